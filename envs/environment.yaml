@@ -1,0 +1,11 @@
+# conda env create --file envs/environment.yaml
+name: winning-tickets
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - --requirement requirements.txt
+      - --editable ..

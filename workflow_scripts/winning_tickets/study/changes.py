@@ -1,0 +1,69 @@
+"""Naming the setting that keeps a stored run out of the current study."""
+
+import re
+from typing import Any
+
+from winning_tickets.files import Json
+from winning_tickets.study.plan import Study
+
+# From a key in settings.json to what users call it.
+_NAMES = {
+    "data.sha256": "the content of data.path",
+    "cleaning_steps": "cleanings",
+    "max_length": "training.max_length",
+    "train_fraction": "pruning.train_fraction",
+    "mask.ranking": "pruning.ranking",
+    "mask.sparsity": "the sparsity of an earlier round (pruning.ratios, pruning.iterative)",
+    "version": "the version of a corrected stage",
+}
+_PATH_TO_A_STAGE = re.compile(r"^(mask\.source\.|tokens\.|cleaned\.|splits\.)*")
+
+
+def why_unused(study: Study, folder: str, settings: Json) -> str:
+    stem = folder.rsplit("-", 1)[0]
+    stored = _flatten(settings)
+    # The same model, seed, method and sparsity, with other settings.
+    successors = [run for run in study.runs.values() if run.stem == stem]
+    if successors:
+        fewest = min((_changes(stored, _flatten(run.settings)) for run in successors), key=len)
+        return "; ".join(fewest)
+
+    _, model, seed, kind = stem.split("/")
+    if model not in (pretrained.name for pretrained in study.models.values()):
+        edited = ", or its folder's content has changed" if "tokens.model.sha256" in stored else ""
+        return f"models no longer has {model}{edited}"
+    if settings["seed"] not in study.seeds:
+        return f"seeds no longer has {seed.removeprefix('seed')}"
+    return f"pruning (its models, methods, ratios or controls) no longer asks for {kind}"
+
+
+def _changes(old: Json, new: Json) -> list[str]:
+    """Each once, though a setting stands again in every run that a run descends from."""
+    changes: dict[str, str] = {}
+    # Shortest first, so that a run's own setting is the one that is shown.
+    for key in sorted(old.keys() | new.keys(), key=lambda key: (len(key), key)):
+        # Where one run has more rounds behind it, only the sparsities differ in truth.
+        in_one_only = key.startswith("mask.source.mask.") and not (key in old and key in new)
+        if old.get(key) == new.get(key) or (in_one_only and not key.endswith(".sparsity")):
+            continue
+        setting = _PATH_TO_A_STAGE.sub("", key)
+        name = _NAMES.get(setting, setting)
+        changes.setdefault(
+            name, f"{name} changed from {_show(old.get(key))} to {_show(new.get(key))}"
+        )
+    return list(changes.values())
+
+
+def _flatten(settings: Json, prefix: str = "") -> Json:
+    flat: Json = {}
+    for key, value in settings.items():
+        flat |= (
+            _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
+        )
+    return flat
+
+
+def _show(value: Any) -> str:
+    if value is None:
+        return "none"
+    return f"{value:.8}" if re.fullmatch("[0-9a-f]{64}", str(value)) else str(value)

@@ -1,0 +1,204 @@
+"""Every setting of a study, with its type and default."""
+
+import re
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
+
+from winning_tickets.data.labels import label_key
+from winning_tickets.errors import UserError
+from winning_tickets.files import Json
+from winning_tickets.study.model_names import canonical_name
+from winning_tickets.study.schema import Section, read_yaml, suggest
+from winning_tickets.text.cleanings import CLEANINGS, STEPS
+
+DEFAULT_FILE = Path("config.yaml")
+SPARSITY_DIGITS = 6
+
+
+def _check_share(value: float) -> float:
+    if 0 <= value <= 1:
+        return value
+    example = f"{value / 100:g} for {value:g}%" if 1 < value <= 100 else "0.9 for 90%"
+    raise ValueError(f"{value:g} is not between 0 and 1. Write a fraction: {example}.")
+
+
+def _check_part(value: float) -> float:
+    if round(value, SPARSITY_DIGITS) in (0, 1):
+        raise ValueError(f"must be above 0 and below 1, as in 0.1 for 10%, not {value:g}.")
+    return value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_column(value: Any) -> int | str:
+    # Values nested in --config arrive as strings.
+    return int(value) if str(value).isdecimal() else str(value).strip().casefold()
+
+
+Share = Annotated[float, AfterValidator(_check_share)]
+Part = Annotated[Share, AfterValidator(_check_part)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Column = Annotated[int | str, BeforeValidator(_as_column)]
+OneOrMany = BeforeValidator(_as_list)
+NotEmpty = Field(min_length=1)
+
+
+class Data(Section):
+    path: str
+    text_column: Column | None = None
+    label_column: Column | None = None
+    labels: dict[str, str | None] = Field(default={})
+    encoding: str | None = None
+    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
+    quoting: bool | None = None
+
+    @field_validator("labels", mode="before")
+    @classmethod
+    def _labels_are_text(cls, labels: Any) -> Any:
+        if not isinstance(labels, Mapping):
+            return labels
+        return {
+            label_key(str(old)): None if new in (None, "null") else str(new).strip()
+            for old, new in labels.items()
+        }
+
+
+class Split(Section):
+    validation: Part = 0.05
+    test: Part = 0.05
+    seed: Seed = 0
+
+    @model_validator(mode="after")
+    def _leaves_training_rows(self) -> Self:
+        if self.validation + self.test >= 1:
+            raise ValueError("validation and test leave no rows to train on. Lower them.")
+        return self
+
+
+class Training(Section):
+    epochs: PositiveInt = 10
+    patience: PositiveInt = 3
+    batch_size: PositiveInt = 240
+    learning_rate: PositiveFloat = 3e-5
+    weight_decay: NonNegativeFloat = 0.01
+    warmup: Share = 0.06
+    max_grad_norm: PositiveFloat = 1.0
+    max_length: Annotated[int, Field(ge=4)] = 128
+
+    def overridden_by(self, other: "Training") -> Self:
+        return self.model_copy(update=other.model_dump(exclude_unset=True))
+
+
+class Iterative(Section):
+    rate: Part
+    rounds: PositiveInt
+
+    @model_validator(mode="after")
+    def _leaves_weights(self) -> Self:
+        if round((1 - self.rate) ** self.rounds, SPARSITY_DIGITS) == 0:
+            raise ValueError("the last round would leave no weights. Lower rate or rounds.")
+        return self
+
+
+class Pruning(Section):
+    models: Annotated[list[str], OneOrMany] | None = None
+    cleanings: Annotated[list[str], OneOrMany] | None = None
+    methods: Annotated[list[Literal["one_shot", "iterative"]], OneOrMany] = Field(
+        default=["one_shot", "iterative"]
+    )
+    ratios: Annotated[list[Part], OneOrMany] = Field(default=[0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9])
+    iterative: Iterative | None = None
+    ranking: Literal["global", "layer"] = "global"
+    rewind: Annotated[list[Share], NotEmpty, OneOrMany] = Field(default=[0.0])
+    controls: Annotated[list[Literal["random_mask"]], OneOrMany] = Field(default=[])
+    train_fraction: Annotated[Share, Field(gt=0)] = 1.0
+    training: Training = Training()
+
+    @field_validator("rewind")
+    @classmethod
+    def _rewinds_to_the_start(cls, rewind: list[float]) -> list[float]:
+        if any(rewind):
+            raise ValueError("only rewinding to the initial weights is available. Write [0].")
+        return rewind
+
+
+class Config(Section):
+    results: str = "results"
+    data: Data
+    split: Split = Split()
+    cleanings: Annotated[list[str], NotEmpty, OneOrMany] = Field(default=["light"])
+    cleaning_steps: dict[str, Annotated[list[str], OneOrMany]] = Field(default={})
+    models: Annotated[list[str], NotEmpty, OneOrMany] = Field(default=["bert"])
+    seeds: Annotated[list[Seed], NotEmpty, OneOrMany] = Field(default=[1, 2, 3])
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    checkpoint_minutes: NonNegativeFloat = 10
+    training: Training = Training()
+    model_training: dict[str, Training] = Field(default={})
+    pruning: Pruning = Pruning()
+    margin: Part = 0.01
+
+    @field_validator("results")
+    @classmethod
+    def _is_no_pattern(cls, results: str) -> str:
+        if re.search("[{}]", results):
+            raise ValueError("Snakemake reads braces in a path as wildcards. Leave them out.")
+        return results
+
+    @model_validator(mode="after")
+    def _names_are_known(self) -> Self:
+        for name, steps in self.cleaning_steps.items():
+            if name in CLEANINGS or not re.fullmatch(r"\w[\w-]*", name):
+                raise ValueError(
+                    f"cleaning_steps.{name}: choose a name that is not built in, "
+                    "of letters, digits, - and _."
+                )
+            _check_among(f"cleaning_steps.{name}", steps, list(STEPS), "a step")
+        _check_among("cleanings", self.cleanings, [*CLEANINGS, *self.cleaning_steps], "a cleaning")
+        _check_among("pruning.cleanings", self.pruning.cleanings, self.cleanings, "in cleanings")
+        models = [*self.models, *map(canonical_name, self.models)]
+        for key, names in (
+            ("pruning.models", self.pruning.models or []),
+            ("model_training", self.model_training),
+        ):
+            others = [name for name in names if canonical_name(name) not in models]
+            _check_among(key, others, self.models, "in models")
+        return self
+
+
+def _check_among(key: str, names: list[str] | None, known: list[str], what: str) -> None:
+    for name in names or []:
+        if name not in known:
+            raise ValueError(f"{key}: {name} is not {what}. {suggest(name, known)}")
+
+
+def load_config(files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
+    """Read `files`, or else config.yaml, and lay `overrides` over them."""
+    values: Json = {}
+    for file in files or [DEFAULT_FILE]:
+        if not file.is_file():
+            raise UserError(
+                f"There is no {file} here. Write one with `winning-tickets init`, "
+                "or name yours with --configfile."
+            )
+        values = _merge(values, read_yaml(file))
+    return Config.check(_merge(values, overrides), "Config error")
+
+
+def _merge(base: Any, over: Any) -> Any:
+    if isinstance(base, Mapping) and isinstance(over, Mapping):
+        return {**base, **{key: _merge(base.get(key), value) for key, value in over.items()}}
+    return over

@@ -1,0 +1,173 @@
+"""A config, expanded into every result that it asks for."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from itertools import product
+from pathlib import Path
+from typing import Any, Self
+
+from winning_tickets import __version__
+from winning_tickets.files import Json, read_json
+from winning_tickets.study.config import Config, Training, load_config
+from winning_tickets.study.fingerprint import Stage, fingerprint
+from winning_tickets.study.methods import CONTROLS, METHODS
+from winning_tickets.study.model_names import SHORT_NAMES, canonical_name, check_on_hub
+from winning_tickets.study.sources import DEMO, Source, find_sources
+from winning_tickets.study.stages import Cleaned, Pretrained, RawFile, Run, Splits, Tokens
+from winning_tickets.text.cleanings import CLEANINGS
+
+
+@dataclass(frozen=True)
+class Point:
+    """A row of runs.csv: a run in one of its roles, under the names that the config uses."""
+
+    model: str
+    cleaning: str
+    method: str
+    run: Run
+
+
+@dataclass(frozen=True)
+class Study:
+    config: Config
+    sources: dict[str, Source]
+
+    @classmethod
+    def load(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> Self:
+        config = load_config(files, overrides)
+        return cls(config, find_sources(config))
+
+    @cached_property
+    def results(self) -> Path:
+        return Path(self.config.results).expanduser()
+
+    @property
+    def raw_path(self) -> Path:
+        path = self.config.data.path
+        return self.demo_path if path == DEMO else Path(path).expanduser()
+
+    @property
+    def demo_path(self) -> Path:
+        return self.results / "downloads" / "demo.csv"
+
+    @cached_property
+    def splits(self) -> Splits:
+        data = self.config.data
+        raw = RawFile(
+            sha256=self.sources[data.path].sha256,
+            labels=tuple(sorted(data.labels.items())) or None,
+            **data.model_dump(exclude={"path", "labels"}),
+        )
+        return Splits(raw, self.config.split)
+
+    @cached_property
+    def cleanings(self) -> dict[str, Cleaned]:
+        steps = {**CLEANINGS, **self.config.cleaning_steps}
+        return {name: Cleaned(self.splits, tuple(steps[name])) for name in self.config.cleanings}
+
+    @cached_property
+    def models(self) -> dict[str, Pretrained]:
+        """By the name in the config. Of two names for one model, the first counts."""
+        names: dict[Pretrained, str] = {}
+        for name in self.config.models:
+            names.setdefault(self._pretrained(name), name)
+        return {name: model for model, name in names.items()}
+
+    @cached_property
+    def baselines(self) -> list[Point]:
+        return [
+            Point(model, cleaning, "baseline", self._dense(model, cleaning, seed, Training(), 1.0))
+            for model, cleaning, seed in product(self.models, self.cleanings, self.seeds)
+        ]
+
+    @cached_property
+    def points(self) -> list[Point]:
+        pruning = self.config.pruning
+        pruned = self.config.models if pruning.models is None else pruning.models
+        models = [m for m in self.models if canonical_name(m) in map(canonical_name, pruned)]
+        cleanings = self.config.cleanings[:1] if pruning.cleanings is None else pruning.cleanings
+        return self.baselines + [
+            Point(model, cleaning, method, run)
+            for model, cleaning, seed in product(models, dict.fromkeys(cleanings), self.seeds)
+            for method, run in self._ticket_search(model, cleaning, seed)
+        ]
+
+    @property
+    def seeds(self) -> list[int]:
+        return sorted(set(self.config.seeds))
+
+    @cached_property
+    def runs(self) -> dict[str, Run]:
+        """By folder. A run that serves several points is here once."""
+        return {point.run.folder: point.run for point in self.points}
+
+    @cached_property
+    def stages(self) -> dict[str, Stage]:
+        tokens = [run.tokens for run in self.runs.values()]
+        prepared = [self.splits, *self.cleanings.values(), *self.models.values(), *tokens]
+        return {stage.folder: stage for stage in [*prepared, *self.runs.values()]}
+
+    @cached_property
+    def longest_chains(self) -> dict[str, int]:
+        """By a run's folder, how many runs must follow it one after another."""
+        chains = dict.fromkeys(self.runs, 0)
+        # A run's source always stands before it.
+        for folder, run in reversed(self.runs.items()):
+            if run.mask:
+                source = run.mask.source.folder
+                chains[source] = max(chains[source], chains[folder] + 1)
+        return chains
+
+    def folder(self, stage: Stage) -> Path:
+        return self.results / stage.folder
+
+    def marker(self, stage: Stage) -> Path:
+        return self.folder(stage) / stage.MARKER
+
+    def summary(self, stage: Stage) -> Json:
+        """What a finished stage says of itself."""
+        return read_json(self.marker(stage))
+
+    def stamp(self, name: str) -> Path:
+        """A file that exists while the fixed-path output `name` shows this very config."""
+        return self.results / ".current" / name / self._fingerprint
+
+    @cached_property
+    def _fingerprint(self) -> str:
+        sources = {name: asdict(source) for name, source in self.sources.items()}
+        return fingerprint([__version__, self.config.model_dump(), sources, list(self.runs)])
+
+    def check_hub_models(self) -> None:
+        for model in self.models.values():
+            known = model.hub_name in SHORT_NAMES.values() or self.marker(model).exists()
+            if model.hub_name and not known:
+                check_on_hub(model.hub_name)
+
+    def _pretrained(self, name: str) -> Pretrained:
+        if name in self.sources:
+            return Pretrained(sha256=self.sources[name].sha256, path=name)
+        return Pretrained(hub_name=canonical_name(name))
+
+    def _dense(
+        self, model: str, cleaning: str, seed: int, overrides: Training, train_fraction: float
+    ) -> Run:
+        training = self.config.training
+        for name, of_model in self.config.model_training.items():
+            if canonical_name(name) == canonical_name(model):
+                training = training.overridden_by(of_model)
+        training = training.overridden_by(overrides)
+        tokens = Tokens(self.cleanings[cleaning], self.models[model], training.max_length)
+        return Run(tokens, seed, training, train_fraction)
+
+    def _ticket_search(self, model: str, cleaning: str, seed: int) -> Iterator[tuple[str, Run]]:
+        pruning = self.config.pruning
+        parent = self._dense(model, cleaning, seed, pruning.training, pruning.train_fraction)
+        tickets = {method: list(METHODS[method](parent, pruning)) for method in pruning.methods}
+        if not any(tickets.values()):
+            return
+        yield "dense", parent
+        for method, runs in tickets.items():
+            yield from ((method, run) for run in runs)
+        for control in dict.fromkeys(pruning.controls):
+            yield from ((control, CONTROLS[control](run)) for run in tickets[pruning.methods[0]])

@@ -1,0 +1,37 @@
+"""Cleaning steps. Each maps one text to one text."""
+
+import re
+import unicodedata
+
+import ftfy
+import ftfy.fixes
+
+# Punctuation at a link's end belongs to the sentence.
+_URL = re.compile(r"(?:https?://|(?<!\w)www\.(?=[\w-]+\.\w))\S*[^\s.,;:!?'\")\]]", re.IGNORECASE)
+# Not after a letter, which would make it an e-mail address.
+_USER = re.compile(r"(?<!\w)@\w+")
+
+
+def entities(text: str) -> str:
+    """`&lt;3` to `<3`, however often it was escaped."""
+    # Unlike html.unescape, this needs the semicolon, and so leaves `this&nothing` alone.
+    while (unescaped := ftfy.fixes.unescape_html(text)) != text:
+        text = unescaped
+    return text
+
+
+def encoding(text: str) -> str:
+    """`cafÃ©` to `café`."""
+    return unicodedata.normalize("NFC", ftfy.fix_encoding(text))
+
+
+def urls(text: str) -> str:
+    return _URL.sub("<url>", text)
+
+
+def users(text: str) -> str:
+    return _USER.sub("<user>", text)
+
+
+def whitespace(text: str) -> str:
+    return " ".join(text.split())
