@@ -1,0 +1,1 @@
+"""Masks, and the ways to choose them."""

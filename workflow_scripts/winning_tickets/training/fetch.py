@@ -1,0 +1,42 @@
+"""Copying a pretrained model into the results, so that jobs need neither network nor cache."""
+
+import shutil
+from pathlib import Path
+
+from huggingface_hub import model_info, snapshot_download
+
+from winning_tickets.errors import UserError
+from winning_tickets.files import write_bytes
+from winning_tickets.study.model_names import model_files
+from winning_tickets.study.sources import folder_source
+
+
+def fetch_from_hub(name: str, folder: Path, pin: Path) -> str:
+    """Fetch the commit that `pin` names, or else pin the newest there. Returns the commit."""
+    try:
+        info = model_info(name, revision=pin.read_text().strip() if pin.exists() else None)
+        files = model_files([file.rfilename for file in info.siblings or []])
+        cached = snapshot_download(name, revision=info.sha, allow_patterns=files)
+    except Exception as error:
+        raise UserError(
+            f"Could not download {name} ({error}). Run the target `downloads` on a machine that "
+            "reaches the Hugging Face hub, or name a folder under `models`."
+        ) from None
+    write_bytes(pin, f"{info.sha}\n".encode())
+    _copy_model(Path(cached), folder)
+    return str(info.sha)
+
+
+def fetch_from_folder(source: Path, sha256: str, folder: Path) -> None:
+    if not source.is_dir() or folder_source(source).sha256 != sha256:
+        raise UserError(
+            f"The model folder {source} is gone, or has changed since the study was started. "
+            "Check `models`, and start again."
+        )
+    _copy_model(source, folder)
+
+
+def _copy_model(source: Path, folder: Path) -> None:
+    folder.mkdir(exist_ok=True)
+    for name in model_files([path.name for path in source.iterdir() if path.is_file()]):
+        shutil.copyfile(source / name, folder / name)

@@ -1,0 +1,55 @@
+"""Loading a pretrained model as a classifier, with the head that a seed draws."""
+
+import zlib
+from pathlib import Path
+
+import numpy as np
+import torch
+import transformers
+from transformers import AutoModelForSequenceClassification, PreTrainedModel
+
+from winning_tickets.errors import UserError
+from winning_tickets.pruning.prunable import prunable_weights
+
+# A new head is the point here, not something to warn of.
+transformers.logging.set_verbosity_error()
+transformers.logging.disable_progress_bar()
+
+
+def initial_model(folder: Path, classes: int, seed: int, pad_id: int) -> PreTrainedModel:
+    """The weights that a dense run and all its tickets start from."""
+    model: PreTrainedModel
+    model, report = AutoModelForSequenceClassification.from_pretrained(
+        folder,
+        num_labels=classes,
+        dtype=torch.float32,
+        ignore_mismatched_sizes=True,
+        output_loading_info=True,
+        local_files_only=True,
+        trust_remote_code=False,
+    )
+    # Decoders find a text's last token by this id, and some come without one.
+    model.config.pad_token_id = pad_id
+
+    missing = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
+    if random := sorted(missing & prunable_weights(model).keys()):
+        raise UserError(
+            f"Its weights do not fit its config.json: {random[0]} would be random. "
+            "Save the model again with `save_pretrained`."
+        )
+    # A head that came with the model was trained for other classes, even if as many.
+    encoder = {id(parameter) for parameter in model.base_model.parameters()}
+    spread = getattr(model.config, "initializer_range", 0.02)
+    for name, parameter in model.named_parameters():
+        if name in missing or id(parameter) not in encoder:
+            parameter.data = _draw(name, parameter.shape, seed, spread)
+    return model
+
+
+def _draw(name: str, shape: torch.Size, seed: int, spread: float) -> torch.Tensor:
+    if len(shape) < 2:
+        return torch.zeros(shape) if name.endswith("bias") else torch.ones(shape)
+    # Torch's own draws depend on the processor, and a ticket may run on another node than its
+    # parent. NumPy promises that RandomState's never change.
+    random = np.random.RandomState([seed, zlib.crc32(name.encode())])
+    return torch.from_numpy(random.normal(0, spread, shape)).float()

@@ -1,0 +1,103 @@
+"""All that training changes, so that a run can stop after any step and go on as if it had not."""
+
+import json
+import logging
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Self
+
+import safetensors.torch
+import torch
+from safetensors import safe_open
+from torch import Tensor, nn
+
+from winning_tickets.files import Json, write_bytes
+from winning_tickets.study.config import Training
+from winning_tickets.training.device import random_state, set_random_state
+
+log = logging.getLogger(__name__)
+
+
+class Epoch(NamedTuple):
+    epoch: int
+    steps: int
+    train_loss: float
+    validation_loss: float
+    validation_accuracy: float
+
+
+@dataclass
+class TrainingState:
+    """The learning rate and the place in the data both follow from `step`."""
+
+    model: nn.Module
+    optimizer: torch.optim.Optimizer
+    device: torch.device
+    # Summed over the epoch so far. It stays on the device, so that no step waits to read it.
+    loss: Tensor
+    step: int = 0
+    history: list[Epoch] = field(default_factory=list)
+    best_weights: dict[str, Tensor] = field(default_factory=dict)
+
+    @classmethod
+    def start(cls, model: nn.Module, training: Training, seed: int, device: torch.device) -> Self:
+        torch.manual_seed(seed)
+        model.to(device)
+        matrices: Json = {"params": [p for p in model.parameters() if p.ndim >= 2]}
+        biases_and_norms: Json = {"params": [p for p in model.parameters() if p.ndim < 2]}
+        optimizer = torch.optim.AdamW(
+            [matrices, biases_and_norms | {"weight_decay": 0.0}],
+            lr=training.learning_rate,
+            weight_decay=training.weight_decay,
+            fused=True,
+        )
+        return cls(model, optimizer, device, torch.zeros((), device=device))
+
+    @property
+    def best(self) -> Epoch:
+        """Of equally good epochs, the first."""
+        return max(self.history, key=lambda epoch: epoch.validation_accuracy)
+
+    def weights(self) -> dict[str, Tensor]:
+        return {
+            name: weight.to("cpu", copy=True, memory_format=torch.contiguous_format)
+            for name, weight in self.model.state_dict().items()
+        }
+
+    def save(self, path: Path) -> None:
+        moments = self.optimizer.state_dict()["state"]
+        groups = {
+            "weights": self.weights(),
+            "best": self.best_weights,
+            **{f"optimizer{index}": tensors for index, tensors in moments.items()},
+            "other": {"loss": self.loss, f"random.{self.device.type}": random_state(self.device)},
+        }
+        tensors = {
+            f"{group}/{name}": tensor.cpu().contiguous()
+            for group, named in groups.items()
+            for name, tensor in named.items()
+        }
+        metadata = {"step": str(self.step), "history": json.dumps(self.history)}
+        write_bytes(path, safetensors.torch.save(tensors, metadata))
+
+    def restore(self, path: Path) -> None:
+        groups: dict[str, dict[str, Tensor]] = {}
+        with safe_open(path, "pt") as file:
+            metadata = file.metadata()
+            for key in file.offset_keys():
+                group, name = key.split("/", maxsplit=1)
+                # Copied, or the tensors would keep the file on disk after it is replaced.
+                groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
+        self.step = int(metadata["step"])
+        self.history = [Epoch(*epoch) for epoch in json.loads(metadata["history"])]
+        self.model.load_state_dict(groups.pop("weights"))
+        self.best_weights = groups.pop("best", {})
+
+        other = groups.pop("other")
+        self.loss = other["loss"].to(self.device)
+        if (random := other.get(f"random.{self.device.type}")) is not None:
+            set_random_state(self.device, random)
+        else:
+            log.warning("This run began on another kind of device, so its dropout is drawn anew")
+        moments = {int(group.removeprefix("optimizer")): named for group, named in groups.items()}
+        self.optimizer.load_state_dict({**self.optimizer.state_dict(), "state": moments})
