@@ -1,0 +1,31 @@
+# The demo: real tweets and a small pretrained BERT, in about five minutes on two cores.
+# For your own study, change data, models and training. Every key is in docs/config.md.
+
+results: results                # where everything is written; give each data set its own
+
+data:
+  path: demo                    # your CSV or TSV file; `demo` is fetched for you
+  # text_column: text           # a name, or a position from 0; found where it is obvious
+  # label_column: label
+  # labels: {0: negative, 4: positive}    # renames; a label mapped to null is left out
+
+split: {validation: 0.1, test: 0.2, seed: 0}
+cleanings: [light]
+
+models: [bert-tiny]             # also bert, roberta, distilbert, a hub name or a folder
+seeds: [1, 2]
+device: auto                    # or cpu, cuda; on a cluster, auto asks for a GPU
+
+training:
+  epochs: 3
+  patience: 3                   # epochs without a better validation accuracy before it stops
+  batch_size: 32
+  learning_rate: 3.0e-4         # suits bert-tiny; the full-sized models want about 3.0e-5
+
+pruning:
+  methods: [one_shot, iterative]
+  ratios: [0.5, 0.7, 0.9]       # shares of the encoder's matrices to remove
+  # iterative: {rate: 0.3, rounds: 7}     # without this, the rounds step through the ratios
+  controls: [random_mask]
+
+margin: 0.01                    # the loss of accuracy that still counts as matching

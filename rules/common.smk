@@ -1,0 +1,68 @@
+# The study, the hooks round it, and the helpers that rules share.
+
+import atexit
+import shlex
+import sys
+
+from winning_tickets.errors import exit_on_user_error
+from winning_tickets.jobs.controller import CHECK_LOG, Controller
+from winning_tickets.jobs.costs import RunCost
+from winning_tickets.jobs.launch import Launch
+from winning_tickets.jobs.requests import RESOURCES, preparing_request, training_request
+from winning_tickets.study.stages import SPLITS
+
+with exit_on_user_error():
+    if workflow.is_main_process:
+        controller = Controller.from_config(workflow.configfiles, workflow.config_settings.config)
+    else:
+        controller = Controller(Launch.inherited())
+
+study = controller.launch.study
+RESULTS = study.results
+STEP = f"{shlex.quote(sys.executable)} -P -m winning_tickets.steps"
+
+
+onstart:
+    if {trigger.name for trigger in workflow.rerun_triggers} != {"MTIME"}:
+        sys.exit(
+            "Other rerun triggers would repeat finished work. Leave out --workflow-profile "
+            "and --rerun-triggers, or pass `--rerun-triggers mtime`."
+        )
+    with exit_on_user_error():
+        controller.start(on_cluster=workflow.non_local_exec)
+    # Jobs get the config from the controller. Left in their command, a file that is moved or
+    # half edited by the time they start would make them fail.
+    workflow.config_settings.configfiles = []
+    workflow.config_settings.config_args = []
+
+
+# Not onsuccess, which is skipped when there is nothing to do.
+@atexit.register
+def print_outcome():
+    if workflow.is_main_process and workflow.executor_plugin and not workflow.dryrun:
+        controller.print_outcome()
+
+
+def stage(wildcards):
+    return study.stages[wildcards.folder]
+
+
+def markers(stages):
+    return [study.marker(stage) for stage in stages]
+
+
+def made_from(inputs_of):
+    """A costly rule's inputs. They are ancient: fingerprints decide what is stale, not times."""
+    return lambda wildcards: [ancient(path) for path in markers(inputs_of(stage(wildcards)))]
+
+
+def stamped(name):
+    """Outputs that make a fixed-path rule run again when the config changes, or changes back."""
+    return [directory(study.stamp(name).parent), touch(study.stamp(name))]
+
+
+def resources_from(request):
+    def resource(name):
+        return lambda wildcards, attempt: request(wildcards, attempt).get(name)
+
+    return {name: resource(name) for name in RESOURCES}

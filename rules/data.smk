@@ -1,0 +1,89 @@
+# Raw file -> splits -> cleaned text -> tokens.
+
+PREPARING = resources_from(lambda _, attempt: preparing_request(controller.launch, attempt))
+
+
+rule split:
+    input:
+        # A user's file is no input: its digest is in the fingerprint, and it may be gone.
+        [ancient(path) for path in DEMO_TWEETS],
+    output:
+        RESULTS / "{folder}/summary.json",
+    log:
+        RESULTS / "{folder}/log.txt",
+    wildcard_constraints:
+        folder="prepared/splits-[^/]+",
+    resources:
+        **PREPARING,
+    shell:
+        "{STEP} split {log:q} {wildcards.folder}"
+
+
+rule clean_text:
+    input:
+        made_from(lambda cleaned: [cleaned.splits]),
+    output:
+        RESULTS / "{folder}/summary.json",
+    log:
+        RESULTS / "{folder}/log.txt",
+    wildcard_constraints:
+        folder="prepared/cleaned-[^/]+",
+    resources:
+        **PREPARING,
+    shell:
+        "{STEP} clean {log:q} {wildcards.folder}"
+
+
+rule tokenize:
+    input:
+        made_from(lambda tokens: [tokens.cleaned, tokens.model]),
+    output:
+        RESULTS / "{folder}/summary.json",
+    log:
+        RESULTS / "{folder}/log.txt",
+    wildcard_constraints:
+        folder="prepared/tokens-[^/]+",
+    resources:
+        **PREPARING,
+    shell:
+        "{STEP} tokenize {log:q} {wildcards.folder}"
+
+
+rule view_splits:
+    input:
+        study.marker(study.splits),
+    output:
+        [RESULTS / f"splits/{split}.parquet" for split in SPLITS],
+        stamped("splits"),
+    log:
+        RESULTS / "logs/view_splits.log",
+    localrule: True
+    shell:
+        "{STEP} view_splits {log:q}"
+
+
+rule view_cleaned:
+    input:
+        markers(study.cleanings.values()),
+    output:
+        [
+            RESULTS / f"cleaned/{name}/{split}.parquet"
+            for name in study.cleanings
+            for split in SPLITS
+        ],
+        stamped("cleaned"),
+    log:
+        RESULTS / "logs/view_cleaned.log",
+    localrule: True
+    shell:
+        "{STEP} view_cleaned {log:q}"
+
+
+rule splits:
+    input:
+        rules.view_splits.output,
+
+
+rule cleaned:
+    input:
+        rules.view_cleaned.output,

@@ -1,0 +1,39 @@
+# Tokens -> dense run -> pruned run -> pruned run ...
+
+
+def cost(wildcards):
+    return RunCost.of(study, stage(wildcards))
+
+
+rule train:
+    input:
+        made_from(lambda run: run.inputs),
+    output:
+        RESULTS / "{folder}/metrics.json",
+    log:
+        RESULTS / "{folder}/log.txt",
+    wildcard_constraints:
+        folder="runs/.+",
+    # Iterative rounds go first, or the study would end with one of them running alone.
+    priority: lambda wildcards: study.longest_chains[wildcards.folder]
+    threads: lambda wildcards: known.threads if (known := cost(wildcards)) else 1
+    resources:
+        **resources_from(lambda w, attempt: training_request(controller.launch, cost(w), attempt)),
+    shell:
+        "{STEP} train {log:q} {wildcards.folder}"
+
+
+rule baselines:
+    input:
+        markers(point.run for point in study.baselines),
+
+
+# It has no output, so that it runs whenever it is asked for.
+rule check:
+    log:
+        CHECK_LOG,
+    retries: 0
+    resources:
+        **resources_from(lambda _, attempt: training_request(controller.launch, None, attempt)),
+    shell:
+        "{STEP} check {log:q}"

@@ -1,0 +1,111 @@
+"""The `winning-tickets` command."""
+
+import os
+import sys
+from argparse import ArgumentParser
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich import filesize
+from rich.console import Console
+
+from winning_tickets.errors import UserError, exit_on_user_error
+from winning_tickets.jobs.leftovers import leftovers, spare_weights
+from winning_tickets.jobs.overview import overview
+from winning_tickets.study.plan import Study
+
+app = typer.Typer(
+    help="How much of a pretrained model does your task need?",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+_PACKAGE = Path(__file__).parent
+# A wheel carries the workflow inside the package; an editable install uses its checkout's.
+WORKFLOW = _PACKAGE / "workflow" if (_PACKAGE / "workflow").is_dir() else _PACKAGE.parents[1]
+_TEMPLATES = {
+    "config.yaml": "config.yaml",
+    "slurm/config.yaml": "slurm/config.yaml",
+    "slurm/site.yaml": "slurm/site.example.yaml",
+    "slurm/controller.sh": "slurm/controller.sh",
+    "slurm/.gitignore": "slurm/.gitignore",
+}
+
+ConfigFiles = Annotated[
+    list[Path] | None, typer.Option("--configfile", help="The study's config, if not config.yaml.")
+]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--config", help="KEY=VALUE, as it was given to `run`.")
+]
+
+
+@app.command()
+def init() -> None:
+    """Write a config and the SLURM profile into this folder. Overwrites nothing."""
+    for name, template in _TEMPLATES.items():
+        path = Path(name)
+        if os.path.lexists(path):
+            print(f"Kept  {name}")
+        else:
+            path.parent.mkdir(exist_ok=True)
+            path.write_bytes((WORKFLOW / template).read_bytes())
+            print(f"Wrote {name}")
+    print("Name your data in config.yaml, or leave the demo's, then: winning-tickets run")
+
+
+@app.command(
+    context_settings={"allow_extra_args": True, "ignore_unknown_options": True},
+    add_help_option=False,
+)
+def run(context: typer.Context) -> None:
+    """Run the study in this folder. All arguments go to Snakemake."""
+    parser = ArgumentParser(add_help=False, allow_abbrev=False)
+    parser.add_argument("--cores", "-c", "--jobs", "-j", "--profile", nargs="?", const="given")
+    cores = [] if parser.parse_known_args(context.args)[0].cores else ["--cores", "all"]
+    snakemake = [sys.executable, "-P", "-m", "snakemake", f"--snakefile={WORKFLOW / 'Snakefile'}"]
+    os.execv(sys.executable, [*snakemake, *cores, *context.args])
+
+
+@app.command()
+def status(configfile: ConfigFiles = None, config: Overrides = None) -> None:
+    """Show which runs are finished, running, failed and still to do."""
+    console = Console(markup=False, emoji=False, highlight=False)
+    with exit_on_user_error():
+        for part in overview(_study(configfile, config)):
+            console.print(part, soft_wrap=isinstance(part, str))
+
+
+@app.command()
+def clean(
+    configfile: ConfigFiles = None,
+    config: Overrides = None,
+    weights: Annotated[
+        bool, typer.Option("--weights", help="Also the weights that nothing is pruned from.")
+    ] = False,
+    yes: Annotated[bool, typer.Option("--yes", "-y", help="Delete what is listed.")] = False,
+) -> None:
+    """List what the config no longer needs, and delete it if told to."""
+    with exit_on_user_error():
+        study = _study(configfile, config)
+        found = [*leftovers(study), *(spare_weights(study) if weights else [])]
+    total = filesize.decimal(sum(leftover.size for leftover in found))
+    for leftover in found:
+        print(f"{filesize.decimal(leftover.size):>10}  {leftover.path}")
+        if yes:
+            leftover.delete(study.results)
+    if not found:
+        print("Nothing to delete.")
+    else:
+        print(f"Freed {total}." if yes else f"Nothing was deleted. Add --yes to free {total}.")
+
+
+def _study(files: list[Path] | None, overrides: list[str] | None) -> Study:
+    from snakemake.cli import parse_config
+
+    try:
+        parsed = parse_config(overrides)
+    except ValueError:
+        raise UserError("--config takes KEY=VALUE, as in --config seeds=[1,2].") from None
+    return Study.load(files or [], parsed)

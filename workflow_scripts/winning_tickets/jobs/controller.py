@@ -1,0 +1,87 @@
+"""What the workflow does before its first job, and says after its last."""
+
+import sys
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from winning_tickets.errors import UserError
+from winning_tickets.jobs.launch import Launch
+from winning_tickets.jobs.logs import last_error
+from winning_tickets.jobs.site import load_site
+from winning_tickets.jobs.slurm import queued_jobs
+from winning_tickets.study.fingerprint import LOG
+from winning_tickets.study.plan import Study
+from winning_tickets.study.sources import remember_sources
+
+# Outside the results, so that the check can report on a node that does not see them.
+CHECK_LOG = Path(".snakemake/check.log")
+_MOST_FAILURES_SHOWN = 5
+
+
+class Controller:
+    def __init__(self, launch: Launch) -> None:
+        self.launch = launch
+        self._started_at = float("inf")
+
+    @classmethod
+    def from_config(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> "Controller":
+        study = Study.load(files, overrides)
+        study.check_hub_models()
+        return cls(Launch(study, load_site()))
+
+    def start(self, on_cluster: bool) -> None:
+        study = self.launch.study
+        if on_cluster:
+            _refuse_beside_earlier_jobs(study)
+        self.launch = replace(self.launch, on_cluster=on_cluster)
+        self.launch.export()
+        remember_sources(study.results, study.sources)
+        # File times are coarser than the clock.
+        self._started_at = time.time() - 1
+
+    def print_outcome(self) -> None:
+        """The causes of this start's failures, or else the results if they are all there."""
+        study = self.launch.study
+        if self._is_new(CHECK_LOG):
+            print(f"\n{CHECK_LOG.read_text()}", end="")
+            return
+        logs = [study.folder(stage) / LOG for stage in study.stages.values()]
+        logs += (study.results / "logs").glob("*.log")
+        failures = [
+            (log, error) for log in logs if self._is_new(log) and (error := last_error(log))
+        ]
+        for log, error in failures[:_MOST_FAILURES_SHOWN]:
+            print(f"\nFailed: {error}\n   Log: {log}", file=sys.stderr)
+        if len(failures) > _MOST_FAILURES_SHOWN:
+            print(
+                f"\n{len(failures)} failed in all: see `winning-tickets status`.", file=sys.stderr
+            )
+        if not failures and study.stamp("tables").exists():
+            print(f"\n{(study.results / 'tables/summary.txt').read_text(encoding='utf-8')}")
+            print(f"Every run: {study.results / 'tables/runs.csv'}")
+            if study.stamp("figures").exists():
+                print(
+                    f"Figure:    {study.results / 'figures/accuracy_vs_sparsity.png'} (.pdf, .svg)"
+                )
+
+    def _is_new(self, path: Path) -> bool:
+        return path.exists() and path.stat().st_mtime >= self._started_at
+
+
+def _refuse_beside_earlier_jobs(study: Study) -> None:
+    """A controller that is killed leaves its jobs running. A new one would submit them again."""
+    queued = queued_jobs()
+    jobs = [
+        queued[stage.fingerprint].id
+        for stage in study.stages.values()
+        if stage.fingerprint in queued and study.folder(stage).exists()
+    ]
+    if jobs:
+        raise UserError(
+            f"{len(jobs)} job(s) of an earlier start are still queued or running. Start again when "
+            f"they have ended, or stop them now with `scancel {' '.join(jobs)}`: "
+            "they save their state, and go on from it."
+        )

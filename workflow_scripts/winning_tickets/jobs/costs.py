@@ -1,0 +1,82 @@
+"""Rough costs of a job, from the size of its model and its data."""
+
+import math
+from dataclasses import dataclass
+from typing import Self
+
+from winning_tickets.files import Json
+from winning_tickets.study.plan import Study
+from winning_tickets.study.stages import Run
+
+# Well below what current hardware does, since asking for too little costs a turn in the queue.
+_GPU_FLOPS = 20e12
+_GPU_SECONDS_PER_STEP = 0.03
+_CPU_FLOPS_PER_THREAD = 20e9
+_CPU_SECONDS_PER_WEIGHT_AND_STEP = 1e-8
+_START_SECONDS = 20
+_BASE_MB = 2000
+# Below this, a second run makes better use of a core than a second thread does.
+_SMALL_MODEL = 5e6
+
+
+@dataclass(frozen=True)
+class RunCost:
+    run: Run
+    model: Json
+    tokens: Json
+
+    @classmethod
+    def of(cls, study: Study, run: Run) -> Self | None:
+        """None until the model is fetched and the data is tokenized."""
+        try:
+            return cls(run, study.summary(run.tokens.model), study.summary(run.tokens))
+        except FileNotFoundError:
+            return None
+
+    @property
+    def threads(self) -> int:
+        return 1 if self.model["prunable_parameters"] < _SMALL_MODEL else 4
+
+    @property
+    def steps(self) -> int:
+        rows: float = self.tokens["rows"]["train"] * self.run.train_fraction
+        return self.run.training.epochs * math.ceil(rows / self.run.training.batch_size)
+
+    def seconds(self, gpu: bool) -> float:
+        """If no epoch is saved by stopping early."""
+        tokens, epochs = self.tokens["tokens"], self.run.training.epochs
+        # A weight costs 6 FLOP for each token that it trains on, and 2 for each that it reads.
+        trained = epochs * tokens["train"] * self.run.train_fraction
+        read = (epochs + 1) * tokens["validation"] + tokens["test"]
+        flop: float = self.model["prunable_parameters"] * (6 * trained + 2 * read)
+        if gpu:
+            return _START_SECONDS + flop / _GPU_FLOPS + self.steps * _GPU_SECONDS_PER_STEP
+        updates: float = self.steps * self.model["parameters"] * _CPU_SECONDS_PER_WEIGHT_AND_STEP
+        return _START_SECONDS + (flop / _CPU_FLOPS_PER_THREAD + updates) / self.threads
+
+    def memory_mb(self, gpu: bool) -> float:
+        # Saving holds the weights, the best weights and two moments, and copies of them all.
+        state = 12 * 4 * self.model["parameters"]
+        data = 4 * sum(self.tokens["tokens"].values()) + 100 * sum(self.tokens["rows"].values())
+        batch_tokens = self.run.training.batch_size * self.tokens["longest"]
+        activations = 0 if gpu else 4 * batch_tokens * self.model["prunable_parameters"] / 400
+        return float(_BASE_MB + gpu * _BASE_MB + (state + data + activations) / 1e6)
+
+    @property
+    def disk_bytes(self) -> int:
+        mask = self.model["prunable_parameters"] // 8 if self.run.mask else 0
+        predictions = 20 * (self.tokens["rows"]["validation"] + self.tokens["rows"]["test"])
+        return int(4 * self.model["parameters"] + mask + predictions)
+
+
+def preparing_seconds(study: Study) -> float:
+    """For splitting, cleaning or tokenizing."""
+    return _START_SECONDS + 3 * _raw_mb(study)
+
+
+def preparing_memory_mb(study: Study) -> float:
+    return _BASE_MB + 20 * _raw_mb(study)
+
+
+def _raw_mb(study: Study) -> float:
+    return study.sources[study.config.data.path].size / 1e6

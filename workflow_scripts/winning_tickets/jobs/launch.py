@@ -1,0 +1,45 @@
+"""One start of the workflow: the study as it was then, which is what all its jobs see."""
+
+import os
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from winning_tickets.files import read_json, write_json
+from winning_tickets.jobs.site import Site
+from winning_tickets.study.config import Config
+from winning_tickets.study.fingerprint import fingerprint
+from winning_tickets.study.plan import Study
+from winning_tickets.study.sources import Source
+
+_VARIABLE = "WINNING_TICKETS_LAUNCH"
+_FOLDER = Path(".snakemake/launches")
+
+
+@dataclass(frozen=True)
+class Launch:
+    study: Study
+    site: Site
+    on_cluster: bool = False
+
+    def export(self) -> None:
+        """Hand this to every job. Else one that starts after an edit would follow the edit."""
+        content = {
+            # Unset keys stay unset, since only those that are set override others.
+            "config": self.study.config.model_dump(exclude_unset=True),
+            "sources": {name: asdict(source) for name, source in self.study.sources.items()},
+            "site": self.site.model_dump(),
+            "on_cluster": self.on_cluster,
+        }
+        path = (_FOLDER / f"{fingerprint(content)}.json").absolute()
+        write_json(path, content)
+        os.environ[_VARIABLE] = str(path)
+        # Keeps a user's own random.py, say, out of the jobs' imports.
+        os.environ["PYTHONSAFEPATH"] = "1"
+
+    @classmethod
+    def inherited(cls) -> Self:
+        content = read_json(Path(os.environ[_VARIABLE]))
+        sources = {name: Source(**source) for name, source in content["sources"].items()}
+        study = Study(Config.model_validate(content["config"]), sources)
+        return cls(study, Site.model_validate(content["site"]), content["on_cluster"])

@@ -1,0 +1,104 @@
+"""Finding what the product wrote and the current config no longer needs."""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from winning_tickets.files import Json, partial_path, read_json
+from winning_tickets.jobs.folders import FINISHED, LOCK
+from winning_tickets.jobs.progress import PROGRESS
+from winning_tickets.jobs.slurm import queued_jobs
+from winning_tickets.study import stages
+from winning_tickets.study.fingerprint import LENGTH, LOG, SETTINGS, Stage
+from winning_tickets.study.plan import Study
+
+_SPLIT_FILES = [f"{split}.parquet" for split in stages.SPLITS]
+# The marker comes first, so that a deletion that is cut short leaves nothing that looks finished.
+# The settings come last, since they show whose folder it is.
+_OUR_FILES = [
+    *(stages.METRICS, Stage.MARKER, FINISHED),
+    *(stages.WEIGHTS, stages.MASK, stages.STATE, stages.PREDICTIONS, stages.HISTORY),
+    *_SPLIT_FILES,
+    *(f"{split}.safetensors" for split in stages.SPLITS),
+    *(stages.DIVERGED, PROGRESS, LOG, LOCK, SETTINGS),
+]
+
+
+@dataclass(frozen=True)
+class Leftover:
+    path: Path
+    files: list[Path]
+
+    @property
+    def size(self) -> int:
+        return sum(file.lstat().st_size for file in self.files)
+
+    def delete(self, results: Path) -> None:
+        """Also removes the folders that this empties. A user's own file keeps its folder."""
+        for file in self.files:
+            file.unlink()
+            for folder in file.relative_to(results).parents[:-1]:
+                with suppress(OSError):
+                    (results / folder).rmdir()
+
+
+def unused_folders(study: Study) -> dict[str, Json]:
+    """The settings of each stored result that the study does not use, by folder."""
+    unused = {}
+    for pattern in ("models/*", "prepared/*", "runs/*/*/*"):
+        for path in sorted(study.results.glob(f"{pattern}/{SETTINGS}")):
+            folder = path.parent.relative_to(study.results).as_posix()
+            named = re.search(rf"-([0-9a-f]{{{LENGTH}}})$", folder)
+            if named and folder not in study.stages and not path.parent.is_symlink():
+                settings = read_json(path)
+                if settings.pop("fingerprint", None) == named[1]:
+                    unused[folder] = settings
+    return unused
+
+
+def leftovers(study: Study) -> Iterator[Leftover]:
+    queued = queued_jobs()
+    for name in unused_folders(study):
+        folder = study.results / name
+        # A job from before an edit may still be at work.
+        if name[-LENGTH:] not in queued and not _is_locked(folder):
+            yield _existing(folder, [*_model_files(folder), *_OUR_FILES])
+    for view in sorted(study.results.glob("cleaned/*/")):
+        if view.name not in study.cleanings and not view.is_symlink():
+            leftover = _existing(view, _SPLIT_FILES)
+            if leftover.files:
+                yield leftover
+
+
+def spare_weights(study: Study) -> Iterator[Leftover]:
+    """The weights of finished runs that nothing in the study is pruned from."""
+    masks = [run.mask for run in study.runs.values() if run.mask]
+    ranked = {mask.source.folder for mask in masks if mask.ranking != "random"}
+    for folder, run in study.runs.items():
+        weights = study.folder(run) / stages.WEIGHTS
+        if folder not in ranked and study.marker(run).exists() and weights.exists():
+            yield Leftover(weights, [weights])
+
+
+def _existing(folder: Path, names: list[str]) -> Leftover:
+    paths = [path for name in names for path in (folder / name, partial_path(folder / name))]
+    return Leftover(folder, [path for path in paths if path.is_file()])
+
+
+def _model_files(folder: Path) -> list[str]:
+    summary = read_json(folder / FINISHED) if (folder / FINISHED).exists() else {}
+    return [f"{stages.PRETRAINED}/{name}" for name in summary.get("files", [])]
+
+
+def _is_locked(folder: Path) -> bool:
+    if not (folder / LOCK).exists():
+        return False
+    try:
+        with FileLock(folder / LOCK).acquire(blocking=False):
+            return False
+    except Timeout:
+        return True

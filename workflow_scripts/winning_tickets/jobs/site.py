@@ -1,0 +1,36 @@
+"""A cluster's own settings. None of them changes a result."""
+
+from pathlib import Path
+
+from pydantic import ConfigDict, PositiveInt
+
+from winning_tickets.study.schema import Section, read_yaml
+
+SITE_FILE = Path("slurm/site.yaml")
+
+
+class Queue(Section):
+    """Where a kind of job goes, and what it asks for in place of the estimate."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    partition: str | None = None
+    qos: str | None = None
+    minutes: PositiveInt | None = None
+    max_minutes: PositiveInt | None = None
+    memory_mb: PositiveInt | None = None
+
+
+class Site(Section):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    account: str | None = None
+    gpu_type: str | None = None
+    train: Queue = Queue()
+    prepare: Queue = Queue()
+
+
+def load_site() -> Site:
+    if not SITE_FILE.exists():
+        return Site()
+    return Site.check(read_yaml(SITE_FILE), f"Error in {SITE_FILE}")

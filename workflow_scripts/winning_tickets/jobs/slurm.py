@@ -1,0 +1,49 @@
+"""Questions to SLURM."""
+
+import re
+import shutil
+import subprocess
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple
+
+from winning_tickets.errors import UserError
+from winning_tickets.study.fingerprint import LENGTH
+
+
+class QueuedJob(NamedTuple):
+    id: str
+    state: str
+
+
+def queued_jobs() -> dict[str, QueuedJob]:
+    """The unfinished jobs that were submitted from this folder, by their stage's fingerprint."""
+    jobs = {}
+    for line in _ask("squeue", "--me", "--noheader", "--format=%i|%T|%k|%Z"):
+        # The executor plugin writes the rule and its wildcards into the comment.
+        job = re.fullmatch(rf"(\w+)\|(\w+)\|rule_\S+-([0-9a-f]{{{LENGTH}}})\|(.*)", line)
+        if job and Path(job[4]).resolve() == Path.cwd():
+            jobs[job[3]] = QueuedJob(job[1], job[2])
+    return jobs
+
+
+@cache
+def time_limit(partition: str | None) -> int | None:
+    """In minutes, of a partition or else the default one. A job that asks for more never starts."""
+    limits = []
+    for line in _ask("sinfo", "--noheader", "--format=%P %l"):
+        name, limit = line.split()
+        meant = name.rstrip("*") in partition.split(",") if partition else name.endswith("*")
+        if meant and (parts := re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):\d+", limit)):
+            days, hours, minutes = (int(part or 0) for part in parts.groups())
+            limits.append((days * 24 + hours) * 60 + minutes)
+    return min(limits, default=None)
+
+
+def _ask(*command: str) -> list[str]:
+    if not shutil.which(command[0]):
+        return []
+    answer = subprocess.run(command, capture_output=True, text=True)
+    if answer.returncode:
+        raise UserError(f"SLURM does not answer. `{command[0]}` said: {answer.stderr.strip()}")
+    return answer.stdout.splitlines()

@@ -1,0 +1,106 @@
+"""The state of each run, read from its folder and the queue. Takes no lock and writes nothing."""
+
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from winning_tickets.jobs.costs import RunCost
+from winning_tickets.jobs.folders import FINISHED
+from winning_tickets.jobs.logs import last_error
+from winning_tickets.jobs.progress import PROGRESS, Progress
+from winning_tickets.jobs.slurm import QueuedJob, queued_jobs
+from winning_tickets.study.fingerprint import LOG, Stage
+from winning_tickets.study.plan import Study
+from winning_tickets.study.stages import Run
+
+State = Literal["finished", "running", "queued", "failed", "to do"]
+
+_KILLED = "Ended without a message: it was killed, perhaps for using too much memory."
+# A run's log begins this much before its first report of progress, at most.
+_SECONDS_TO_START = 120
+
+
+@dataclass(frozen=True)
+class Status:
+    state: State
+    progress: Progress | None
+    error: str | None = None
+
+    @property
+    def share_done(self) -> float:
+        return self.progress.step / self.progress.total_steps if self.progress else 0.0
+
+
+@dataclass(frozen=True)
+class Outlook:
+    """What the unfinished runs still need, if none stops early."""
+
+    seconds: float
+    disk_bytes: int
+    gpu: bool
+    # Runs whose model or data is not prepared yet, and whose cost is therefore left out.
+    unknown: int
+
+
+def statuses(study: Study) -> dict[str, Status]:
+    """By folder."""
+    queue = queued_jobs()
+    return {
+        folder: _status(study, stage, queue.get(stage.fingerprint))
+        for folder, stage in study.stages.items()
+    }
+
+
+def seconds_spent(results: Path) -> dict[str, float]:
+    """By "cpu" and "cuda", over every attempt at every run that is still on disk."""
+    spent = {"cuda": 0.0, "cpu": 0.0}
+    for path in results.glob(f"runs/*/*/*/{PROGRESS}"):
+        if progress := Progress.read(path.parent):
+            for device, seconds in progress.seconds.items():
+                spent[device] += seconds
+    return spent
+
+
+def outlook(study: Study, status: dict[str, Status]) -> Outlook:
+    costs = {folder: RunCost.of(study, run) for folder, run in study.runs.items()}
+    started = {folder: p for folder in costs if (p := status[folder].progress) and p.step}
+    gpu = study.config.device != "cpu" and (
+        not started or any("cuda" in progress.seconds for progress in started.values())
+    )
+
+    # How much longer than calculated the runs so far have taken corrects the rest.
+    measured = calculated = seconds = 0.0
+    disk_bytes = unknown = 0
+    for folder, cost in costs.items():
+        if cost and folder in started:
+            measured += sum(started[folder].seconds.values())
+            calculated += cost.seconds(gpu) * status[folder].share_done
+        if status[folder].state == "finished":
+            continue
+        if cost:
+            seconds += cost.seconds(gpu) * (1 - status[folder].share_done)
+            disk_bytes += cost.disk_bytes
+        else:
+            unknown += 1
+    return Outlook(seconds * (measured / calculated if calculated else 1), disk_bytes, gpu, unknown)
+
+
+def _status(study: Study, stage: Stage, job: QueuedJob | None) -> Status:
+    folder = study.folder(stage)
+    progress = Progress.read(folder)
+    if study.marker(stage).exists() or (folder / FINISHED).exists():
+        return Status("finished", progress)
+    if job and folder.exists():
+        return Status("queued" if job.state == "PENDING" else "running", progress)
+    if progress and progress.is_alive:
+        return Status("running", progress)
+    if not (log := folder / LOG).exists():
+        return Status("to do", progress)
+    if error := last_error(log):
+        return Status("failed", progress, error)
+    # Only training reports its progress; any other job is taken to run while its log is fresh.
+    reported = isinstance(stage, Run) and progress and progress.heartbeat
+    if not reported and time.time() - log.stat().st_mtime < _SECONDS_TO_START:
+        return Status("running", progress)
+    return Status("failed", progress, _KILLED)

@@ -1,0 +1,1 @@
+"""Tables and figures. They read the small files of finished runs, never weights or masks."""

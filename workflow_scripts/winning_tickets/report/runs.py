@@ -1,0 +1,34 @@
+"""runs.csv: a row for each point of the study."""
+
+import pandas as pd
+
+from winning_tickets.files import Json
+from winning_tickets.study.plan import Point, Study
+
+_METRICS = ("sparsity", "parameters_left", "accuracy", "tpr", "tnr", "macro_f1", "mcc", "loss")
+_EFFORT = ("train_rows", "steps", "epochs", "best_epoch")
+# Runs that differ in these are not strictly comparable.
+ENVIRONMENT = ("device", "precision", "torch", "transformers", "model_commit")
+
+
+def runs_table(study: Study) -> pd.DataFrame:
+    rows = pd.DataFrame([_row(point, study.summary(point.run)) for point in study.points])
+    return rows.astype({"tpr": float, "tnr": float, "rewind": float})
+
+
+def _row(point: Point, metrics: Json) -> Json:
+    run = point.run
+    return {
+        "model": point.model,
+        "cleaning": point.cleaning,
+        "seed": run.seed,
+        "method": point.method,
+        "rewind": 0.0 if run.mask else None,
+        "target_sparsity": run.sparsity,
+        **{name: metrics.get(name) for name in _METRICS},
+        "validation_accuracy": metrics["validation"]["accuracy"],
+        **{name: metrics[name] for name in _EFFORT},
+        **{name: metrics["environment"][name] for name in ENVIRONMENT},
+        "path": run.folder,
+        "parent": run.parent.folder if run.mask else None,
+    }

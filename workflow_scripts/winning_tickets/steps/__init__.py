@@ -1,0 +1,1 @@
+"""What rules call. Each step reads, calls the library and writes."""
