@@ -3,6 +3,7 @@
 import csv
 import io
 import logging
+import re
 from typing import NamedTuple
 
 import chardet
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 
 _SAMPLE_CHARACTERS = 64_000
 _MAX_CELL_CHARACTERS = 10_000_000
+_QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n])')
 
 
 class Row(NamedTuple):
@@ -30,7 +32,7 @@ def read_rows(content: bytes, raw: RawFile) -> list[Row]:
 
     csv.field_size_limit(_MAX_CELL_CHARACTERS)
     reader = csv.reader(
-        io.StringIO(text, newline=None),
+        io.StringIO(text),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
         strict=True,
@@ -60,7 +62,7 @@ def _decode(content: bytes, encoding: str | None) -> str:
         raise UserError("The data is not text. Save it as CSV or TSV, or set data.encoding.")
     log.info("Reading as %s", encoding)
     try:
-        return content.decode(encoding)
+        return io.TextIOWrapper(io.BytesIO(content), encoding).read()
     except (UnicodeError, LookupError) as error:
         raise UserError(
             f"The data cannot be read as {encoding} ({error}). "
@@ -79,5 +81,11 @@ def _dialect(text: str, raw: RawFile) -> tuple[str, bool]:
         )
     if raw.quoting is not None:
         return separator, raw.quoting
-    # Text has commas and semicolons, so only a file with tabs can do without quotes.
-    return separator, separator != "\t" or bool(found and found.quotechar == '"')
+    # Text has commas and semicolons, so only a file with tabs can do without quoting. It shows
+    # that by a quote outside any quoted cell.
+    return separator, separator != "\t" or '"' not in _QUOTED_TSV_CELL.sub(_unless_rows, text)
+
+
+def _unless_rows(cell: re.Match[str]) -> str:
+    """What spans both tabs and lines is rows between two stray quotes, and not one cell."""
+    return cell[0] if "\t" in cell[0] and "\n" in cell[0] else ""

@@ -38,8 +38,8 @@ def _draw(
     return classes.rank(method="first").to_numpy(int) - 1, classes.transform("size").to_numpy(int)
 
 
-def _share(size: NDArray[np.int64], share: float) -> NDArray[np.int64]:
-    return np.rint(size * share).clip(min=1).astype(np.int64)
+def _share(size: NDArray[np.integer], share: float) -> NDArray[np.float64]:
+    return np.maximum(1, np.rint(size * share))
 
 
 def _check_classes(labels: pd.Series, split: Split) -> None:

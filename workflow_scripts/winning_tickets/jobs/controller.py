@@ -73,7 +73,7 @@ class Controller:
 
 def _refuse_beside_earlier_jobs(study: Study) -> None:
     """A controller that is killed leaves its jobs running. A new one would submit them again."""
-    queued = queued_jobs()
+    queued = queued_jobs(must_answer=True)
     jobs = [
         queued[stage.fingerprint].id
         for stage in study.stages.values()

@@ -1,5 +1,6 @@
 """Questions to SLURM."""
 
+import logging
 import re
 import shutil
 import subprocess
@@ -10,16 +11,18 @@ from typing import NamedTuple
 from winning_tickets.errors import UserError
 from winning_tickets.study.fingerprint import LENGTH
 
+log = logging.getLogger(__name__)
+
 
 class QueuedJob(NamedTuple):
     id: str
     state: str
 
 
-def queued_jobs() -> dict[str, QueuedJob]:
+def queued_jobs(must_answer: bool = False) -> dict[str, QueuedJob]:
     """The unfinished jobs that were submitted from this folder, by their stage's fingerprint."""
     jobs = {}
-    for line in _ask("squeue", "--me", "--noheader", "--format=%i|%T|%k|%Z"):
+    for line in _ask(["squeue", "--me", "--noheader", "--format=%i|%T|%k|%Z"], must_answer):
         # The executor plugin writes the rule and its wildcards into the comment.
         job = re.fullmatch(rf"(\w+)\|(\w+)\|rule_\S+-([0-9a-f]{{{LENGTH}}})\|(.*)", line)
         if job and Path(job[4]).resolve() == Path.cwd():
@@ -31,7 +34,7 @@ def queued_jobs() -> dict[str, QueuedJob]:
 def time_limit(partition: str | None) -> int | None:
     """In minutes, of a partition or else the default one. A job that asks for more never starts."""
     limits = []
-    for line in _ask("sinfo", "--noheader", "--format=%P %l"):
+    for line in _ask(["sinfo", "--noheader", "--format=%P %l"]):
         name, limit = line.split()
         meant = name.rstrip("*") in partition.split(",") if partition else name.endswith("*")
         if meant and (parts := re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):\d+", limit)):
@@ -40,10 +43,13 @@ def time_limit(partition: str | None) -> int | None:
     return min(limits, default=None)
 
 
-def _ask(*command: str) -> list[str]:
+def _ask(command: list[str], must_answer: bool = False) -> list[str]:
     if not shutil.which(command[0]):
         return []
     answer = subprocess.run(command, capture_output=True, text=True)
     if answer.returncode:
-        raise UserError(f"SLURM does not answer. `{command[0]}` said: {answer.stderr.strip()}")
+        said = answer.stderr.strip().rpartition("\n")[2]
+        if must_answer:
+            raise UserError(f"SLURM does not answer ({said}). Start again when it does.")
+        log.warning("SLURM does not answer, so its queue is left out (%s)", said)
     return answer.stdout.splitlines()

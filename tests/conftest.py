@@ -1,0 +1,45 @@
+import shutil
+from functools import cache
+
+import pytest
+import torch
+from hypothesis import settings as hypothesis_settings
+
+from tests.support.samples import invented_rows, save_tiny_model, write_csv
+from tests.support.studies import QUICK, make, plan
+
+hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
+hypothesis_settings.load_profile("seeded")
+# As many as the workflow gives a small model, so that results compare bit for bit.
+torch.set_num_threads(1)
+
+
+@pytest.fixture(scope="session")
+def tiny_model(tmp_path_factory):
+    return cache(lambda family: save_tiny_model(family, tmp_path_factory.mktemp(family)))
+
+
+@pytest.fixture(scope="session")
+def base_settings(tmp_path_factory, tiny_model):
+    data = write_csv(tmp_path_factory.mktemp("data") / "texts.csv", invented_rows())
+    return QUICK | {"data": {"path": str(data)}, "models": [str(tiny_model("bert"))]}
+
+
+@pytest.fixture
+def settings(base_settings, tmp_path, monkeypatch):
+    """Of a small study that has not run yet, in an empty working folder."""
+    monkeypatch.chdir(tmp_path)
+    return base_settings
+
+
+@pytest.fixture(scope="session")
+def finished(base_settings, tmp_path_factory):
+    """A finished study, not to be changed."""
+    return make(plan(base_settings | {"results": str(tmp_path_factory.mktemp("results"))}))
+
+
+@pytest.fixture
+def finished_settings(finished, settings):
+    """Of a copy of the finished study, in the working folder."""
+    shutil.copytree(finished.results, "results")
+    return settings

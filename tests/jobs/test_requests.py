@@ -1,0 +1,58 @@
+from dataclasses import replace
+
+import pytest
+
+from tests.support.studies import edited, plan, run_of
+from winning_tickets.jobs import slurm
+from winning_tickets.jobs.costs import RunCost
+from winning_tickets.jobs.launch import Launch
+from winning_tickets.jobs.requests import RESOURCES, preparing_request, training_request
+from winning_tickets.jobs.site import Site
+
+BERT = {"parameters": 109_000_000, "prunable_parameters": 85_000_000}
+SMALL = {"parameters": 4_400_000, "prunable_parameters": 400_000}
+
+
+def request(model=BERT, rows=100_000, attempt=1, site=None, **edits):
+    study = plan(edited({"data": {"path": "demo"}}, edits))
+    sizes = {"train": rows, "validation": rows // 20, "test": rows // 20}
+    tokens = {"rows": sizes, "tokens": {name: 20 * n for name, n in sizes.items()}, "longest": 64}
+    cost = RunCost(run_of(study, "dense"), model, tokens)
+    return training_request(Launch(study, Site(**site or {})), cost, attempt)
+
+
+def test_time_and_memory_follow_the_model_and_the_rows_and_grow_on_a_retry():
+    for resource in ("runtime", "mem_mb"):
+        amounts = [request(SMALL), request(), request(rows=10**6), request(rows=10**6, attempt=2)]
+        assert [a[resource] for a in amounts] == sorted({a[resource] for a in amounts})
+
+
+def test_a_site_s_own_amounts_replace_the_estimate_and_grow_up_to_its_limit():
+    site = {"train": {"minutes": 30, "max_minutes": 100, "memory_mb": 1000}}
+    requests = [request(site=site, attempt=attempt) for attempt in (1, 2, 3)]
+    assert [(r["runtime"], r["mem_mb"]) for r in requests] == [(30, 1000), (60, 1500), (100, 2250)]
+
+
+def test_only_training_on_a_gpu_asks_for_one():
+    site = {"account": 42, "gpu_type": "a100", "train": {"partition": "big", "qos": "long"}}
+    on_gpu = request(site=site)
+    assert on_gpu.keys() == set(RESOURCES)
+    names = ("gpu", "gpu_model", "slurm_account", "slurm_partition", "qos")
+    assert [on_gpu[name] for name in names] == [1, "a100", "42", "big", "long"]
+    preparing = preparing_request(Launch(plan({"data": {"path": "demo"}}), Site(**site)), 1)
+    assert preparing["slurm_partition"] is None
+    assert not {"gpu", "gpu_model"} & {*preparing, *request(site=site, device="cpu")}
+
+
+@pytest.mark.parametrize(
+    ("partition", "minutes"),
+    [(None, 30), ("long", 2 * 1440 + 90), ("free", 9000), ("long,short", 30)],
+)
+def test_no_job_asks_for_more_time_than_its_partition_allows(partition, minutes, monkeypatch):
+    monkeypatch.setattr(
+        slurm, "_ask", lambda *_: ["short* 30:00", "long 2-01:30:00", "free infinite"]
+    )
+    slurm.time_limit.cache_clear()
+    site = Site(prepare={"partition": partition, "minutes": 9000})
+    launch = replace(Launch(plan({"data": {"path": "demo"}}), site), on_cluster=True)
+    assert preparing_request(launch, 1)["runtime"] == minutes

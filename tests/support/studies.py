@@ -1,0 +1,62 @@
+"""Studies that run in the test's own process, which saves every job its imports."""
+
+from functools import partial
+
+from ruamel.yaml import YAML
+
+from winning_tickets.jobs.folders import build
+from winning_tickets.jobs.launch import Launch
+from winning_tickets.jobs.site import Site
+from winning_tickets.steps import clean, download_model, split, tokenize, train
+from winning_tickets.study.config import Config
+from winning_tickets.study.plan import Study
+from winning_tickets.study.sources import find_sources
+from winning_tickets.study.stages import Cleaned, Pretrained, Run, Splits, Tokens
+
+STEPS = {Splits: split, Cleaned: clean, Pretrained: download_model, Tokens: tokenize, Run: train}
+QUICK = {
+    "split": {"validation": 0.15, "test": 0.15},
+    "seeds": [1],
+    "device": "cpu",
+    "training": {"epochs": 3, "batch_size": 16, "learning_rate": 0.01},
+    "pruning": {"ratios": [0.5, 0.8], "controls": ["random_mask"]},
+}
+
+
+def edited(settings, edits):
+    """A copy of nested settings with others laid over them."""
+    both = {
+        k for k, v in edits.items() if isinstance(v, dict) and isinstance(settings.get(k), dict)
+    }
+    return settings | edits | {key: edited(settings[key], edits[key]) for key in both}
+
+
+def write_yaml(path, settings):
+    path.parent.mkdir(exist_ok=True)
+    YAML().dump(settings, path)
+
+
+def plan(settings):
+    config = Config.check(settings, "Config error")
+    return Study(config, find_sources(config))
+
+
+def make(study, *stages):
+    """Build the given stages, or else all."""
+    for stage in stages or study.stages.values():
+        build(study, stage, partial(STEPS[type(stage)].make, Launch(study, Site()), stage))
+    return study
+
+
+def prepare(study):
+    return make(study, *(s for s in study.stages.values() if not isinstance(s, Run)))
+
+
+def run_of(study, method, sparsity=0.0):
+    return next(p.run for p in study.points if (p.method, p.run.sparsity) == (method, sparsity))
+
+
+def outputs(folder):
+    """The bytes of all that a run's training decides."""
+    names = ["model.safetensors", "predictions.parquet", "history.csv", "metrics.json"]
+    return {name: (folder / name).read_bytes() for name in names}

@@ -1,0 +1,132 @@
+import json
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+from filelock import FileLock
+from typer.testing import CliRunner
+
+from tests.support.studies import edited, plan, run_of, write_yaml
+from winning_tickets.cli import app
+from winning_tickets.jobs import slurm
+from winning_tickets.jobs.progress import ProgressReporter
+from winning_tickets.jobs.site import Site, load_site
+from winning_tickets.report.runs import runs_table
+
+
+@pytest.fixture(autouse=True)
+def no_cluster(monkeypatch):
+    monkeypatch.setattr(slurm, "_ask", lambda *_: [])
+
+
+def command(*args):
+    result = CliRunner().invoke(app, args, catch_exceptions=False)
+    assert result.exit_code == 0, result.output
+    return result.output
+
+
+def configure(settings, **edits):
+    write_yaml(Path("config.yaml"), edited(settings, edits))
+    return plan(edited(settings, edits))
+
+
+def stored_files():
+    return {path: path.stat().st_mtime_ns for path in Path("results").rglob("*") if path.is_file()}
+
+
+def test_init_writes_what_is_missing_and_overwrites_nothing(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    command("init")
+    assert load_site() == Site()
+    profile = Path("slurm/config.yaml").read_text()
+    Path("config.yaml").write_text("mine")
+    Path("slurm/config.yaml").unlink()
+    command("init")
+    assert (Path("config.yaml").read_text(), Path("slurm/config.yaml").read_text()) == (
+        "mine",
+        profile,
+    )
+
+
+def test_status_before_anything_has_run(settings):
+    configure(settings)
+    assert "6 runs: 0 finished, 0 running, 0 queued, 0 failed, 6 to do" in command("status")
+    assert not Path("results").exists()
+
+
+def test_status_shows_progress_failures_and_what_is_still_needed(finished_settings):
+    study = configure(finished_settings, seeds=[1, 2])
+    running, failed, killed, *_ = (study.folder(r) for r in study.runs.values() if r.seed == 2)
+    for folder, line in ((failed, "2026-01-01 10:00:00 ERROR [bold]No room\n"), (killed, "")):
+        folder.mkdir(parents=True)
+        (folder / "log.txt").write_text(line)
+    dead = {"step": 1, "total_steps": 4, "seconds": {"cuda": 5400}, "host": "", "pid": 1}
+    (killed / "progress.json").write_text(json.dumps(dead | {"heartbeat": 1.0}))
+    reporter = ProgressReporter(running, total_steps=10, device_type="cpu")
+    reporter.tick(4)
+    with reporter:
+        before = stored_files()
+        output = command("status")
+        assert stored_files() == before
+
+    assert "12 runs: 6 finished, 1 running, 0 queued, 2 failed, 3 to do" in output
+    assert re.search(r"dense +0.0% +finished \d\.\d{3} +running 40%", output)
+    assert f"[bold]No room\n  Log: {failed}/log.txt" in output
+    assert "it was killed" in output
+    assert "Spent: 1.50 GPU-hours" in output
+    assert re.search(r"Still needed: about \d+\.\d\d hours on CPUs and [\d.]+ kB of disk", output)
+
+
+def test_status_says_why_finished_runs_no_longer_count(finished_settings):
+    configure(finished_settings)
+    output = command("status", "--config", "training={epochs: 4}")
+    assert "6 run(s): training.epochs changed from 3 to 4" in output
+
+
+def test_clean_deletes_only_when_told_and_only_what_the_product_wrote(finished_settings):
+    old = plan(finished_settings)
+    dropped, noted = (old.folder(run_of(old, m, 0.8)) for m in ("one_shot", "iterative"))
+    own = [noted / "notes.txt", noted.with_name("mine-0123456789") / "metrics.json"]
+    for path in own:
+        path.parent.mkdir(exist_ok=True)
+        path.write_text("{}")
+    backup = shutil.copytree(dropped, dropped.with_name(f"{dropped.name}.backup"))
+    study = configure(finished_settings, pruning={"ratios": [0.5]})
+    before = stored_files()
+
+    assert str(dropped) in command("clean")
+    assert stored_files() == before
+    command("clean", "--yes")
+    assert not dropped.exists()
+    assert list(noted.iterdir()) == own[:1]
+    kept = [own[1].parent, backup, *map(study.folder, study.stages.values())]
+    assert {p for p in before if set(p.parents) & set(kept)} | {own[0]} == set(stored_files())
+
+
+def test_clean_frees_the_data_and_model_of_another_study_whole(finished_settings):
+    configure(finished_settings, models=["bert"], split={"seed": 1})
+    command("clean", "--yes")
+    assert list(Path("results").iterdir()) == []
+
+
+def test_clean_leaves_a_folder_in_which_a_job_is_at_work(finished_settings):
+    old = plan(finished_settings)
+    busy = old.folder(run_of(old, "dense"))
+    configure(finished_settings, seeds=[2])
+    with FileLock(busy / ".lock"):
+        command("clean", "--yes")
+    assert list(Path("results").glob("runs/*/*/*/model.safetensors")) == [
+        busy / "model.safetensors"
+    ]
+
+
+def test_clean_keeps_the_weights_that_are_pruned_from(finished_settings):
+    study = configure(finished_settings)
+    table = runs_table(study)
+    command("clean", "--weights", "--yes")
+    left = {path.parent for path in Path("results").glob("runs/*/*/*/model.safetensors")}
+    assert left == {
+        study.folder(run_of(study, m, s)) for m, s in (("dense", 0), ("iterative", 0.5))
+    }
+    assert runs_table(study).equals(table)

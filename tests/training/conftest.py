@@ -1,0 +1,49 @@
+from dataclasses import dataclass, field
+
+import pandas as pd
+import pytest
+import torch
+
+from tests.support.samples import invented_rows
+from winning_tickets.pruning.mask import Mask
+from winning_tickets.study.config import Training
+from winning_tickets.training.loop import fit
+from winning_tickets.training.models import initial_model
+from winning_tickets.training.state import TrainingState
+from winning_tickets.training.tokenizer import Tokenizer
+
+
+@pytest.fixture(scope="session")
+def encode(tiny_model):
+    def encode(rows, family="bert", max_length=128):
+        table = pd.DataFrame(rows, columns=["text", "label"]).rename_axis("id").reset_index()
+        return Tokenizer(tiny_model(family)).encode(table, ["negative", "positive"], max_length)
+
+    return encode
+
+
+@pytest.fixture
+def exercise(tiny_model, encode):
+    @dataclass
+    class Exercise:
+        """A run of 6 steps an epoch, the last of them short."""
+
+        seed: int = 1
+        device: str = "cpu"
+        settings: dict = field(default_factory=dict)
+
+        def __post_init__(self):
+            defaults = {"epochs": 3, "batch_size": 16, "learning_rate": 0.01}
+            self.training = Training(**defaults | self.settings)
+            self.train = encode(invented_rows(90))
+            self.validation = encode(invented_rows(40, seed=1))
+            self.model = initial_model(tiny_model("bert"), 2, self.seed, pad_id=0)
+            self.mask = Mask({})
+            device = torch.device(self.device)
+            self.state = TrainingState.start(self.model, self.training, self.seed, device)
+
+        def fit(self, tick=lambda: None):
+            splits = (self.train, self.validation)
+            return fit(self.state, self.mask, *splits, self.training, self.seed, tick)
+
+    return Exercise

@@ -1,0 +1,47 @@
+from concurrent.futures import ThreadPoolExecutor
+from threading import Event
+
+import pytest
+import torch
+
+from winning_tickets.errors import UserError
+from winning_tickets.training import device
+from winning_tickets.training.device import autocast, claim_device, claim_one
+
+HAS_GPU = torch.cuda.is_available()
+
+
+@pytest.mark.skipif(HAS_GPU, reason="needs a machine without a GPU")
+@pytest.mark.parametrize(("wanted", "on_cluster"), [("cuda", False), ("auto", True)])
+def test_a_job_that_needs_a_gpu_never_falls_back_to_the_cpu(wanted, on_cluster):
+    with pytest.raises(UserError, match="cannot use one"), claim_device(wanted, on_cluster):
+        pass
+
+
+def test_auto_takes_a_gpu_where_there_is_one_and_cpu_never_does():
+    with claim_device("auto", on_cluster=False) as auto, claim_device("cpu", True) as cpu:
+        assert (auto.type, cpu.type) == ("cuda" if HAS_GPU else "cpu", "cpu")
+
+
+@pytest.mark.skipif(not HAS_GPU, reason="needs a CUDA GPU")
+def test_a_recent_gpu_computes_in_bf16():
+    with claim_device("cuda", on_cluster=False) as gpu, autocast(gpu):
+        product = torch.ones(2, 2, device=gpu) @ torch.ones(2, 2, device=gpu)
+        recent = torch.cuda.get_device_capability(gpu) >= (8, 0)
+    assert product.dtype == (torch.bfloat16 if recent else torch.float32)
+
+
+def test_parallel_jobs_each_get_their_own_gpu_and_a_third_waits(tmp_path, monkeypatch):
+    locks, waiting = [tmp_path / "locks/0", tmp_path / "locks/1"], Event()
+    monkeypatch.setattr(device.log, "info", lambda _: waiting.set())
+
+    def third_job():
+        with claim_one(locks) as index:
+            return index
+
+    with ThreadPoolExecutor() as pool, claim_one(locks) as first:
+        with claim_one(locks) as second:
+            third = pool.submit(third_job)
+            assert waiting.wait(timeout=30)
+            assert not third.done()
+        assert (first, second, third.result(timeout=30)) == (0, 1, 1)

@@ -1,0 +1,158 @@
+import os
+import signal
+from dataclasses import replace
+from itertools import count
+
+import pytest
+import torch
+from torch.nn.functional import cross_entropy
+from torch.nn.utils import prune
+
+from winning_tickets.errors import UserError
+from winning_tickets.pruning.prunable import prunable_weights
+from winning_tickets.pruning.ranking import global_magnitude
+from winning_tickets.study.config import Training
+from winning_tickets.training.batches import model_inputs, training_batches
+from winning_tickets.training.checkpoints import Checkpoints
+from winning_tickets.training.loop import DivergedError, learning_rate
+
+CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+DEVICES = ["cpu", pytest.param("cuda", marks=CUDA)]
+
+
+def pruned(run, sparsity=0.6):
+    weights = {name: weight.cpu() for name, weight in prunable_weights(run.model).items()}
+    run.mask = global_magnitude(weights, sparsity)
+    return run
+
+
+def assert_identical(one, other):
+    assert one.history == other.history
+    torch.testing.assert_close(one.weights(), other.weights(), rtol=0, atol=0)
+
+
+def test_the_loss_curve_stays_as_it_is(exercise):
+    """If this fails, new runs no longer compare with stored ones."""
+    run = pruned(exercise(settings={"epochs": 5, "patience": 5}))
+    # Which units drop out depends on the kind of processor.
+    for module in run.model.modules():
+        if isinstance(module, torch.nn.Dropout):
+            module.p = 0.0
+    run.fit()
+    assert [epoch.train_loss for epoch in run.state.history] == pytest.approx(
+        [0.70703, 0.70180, 0.69640, 0.68660, 0.67385], abs=1e-4
+    )
+
+
+def test_the_same_seed_gives_the_same_bits_and_another_does_not(exercise):
+    states = []
+    for seed in (1, 1, 2):
+        run = exercise(seed=seed)
+        run.fit()
+        states.append(run.state)
+    assert_identical(states[0], states[1])
+    assert states[0].history != states[2].history
+
+
+@pytest.mark.parametrize("device", DEVICES)
+def test_a_pruned_weight_is_zero_after_every_step_and_the_others_learn(device, exercise):
+    run, steps = pruned(exercise(device=device, settings={"epochs": 8, "patience": 8})), set()
+
+    def check():
+        steps.add(run.state.step)
+        for name, gone in run.mask.pruned.items():
+            assert torch.equal(run.model.get_parameter(name).cpu() == 0, gone)
+
+    run.fit(check)
+    assert steps == set(range(1, 49))
+    assert run.state.best.validation_accuracy > 0.9
+
+
+def test_masked_training_equals_training_under_torch_s_pruning(exercise):
+    settings = {"epochs": 1, "max_grad_norm": 0.05}
+    ours = pruned(exercise(settings=settings))
+    ours.fit()
+
+    plain = exercise(settings=settings)
+    layers = [plain.model.get_submodule(n.removesuffix(".weight")) for n in ours.mask.pruned]
+    for layer, gone in zip(layers, ours.mask.pruned.values(), strict=True):
+        prune.custom_from_mask(layer, "weight", ~gone)
+    plain.model.train()
+    for step, rows in enumerate(training_batches(plain.train, 16, seed=1, epoch=0)):
+        plain.model.zero_grad()
+        logits = plain.model(**model_inputs(plain.train, rows, "cpu")).logits
+        cross_entropy(logits, torch.from_numpy(plain.train.labels[rows])).backward()
+        torch.nn.utils.clip_grad_norm_(plain.model.parameters(), 0.05)
+        for group in plain.state.optimizer.param_groups:
+            group["lr"] = learning_rate(step, 6, plain.training)
+        plain.state.optimizer.step()
+    for layer in layers:
+        prune.remove(layer, "weight")
+    torch.testing.assert_close(ours.state.weights(), plain.state.weights(), atol=1e-4, rtol=0)
+
+
+def test_stops_when_patience_runs_out_and_keeps_the_best_epoch(exercise):
+    run = exercise(settings={"epochs": 30, "patience": 2})
+    # Learning the training rows now makes the validation accuracy worse.
+    run.validation = replace(run.validation, labels=1 - run.validation.labels)
+    classifier = run.fit()
+    best, last = run.state.best, run.state.history[-1]
+    assert last.epoch == best.epoch + 2
+    logits = classifier.predict(run.validation, 16, lambda: None)
+    loss = cross_entropy(logits, torch.from_numpy(run.validation.labels)).item()
+    assert loss == best.validation_loss != last.validation_loss
+
+
+def test_the_rate_rises_and_then_falls_in_straight_lines():
+    rates = [learning_rate(step, 10, Training(learning_rate=8, warmup=0.2)) for step in range(10)]
+    assert rates == [4, 8, 8, 7, 6, 5, 4, 3, 2, 1]
+
+
+# An epoch is 6 ticks of training and 3 of validation.
+@pytest.mark.parametrize("stop_at", [1, 6, 8, 13, 27])
+def test_a_run_stopped_by_sigterm_resumes_to_the_same_bits(stop_at, exercise, tmp_path):
+    whole = pruned(exercise())
+    whole.fit()
+    stop_and_resume(exercise, stop_at, tmp_path, check=lambda s: assert_identical(s, whole.state))
+
+
+@CUDA
+def test_a_run_resumes_on_a_gpu(exercise, tmp_path):
+    whole = pruned(exercise(device="cuda"))
+    whole.fit()
+
+    def check(state):
+        assert state.history[-1] == pytest.approx(whole.state.history[-1], abs=0.05)
+
+    stop_and_resume(lambda: exercise(device="cuda"), 13, tmp_path, check)
+
+
+def stop_and_resume(new_run, stop_at, folder, check):
+    first, ticks = pruned(new_run()), count(1)
+    checkpoints = Checkpoints(first.state, folder / "state", minutes=60)
+
+    def tick():
+        if next(ticks) == stop_at:
+            os.kill(os.getpid(), signal.SIGTERM)
+        checkpoints.tick()
+
+    with pytest.raises(UserError, match="Stopped by SIGTERM"), checkpoints.resumed():
+        first.fit(tick)
+
+    second = pruned(new_run())
+    with Checkpoints(second.state, folder / "state", minutes=60).resumed():
+        assert second.state.step == first.state.step > 0
+        second.fit()
+    check(second.state)
+
+
+@pytest.mark.parametrize(("minutes", "saved"), [(0, True), (60, False)])
+def test_the_state_is_saved_at_intervals(minutes, saved, exercise, tmp_path):
+    run = exercise(settings={"epochs": 1})
+    run.fit(Checkpoints(run.state, tmp_path / "state", minutes).tick)
+    assert (tmp_path / "state").exists() == saved
+
+
+def test_a_loss_that_is_not_finite_stops_the_run(exercise):
+    with pytest.raises(DivergedError, match=r"Lower training\.learning_rate"):
+        exercise(settings={"learning_rate": 1e30}).fit()

@@ -1,0 +1,55 @@
+import json
+import shutil
+
+import pytest
+import torch
+from safetensors.torch import load_file
+from transformers import AutoModelForSequenceClassification
+
+from tests.support.samples import save_tiny_model
+from winning_tickets.errors import UserError
+from winning_tickets.training.examples import Examples
+from winning_tickets.training.models import initial_model
+from winning_tickets.training.tokenizer import Tokenizer
+
+
+def test_the_encoder_is_the_pretrained_one_and_the_seed_draws_even_a_head_that_came_with_it(
+    tmp_path,
+):
+    folder = save_tiny_model("bert", tmp_path, AutoModelForSequenceClassification)
+    stored = load_file(folder / "model.safetensors")
+    first, again, other = (initial_model(folder, 2, seed, 0).state_dict() for seed in (1, 1, 2))
+    torch.testing.assert_close(first, again, rtol=0, atol=0)
+    for unlike in (stored, other):
+        assert {n for n in stored if not torch.equal(first[n], unlike[n])} == {"classifier.weight"}
+
+
+def test_a_model_whose_layers_would_be_random_is_refused(tiny_model, tmp_path):
+    folder = shutil.copytree(tiny_model("bert"), tmp_path / "model")
+    config = json.loads((folder / "config.json").read_text())
+    (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 3}))
+    with pytest.raises(UserError, match="would be random"):
+        initial_model(folder, 2, 1, 0)
+
+
+def test_a_model_without_its_tokenizer_is_refused(tiny_model, tmp_path):
+    shutil.copy(tiny_model("bert") / "config.json", tmp_path)
+    with pytest.raises(UserError, match="no tokenizer"):
+        Tokenizer(tmp_path)
+
+
+def test_a_model_refuses_another_tokenizer_s_ids(tiny_model, encode, tmp_path):
+    encode([("a good day", "positive")], "bert").save(tmp_path / "tokens")
+    assert len(Examples.load(tmp_path / "tokens", Tokenizer(tiny_model("bert")).vocabulary)) == 1
+    with pytest.raises(UserError, match="another tokenizer"):
+        Examples.load(tmp_path / "tokens", Tokenizer(tiny_model("roberta")).vocabulary)
+
+
+@pytest.mark.parametrize(("max_length", "length"), [(10, 10), (512, 62)])
+def test_a_long_text_is_cut_to_the_setting_or_to_what_the_model_takes(max_length, length, encode):
+    assert encode([("good " * 200, "positive")], "roberta", max_length).lengths == [length]
+
+
+def test_a_special_token_in_a_text_is_text(encode):
+    separator = 3
+    assert encode([("good [SEP] day", "positive")]).tokens.tolist().count(separator) == 1

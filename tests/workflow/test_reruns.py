@@ -1,0 +1,121 @@
+"""How many runs each edit trains. The study has a parent, two tickets and a second round."""
+
+import os
+import shutil
+
+import pytest
+
+from tests.support.project import training_jobs
+from tests.support.samples import invented_rows, write_csv
+from tests.support.studies import write_yaml
+
+
+def config(**edits):
+    return lambda project: project.configure(edits)
+
+
+def touch_raw_file(project):
+    (project.folder / "texts.csv").touch()
+
+
+def move_raw_file(project):
+    (project.folder / "texts.csv").rename(project.folder / "moved.csv")
+    project.configure({"data": {"path": "moved.csv"}})
+
+
+def delete_raw_file(project):
+    (project.folder / "texts.csv").unlink()
+
+
+def replace_raw_file_by_an_older_one(project):
+    os.utime(write_csv(project.folder / "texts.csv", invented_rows(seed=1)), (0, 0))
+
+
+def respell_learning_rate(project):
+    path = project.folder / "config.yaml"
+    text = path.read_text()
+    assert "learning_rate: 0.01" in text
+    path.write_text(text.replace("learning_rate: 0.01", "learning_rate: 1e-2"))
+
+
+def change_partition(project):
+    write_yaml(project.folder / "slurm/site.yaml", {"train": {"partition": "other"}})
+
+
+def delete_snakemake_s_records(project):
+    shutil.rmtree(project.folder / ".snakemake")
+
+
+def copy_results_elsewhere(project):
+    copy = shutil.copytree(project.folder / "results", project.folder / "copy")
+    # The worst that a copy can do: every input is newer than what was made from it.
+    for age, name in enumerate(["models", "prepared", "runs/*/*/dense*", "runs/*/*/one_shot*"]):
+        for path in copy.glob(f"{name}/**/*.json"):
+            os.utime(path, (path.stat().st_mtime + 1000 - 100 * age,) * 2)
+    project.configure({"results": "copy"})
+
+
+def delete_spare_weights(project):
+    assert "Freed" in project.call("clean", "--weights", "--yes")
+
+
+def delete_prepared_data(project):
+    shutil.rmtree(project.folder / "results/prepared")
+
+
+EDITS = {
+    "a new seed": (config(seeds=[1, 2]), 4),
+    "a new ratio": (config(pruning={"ratios": [0.3, 0.51, 0.8]}), 2),
+    "a new round": (config(pruning={"iterative": {"rate": 0.3, "rounds": 3}}), 1),
+    "a new model": (config(models=["bert", "roberta"]), 4),
+    "a new control": (config(pruning={"controls": ["random_mask"]}), 2),
+    "another learning rate": (config(training={"learning_rate": 0.02}), 4),
+    "a changed raw file": (replace_raw_file_by_an_older_one, 4),
+    "touching the raw file": (touch_raw_file, 0),
+    "moving the raw file": (move_raw_file, 0),
+    "deleting the raw file": (delete_raw_file, 0),
+    "reordering ratios": (config(pruning={"ratios": [0.51, 0.3]}), 0),
+    "1e-2 for 0.01": (respell_learning_rate, 0),
+    "the hub name for bert": (config(models=["google-bert/bert-base-uncased"]), 0),
+    "another partition": (change_partition, 0),
+    "another margin": (config(margin=0.05), 0),
+    "another device": (config(device="auto", checkpoint_minutes=1), 0),
+    "deleting .snakemake": (delete_snakemake_s_records, 0),
+    "copying the results": (copy_results_elsewhere, 0),
+    "deleting spare weights": (delete_spare_weights, 0),
+    "deleting prepared data": (delete_prepared_data, 0),
+}
+
+
+@pytest.mark.parametrize(("edit", "runs"), EDITS.values(), ids=EDITS)
+def test_runs_that_an_edit_trains(edit, runs, project):
+    edit(project)
+    assert training_jobs(project.run("--dry-run")) == runs
+
+
+def test_tables_follow_edits_and_their_undoing_and_finished_runs_stay(project):
+    original, trained = project.runs_table(), project.trained()
+
+    project.configure({"seeds": [1, 2], "pruning": {"methods": []}})
+    assert training_jobs(project.run("tickets")) == 1
+    assert project.runs_table()["seed"].tolist() == [1, 2]
+
+    project.configure({"seeds": [2, 1], "models": ["bert-base-uncased"]})
+    assert training_jobs(project.run("tickets")) == 0
+    assert set(project.runs_table()["model"]) == {"bert-base-uncased"}
+
+    methods = ["one_shot", "iterative"]
+    project.configure({"seeds": [1], "models": ["bert"], "pruning": {"methods": methods}})
+    assert training_jobs(project.run("tickets")) == 0
+    assert project.runs_table().equals(original)
+    assert trained.items() <= project.trained().items()
+
+
+def test_figures_are_redrawn_without_the_raw_file_or_any_weights(project):
+    figure = project.folder / "results/figures/accuracy_vs_sparsity.png"
+    before = figure.read_bytes()
+    for path in [project.folder / "texts.csv", *project.folder.rglob("*.safetensors")]:
+        path.unlink()
+    project.configure({"margin": 0.05})
+    assert training_jobs(project.run()) == 0
+    assert figure.read_bytes() != before

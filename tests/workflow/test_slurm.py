@@ -1,0 +1,223 @@
+"""Studies and faults on a real SLURM. After each fault, the run must end with the same bits."""
+
+import os
+import re
+import shutil
+from contextlib import contextmanager
+
+import psutil
+import pytest
+import torch
+
+from tests.support.cluster import Cluster, why_unavailable
+from tests.support.project import BIN, Project, training_jobs, wait_for
+from tests.support.studies import edited, make, outputs, plan, prepare, write_yaml
+from winning_tickets.cli import WORKFLOW
+from winning_tickets.jobs.progress import Progress
+
+pytestmark = pytest.mark.slurm
+
+POLL_OFTEN = ["--slurm-init-seconds-before-status-checks=1", "--seconds-between-status-checks=1"]
+ON_SLURM = ["baselines", "--profile=slurm", *POLL_OFTEN]
+# One run, long enough to be caught at work.
+LONG_RUN = {"training": {"epochs": 60, "patience": 60}, "pruning": {"methods": []}}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    if reason := why_unavailable():
+        (pytest.fail if os.environ.get("REQUIRE_SLURM") else pytest.skip)(reason)
+    cluster = Cluster(tmp_path_factory.mktemp("slurm"))
+    try:
+        cluster.start()
+        yield cluster
+    finally:
+        cluster.stop()
+
+
+@pytest.fixture(scope="module")
+def undisturbed(base_settings, tmp_path_factory):
+    results = tmp_path_factory.mktemp("undisturbed")
+    study = make(plan(edited(base_settings, LONG_RUN | {"results": str(results)})))
+    return outputs(study.folder(study.baselines[0].run))
+
+
+class Trial(Project):
+    """A study on the cluster whose one run is all that is left to do."""
+
+    def __init__(self, folder, settings, cluster):
+        super().__init__(folder, cluster.environment)
+        self.cluster = cluster
+        self.call("init")
+        write_yaml(folder / "config.yaml", settings)
+        study = prepare(plan(settings))
+        self.run_folder = folder / study.folder(study.baselines[0].run)
+
+    def site(self, **settings):
+        write_yaml(self.folder / "slurm/site.yaml", settings)
+
+    @contextmanager
+    def controller(self, *args, exit_code=0):
+        log = self.folder / "controller.log"
+        with log.open("w") as output, self.start("run", *ON_SLURM, *args, output=output) as process:
+            try:
+                yield process
+                assert process.wait(timeout=600) == exit_code, log.read_text()
+            finally:
+                process.kill()
+
+    def jobs(self, fields="%i"):
+        return self.cluster.jobs(self.folder, "train", fields)
+
+    def log(self):
+        try:
+            return (self.run_folder / "log.txt").read_text()
+        except FileNotFoundError:
+            return ""
+
+    def pause_in_training(self):
+        """Hold the job still until the fault strikes. SLURM wakes a job before it signals it."""
+        wait_for(lambda: "Epoch 2:" in self.log())
+        step = psutil.Process(Progress.read(self.run_folder).pid)
+        step.suspend()
+        wait_for(lambda: step.status() == psutil.STATUS_STOPPED)
+        return step
+
+    def assert_resumed_to(self, undisturbed):
+        assert re.search(r"Resuming from step [1-9]", self.log()), self.log()
+        assert outputs(self.run_folder) == undisturbed
+
+
+@pytest.fixture
+def trial(cluster, settings, tmp_path):
+    yield Trial(tmp_path, edited(settings, LONG_RUN), cluster)
+    cluster("scancel", "--user=root")
+    wait_for(lambda: not cluster("squeue", "--noheader"))
+
+
+def test_the_bare_command_runs_a_study_in_a_checkout(cluster, settings, finished, tmp_path):
+    for name in ("rules", "profiles", "slurm"):
+        shutil.copytree(WORKFLOW / name, name, ignore=shutil.ignore_patterns("site.yaml"))
+    shutil.copy(WORKFLOW / "Snakefile", tmp_path)
+    checkout = Project(tmp_path, cluster.environment, BIN / "snakemake")
+    checkout.configure(edited(settings, {"pruning": {"ratios": [0.5]}}))
+
+    output = checkout.call("--profile", "slurm")
+    assert "results/figures/accuracy_vs_sparsity.png" in output
+    rules = [job.split("_wildcards")[0] for job in cluster.jobs(tmp_path, "", "%k")]
+    assert rules == ["rule_split", "rule_clean_text", "rule_tokenize", *["rule_train"] * 3]
+    for path in checkout.runs_table()["path"]:
+        assert outputs(tmp_path / "results" / path) == outputs(finished.results / path)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a real GPU")
+def test_a_job_asks_for_one_gpu_and_fails_at_once_if_it_cannot_use_it(trial):
+    trial.configure({"device": "auto"})
+    trial.site(gpu_type="pretend", train={"partition": "short", "memory_mb": 3000})
+    output = trial.run(*ON_SLURM, "--retries=1", fails=True)
+    assert "Failed: This job needs a GPU and cannot use one" in output
+    assert "Epoch" not in trial.log()
+    assert trial.jobs("%P %l %m") == ["short 5:00 3000M", "short 5:00 4500M"]
+    job = trial.cluster("scontrol", "show", "job", trial.jobs()[0])
+    assert re.search(r"TresPerJob=gres.gpu:pretend.1\b", job)
+    assert "NtasksPerTRES:1" not in job
+
+
+def test_check_reports_from_a_node(trial):
+    output = trial.run("check", *ON_SLURM[1:])
+    assert trial.cluster.jobs(trial.folder, "check", "%T") == ["COMPLETED"]
+    for finding in (f"torch {torch.__version__}", "results is visible", "Device: cpu"):
+        assert finding in output
+
+
+def test_the_time_limit(trial, undisturbed):
+    trial.site(train={"minutes": 1})
+    with trial.controller():
+        trial.pause_in_training()
+    assert trial.jobs("%T %l") == ["TIMEOUT 1:00", "COMPLETED 2:00"]
+    trial.assert_resumed_to(undisturbed)
+
+
+def test_preemption_by_requeueing(trial, undisturbed):
+    trial.site(train={"partition": "spare"})
+    with trial.controller():
+        trial.pause_in_training()
+        trial.cluster("sbatch", "--wait", "--exclusive", "--mem=100", "--wrap=true")
+        (job,) = trial.jobs()
+        wait_for(lambda: trial.jobs("%T") == ["PENDING"])
+        # SLURM would hold it back for two minutes.
+        trial.cluster("scontrol", "update", f"JobId={job}", "StartTime=now")
+    assert trial.jobs() == [job]
+    trial.assert_resumed_to(undisturbed)
+
+
+def test_scancel(trial, undisturbed):
+    with trial.controller():
+        trial.pause_in_training()
+        trial.cluster("scancel", *trial.jobs())
+    assert trial.jobs("%T") == ["CANCELLED", "COMPLETED"]
+    trial.assert_resumed_to(undisturbed)
+
+
+def test_sigkill_in_mid_write(trial, undisturbed):
+    trial.configure({"checkpoint_minutes": 0.002})
+    with trial.controller():
+        step = trial.pause_in_training()
+        half_written = trial.run_folder / ".state.safetensors.partial"
+        while not (half_written.exists() and (trial.run_folder / "state.safetensors").exists()):
+            step.resume()
+            while not half_written.exists():
+                assert step.is_running()
+            step.suspend()
+            wait_for(lambda: step.status() == psutil.STATUS_STOPPED)
+        step.kill()
+    assert trial.jobs("%T") == ["FAILED", "COMPLETED"]
+    trial.assert_resumed_to(undisturbed)
+
+
+def test_a_killed_controller_whose_job_still_runs(trial, undisturbed):
+    with trial.controller(exit_code=-9) as controller:
+        step = trial.pause_in_training()
+        controller.kill()
+    trial.run("--unlock")
+    (job,) = trial.jobs()
+    assert f"`scancel {job}`" in trial.run(*ON_SLURM, fails=True)
+    assert "0 finished, 1 running" in trial.call("status")
+
+    step.resume()
+    wait_for(lambda: trial.jobs("%T") == ["COMPLETED"])
+    assert training_jobs(trial.run(*ON_SLURM)) == 0
+    assert trial.jobs() == [job]
+    assert outputs(trial.run_folder) == undisturbed
+
+
+def test_a_config_edited_while_a_job_is_queued(trial, undisturbed):
+    blocker = trial.cluster("sbatch", "--parsable", "--exclusive", "--mem=100", "--wrap=sleep 300")
+    with trial.controller("--configfile", "config.yaml", "--config", "split={seed: 0}"):
+        wait_for(lambda: trial.jobs("%T") == ["PENDING"])
+        assert "1 queued" in trial.call("status")
+        trial.configure({"training": {"learning_rate": 0.5}})
+        with (trial.folder / "config.yaml").open("a") as config:
+            config.write("seeds: [half typed")
+        trial.cluster("scancel", blocker)
+    assert trial.jobs("%T") == ["COMPLETED"]
+    assert outputs(trial.run_folder) == undisturbed
+
+
+def test_the_controller_as_a_job_that_is_stopped_and_submitted_again(trial, undisturbed):
+    def submit():
+        path = f"{BIN}:{trial.environment['PATH']}"
+        script = ["slurm/controller.sh", "baselines", *POLL_OFTEN]
+        return trial.cluster("sbatch", "--parsable", f"--export=ALL,PATH={path}", *script)
+
+    controller = submit()
+    trial.pause_in_training()
+    # As SLURM does two minutes before the controller's time limit.
+    trial.cluster("scancel", "--batch", "--signal=INT", controller)
+    wait_for(lambda: not trial.cluster("squeue", "--noheader"))
+
+    controller = submit()
+    wait_for(lambda: not trial.cluster("squeue", "--noheader"))
+    state = trial.cluster("squeue", "--noheader", "--states=all", "--format=%T", f"-j{controller}")
+    assert state == "COMPLETED", (trial.folder / f"slurm-{controller}.out").read_text()
+    trial.assert_resumed_to(undisturbed)

@@ -1,0 +1,111 @@
+import shutil
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.support.hub import serve_hub
+from tests.support.project import Project, training_jobs
+from tests.support.studies import plan
+from winning_tickets.cli import WORKFLOW
+from winning_tickets.study.schema import read_yaml
+
+
+def test_a_study_runs_offline_from_a_raw_file_to_its_figure(first_run):
+    project, output = first_run
+    results, runs = project.folder / "results", project.runs_table()
+    assert training_jobs(output) == 4
+    assert runs["method"].tolist() == ["baseline", "dense", *["one_shot"] * 2, *["iterative"] * 2]
+    assert runs["sparsity"].tolist() == pytest.approx(runs["target_sparsity"].tolist(), abs=1e-3)
+    assert runs["accuracy"].min() > 0.9
+    assert set(runs["model_commit"]) == {"a" * 40}
+    for folder in ("splits", "cleaned/light"):
+        assert pd.read_parquet(results / folder / "test.parquet").shape == (44, 3)
+    assert (results / "figures/accuracy_vs_sparsity.pdf").read_bytes().startswith(b"%PDF")
+    assert "[bert/seed1/dense] Epoch 3: loss" in output
+    assert not list(results.glob("runs/**/state.safetensors"))
+
+
+def test_every_start_ends_with_the_main_table_and_the_figure_s_path(first_run, project):
+    again = project.run()
+    assert "Nothing to be done" in again
+    for output in (first_run[1], again):
+        ending = output.splitlines()[-4:]
+        assert ending[0].split()[:2] == ["iterative", "51.0%"]
+        assert "results/figures/accuracy_vs_sparsity.png" in ending[-1]
+
+
+def test_a_config_error_stops_the_start_with_one_line(project):
+    output = project.run("--config", "pruning={ratios: [90]}", fails=True)
+    assert output.splitlines()[-1].startswith("Config error: pruning.ratios: 90 is not between")
+    assert "Traceback" not in output
+    assert "Job stats" not in output
+
+
+def test_a_model_that_the_hub_lacks_is_refused_before_any_job(project, tiny_model):
+    with serve_hub("lab/model", {"a" * 40: tiny_model("bert")}) as hub:
+        project.environment = {"HF_ENDPOINT": hub}
+        assert training_jobs(project.run("-n", "--config", "models=[lab/model]")) == 4
+        output = project.run("--config", "models=[lab/modle]", fails=True)
+    assert "models: lab/modle is no short name, folder or model" in output
+    assert "Job stats" not in output
+
+
+def test_a_model_that_is_fetched_again_is_the_pinned_commit(project, tiny_model, tmp_path):
+    (folder,) = project.folder.glob("results/models/*/")
+    shutil.rmtree(folder)
+    commits = {"a" * 40: tiny_model("bert"), "b" * 40: tiny_model("roberta")}
+    with serve_hub("google-bert/bert-base-uncased", commits) as hub:
+        project.environment = {"HF_ENDPOINT": hub, "HF_HOME": str(tmp_path / "cache")}
+        project.run("downloads")
+    weights = (folder / "pretrained/model.safetensors").read_bytes()
+    assert weights == (tiny_model("bert") / "model.safetensors").read_bytes()
+
+
+def test_other_rerun_triggers_are_refused(project):
+    output = project.run("--rerun-triggers", "code", "--config", "margin=0.5", fails=True)
+    assert "would repeat finished work" in output
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
+def test_a_full_disk_and_a_diverging_loss_each_stop_only_their_run(project, monkeypatch):
+    # Each seed has a baseline that is sound, and a parent that diverges.
+    pruning = {"ratios": [0.3], "training": {"learning_rate": 1e30}}
+    project.configure({"seeds": [2, 3], "pruning": pruning})
+    monkeypatch.chdir(project.folder)
+    study = plan(read_yaml(Path("config.yaml")))
+    sound, full = (study.folder(point.run) for point in study.baselines)
+    full.mkdir(parents=True)
+    (full / ".model.safetensors.partial").symlink_to("/dev/full")
+
+    output = project.run(fails=True)
+    assert "Failed: The disk is full" in output
+    assert "Failed: The loss is no longer finite" in output
+    assert "Traceback" not in output
+    for name in ("metrics.json", "model.safetensors"):
+        assert list(Path("results").glob(f"runs/bert/seed[23]/*/{name}")) == [sound / name]
+    assert "1 finished, 0 running, 0 queued, 3 failed, 2 to do" in project.call("status")
+
+
+def test_the_wheel_runs_in_any_folder_with_no_environment_active(project, tmp_path):
+    build = [sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, WORKFLOW]
+    subprocess.run(build, check=True, capture_output=True)
+    installed = tmp_path / "environment"
+    venv.create(installed)
+    # The libraries are this environment's. Its own .pth files, and so the checkout, stay out.
+    (packages,) = installed.glob("lib/*/site-packages")
+    pip = [sys.executable, "-m", "pip", "--python", installed / "bin/python", "install"]
+    subprocess.run([*pip, "--no-deps", *tmp_path.glob("*.whl")], check=True, capture_output=True)
+    (packages / "libraries.pth").write_text(sysconfig.get_path("purelib"))
+
+    user = Project(project.folder, {"PATH": "/usr/bin:/bin"}, installed / "bin/winning-tickets")
+    user.call("init")
+    assert (user.folder / "slurm/config.yaml").exists()
+    user.configure({"pruning": {"ratios": [0.3]}})
+    output = user.run()
+    assert f"{packages}/winning_tickets/workflow/Snakefile" in output
+    assert user.runs_table()["target_sparsity"].max() == 0.3
