@@ -1,6 +1,7 @@
-import json
+import os
 import re
 import shutil
+import socket
 from pathlib import Path
 
 import pytest
@@ -9,6 +10,7 @@ from typer.testing import CliRunner
 
 from tests.support.studies import edited, plan, run_of, write_yaml
 from winning_tickets.cli import app
+from winning_tickets.files import write_json
 from winning_tickets.jobs import slurm
 from winning_tickets.jobs.progress import ProgressReporter
 from winning_tickets.jobs.site import Site, load_site
@@ -58,18 +60,22 @@ def test_status_before_anything_has_run(settings):
 def test_status_shows_progress_failures_and_what_is_still_needed(finished_settings):
     study = configure(finished_settings, seeds=[1, 2])
     running, failed, killed, *_ = (study.folder(r) for r in study.runs.values() if r.seed == 2)
-    for folder, line in ((failed, "2026-01-01 10:00:00 ERROR [bold]No room\n"), (killed, "")):
+    here = f"Started on {socket.gethostname()} as process {os.getpid()}"
+    logs = {
+        running: here,
+        failed: f"{here}\n2026-01-01 10:00:00 ERROR [bold]No room\n",
+        killed: "Started on node7 as process 1 of a cluster job",
+    }
+    for folder, text in logs.items():
         folder.mkdir(parents=True)
-        (folder / "log.txt").write_text(line)
-    dead = {"step": 1, "total_steps": 4, "seconds": {"cuda": 5400}, "host": "", "pid": 1}
-    (killed / "progress.json").write_text(json.dumps(dead | {"heartbeat": 1.0}))
-    reporter = ProgressReporter(running, total_steps=10, device_type="cpu")
-    reporter.tick(4)
-    with reporter:
-        before = stored_files()
-        output = command("status")
-        assert stored_files() == before
+        (folder / "log.txt").write_text(text)
+    write_json(killed / "progress.json", {"step": 1, "total_steps": 4, "seconds": {"cuda": 5400}})
+    with ProgressReporter(running, total_steps=10, device_type="cpu") as reporter:
+        reporter.tick(4)
+    before = stored_files()
+    output = command("status")
 
+    assert stored_files() == before
     assert "12 runs: 6 finished, 1 running, 0 queued, 2 failed, 3 to do" in output
     assert re.search(r"dense +0.0% +finished \d\.\d{3} +running 40%", output)
     assert f"[bold]No room\n  Log: {failed}/log.txt" in output

@@ -59,6 +59,11 @@ def test_stray_quotes_in_an_unquoted_tsv_lose_no_row():
     assert [row[1:] for row in read(content.encode())] == rows
 
 
+def test_two_stray_quotes_do_not_join_the_rows_between_them():
+    content = b'text\tlabel\n"open\t0\nplain\t1\nclosed"\t0\n'
+    assert [text for _, text, _ in read(content)] == ['"open', "plain", 'closed"']
+
+
 def test_a_quote_far_down_a_tsv_is_read_as_one_near_its_top():
     rows = [*invented_rows(3000), ('she said "no"', "negative")]
     assert read(saved(rows, delimiter="\t"))[-1][1] == 'she said "no"'
@@ -89,8 +94,9 @@ def test_labels_are_renamed_and_left_out_and_every_row_is_counted():
         (saved(encoding="cp1252"), {"encoding": "utf-8"}, "Set data.encoding"),
         (b"text,label\n", {}, "a header and no rows"),
         (b"", {}, "Found no columns"),
+        (saved([*invented_rows(30), ("a\0b", "positive")]), {}, "Line 32 of the data has a NUL"),
     ],
-    ids=range(10),
+    ids=range(11),
 )
 def test_what_is_broken_or_ambiguous_is_refused_with_its_cause(content, settings, message):
     with pytest.raises(UserError, match=re.escape(message)):

@@ -13,7 +13,6 @@ from tests.support.cluster import Cluster, why_unavailable
 from tests.support.project import BIN, Project, training_jobs, wait_for
 from tests.support.studies import edited, make, outputs, plan, prepare, write_yaml
 from winning_tickets.cli import WORKFLOW
-from winning_tickets.jobs.progress import Progress
 
 pytestmark = pytest.mark.slurm
 
@@ -75,10 +74,13 @@ class Trial(Project):
         except FileNotFoundError:
             return ""
 
+    def fill_the_node(self):
+        return self.cluster("sbatch", "--parsable", "--exclusive", "--mem=100", "--wrap=sleep 300")
+
     def pause_in_training(self):
         """Hold the job still until the fault strikes. SLURM wakes a job before it signals it."""
         wait_for(lambda: "Epoch 2:" in self.log())
-        step = psutil.Process(Progress.read(self.run_folder).pid)
+        step = psutil.Process(int(re.search(r"as process (\d+)", self.log())[1]))
         step.suspend()
         wait_for(lambda: step.status() == psutil.STATUS_STOPPED)
         return step
@@ -191,8 +193,17 @@ def test_a_killed_controller_whose_job_still_runs(trial, undisturbed):
     assert outputs(trial.run_folder) == undisturbed
 
 
+def test_a_killed_controller_whose_job_is_still_queued(trial):
+    trial.fill_the_node()
+    with trial.controller(exit_code=-9) as controller:
+        (job,) = wait_for(trial.jobs)
+        controller.kill()
+    trial.run("--unlock")
+    assert f"`scancel {job}`" in trial.run(*ON_SLURM, fails=True)
+
+
 def test_a_config_edited_while_a_job_is_queued(trial, undisturbed):
-    blocker = trial.cluster("sbatch", "--parsable", "--exclusive", "--mem=100", "--wrap=sleep 300")
+    blocker = trial.fill_the_node()
     with trial.controller("--configfile", "config.yaml", "--config", "split={seed: 0}"):
         wait_for(lambda: trial.jobs("%T") == ["PENDING"])
         assert "1 queued" in trial.call("status")

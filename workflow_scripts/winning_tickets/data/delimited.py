@@ -27,6 +27,12 @@ class Row(NamedTuple):
 def read_rows(content: bytes, raw: RawFile) -> list[Row]:
     """All rows that are not blank."""
     text = _decode(content, raw.encoding)
+    if "\0" in text:
+        line = text.count("\n", 0, text.index("\0")) + 1
+        raise UserError(
+            f"Line {line} of the data has a NUL character. Remove it or, if the file is not "
+            "damaged, set data.encoding."
+        )
     separator, quoting = _dialect(text, raw)
     log.info("Reading with the separator %r and quoting %s", separator, "on" if quoting else "off")
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.logs import last_error
+from winning_tickets.jobs.logs import JobLog
 from winning_tickets.jobs.site import load_site
 from winning_tickets.jobs.slurm import queued_jobs
 from winning_tickets.study.fingerprint import LOG
@@ -45,30 +45,29 @@ class Controller:
     def print_outcome(self) -> None:
         """The causes of this start's failures, or else the results if they are all there."""
         study = self.launch.study
-        if self._is_new(CHECK_LOG):
-            print(f"\n{CHECK_LOG.read_text()}", end="")
-            return
-        logs = [study.folder(stage) / LOG for stage in study.stages.values()]
-        logs += (study.results / "logs").glob("*.log")
-        failures = [
-            (log, error) for log in logs if self._is_new(log) and (error := last_error(log))
-        ]
-        for log, error in failures[:_MOST_FAILURES_SHOWN]:
-            print(f"\nFailed: {error}\n   Log: {log}", file=sys.stderr)
-        if len(failures) > _MOST_FAILURES_SHOWN:
-            print(
-                f"\n{len(failures)} failed in all: see `winning-tickets status`.", file=sys.stderr
-            )
-        if not failures and study.stamp("tables").exists():
+        if check := self._new_log(CHECK_LOG):
+            print(f"\n{check.text}", end="")
+        elif failures := self._failures():
+            print(*failures[:_MOST_FAILURES_SHOWN], sep="\n", file=sys.stderr)
+            if len(failures) > _MOST_FAILURES_SHOWN:
+                print(f"\n{len(failures)} failed: see `winning-tickets status`.", file=sys.stderr)
+        elif study.stamp("tables").exists():
             print(f"\n{(study.results / 'tables/summary.txt').read_text(encoding='utf-8')}")
             print(f"Every run: {study.results / 'tables/runs.csv'}")
             if study.stamp("figures").exists():
-                print(
-                    f"Figure:    {study.results / 'figures/accuracy_vs_sparsity.png'} (.pdf, .svg)"
-                )
+                figure = study.results / "figures/accuracy_vs_sparsity.png"
+                print(f"Figure:    {figure} (also .pdf and .svg)")
 
-    def _is_new(self, path: Path) -> bool:
-        return path.exists() and path.stat().st_mtime >= self._started_at
+    def _failures(self) -> list[str]:
+        study = self.launch.study
+        paths = [study.folder(stage) / LOG for stage in study.stages.values()]
+        paths += (study.results / "logs").glob("*.log")
+        logs = {path: log for path in paths if (log := self._new_log(path))}
+        return [f"\nFailed: {log.error}\n   Log: {path}" for path, log in logs.items() if log.error]
+
+    def _new_log(self, path: Path) -> JobLog | None:
+        log = JobLog.read(path)
+        return log if log and log.written_at >= self._started_at else None
 
 
 def _refuse_beside_earlier_jobs(study: Study) -> None:
@@ -77,7 +76,7 @@ def _refuse_beside_earlier_jobs(study: Study) -> None:
     jobs = [
         queued[stage.fingerprint].id
         for stage in study.stages.values()
-        if stage.fingerprint in queued and study.folder(stage).exists()
+        if stage.fingerprint in queued
     ]
     if jobs:
         raise UserError(

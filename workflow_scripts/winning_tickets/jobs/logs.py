@@ -1,28 +1,64 @@
-"""A job's log, which says in its last entry why the job failed."""
+"""A job's log. Its first entry says where the job runs, and its last why it failed."""
 
 import logging
+import os
 import re
+import socket
+import time
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
+import psutil
+
+_START = re.compile(r"Started on (\S+) as process (\d+)( of a cluster job)?")
 _ERROR = re.compile(r"^\d{4}-\d\d-\d\d \S+ ERROR (.*)", re.MULTILINE | re.DOTALL)
+# A job on another machine is taken to be dead after this long without an entry.
+_SECONDS_OF_SILENCE = 600
 
 
-def start_log(path: Path, name: str) -> None:
-    """Log to `path`, and to the terminal under `name`, since several jobs share one."""
+def start_log(path: Path, job: str, on_cluster: bool) -> None:
+    """Log to `path`, and to the terminal under the job's name, since several jobs share one."""
     terminal = logging.StreamHandler()
-    terminal.setFormatter(
-        logging.Formatter("[{name_}] {message}", style="{", defaults={"name_": name})
-    )
+    terminal.setLevel(logging.INFO)
+    terminal.setFormatter(logging.Formatter("[{job}] {message}", style="{", defaults={"job": job}))
+    logger = logging.getLogger("winning_tickets")
+    logger.setLevel(logging.DEBUG)
+    logger.handlers = [terminal]
+    # On a full disk the file fails too. That must not bury the message on the terminal.
+    logging.raiseExceptions = False
+
     path.parent.mkdir(parents=True, exist_ok=True)
     file = logging.FileHandler(path, encoding="utf-8")
     file.setFormatter(logging.Formatter("{asctime} {levelname} {message}", "%F %T", style="{"))
-    logger = logging.getLogger("winning_tickets")
-    logger.setLevel(logging.INFO)
-    logger.handlers = [terminal, file]
-    # On a full disk the log fails too. That must not bury the message on the terminal.
-    logging.raiseExceptions = False
+    logger.addHandler(file)
+    kind = " of a cluster job" if on_cluster else ""
+    logger.debug("Started on %s as process %d%s", socket.gethostname(), os.getpid(), kind)
 
 
-def last_error(path: Path) -> str | None:
-    found = _ERROR.search(path.read_text(encoding="utf-8", errors="replace"))
-    return found[1].strip() if found else None
+@dataclass(frozen=True)
+class JobLog:
+    text: str
+    written_at: float
+
+    @classmethod
+    def read(cls, path: Path) -> Self | None:
+        try:
+            return cls(path.read_text(encoding="utf-8", errors="replace"), path.stat().st_mtime)
+        except FileNotFoundError:
+            return None
+
+    @property
+    def error(self) -> str | None:
+        found = _ERROR.search(self.text)
+        return found[1].strip() if found else None
+
+    @property
+    def runs_outside_a_cluster(self) -> bool:
+        """Of a cluster job, only the queue can tell."""
+        start = _START.search(self.text)
+        if not start or start[3] or self.error:
+            return False
+        if start[1] == socket.gethostname():
+            return psutil.pid_exists(int(start[2]))
+        return time.time() - self.written_at < _SECONDS_OF_SILENCE

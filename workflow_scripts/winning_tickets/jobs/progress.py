@@ -1,14 +1,10 @@
 """How far a run has got: lines for the log, and a file for `status`."""
 
 import logging
-import os
-import socket
 import time
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
-
-import psutil
 
 from winning_tickets.files import read_json, write_json
 
@@ -16,19 +12,14 @@ log = logging.getLogger(__name__)
 
 PROGRESS = "progress.json"
 _SECONDS_BETWEEN_REPORTS = 15
-_SECONDS_OF_SILENCE = 600
 
 
 @dataclass
 class Progress:
-    step: int
     total_steps: int
+    step: int = 0
     # Summed over all attempts, by "cpu" and "cuda".
-    seconds: dict[str, float]
-    host: str
-    pid: int
-    # None once the job has ended.
-    heartbeat: float | None
+    seconds: dict[str, float] = field(default_factory=dict)
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:
@@ -36,44 +27,35 @@ class Progress:
         return cls(**read_json(path)) if path.exists() else None
 
     @property
-    def is_alive(self) -> bool:
-        if self.heartbeat is None or time.time() - self.heartbeat > _SECONDS_OF_SILENCE:
-            return False
-        return self.host != socket.gethostname() or psutil.pid_exists(self.pid)
+    def share(self) -> float:
+        return self.step / self.total_steps
 
 
 class ProgressReporter:
     def __init__(self, folder: Path, total_steps: int, device_type: str) -> None:
-        before = Progress.read(folder)
-        self.progress = Progress(
-            step=before.step if before else 0,
-            total_steps=total_steps,
-            seconds={device_type: 0.0} | (before.seconds if before else {}),
-            host=socket.gethostname(),
-            pid=os.getpid(),
-            heartbeat=None,
-        )
+        self._progress = Progress.read(folder) or Progress(total_steps)
+        self._progress.seconds.setdefault(device_type, 0.0)
         self._path = folder / PROGRESS
         self._device_type = device_type
         self._reported_at = time.monotonic()
 
     def __enter__(self) -> Self:
-        self._write(heartbeat=time.time())
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._write(heartbeat=None)
+        self._write()
 
     def tick(self, step: int) -> None:
-        self.progress.step = step
+        progress = self._progress
+        progress.step = step
         if time.monotonic() - self._reported_at >= _SECONDS_BETWEEN_REPORTS:
-            total = self.progress.total_steps
-            log.info("Step %d of at most %d (%d%%)", step, total, 100 * step // total)
-            self._write(heartbeat=time.time())
+            log.info(
+                "Step %d of at most %d (%d%%)", step, progress.total_steps, 100 * progress.share
+            )
+            self._write()
 
-    def _write(self, heartbeat: float | None) -> None:
+    def _write(self) -> None:
         now = time.monotonic()
-        self.progress.seconds[self._device_type] += now - self._reported_at
-        self.progress.heartbeat = heartbeat
+        self._progress.seconds[self._device_type] += now - self._reported_at
         self._reported_at = now
-        write_json(self._path, asdict(self.progress))
+        write_json(self._path, asdict(self._progress))

@@ -1,24 +1,20 @@
 """The state of each run, read from its folder and the queue. Takes no lock and writes nothing."""
 
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.folders import FINISHED
-from winning_tickets.jobs.logs import last_error
+from winning_tickets.jobs.logs import JobLog
 from winning_tickets.jobs.progress import PROGRESS, Progress
 from winning_tickets.jobs.slurm import QueuedJob, queued_jobs
 from winning_tickets.study.fingerprint import LOG, Stage
 from winning_tickets.study.plan import Study
-from winning_tickets.study.stages import Run
 
 State = Literal["finished", "running", "queued", "failed", "to do"]
 
-_KILLED = "Ended without a message: it was killed, perhaps for using too much memory."
-# A run's log begins this much before its first report of progress, at most.
-_SECONDS_TO_START = 120
+_KILLED = "Ended without a message: it was killed, by hand or for its use of time or memory."
 
 
 @dataclass(frozen=True)
@@ -29,7 +25,7 @@ class Status:
 
     @property
     def share_done(self) -> float:
-        return self.progress.step / self.progress.total_steps if self.progress else 0.0
+        return self.progress.share if self.progress else 0.0
 
 
 @dataclass(frozen=True)
@@ -91,16 +87,10 @@ def _status(study: Study, stage: Stage, job: QueuedJob | None) -> Status:
     progress = Progress.read(folder)
     if study.marker(stage).exists() or (folder / FINISHED).exists():
         return Status("finished", progress)
-    if job and folder.exists():
+    if job:
         return Status("queued" if job.state == "PENDING" else "running", progress)
-    if progress and progress.is_alive:
-        return Status("running", progress)
-    if not (log := folder / LOG).exists():
+    if not (log := JobLog.read(folder / LOG)):
         return Status("to do", progress)
-    if error := last_error(log):
-        return Status("failed", progress, error)
-    # Only training reports its progress; any other job is taken to run while its log is fresh.
-    reported = isinstance(stage, Run) and progress and progress.heartbeat
-    if not reported and time.time() - log.stat().st_mtime < _SECONDS_TO_START:
+    if log.runs_outside_a_cluster:
         return Status("running", progress)
-    return Status("failed", progress, _KILLED)
+    return Status("failed", progress, log.error or _KILLED)

@@ -26,19 +26,22 @@ def main(step: str, log_path: str, folder: str | None = None) -> int:
     try:
         launch = Launch.inherited()
         stage = launch.study.stages[folder] if folder else None
-        start_log(Path(log_path), stage.stem.split("/", 1)[1] if stage else step)
+        name = stage.stem.split("/", 1)[1] if stage else step
+        start_log(Path(log_path), name, launch.on_cluster)
         module = import_module(f"winning_tickets.steps.{step}")
         if stage:
             build(launch.study, stage, partial(module.make, launch, stage))
         else:
             module.main(launch)
-    except Exception as error:
+    except (Exception, KeyboardInterrupt) as error:
         log.error("%s", _explain(error))
         return 1
     return 0
 
 
-def _explain(error: Exception) -> str:
+def _explain(error: BaseException) -> str:
+    if isinstance(error, KeyboardInterrupt):
+        return "Stopped by Ctrl-C."
     if isinstance(error, UserError):
         return str(error)
     if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
