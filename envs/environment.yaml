@@ -2,7 +2,6 @@
 name: winning-tickets
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python=3.11
   - pip
