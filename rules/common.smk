@@ -30,6 +30,9 @@ onstart:
         )
     with exit_on_user_error():
         controller.start(on_cluster=workflow.non_local_exec)
+    for name, amount in controller.launch.limits.items():
+        if name not in workflow.global_resources:
+            workflow.register_resource(name, amount)
     # Jobs get the config from the controller. Left in their command, a file that is moved or
     # half edited by the time they start would make them fail.
     workflow.config_settings.configfiles = []

@@ -16,7 +16,7 @@ rule train:
         folder="runs/.+",
     # Iterative rounds go first, or the study would end with one of them running alone.
     priority: lambda wildcards: study.longest_chains[wildcards.folder]
-    threads: lambda wildcards: known.threads if (known := cost(wildcards)) else 1
+    threads: lambda w: known.threads(controller.launch.expects_gpu) if (known := cost(w)) else 1
     resources:
         **resources_from(lambda w, attempt: training_request(controller.launch, cost(w), attempt)),
     shell:

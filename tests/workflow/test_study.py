@@ -1,3 +1,5 @@
+import os
+import re
 import shutil
 import subprocess
 import sys
@@ -89,6 +91,24 @@ def test_a_full_disk_and_a_diverging_loss_each_stop_only_their_run(project, monk
     for name in ("metrics.json", "model.safetensors"):
         assert list(Path("results").glob(f"runs/bert/seed[23]/*/{name}")) == [sound / name]
     assert "1 finished, 0 running, 0 queued, 3 failed, 2 to do" in project.call("status")
+
+
+@pytest.mark.parametrize(("gpus", "threads", "at_once"), [(0, 1, 2), (1, 2, 1), (2, 2, 2)])
+def test_no_more_runs_start_at_once_than_there_are_gpus(gpus, threads, at_once, project, tmp_path):
+    listing = tmp_path / "nvidia-smi"
+    listing.write_text("#!/bin/sh\n" + "echo GPU 0: Pretend\n" * gpus)
+    listing.chmod(0o755)
+    project.environment = {
+        "PATH": f"{tmp_path}:{os.environ['PATH']}",
+        "CUDA_VISIBLE_DEVICES": "0,1",
+    }
+    project.configure({"device": "auto", "seeds": [2, 3]})
+    # The jobs are scheduled as ever, and then fail at once for want of a shell.
+    output = project.run(
+        "baselines", "--cores=8", "--default-resources=shell_exec=/bin/false", fails=True
+    )
+    assert re.search(r"Execute (\d) jobs", output)[1] == str(at_once)
+    assert ("threads: 2" in output) == (threads == 2)
 
 
 def test_the_wheel_runs_in_any_folder_with_no_environment_active(project, tmp_path):

@@ -12,6 +12,7 @@ from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.logs import JobLog
 from winning_tickets.jobs.site import load_site
 from winning_tickets.jobs.slurm import queued_jobs
+from winning_tickets.jobs.workstation import count_gpus, memory_mb
 from winning_tickets.study.fingerprint import LOG
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import remember_sources
@@ -36,7 +37,8 @@ class Controller:
         study = self.launch.study
         if on_cluster:
             _refuse_beside_earlier_jobs(study)
-        self.launch = replace(self.launch, on_cluster=on_cluster)
+        limits = {} if on_cluster else {"gpu": count_gpus(), "mem_mb": memory_mb()}
+        self.launch = replace(self.launch, on_cluster=on_cluster, limits=limits)
         self.launch.export()
         remember_sources(study.results, study.sources)
         # File times are coarser than the clock.

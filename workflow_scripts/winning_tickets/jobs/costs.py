@@ -14,7 +14,8 @@ _GPU_SECONDS_PER_STEP = 0.03
 _CPU_FLOPS_PER_THREAD = 20e9
 _CPU_SECONDS_PER_WEIGHT_AND_STEP = 1e-8
 _START_SECONDS = 20
-_BASE_MB = 2000
+_BASE_MB = 1500
+_CUDA_MB = 2500
 # Below this, a second run makes better use of a core than a second thread does.
 _SMALL_MODEL = 5e6
 
@@ -33,8 +34,9 @@ class RunCost:
         except FileNotFoundError:
             return None
 
-    @property
-    def threads(self) -> int:
+    def threads(self, gpu: bool) -> int:
+        if gpu:
+            return 2
         return 1 if self.model["prunable_parameters"] < _SMALL_MODEL else 4
 
     @property
@@ -52,15 +54,16 @@ class RunCost:
         if gpu:
             return _START_SECONDS + flop / _GPU_FLOPS + self.steps * _GPU_SECONDS_PER_STEP
         updates: float = self.steps * self.model["parameters"] * _CPU_SECONDS_PER_WEIGHT_AND_STEP
-        return _START_SECONDS + (flop / _CPU_FLOPS_PER_THREAD + updates) / self.threads
+        return _START_SECONDS + (flop / _CPU_FLOPS_PER_THREAD + updates) / self.threads(gpu)
 
     def memory_mb(self, gpu: bool) -> float:
-        # Saving holds the weights, the best weights and two moments, and copies of them all.
-        state = 12 * 4 * self.model["parameters"]
+        # Resuming holds the weights, the best weights and two moments, as a file and as a copy.
+        state = 9 * 4 * self.model["parameters"]
         data = 4 * sum(self.tokens["tokens"].values()) + 100 * sum(self.tokens["rows"].values())
         batch_tokens = self.run.training.batch_size * self.tokens["longest"]
+        # A token keeps about one number for every 400 weights until the backward pass.
         activations = 0 if gpu else 4 * batch_tokens * self.model["prunable_parameters"] / 400
-        return float(_BASE_MB + gpu * _BASE_MB + (state + data + activations) / 1e6)
+        return float(_BASE_MB + gpu * _CUDA_MB + (state + data + activations) / 1e6)
 
     @property
     def disk_bytes(self) -> int:

@@ -1,7 +1,7 @@
 """One start of the workflow: the study as it was then, which is what all its jobs see."""
 
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
@@ -21,6 +21,12 @@ class Launch:
     study: Study
     site: Site
     on_cluster: bool = False
+    # How much all jobs together may use, if they run on this machine.
+    limits: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def expects_gpu(self) -> bool:
+        return self.study.config.device != "cpu" and self.limits.get("gpu") != 0
 
     def export(self) -> None:
         """Hand this to every job. Else one that starts after an edit would follow the edit."""

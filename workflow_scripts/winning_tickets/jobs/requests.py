@@ -25,7 +25,7 @@ def preparing_request(launch: Launch, attempt: int) -> Request:
 
 def training_request(launch: Launch, cost: RunCost | None, attempt: int) -> Request:
     """Without a cost, the least: for `check`, or for a run whose inputs are yet to come."""
-    gpu = launch.study.config.device != "cpu"
+    gpu = launch.expects_gpu
     seconds, memory_mb = (cost.seconds(gpu), cost.memory_mb(gpu)) if cost else (0, 3000)
     request = _request(launch, launch.site.train, seconds, memory_mb, attempt)
     if gpu:

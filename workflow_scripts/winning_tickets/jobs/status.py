@@ -1,5 +1,6 @@
 """The state of each run, read from its folder and the queue. Takes no lock and writes nothing."""
 
+import shutil
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -9,6 +10,7 @@ from winning_tickets.jobs.folders import FINISHED
 from winning_tickets.jobs.logs import JobLog
 from winning_tickets.jobs.progress import PROGRESS, Progress
 from winning_tickets.jobs.slurm import QueuedJob, queued_jobs
+from winning_tickets.jobs.workstation import count_gpus
 from winning_tickets.study.fingerprint import LOG, Stage
 from winning_tickets.study.plan import Study
 
@@ -62,7 +64,9 @@ def outlook(study: Study, status: dict[str, Status]) -> Outlook:
     costs = {folder: RunCost.of(study, run) for folder, run in study.runs.items()}
     started = {folder: p for folder in costs if (p := status[folder].progress) and p.step}
     gpu = study.config.device != "cpu" and (
-        not started or any("cuda" in progress.seconds for progress in started.values())
+        any("cuda" in progress.seconds for progress in started.values())
+        if started
+        else bool(count_gpus() or shutil.which("sbatch"))
     )
 
     # How much longer than calculated the runs so far have taken corrects the rest.

@@ -6,7 +6,6 @@ from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
-import safetensors.torch
 import torch
 from transformers import PreTrainedModel
 
@@ -39,6 +38,7 @@ from winning_tickets.training.loop import DivergedError, fit
 from winning_tickets.training.metrics import prediction_table, scores
 from winning_tickets.training.models import initial_model
 from winning_tickets.training.state import TrainingState
+from winning_tickets.training.tensor_files import save_tensors
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ def _train(study: Study, run: Run, folder: Path, device: torch.device) -> Json:
         with checkpoints.resumed():
             classifier = fit(state, mask, train, splits["validation"], run.training, run.seed, tick)
             metrics = _evaluate(classifier, splits, classes, run, folder, tick)
-            write_bytes(folder / WEIGHTS, safetensors.torch.save(state.best_weights))
+            save_tensors(folder / WEIGHTS, state.best_weights)
             write_bytes(folder / HISTORY, pd.DataFrame(state.history).to_csv(index=False).encode())
 
     metrics |= _sparsity(model, run)

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, Self
 
-import safetensors.torch
 import torch
 from safetensors import safe_open
 from torch import Tensor, nn
 
-from winning_tickets.files import Json, write_bytes
+from winning_tickets.files import Json
 from winning_tickets.study.config import Training
 from winning_tickets.training.device import random_state, set_random_state
+from winning_tickets.training.tensor_files import save_tensors
 
 log = logging.getLogger(__name__)
 
@@ -60,25 +60,23 @@ class TrainingState:
 
     def weights(self) -> dict[str, Tensor]:
         return {
-            name: weight.to("cpu", copy=True, memory_format=torch.contiguous_format)
-            for name, weight in self.model.state_dict().items()
+            name: weight.to("cpu", copy=True) for name, weight in self.model.state_dict().items()
         }
 
     def save(self, path: Path) -> None:
         moments = self.optimizer.state_dict()["state"]
         groups = {
-            "weights": self.weights(),
+            "weights": self.model.state_dict(),
             "best": self.best_weights,
             **{f"optimizer{index}": tensors for index, tensors in moments.items()},
             "other": {"loss": self.loss, f"random.{self.device.type}": random_state(self.device)},
         }
         tensors = {
-            f"{group}/{name}": tensor.cpu().contiguous()
+            f"{group}/{name}": tensor
             for group, named in groups.items()
             for name, tensor in named.items()
         }
-        metadata = {"step": str(self.step), "history": json.dumps(self.history)}
-        write_bytes(path, safetensors.torch.save(tensors, metadata))
+        save_tensors(path, tensors, step=str(self.step), history=json.dumps(self.history))
 
     def restore(self, path: Path) -> None:
         groups: dict[str, dict[str, Tensor]] = {}
