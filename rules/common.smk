@@ -50,6 +50,10 @@ def stage(wildcards):
     return study.stages[wildcards.folder]
 
 
+def cost(wildcards):
+    return RunCost.of(study, stage(wildcards))
+
+
 def markers(stages):
     return [study.marker(stage) for stage in stages]
 

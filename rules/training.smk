@@ -1,10 +1,6 @@
 # Tokens -> dense run -> pruned run -> pruned run ...
 
 
-def cost(wildcards):
-    return RunCost.of(study, stage(wildcards))
-
-
 rule train:
     input:
         made_from(lambda run: run.inputs),

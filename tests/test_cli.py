@@ -87,7 +87,7 @@ def test_status_shows_progress_failures_and_what_is_still_needed(finished_settin
 def test_status_says_why_finished_runs_no_longer_count(finished_settings):
     configure(finished_settings)
     output = command("status", "--config", "training={epochs: 4}")
-    assert "6 run(s): training.epochs changed from 3 to 4" in output
+    assert "6 run(s): training.epochs changed from 6 to 4" in output
 
 
 def test_clean_deletes_only_when_told_and_only_what_the_product_wrote(finished_settings):

@@ -122,7 +122,6 @@ def test_other_architectures_reach_a_ticket_on_three_classes(
     edits = {
         "data": {"path": str(data)},
         "models": [str(tiny_model(family))],
-        "training": {"epochs": 6, "patience": 6},
         "pruning": {"ratios": [0.5], "controls": []},
     }
     study = make(plan(edited(settings, edits)))

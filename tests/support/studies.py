@@ -18,7 +18,7 @@ QUICK = {
     "split": {"validation": 0.15, "test": 0.15},
     "seeds": [1],
     "device": "cpu",
-    "training": {"epochs": 3, "batch_size": 16, "learning_rate": 0.01},
+    "training": {"epochs": 6, "patience": 6, "batch_size": 16, "learning_rate": 0.005},
     "pruning": {"ratios": [0.5, 0.8], "controls": ["random_mask"]},
 }
 

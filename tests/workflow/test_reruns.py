@@ -34,8 +34,8 @@ def replace_raw_file_by_an_older_one(project):
 def respell_learning_rate(project):
     path = project.folder / "config.yaml"
     text = path.read_text()
-    assert "learning_rate: 0.01" in text
-    path.write_text(text.replace("learning_rate: 0.01", "learning_rate: 1e-2"))
+    assert "learning_rate: 0.005" in text
+    path.write_text(text.replace("learning_rate: 0.005", "learning_rate: 5e-3"))
 
 
 def change_partition(project):
@@ -75,7 +75,7 @@ EDITS = {
     "moving the raw file": (move_raw_file, 0),
     "deleting the raw file": (delete_raw_file, 0),
     "reordering ratios": (config(pruning={"ratios": [0.51, 0.3]}), 0),
-    "1e-2 for 0.01": (respell_learning_rate, 0),
+    "5e-3 for 0.005": (respell_learning_rate, 0),
     "the hub name for bert": (config(models=["google-bert/bert-base-uncased"]), 0),
     "another partition": (change_partition, 0),
     "another margin": (config(margin=0.05), 0),

@@ -48,6 +48,11 @@ def test_a_config_error_stops_the_start_with_one_line(project):
     assert "Job stats" not in output
 
 
+def test_a_config_file_that_is_missing_gets_one_line(project):
+    (line,) = project.run("--configfile", "config.yaml", "figures", fails=True).splitlines()
+    assert line.startswith("There is no config file figures.")
+
+
 def test_a_model_that_the_hub_lacks_is_refused_before_any_job(project, tiny_model):
     with serve_hub("lab/model", {"a" * 40: tiny_model("bert")}) as hub:
         project.environment = {"HF_ENDPOINT": hub}
@@ -88,7 +93,7 @@ def test_a_full_disk_and_a_diverging_loss_each_stop_only_their_run(project, monk
     assert "Failed: The disk is full" in output
     assert "Failed: The loss is no longer finite" in output
     assert "Traceback" not in output
-    for name in ("metrics.json", "model.safetensors"):
+    for name in ("metrics.json", "model.safetensors", "predictions.parquet"):
         assert list(Path("results").glob(f"runs/bert/seed[23]/*/{name}")) == [sound / name]
     assert "1 finished, 0 running, 0 queued, 3 failed, 2 to do" in project.call("status")
 

@@ -13,6 +13,7 @@ from rich.console import Console
 from winning_tickets.errors import UserError, exit_on_user_error
 from winning_tickets.jobs.leftovers import leftovers, spare_weights
 from winning_tickets.jobs.overview import overview
+from winning_tickets.study.config import read_config_file
 from winning_tickets.study.plan import Study
 
 app = typer.Typer(
@@ -63,7 +64,13 @@ def run(context: typer.Context) -> None:
     """Run the study in this folder. All arguments go to Snakemake."""
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--cores", "-c", "--jobs", "-j", "--profile", nargs="?", const="given")
-    cores = [] if parser.parse_known_args(context.args)[0].cores else ["--cores", "all"]
+    parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
+    given, _ = parser.parse_known_args(context.args)
+    # Snakemake reads these before the workflow can, and answers a fault with a traceback.
+    with exit_on_user_error():
+        for file in given.configfile:
+            read_config_file(file)
+    cores = [] if given.cores else ["--cores", "all"]
     snakemake = [sys.executable, "-P", "-m", "snakemake", f"--snakefile={WORKFLOW / 'Snakefile'}"]
     os.execv(sys.executable, [*snakemake, *cores, *context.args])
 

@@ -1,5 +1,6 @@
-"""The error that users see."""
+"""The errors that users see."""
 
+import errno
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +10,27 @@ class UserError(Exception):
     """A fault that the user can mend. Shown without a traceback, so it names cause and fix."""
 
 
+def plain_message(error: BaseException) -> str | None:
+    """None for an error that is not the user's to mend."""
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, KeyboardInterrupt):
+        return "Stopped by Ctrl-C."
+    if isinstance(error, PermissionError):
+        return f"No permission for {error.filename}. Change its permissions, or use another path."
+    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return (
+            "The disk is full, or over its quota. Free some room (`winning-tickets clean` lists "
+            "what can go) and start again. All that was saved before is kept."
+        )
+    return None
+
+
 @contextmanager
 def exit_on_user_error() -> Iterator[None]:
     try:
         yield
-    except UserError as error:
-        sys.exit(str(error))
+    except Exception as error:
+        if message := plain_message(error):
+            sys.exit(message)
+        raise

@@ -3,7 +3,6 @@
 With a FOLDER, its `make` fills that stage's folder. Without, its `main` writes to fixed paths.
 """
 
-import errno
 import logging
 import os
 import sys
@@ -12,7 +11,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 
-from winning_tickets.errors import UserError
+from winning_tickets.errors import plain_message
 from winning_tickets.jobs.folders import build
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.logs import start_log
@@ -34,23 +33,11 @@ def main(step: str, log_path: str, folder: str | None = None) -> int:
         else:
             module.main(launch)
     except (Exception, KeyboardInterrupt) as error:
-        log.error("%s", _explain(error))
+        if not (message := plain_message(error)):
+            log.info("%s", traceback.format_exc())
+        log.error("%s", message or f"{type(error).__name__}: {error}")
         return 1
     return 0
-
-
-def _explain(error: BaseException) -> str:
-    if isinstance(error, KeyboardInterrupt):
-        return "Stopped by Ctrl-C."
-    if isinstance(error, UserError):
-        return str(error)
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return (
-            "The disk is full, or over its quota. Free some room (`winning-tickets clean` lists "
-            "what can go) and start again. All that was saved before is kept."
-        )
-    log.info("%s", traceback.format_exc())
-    return f"{type(error).__name__}: {error}"
 
 
 if __name__ == "__main__":

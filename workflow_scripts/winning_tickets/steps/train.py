@@ -2,7 +2,6 @@
 
 import logging
 import math
-from collections.abc import Callable
 from pathlib import Path
 
 import pandas as pd
@@ -30,7 +29,6 @@ from winning_tickets.study.stages import (
     Run,
 )
 from winning_tickets.training.checkpoints import Checkpoints
-from winning_tickets.training.classifier import Classifier
 from winning_tickets.training.device import claim_device, device_name, precision
 from winning_tickets.training.environment import environment
 from winning_tickets.training.examples import Examples, Vocabulary
@@ -78,19 +76,26 @@ def _train(study: Study, run: Run, folder: Path, device: torch.device) -> Json:
 
         with checkpoints.resumed():
             classifier = fit(state, mask, train, splits["validation"], run.training, run.seed, tick)
-            metrics = _evaluate(classifier, splits, classes, run, folder, tick)
-            save_tensors(folder / WEIGHTS, state.best_weights)
-            write_bytes(folder / HISTORY, pd.DataFrame(state.history).to_csv(index=False).encode())
+            logits = {
+                name: classifier.predict(examples, run.training.batch_size, tick)
+                for name, examples in splits.items()
+            }
+            tables = [
+                prediction_table(name, splits[name], logits[name], classes) for name in splits
+            ]
+            _write_results(folder, state, pd.concat(tables))
 
-    metrics |= _sparsity(model, run)
+    metrics = scores(splits["test"], logits["test"], classes) | _sparsity(model, run)
     log.info("Test accuracy %.4f at sparsity %.4f", metrics["accuracy"], metrics["sparsity"])
+    commit = study.summary(run.tokens.model)["commit"]
     return metrics | {
+        "validation": scores(splits["validation"], logits["validation"], classes),
+        "classes": classes,
         "train_rows": len(train),
         "steps": state.step,
         "epochs": len(state.history),
         "best_epoch": state.best.epoch,
-        "environment": environment(device)
-        | {"model_commit": study.summary(run.tokens.model)["commit"]},
+        "environment": environment(device) | {"model_commit": commit},
     }
 
 
@@ -123,22 +128,12 @@ def _mask(study: Study, run: Run, model: PreTrainedModel) -> Mask:
     return Mask.load(path)
 
 
-def _evaluate(
-    classifier: Classifier,
-    splits: dict[str, Examples],
-    classes: list[str],
-    run: Run,
-    folder: Path,
-    tick: Callable[[], None],
-) -> Json:
-    tables, metrics = [], {}
-    for name, examples in splits.items():
-        logits = classifier.predict(examples, run.training.batch_size, tick)
-        tables.append(prediction_table(name, examples, logits, classes))
-        metrics[name] = scores(examples, logits, classes)
+def _write_results(folder: Path, state: TrainingState, predictions: pd.DataFrame) -> None:
+    # The largest first: on a full disk, no predictions then stand without their weights.
+    save_tensors(folder / WEIGHTS, state.best_weights)
+    write_bytes(folder / HISTORY, pd.DataFrame(state.history).to_csv(index=False).encode())
     with atomic(folder / PREDICTIONS) as file:
-        pd.concat(tables).to_parquet(file, index=False)
-    return {**metrics["test"], "validation": metrics["validation"], "classes": classes}
+        predictions.to_parquet(file, index=False)
 
 
 def _sparsity(model: PreTrainedModel, run: Run) -> Json:

@@ -189,13 +189,17 @@ def load_config(files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
     """Read `files`, or else config.yaml, and lay `overrides` over them."""
     values: Json = {}
     for file in files or [DEFAULT_FILE]:
-        if not file.is_file():
-            raise UserError(
-                f"There is no {file} here. Write one with `winning-tickets init`, "
-                "or name yours with --configfile."
-            )
-        values = _merge(values, read_yaml(file))
+        values = _merge(values, read_config_file(file))
     return Config.check(_merge(values, overrides), "Config error")
+
+
+def read_config_file(file: Path) -> Json:
+    if not file.is_file():
+        raise UserError(
+            f"There is no config file {file}. `winning-tickets init` writes config.yaml; "
+            "--configfile names another, and goes after any targets."
+        )
+    return read_yaml(file)
 
 
 def _merge(base: Any, over: Any) -> Any:
