@@ -20,6 +20,8 @@ with exit_on_user_error():
 study = controller.launch.study
 RESULTS = study.results
 STEP = f"{shlex.quote(sys.executable)} -P -m winning_tickets.steps"
+# A priority above every run's, so that a fault in the data or a model shows at the start.
+BEFORE_TRAINING = len(study.runs)
 
 
 onstart:

@@ -13,6 +13,7 @@ rule split:
         RESULTS / "{folder}/log.txt",
     wildcard_constraints:
         folder="prepared/splits-[^/]+",
+    priority: BEFORE_TRAINING
     resources:
         **PREPARING,
     shell:
@@ -28,6 +29,7 @@ rule clean_text:
         RESULTS / "{folder}/log.txt",
     wildcard_constraints:
         folder="prepared/cleaned-[^/]+",
+    priority: BEFORE_TRAINING
     resources:
         **PREPARING,
     shell:
@@ -43,6 +45,7 @@ rule tokenize:
         RESULTS / "{folder}/log.txt",
     wildcard_constraints:
         folder="prepared/tokens-[^/]+",
+    priority: BEFORE_TRAINING
     resources:
         **PREPARING,
     shell:

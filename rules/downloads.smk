@@ -14,6 +14,7 @@ rule download_demo:
         study.demo_path,
     log:
         RESULTS / "logs/download_demo.log",
+    priority: BEFORE_TRAINING
     localrule: True
     shell:
         "{STEP} download_demo {log:q}"
@@ -26,6 +27,7 @@ rule download_model:
         RESULTS / "{folder}/log.txt",
     wildcard_constraints:
         folder="models/[^/]+",
+    priority: BEFORE_TRAINING
     localrule: True
     shell:
         "{STEP} download_model {log:q} {wildcards.folder}"
