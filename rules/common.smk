@@ -5,10 +5,10 @@ import shlex
 import sys
 
 from winning_tickets.errors import exit_on_user_error
+from winning_tickets.jobs import requests
 from winning_tickets.jobs.controller import CHECK_LOG, Controller
 from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.requests import RESOURCES, preparing_request, training_request
 from winning_tickets.study.stages import SPLITS
 
 with exit_on_user_error():
@@ -70,8 +70,8 @@ def stamped(name):
     return [directory(study.stamp(name).parent), touch(study.stamp(name))]
 
 
-def resources_from(request):
-    def resource(name):
-        return lambda wildcards, attempt: request(wildcards, attempt).get(name)
-
-    return {name: resource(name) for name in RESOURCES}
+def resources_from(place, amounts):
+    return place(controller.launch) | {
+        "runtime": lambda wildcards, attempt: amounts(wildcards, attempt)["runtime"],
+        "mem_mb": lambda wildcards, attempt: amounts(wildcards, attempt)["mem_mb"],
+    }

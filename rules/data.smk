@@ -1,6 +1,9 @@
 # Raw file -> splits -> cleaned text -> tokens.
 
-PREPARING = resources_from(lambda _, attempt: preparing_request(controller.launch, attempt))
+PREPARING = resources_from(
+    requests.preparing_place,
+    lambda _, attempt: requests.preparing_amounts(controller.launch, attempt),
+)
 
 
 rule split:

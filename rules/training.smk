@@ -14,7 +14,10 @@ rule train:
     priority: lambda wildcards: study.longest_chains[wildcards.folder]
     threads: lambda w: known.threads(controller.launch.expects_gpu) if (known := cost(w)) else 1
     resources:
-        **resources_from(lambda w, attempt: training_request(controller.launch, cost(w), attempt)),
+        **resources_from(
+            requests.training_place,
+            lambda w, attempt: requests.training_amounts(controller.launch, cost(w), attempt),
+        ),
     shell:
         "{STEP} train {log:q} {wildcards.folder}"
 
@@ -30,6 +33,9 @@ rule check:
         CHECK_LOG,
     retries: 0
     resources:
-        **resources_from(lambda _, attempt: training_request(controller.launch, None, attempt)),
+        **resources_from(
+            requests.training_place,
+            lambda _, attempt: requests.training_amounts(controller.launch, None, attempt),
+        ),
     shell:
         "{STEP} check {log:q}"

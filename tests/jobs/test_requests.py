@@ -6,7 +6,12 @@ from tests.support.studies import edited, plan, run_of
 from winning_tickets.jobs import slurm
 from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.requests import RESOURCES, preparing_request, training_request
+from winning_tickets.jobs.requests import (
+    preparing_amounts,
+    preparing_place,
+    training_amounts,
+    training_place,
+)
 from winning_tickets.jobs.site import Site
 
 BERT = {"parameters": 109_000_000, "prunable_parameters": 85_000_000}
@@ -18,7 +23,8 @@ def request(model=BERT, rows=100_000, attempt=1, site=None, **edits):
     sizes = {"train": rows, "validation": rows // 20, "test": rows // 20}
     tokens = {"rows": sizes, "tokens": {name: 20 * n for name, n in sizes.items()}, "longest": 64}
     cost = RunCost(run_of(study, "dense"), model, tokens)
-    return training_request(Launch(study, Site(**site or {})), cost, attempt)
+    launch = Launch(study, Site(**site or {}))
+    return training_place(launch) | training_amounts(launch, cost, attempt)
 
 
 def test_time_and_memory_follow_the_model_and_the_rows_and_grow_on_a_retry():
@@ -36,12 +42,11 @@ def test_a_site_s_own_amounts_replace_the_estimate_and_grow_up_to_its_limit():
 def test_only_training_on_a_gpu_asks_for_one():
     site = {"account": 42, "gpu_type": "a100", "train": {"partition": "big", "qos": "long"}}
     on_gpu = request(site=site)
-    assert on_gpu.keys() == set(RESOURCES)
     names = ("gpu", "gpu_model", "slurm_account", "slurm_partition", "qos")
     assert [on_gpu[name] for name in names] == [1, "a100", "42", "big", "long"]
-    preparing = preparing_request(Launch(plan({"data": {"path": "demo"}}), Site(**site)), 1)
-    assert preparing["slurm_partition"] is None
-    assert not {"gpu", "gpu_model"} & {*preparing, *request(site=site, device="cpu")}
+    preparing = preparing_place(Launch(plan({"data": {"path": "demo"}}), Site(**site)))
+    assert preparing == {"slurm_account": "42"}
+    assert not {"gpu", "gpu_model"} & request(site=site, device="cpu").keys()
 
 
 @pytest.mark.parametrize(
@@ -55,4 +60,4 @@ def test_no_job_asks_for_more_time_than_its_partition_allows(partition, minutes,
     slurm.time_limit.cache_clear()
     site = Site(prepare={"partition": partition, "minutes": 9000})
     launch = replace(Launch(plan({"data": {"path": "demo"}}), site), on_cluster=True)
-    assert preparing_request(launch, 1)["runtime"] == minutes
+    assert preparing_amounts(launch, 1)["runtime"] == minutes

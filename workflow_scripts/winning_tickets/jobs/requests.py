@@ -1,4 +1,4 @@
-"""What a job asks of SLURM."""
+"""What a job asks of SLURM: a place, which is fixed, and amounts, which grow with each attempt."""
 
 import math
 
@@ -7,42 +7,47 @@ from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Queue
 from winning_tickets.jobs.slurm import time_limit
 
-Request = dict[str, int | str | None]
-RESOURCES = (
-    *("runtime", "mem_mb", "slurm_account", "slurm_partition", "qos"),
-    *("gpu", "gpu_model", "tasks_per_gpu"),
-)
+Resources = dict[str, int | str]
 
 _SPARE_MINUTES = 10
 _TIME_GROWTH = 2
 _MEMORY_GROWTH = 1.5
 
 
-def preparing_request(launch: Launch, attempt: int) -> Request:
+def preparing_place(launch: Launch) -> Resources:
+    return _place(launch, launch.site.prepare)
+
+
+def training_place(launch: Launch) -> Resources:
+    if not launch.expects_gpu:
+        return _place(launch, launch.site.train)
+    # Zero keeps out --ntasks-per-gpu, which newer versions of SLURM reject.
+    return _place(launch, launch.site.train, gpu=1, gpu_model=launch.site.gpu_type, tasks_per_gpu=0)
+
+
+def preparing_amounts(launch: Launch, attempt: int) -> Resources:
     seconds, memory_mb = preparing_seconds(launch.study), preparing_memory_mb(launch.study)
-    return _request(launch, launch.site.prepare, seconds, memory_mb, attempt)
+    return _amounts(launch, launch.site.prepare, seconds, memory_mb, attempt)
 
 
-def training_request(launch: Launch, cost: RunCost | None, attempt: int) -> Request:
+def training_amounts(launch: Launch, cost: RunCost | None, attempt: int) -> Resources:
     """Without a cost, the least: for `check`, or for a run whose inputs are yet to come."""
     gpu = launch.expects_gpu
     seconds, memory_mb = (cost.seconds(gpu), cost.memory_mb(gpu)) if cost else (0, 3000)
-    request = _request(launch, launch.site.train, seconds, memory_mb, attempt)
-    if gpu:
-        # Zero keeps out --ntasks-per-gpu, which newer versions of SLURM reject.
-        request |= {"gpu": 1, "gpu_model": launch.site.gpu_type, "tasks_per_gpu": 0}
-    return request
+    return _amounts(launch, launch.site.train, seconds, memory_mb, attempt)
 
 
-def _request(
+def _place(launch: Launch, queue: Queue, **more: int | str | None) -> Resources:
+    place = {"slurm_account": launch.site.account, "slurm_partition": queue.partition}
+    return {k: v for k, v in {**place, "qos": queue.qos, **more}.items() if v is not None}
+
+
+def _amounts(
     launch: Launch, queue: Queue, seconds: float, memory_mb: float, attempt: int
-) -> Request:
+) -> Resources:
     minutes = queue.minutes or _SPARE_MINUTES + 2 * seconds / 60
     limits = [queue.max_minutes, time_limit(queue.partition) if launch.on_cluster else None]
     return {
         "runtime": math.ceil(min([minutes * _TIME_GROWTH ** (attempt - 1), *filter(None, limits)])),
         "mem_mb": math.ceil((queue.memory_mb or memory_mb) * _MEMORY_GROWTH ** (attempt - 1)),
-        "slurm_account": launch.site.account,
-        "slurm_partition": queue.partition,
-        "qos": queue.qos,
     }
