@@ -122,7 +122,7 @@ def test_a_job_asks_for_one_gpu_and_fails_at_once_if_it_cannot_use_it(trial):
     assert trial.jobs("%P %l %m") == ["short 5:00 3000M", "short 5:00 4500M"]
     job = trial.cluster("scontrol", "show", "job", trial.jobs()[0])
     assert re.search(r"TresPerJob=gres.gpu:pretend.1\b", job)
-    assert "NtasksPerTRES:1" not in job
+    assert "NtasksPerTRES=1" not in job
 
 
 def test_check_reports_from_a_node(trial):
