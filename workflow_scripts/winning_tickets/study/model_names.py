@@ -41,6 +41,10 @@ def model_files(names: list[str]) -> list[str]:
     return [name for name in names if name.endswith(_SETTINGS_SUFFIXES)] + weights
 
 
+def model_files_in(folder: Path) -> list[str]:
+    return model_files([path.name for path in folder.iterdir() if path.is_file()])
+
+
 def check_hub_name(name: str) -> None:
     """Refuse what cannot be a hub name, such as a misspelt short name or a missing folder."""
     if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*|\w[\w.]*-[\w.-]+|\w+\d", name):

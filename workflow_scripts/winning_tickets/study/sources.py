@@ -11,7 +11,7 @@ from winning_tickets.study.model_names import (
     canonical_name,
     check_hub_name,
     is_folder,
-    model_files,
+    model_files_in,
 )
 
 SOURCES = "sources.json"
@@ -34,8 +34,7 @@ def file_source(path: Path) -> Source:
 
 
 def folder_source(folder: Path) -> Source:
-    names = model_files([path.name for path in folder.iterdir() if path.is_file()])
-    files = {name: file_source(folder / name) for name in names}
+    files = {name: file_source(folder / name) for name in model_files_in(folder)}
     listing = "".join(f"{file.sha256} {name}\n" for name, file in files.items())
     size = sum(file.size for file in files.values())
     return Source(hashlib.sha256(listing.encode()).hexdigest(), size)

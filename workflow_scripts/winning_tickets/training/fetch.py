@@ -7,7 +7,7 @@ from huggingface_hub import model_info, snapshot_download
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import write_bytes
-from winning_tickets.study.model_names import model_files
+from winning_tickets.study.model_names import model_files, model_files_in
 from winning_tickets.study.sources import folder_source
 
 
@@ -38,5 +38,5 @@ def fetch_from_folder(source: Path, sha256: str, folder: Path) -> None:
 
 def _copy_model(source: Path, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
-    for name in model_files([path.name for path in source.iterdir() if path.is_file()]):
+    for name in model_files_in(source):
         shutil.copyfile(source / name, folder / name)
