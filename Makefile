@@ -1,12 +1,15 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install test lint format
+.PHONY: demo install jamspell test lint format
 
 demo: install
 	@$(BIN)/winning-tickets run --quiet rules host
 
 install: .venv/installed
+
+jamspell: install
+	envs/build-jamspell.sh $(BIN)/python
 
 test: lint
 	$(BIN)/pytest

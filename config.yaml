@@ -4,13 +4,15 @@
 results: results                # where everything is written; give each data set its own
 
 data:
-  path: demo                    # your CSV or TSV file; `demo` is fetched for you
+  path: demo                    # your CSV, TSV, parquet, JSON Lines or xlsx file; `demo` is fetched
+  # path: {positive: pos.txt, negative: neg.txt}            # one file a class
+  # path: {train: a.tsv, validation: b.tsv, test: c.tsv}    # ready-made splits
   # text_column: text           # a name, or a position from 0; found where it is obvious
   # label_column: label
   # labels: {0: negative, 4: positive}    # renames; a label mapped to null is left out
 
 split: {validation: 0.1, test: 0.2, seed: 0}
-cleanings: [light]
+cleanings: [light]              # also social and paper; several are compared with the first
 
 models: [bert-tiny]             # also bert, roberta, distilbert, a hub name or a folder
 seeds: [1, 2]

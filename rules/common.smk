@@ -7,9 +7,11 @@ import sys
 from winning_tickets.errors import exit_on_user_error
 from winning_tickets.jobs import requests
 from winning_tickets.jobs.controller import CHECK_LOG, Controller
-from winning_tickets.jobs.costs import RunCost
+from winning_tickets.jobs.costs import RunCost, cleaning_threads
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.study.stages import SPLITS
+from winning_tickets.study.config import SPLITS
+from winning_tickets.study.sources import DEMO
+from winning_tickets.study.stages import DATA_CARD
 
 with exit_on_user_error():
     if workflow.is_main_process:
@@ -54,6 +56,10 @@ def stage(wildcards):
 
 def cost(wildcards):
     return RunCost.of(study, stage(wildcards))
+
+
+def is_new(stage):
+    return not study.marker(stage).exists()
 
 
 def markers(stages):

@@ -5,6 +5,8 @@ PREPARING = resources_from(
     lambda _, attempt: requests.preparing_amounts(controller.launch, attempt),
 )
 
+VIEW = [*(f"{split}.parquet" for split in SPLITS), f"{DATA_CARD}.csv", f"{DATA_CARD}.md"]
+
 
 rule split:
     input:
@@ -25,7 +27,7 @@ rule split:
 
 rule clean_text:
     input:
-        made_from(lambda cleaned: [cleaned.splits]),
+        made_from(lambda cleaned: cleaned.inputs),
     output:
         RESULTS / "{folder}/summary.json",
     log:
@@ -33,6 +35,7 @@ rule clean_text:
     wildcard_constraints:
         folder="prepared/cleaned-[^/]+",
     priority: BEFORE_TRAINING
+    threads: cleaning_threads(study)
     resources:
         **PREPARING,
     shell:
@@ -59,7 +62,7 @@ rule view_splits:
     input:
         study.marker(study.splits),
     output:
-        [RESULTS / f"splits/{split}.parquet" for split in SPLITS],
+        [RESULTS / "splits" / file for file in VIEW],
         stamped("splits"),
     log:
         RESULTS / "logs/view_splits.log",
@@ -72,11 +75,7 @@ rule view_cleaned:
     input:
         markers(study.cleanings.values()),
     output:
-        [
-            RESULTS / f"cleaned/{name}/{split}.parquet"
-            for name in study.cleanings
-            for split in SPLITS
-        ],
+        [RESULTS / "cleaned" / name / file for name in study.cleanings for file in VIEW],
         stamped("cleaned"),
     log:
         RESULTS / "logs/view_cleaned.log",

@@ -1,11 +1,12 @@
 # All that needs a network. These rules are local, since compute nodes often have none.
 
-DEMO_TWEETS = [study.demo_path] if study.raw_path == study.demo_path else []
+DEMO_TWEETS = [study.demo_path] if DEMO in study.config.data.paths else []
 
 
 rule downloads:
     input:
         DEMO_TWEETS,
+        markers(study.word_lists),
         markers(study.models.values()),
 
 
@@ -18,6 +19,19 @@ rule download_demo:
     localrule: True
     shell:
         "{STEP} download_demo {log:q}"
+
+
+rule download_word_list:
+    output:
+        RESULTS / "{folder}/summary.json",
+    log:
+        RESULTS / "{folder}/log.txt",
+    wildcard_constraints:
+        folder="word_lists/[^/]+",
+    priority: BEFORE_TRAINING
+    localrule: True
+    shell:
+        "{STEP} download_word_list {log:q} {wildcards.folder}"
 
 
 rule download_model:

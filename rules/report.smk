@@ -1,6 +1,7 @@
 # Every run's metrics -> tables and figures.
 
 RUNS = markers(study.runs.values())
+BASELINES = markers(point.run for point in study.baselines)
 
 
 rule write_tables:
@@ -30,7 +31,30 @@ rule draw_figures:
         "{STEP} figures {log:q}"
 
 
+rule compare_cleanings:
+    input:
+        BASELINES,
+    output:
+        RESULTS / "tables/cleanings.csv",
+        multiext(str(RESULTS / "figures/cleanings"), ".pdf", ".svg", ".png"),
+        stamped("cleanings"),
+    log:
+        RESULTS / "logs/compare_cleanings.log",
+    localrule: True
+    shell:
+        "{STEP} compare_cleanings {log:q}"
+
+
+CLEANINGS_COMPARED = rules.compare_cleanings.output if len(study.cleanings) > 1 else []
+
+
 # Targets name the runs too: Snakemake does not miss a file behind an output that exists.
+rule baselines:
+    input:
+        BASELINES,
+        CLEANINGS_COMPARED,
+
+
 rule tickets:
     input:
         RUNS,
@@ -41,3 +65,4 @@ rule figures:
     input:
         RUNS,
         rules.draw_figures.output,
+        CLEANINGS_COMPARED,

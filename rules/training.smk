@@ -1,9 +1,12 @@
 # Tokens -> dense run -> pruned run -> pruned run ...
 
+# New runs wait for these too, so that a missing word list shows before any training.
+TO_CLEAN = [cleaned for cleaned in study.cleanings.values() if is_new(cleaned)]
+
 
 rule train:
     input:
-        made_from(lambda run: run.inputs),
+        made_from(lambda run: run.inputs + (TO_CLEAN if TO_CLEAN and is_new(run) else [])),
     output:
         RESULTS / "{folder}/metrics.json",
     log:
@@ -20,11 +23,6 @@ rule train:
         ),
     shell:
         "{STEP} train {log:q} {wildcards.folder}"
-
-
-rule baselines:
-    input:
-        markers(point.run for point in study.baselines),
 
 
 # It has no output, so that it runs whenever it is asked for.

@@ -1,6 +1,7 @@
 # The protocol of "The Quest for Winning Tickets", on the 2.5 million tweets of the EPFL course.
 #   snakemake --profile slurm --configfile studies/paper.yaml
-# It departs from the paper in cleaning lightly, and in the optimizer's weight decay and schedule.
+# Its cleaning needs `make jamspell`. It departs from the paper in the optimizer's weight decay and
+# schedule, and in cleaning steps that leave correct words alone (docs/data.md).
 
 results: results/paper
 
@@ -11,7 +12,7 @@ data:
   labels: {-1: negative, 1: positive}
 
 split: {validation: 0.05, test: 0.05, seed: 0}
-cleanings: [light]
+cleanings: [paper]
 
 models: [bert, roberta, distilbert]
 seeds: [1, 2, 3]

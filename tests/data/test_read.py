@@ -1,28 +1,13 @@
 import csv
-import io
 import re
 
 import pytest
 
+from tests.support.files import ROWS, as_rows, read, saved, stage
 from tests.support.samples import invented_rows
 from winning_tickets.data.labels import in_order
 from winning_tickets.data.read import read_labelled
 from winning_tickets.errors import UserError
-from winning_tickets.study.stages import RawFile
-
-AWKWARD = ["NA", "null", "007", "one, two; three", 'she said "no"', "two\nlines", "café €5 naïve"]
-ROWS = [*((text, "negative") for text in AWKWARD), *invented_rows(30)]
-
-
-def saved(rows=ROWS, header=("text", "label"), above=(), encoding="utf-8", **dialect):
-    file = io.StringIO()
-    csv.writer(file, **dialect).writerows([*above, *([header] if header else []), *rows])
-    return file.getvalue().encode(encoding)
-
-
-def read(content, **settings):
-    table, _ = read_labelled(content, RawFile("", **settings))
-    return list(table.itertuples(index=False, name=None))
 
 
 @pytest.mark.parametrize(
@@ -53,6 +38,19 @@ def test_columns_by_position_work_with_and_without_a_header(header):
     assert read(saved(header=header), text_column=0, label_column=1) == read(saved())
 
 
+def test_six_columns_without_a_header_lose_no_row():
+    rows = [(4 * (i % 2), i, "May", "NO_QUERY", "ann", f"text {i}" * bool(i)) for i in range(9)]
+    content = saved(rows, header=None, quoting=csv.QUOTE_ALL)
+    table, counts = read_labelled(stage(content, text_column=5, label_column=0).files)
+    assert as_rows(table)[0] == (1, "text 1", "4")
+    assert counts == {"read": 9, "empty": 1, "left_out": 0}
+
+
+def test_the_paper_s_layout_needs_no_setting():
+    content = b"tweet;sentiment\none, two;1\nthree;-1\nfour;1.0\n"
+    assert read(content) == [(0, "one, two", "1"), (1, "three", "-1"), (2, "four", "1")]
+
+
 def test_stray_quotes_in_an_unquoted_tsv_lose_no_row():
     rows = [('"an open quote', "negative"), *invented_rows(30), ('a 5" nail', "positive")]
     content = "".join(f"{text}\t{label}\n" for text, label in [("text", "label"), *rows])
@@ -71,32 +69,29 @@ def test_a_quote_far_down_a_tsv_is_read_as_one_near_its_top():
 
 def test_labels_are_renamed_and_left_out_and_every_row_is_counted():
     content = b"text,label\na,0\nb,4.0\nc,2\n,4\ne,\nf,4\ng,Other\n"
-    table, counts = read_labelled(content, RawFile("", labels=(("2", None), ("4", "good"))))
-    assert table.values.tolist() == [
-        [0, "a", "0"],
-        [1, "b", "good"],
-        [5, "f", "good"],
-        [6, "g", "Other"],
-    ]
+    table, counts = read_labelled(stage(content, labels={2: None, 4: "good"}).files)
+    assert as_rows(table) == [(0, "a", "0"), (1, "b", "good"), (5, "f", "good"), (6, "g", "Other")]
     assert counts == {"read": 7, "empty": 2, "left_out": 1}
 
 
 @pytest.mark.parametrize(
     ("content", "settings", "message"),
     [
-        (saved([*invented_rows(30), ("a", "b", "c")]), {}, "Line 32 of the data has 3 columns"),
-        (saved(invented_rows(30)) + b'"open,positive\r\n', {}, "Line 32 of the data has a stray"),
+        (saved([*invented_rows(30), ("a", "b", "c")]), {}, "Line 32 has 3 columns"),
+        (saved(invented_rows(30)) + b'"open,positive\r\n', {}, "Line 32 has a stray"),
         (b"text,tweet,label\na,b,1\n", {}, "data.text_column: more than one column"),
         (b"words,mood\na,1\n", {}, "0 'words', 1 'mood'. Set data.text_column"),
         (saved(), {"label_column": "mood"}, "data.label_column: there is no 'mood'"),
         (saved(), {"label_column": 2}, "data.label_column: there is no 2"),
         (saved(), {"label_column": "text"}, "are one column"),
         (saved(encoding="cp1252"), {"encoding": "utf-8"}, "Set data.encoding"),
-        (b"text,label\n", {}, "a header and no rows"),
-        (b"", {}, "Found no columns"),
-        (saved([*invented_rows(30), ("a\0b", "positive")]), {}, "Line 32 of the data has a NUL"),
+        (b"text,label\n", {}, "no rows of data"),
+        (b"", {}, "data.csv: It has no rows"),
+        (saved([*invented_rows(30), ("a\0b", "positive")]), {}, "Line 32 has a NUL"),
+        (b"one text\nand another\n", {}, "for one file a class"),
+        (saved([*ROWS, ("a" * 1_000_001, "positive")]), {}, "Line 40 has a text of more than"),
     ],
-    ids=range(11),
+    ids=range(13),
 )
 def test_what_is_broken_or_ambiguous_is_refused_with_its_cause(content, settings, message):
     with pytest.raises(UserError, match=re.escape(message)):

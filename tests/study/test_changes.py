@@ -34,6 +34,16 @@ def test_names_the_one_setting_that_changed(edit, reason):
     assert ";" not in found
 
 
+def test_names_the_changed_one_of_several_raw_files(tmp_path):
+    files = {name: tmp_path / name for name in ("good", "bad")}
+    settings = BASE | {"data": {"path": {name: str(file) for name, file in files.items()}}}
+    for name, file in files.items():
+        file.write_text(name)
+    folder, run = next(iter(plan(settings).runs.items()))
+    files["bad"].write_text("worse")
+    assert why_unused(plan(settings), folder, run.settings).startswith("the content of data.bad ch")
+
+
 def test_names_a_changed_raw_file(tmp_path):
     (found,) = reasons({"data": {"path": str(write_csv(tmp_path / "new.csv", invented_rows()))}})
     assert found.startswith("the content of data.path changed from a5796c45 to ")

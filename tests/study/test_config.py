@@ -39,6 +39,13 @@ DEMO = {"data": {"path": "demo"}}
         ({"training": {"learning_rate": "fast"}}, "training.learning_rate: should be a valid num"),
         ({"training": 3}, "training: expected settings"),
         ({"data": {"path": "gone.csv"}}, "data.path: there is no file gone.csv"),
+        ({"data": {"path": ["a.csv", "b.csv"]}}, "data.path: name one file, or one for each"),
+        ({"data": {"path": {"positive": "a"}}}, "two classes or more"),
+        ({"data": {"path": {"yes": "a", "no": "a"}}}, "named twice"),
+        ({"data": {"path": {"train": "a", "tset": "b"}}}, "Did you mean test?"),
+        ({"data": {"path": {"dev": "a", "test": "b"}}}, "name one file for train"),
+        ({"cleaning_steps": {"mine": ["light", "-slang"]}}, "no slang stands before -slang"),
+        ({"cleanings": "paper", "word_lists": {"nltk_data": "."}}, "word_lists: . is no file, and"),
         ({"data": None}, "data: missing"),
     ],
 )

@@ -117,7 +117,25 @@ def test_fingerprints_stay_as_they_are():
     ]
 
 
+def test_a_cleaning_can_start_from_another_and_leave_steps_out():
+    study = planned(cleanings=["mine"], cleaning_steps={"mine": ["light", "-urls", "slang"]})
+    steps = ("entities", "encoding", "users", "whitespace", "slang")
+    assert study.cleanings["mine"].cleaning_steps == steps
+
+
+def test_a_word_list_counts_by_its_content_and_only_where_it_is_used(tmp_path):
+    def folders(name, content):
+        (tmp_path / name).write_text(content)
+        lists = {"misspellings": str(tmp_path / name)}
+        study = planned(cleanings=["social", "paper"], word_lists=lists)
+        return [cleaned.folder for cleaned in study.cleanings.values()]
+
+    first, moved, changed = folders("a", "$one"), folders("b", "$one"), folders("a", "$two")
+    assert first == moved
+    assert (first[0] == changed[0], first[1] == changed[1]) == (True, False)
+
+
 def test_starting_the_workflow_imports_nothing_heavy():
     code = "import sys, winning_tickets.cli, winning_tickets.jobs.controller; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"torch", "pandas", "transformers", "snakemake"} & set(modules)
+    assert not {"torch", "pandas", "transformers", "snakemake", "nltk", "jamspell"} & set(modules)

@@ -7,13 +7,14 @@ from ruamel.yaml import YAML
 from winning_tickets.jobs.folders import build
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Site
-from winning_tickets.steps import clean, download_model, split, tokenize, train
+from winning_tickets.steps import clean, download_model, download_word_list, split, tokenize, train
 from winning_tickets.study.config import Config
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import find_sources
-from winning_tickets.study.stages import Cleaned, Pretrained, Run, Splits, Tokens
+from winning_tickets.study.stages import Cleaned, Pretrained, Run, Splits, Tokens, WordList
 
 STEPS = {Splits: split, Cleaned: clean, Pretrained: download_model, Tokens: tokenize, Run: train}
+STEPS[WordList] = download_word_list
 QUICK = {
     "split": {"validation": 0.15, "test": 0.15},
     "seeds": [1],

@@ -1,97 +1,65 @@
-"""From the bytes of a CSV or TSV file to its rows, each cell as typed."""
+"""The rows of a CSV or TSV file, each cell as typed."""
 
 import csv
-import io
 import logging
 import re
-from typing import NamedTuple
+from collections.abc import Iterator
 
-import chardet
 import clevercsv
 
+from winning_tickets.data.decoding import lines, to_utf8
+from winning_tickets.data.limits import MAX_TEXT_CHARACTERS, too_long
+from winning_tickets.data.rows import Row
 from winning_tickets.errors import UserError
 from winning_tickets.study.stages import RawFile
 
 log = logging.getLogger(__name__)
 
-_SAMPLE_CHARACTERS = 64_000
-_MAX_CELL_CHARACTERS = 10_000_000
-_QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n])')
+_SAMPLE_BYTES = 64_000
+_QUOTED_TSV_CELL = re.compile(rb'(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n])')
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
-def read_rows(content: bytes, raw: RawFile) -> list[Row]:
-    """All rows that are not blank."""
-    text = _decode(content, raw.encoding)
-    if "\0" in text:
-        line = text.count("\n", 0, text.index("\0")) + 1
-        raise UserError(
-            f"Line {line} of the data has a NUL character. Remove it or, if the file is not "
-            "damaged, set data.encoding."
-        )
-    separator, quoting = _dialect(text, raw)
+def delimited_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
+    utf8 = to_utf8(content, raw.encoding)
+    separator = raw.separator or _separator(utf8)
+    quoting = _has_quoting(utf8, separator) if raw.quoting is None else raw.quoting
     log.info("Reading with the separator %r and quoting %s", separator, "on" if quoting else "off")
 
-    csv.field_size_limit(_MAX_CELL_CHARACTERS)
+    csv.field_size_limit(MAX_TEXT_CHARACTERS)
     reader = csv.reader(
-        io.StringIO(text),
+        lines(utf8),
         delimiter=separator,
         quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
         strict=True,
     )
-    rows, line = [], 1
+    line = 1
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
-                rows.append(Row(line, cells))
+            yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error as error:
+        if "field limit" in str(error):
+            raise too_long(line) from None
         raise UserError(
-            f"Line {line} of the data has a stray quote ({error}). Mend the line or, "
+            f"Line {line} has a stray quote ({error}). Mend the line or, "
             "if quotes in this file are plain text, set data.quoting to false."
         ) from None
-    return rows
 
 
-def _decode(content: bytes, encoding: str | None) -> str:
-    encoding = encoding or chardet.detect(
-        content,
-        max_bytes=len(content) + 1,
-        prefer_superset=True,
-        include_encodings=["utf-8", "utf-8-sig", "utf-16", "cp1252", "latin-1"],
-    ).get("encoding")
-    if encoding is None:
-        raise UserError("The data is not text. Save it as CSV or TSV, or set data.encoding.")
-    log.info("Reading as %s", encoding)
-    try:
-        return io.TextIOWrapper(io.BytesIO(content), encoding).read()
-    except (UnicodeError, LookupError) as error:
-        raise UserError(
-            f"The data cannot be read as {encoding} ({error}). "
-            "Set data.encoding to the file's, such as utf-8 or cp1252."
-        ) from None
+def _separator(utf8: bytes) -> str:
+    # It takes time by the square of a word's length, and no separator stands inside one.
+    sample = re.sub(r"(\w{50})\w+", r"\1", utf8[:_SAMPLE_BYTES].decode(errors="ignore"))
+    found = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t"])
+    # It finds none in a file of one column.
+    return (found and found.delimiter) or ","
 
 
-def _dialect(text: str, raw: RawFile) -> tuple[str, bool]:
-    separators = [raw.separator] if raw.separator else [",", ";", "\t"]
-    found = clevercsv.Detector().detect(text[:_SAMPLE_CHARACTERS], delimiters=separators)
-    separator = raw.separator or (found and found.delimiter)
-    if not separator:
-        raise UserError(
-            "Found no columns in the data. It needs a text and a label on each row; "
-            "if it has them, set data.separator."
-        )
-    if raw.quoting is not None:
-        return separator, raw.quoting
+def _has_quoting(utf8: bytes, separator: str) -> bool:
     # Text has commas and semicolons, so only a file with tabs can do without quoting. It shows
     # that by a quote outside any quoted cell.
-    return separator, separator != "\t" or '"' not in _QUOTED_TSV_CELL.sub(_unless_rows, text)
+    return separator != "\t" or b'"' not in _QUOTED_TSV_CELL.sub(_unless_rows, utf8)
 
 
-def _unless_rows(cell: re.Match[str]) -> str:
+def _unless_rows(cell: re.Match[bytes]) -> bytes:
     """What spans both tabs and lines is rows between two stray quotes, and not one cell."""
-    return cell[0] if "\t" in cell[0] and "\n" in cell[0] else ""
+    return cell[0] if b"\t" in cell[0] and b"\n" in cell[0] else b""

@@ -1,12 +1,14 @@
 """When two labels are the same class, and the order of classes."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 
 def label_key(label: str) -> str:
     """Equal for labels that differ only in case, in spaces round them, or as 1 and 1.0 do."""
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", label.strip().casefold())
+    folded = unicodedata.normalize("NFC", label.strip().casefold())
+    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", folded)
 
 
 def class_names(labels: Iterable[str], renames: dict[str, str | None]) -> dict[str, str | None]:

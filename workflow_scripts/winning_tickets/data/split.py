@@ -6,18 +6,31 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from winning_tickets.data.duplicates import drop_leaks
 from winning_tickets.data.labels import in_order
 from winning_tickets.errors import UserError
-from winning_tickets.study.config import Split
+from winning_tickets.study.config import SPLITS, Split
 
 
-def split_rows(table: pd.DataFrame, split: Split) -> dict[str, pd.DataFrame]:
-    """Each class goes to the splits in the same shares, with at least one row in each."""
-    _check_classes(table["label"], split)
-    place, size = _draw(table["id"].to_numpy(), table["label"].to_numpy(), f"split {split.seed}")
-    test = place < _share(size, split.test)
-    train = place >= _share(size, split.test) + _share(size, split.validation)
-    return {"train": table[train], "validation": table[~train & ~test], "test": table[test]}
+def make_splits(
+    table: pd.DataFrame, split: Split, ready_made: list[str]
+) -> tuple[dict[str, pd.DataFrame], dict[str, int]]:
+    """Ready-made splits stay whole. The rest is drawn from the distinct training rows."""
+    _check_labels(table)
+    is_train = table["split"] == "train"
+    held_out = table[~is_train]
+    train, dropped = drop_leaks(table[is_train], held_out)
+    # Reading has dropped and counted these.
+    del dropped["empty"]
+
+    shares = {
+        name: getattr(split, name) for name in ("test", "validation") if name not in ready_made
+    }
+    _check_sizes(table, train["label"], shares)
+    splits = {name: held_out[held_out["split"] == name] for name in ready_made}
+    splits |= _split_rows(train, shares, split.seed)
+    _check_held_out(splits)
+    return {name: splits[name][["id", "text", "label"]] for name in SPLITS}, dropped
 
 
 def subsample(
@@ -28,13 +41,26 @@ def subsample(
     return np.flatnonzero(place < _share(size, fraction))
 
 
+def _split_rows(
+    table: pd.DataFrame, shares: dict[str, float], seed: int
+) -> dict[str, pd.DataFrame]:
+    """Each class goes to the splits in the same shares, with at least one row in each."""
+    place, size = _draw(table["id"].to_numpy(), table["label"].factorize()[0], f"split {seed}")
+    splits, start = {}, np.zeros(len(table))
+    for name, share in shares.items():
+        end = start + _share(size, share)
+        splits[name] = table[(start <= place) & (place < end)]
+        start = end
+    return splits | {"train": table[start <= place]}
+
+
 def _draw(
-    ids: NDArray[np.int64], labels: NDArray[np.generic], salt: str
+    ids: NDArray[np.int64], labels: NDArray[np.integer], salt: str
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
     """Each row's place in a shuffle of its class, and that class's size."""
     # A hash, since a library's random numbers may change with its version.
-    lots = b"".join(hashlib.blake2b(f"{salt} {i}".encode(), digest_size=8).digest() for i in ids)
-    classes = pd.Series(np.frombuffer(lots, dtype="<i8")).groupby(labels)
+    lots = (hashlib.blake2b(f"{salt} {i}".encode(), digest_size=8).digest() for i in ids)
+    classes = pd.Series(np.fromiter(lots, "S8").view("<i8")).groupby(labels)
     return classes.rank(method="first").to_numpy(int) - 1, classes.transform("size").to_numpy(int)
 
 
@@ -42,23 +68,43 @@ def _share(size: NDArray[np.integer], share: float) -> NDArray[np.float64]:
     return np.maximum(1, np.rint(size * share))
 
 
-def _check_classes(labels: pd.Series, split: Split) -> None:
-    counts = labels.value_counts()
-    if len(counts) < 2:
+def _check_labels(table: pd.DataFrame) -> None:
+    classes = table["label"].nunique()
+    if classes < 2:
+        found = f"only {_example(table)}" if classes else "no row with a text and a class"
         raise UserError(
-            f"The data needs two classes or more, but has {in_order(labels)}. "
+            f"The data needs two classes or more, but has {found}. "
             "Check data.label_column and data.labels."
         )
-    if len(counts) > max(20, len(labels) / 2):
+    if classes > max(20, len(table) / 2):
         raise UserError(
-            f"The label differs on nearly every row ({len(counts)} labels in {len(labels)} rows). "
-            "Set data.label_column to the column of classes."
+            f"The label differs on nearly every row ({classes} labels in {len(table)} rows), such "
+            f"as {_example(table)}. Set data.label_column to the column of classes."
         )
+
+
+def _check_sizes(table: pd.DataFrame, train_labels: pd.Series, shares: dict[str, float]) -> None:
+    counts = train_labels.value_counts().reindex(in_order(table["label"].unique()), fill_value=0)
     sizes = counts.to_numpy(np.int64)
-    too_small = counts.loc[_share(sizes, split.test) + _share(sizes, split.validation) >= sizes]
+    too_small = counts.loc[sum(_share(sizes, share) for share in shares.values()) >= sizes]
     if not too_small.empty:
-        name = str(too_small.index[-1])
+        name = str(too_small.index[0])
         raise UserError(
-            f"The class {name!r} has {too_small.iloc[-1]} distinct text(s), too few for three "
-            f"splits. Add rows, or leave it out with data.labels: {{{name!r}: null}}."
+            f"The class {_example(table[table['label'] == name])} has {too_small.iloc[0]} distinct "
+            f"text(s) {'to split' if shares else 'to train on'}, which is too few. Add rows, or "
+            f"rename it or leave it out with data.labels: {{{name!r}: null}}."
         )
+
+
+def _check_held_out(splits: dict[str, pd.DataFrame]) -> None:
+    for name, table in splits.items():
+        if table["label"].nunique() < 2:
+            raise UserError(
+                f"data.path.{name}: its rows with a text and a label are not of two classes or "
+                f"more. If it has no labels, leave it out: split.{name} then draws one."
+            )
+
+
+def _example(table: pd.DataFrame) -> str:
+    row = table.iloc[0]
+    return f"{row['label'][:40]!r} (line {row['line']} of {row['file']})"

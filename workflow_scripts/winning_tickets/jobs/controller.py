@@ -56,6 +56,8 @@ class Controller:
         elif study.stamp("tables").exists():
             print(f"\n{(study.results / 'tables/summary.txt').read_text(encoding='utf-8')}")
             print(f"Every run: {study.results / 'tables/runs.csv'}")
+            if study.stamp("cleanings").exists():
+                print(f"Cleanings: {study.results / 'tables/cleanings.csv'}, and a figure")
             if study.stamp("figures").exists():
                 figure = study.results / "figures/accuracy_vs_sparsity.png"
                 print(f"Figure:    {figure} (also .pdf and .svg)")

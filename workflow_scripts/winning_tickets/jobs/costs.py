@@ -16,6 +16,7 @@ _CPU_SECONDS_PER_WEIGHT_AND_STEP = 1e-8
 _START_SECONDS = 20
 _BASE_MB = 1500
 _CUDA_MB = 2500
+_WORKER_MB = 600
 # Below this, a second run makes better use of a core than a second thread does.
 _SMALL_MODEL = 5e6
 
@@ -78,8 +79,18 @@ def preparing_seconds(study: Study) -> float:
 
 
 def preparing_memory_mb(study: Study) -> float:
-    return _BASE_MB + 20 * _raw_mb(study)
+    return _BASE_MB + 20 * _raw_mb(study) + _WORKER_MB * (cleaning_threads(study) - 1)
+
+
+def cleaning_threads(study: Study) -> int:
+    """A worker takes seconds to load its word lists, so small data has none."""
+    return min(4, 1 + int(_raw_mb(study) / 10))
 
 
 def _raw_mb(study: Study) -> float:
-    return study.sources[study.config.data.path].size / 1e6
+    """Unpacked."""
+    paths = study.config.data.paths
+    packed = (".gz", ".parquet", ".pq", ".xlsx", ".xlsm")
+    return (
+        sum(study.sources[p].size * (4 if p.lower().endswith(packed) else 1) for p in paths) / 1e6
+    )

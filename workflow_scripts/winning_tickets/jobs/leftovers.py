@@ -13,17 +13,20 @@ from winning_tickets.jobs.folders import FINISHED, LOCK
 from winning_tickets.jobs.progress import PROGRESS
 from winning_tickets.jobs.slurm import queued_jobs
 from winning_tickets.study import stages
+from winning_tickets.study.config import SPLITS
 from winning_tickets.study.fingerprint import LENGTH, LOG, SETTINGS, Stage
 from winning_tickets.study.plan import Study
 
-_SPLIT_FILES = [f"{split}.parquet" for split in stages.SPLITS]
+_SPLIT_FILES = [f"{split}.parquet" for split in SPLITS]
+_DATA_CARD = [f"{stages.DATA_CARD}.{ending}" for ending in ("csv", "md")]
 # The marker comes first, so that a deletion that is cut short leaves nothing that looks finished.
 # The settings come last, since they show whose folder it is.
 _OUR_FILES = [
     *(stages.METRICS, Stage.MARKER, FINISHED),
     *(stages.WEIGHTS, stages.MASK, stages.STATE, stages.PREDICTIONS, stages.HISTORY),
+    *(stages.WORD_TABLE, stages.JAMSPELL_MODEL, f"{stages.JAMSPELL_MODEL}.spell"),
     *_SPLIT_FILES,
-    *(f"{split}.safetensors" for split in stages.SPLITS),
+    *(f"{split}.safetensors" for split in SPLITS),
     *(stages.DIVERGED, PROGRESS, LOG, LOCK, SETTINGS),
 ]
 
@@ -49,7 +52,7 @@ class Leftover:
 def unused_folders(study: Study) -> dict[str, Json]:
     """The settings of each stored result that the study does not use, by folder."""
     unused = {}
-    for pattern in ("models/*", "prepared/*", "runs/*/*/*"):
+    for pattern in ("models/*", "word_lists/*", "prepared/*", "runs/*/*/*"):
         for path in sorted(study.results.glob(f"{pattern}/{SETTINGS}")):
             folder = path.parent.relative_to(study.results).as_posix()
             named = re.search(rf"-([0-9a-f]{{{LENGTH}}})$", folder)
@@ -69,7 +72,7 @@ def leftovers(study: Study) -> Iterator[Leftover]:
             yield _existing(folder, [*_model_files(folder), *_OUR_FILES])
     for view in sorted(study.results.glob("cleaned/*/")):
         if view.name not in study.cleanings and not view.is_symlink():
-            leftover = _existing(view, _SPLIT_FILES)
+            leftover = _existing(view, [*_SPLIT_FILES, *_DATA_CARD])
             if leftover.files:
                 yield leftover
 

@@ -1,40 +1,81 @@
 """Clean the text of every split."""
 
 import logging
+import math
+import os
 from pathlib import Path
 
 import pandas as pd
 
 from winning_tickets.data.duplicates import drop_leaks, text_keys
+from winning_tickets.data.negated import negated_rows
 from winning_tickets.data.store import read_splits, write_splits
 from winning_tickets.errors import UserError
-from winning_tickets.files import Json
+from winning_tickets.files import Json, require
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.study.stages import Cleaned
-from winning_tickets.text.cleanings import clean
+from winning_tickets.study.plan import Study
+from winning_tickets.study.stages import JAMSPELL_MODEL, Cleaned
+from winning_tickets.text import jamspell_model
+from winning_tickets.text.cleanings import ADD_NEGATED
+from winning_tickets.text.in_bulk import clean_column
 
 log = logging.getLogger(__name__)
+
+# JamSpell holds every three words in a row in memory while it learns.
+_MOST_ROWS_TO_LEARN_FROM = 500_000
 
 
 def make(launch: Launch, cleaned: Cleaned, folder: Path) -> Json:
     study = launch.study
-    splits = {
-        name: table.assign(text=[clean(text, cleaned.cleaning_steps) for text in table["text"]])
-        for name, table in read_splits(study.folder(cleaned.splits)).items()
-    }
+    if "jamspell" in cleaned.cleaning_steps:
+        jamspell_model.check_installed()
+    classes = study.summary(cleaned.splits)["classes"]
+    splits = read_splits(study.folder(cleaned.splits))
+    if ADD_NEGATED in cleaned.cleaning_steps:
+        splits["negated"] = negated_rows(splits["train"], classes)
+    _clean(study, cleaned, splits, folder)
+
     validation, test = splits["validation"], splits["test"]
     splits["train"], dropped = drop_leaks(splits["train"], pd.concat([validation, test]))
     log.info("Training rows dropped: %s", ", ".join(f"{n} {why}" for why, n in dropped.items()))
-
-    classes = study.summary(cleaned.splits)["classes"]
     if lost := sorted(set(classes) - set(splits["train"]["label"].unique())):
         raise UserError(
             f"After cleaning, every training text of the class {lost[0]!r} is empty or equals "
             "another text. Add rows, or choose a lighter cleaning."
         )
+    added = {}
+    if (negated := splits.pop("negated", None)) is not None:
+        # A real row wins over a negated one.
+        negated, _ = drop_leaks(negated, pd.concat(splits.values()))
+        log.info("Negated training rows added: %d", len(negated))
+        splits["train"] = pd.concat([splits["train"], negated])
+        added = {"negated_rows": len(negated)}
     return {
         "classes": classes,
+        **added,
         "training_rows_dropped": dropped,
         "test_rows_equal_to_validation": int(text_keys(test).isin(text_keys(validation)).sum()),
         "rows": write_splits(folder, splits),
     }
+
+
+def _clean(study: Study, cleaned: Cleaned, splits: dict[str, pd.DataFrame], folder: Path) -> None:
+    steps = cleaned.cleaning_steps
+    files = {w.name: require(study.folder(w), w.file) for w in cleaned.word_lists or ()}
+    # Snakemake sets this to the job's threads.
+    workers = int(os.environ.get("OMP_NUM_THREADS", "1"))
+
+    def apply(some: tuple[str, ...]) -> None:
+        for table in splits.values():
+            table["text"] = clean_column(table["text"], some, files, workers)
+
+    if "jamspell" in steps and "jamspell" not in files:
+        place = steps.index("jamspell")
+        apply(steps[:place])
+        texts = splits["train"]["text"]
+        sample = texts.iloc[:: math.ceil(len(texts) / _MOST_ROWS_TO_LEARN_FROM)]
+        files["jamspell"] = folder / JAMSPELL_MODEL
+        learnt = jamspell_model.learn(sample, files["jamspell"])
+        log.info("JamSpell has learnt from %d of %d training texts", learnt, len(sample))
+        steps = steps[place:]
+    apply(steps)

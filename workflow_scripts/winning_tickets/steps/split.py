@@ -1,15 +1,12 @@
-"""Read the raw file, drop its duplicates and split it."""
+"""Read the raw files, drop their duplicates and split them."""
 
-import hashlib
 import logging
 from pathlib import Path
 
-from winning_tickets.data.duplicates import drop_duplicates
 from winning_tickets.data.labels import in_order
 from winning_tickets.data.read import read_labelled
-from winning_tickets.data.split import split_rows
+from winning_tickets.data.split import make_splits
 from winning_tickets.data.store import write_splits
-from winning_tickets.errors import UserError
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.study.stages import Splits
@@ -17,17 +14,10 @@ from winning_tickets.study.stages import Splits
 log = logging.getLogger(__name__)
 
 
-def make(launch: Launch, splits: Splits, folder: Path) -> Json:
-    path = launch.study.raw_path
-    if not path.is_file():
-        raise UserError(f"data.path: {path} is needed for new splits, but is gone. Put it back.")
-    content = path.read_bytes()
-    if hashlib.sha256(content).hexdigest() != splits.data.sha256:
-        raise UserError(f"{path} has changed since the study was started. Start it again.")
-
-    table, read = read_labelled(content, splits.data)
-    table, dropped = drop_duplicates(table)
-    counts = read | dropped | {"kept": len(table)}
+def make(_launch: Launch, splits: Splits, folder: Path) -> Json:
+    table, read = read_labelled(splits.files)
+    tables, dropped = make_splits(table, splits.split, splits.ready_made)
+    counts = read | dropped | {"kept": sum(map(len, tables.values()))}
     log.info("Rows: %s", ", ".join(f"{rows} {why}" for why, rows in counts.items()))
-    rows = write_splits(folder, split_rows(table, splits.split))
-    return {"classes": in_order(table["label"].unique()), "counts": counts, "rows": rows}
+    rows = write_splits(folder, tables)
+    return {"classes": in_order(rows["train"]), "counts": counts, "rows": rows}

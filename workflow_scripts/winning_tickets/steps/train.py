@@ -16,6 +16,7 @@ from winning_tickets.jobs.progress import ProgressReporter
 from winning_tickets.pruning.mask import Mask, count_zeros
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.recipes import make_mask
+from winning_tickets.study.config import SPLITS
 from winning_tickets.study.plan import Study
 from winning_tickets.study.stages import (
     DIVERGED,
@@ -23,7 +24,6 @@ from winning_tickets.study.stages import (
     MASK,
     PREDICTIONS,
     PRETRAINED,
-    SPLITS,
     STATE,
     WEIGHTS,
     Run,

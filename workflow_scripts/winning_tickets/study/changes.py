@@ -16,6 +16,7 @@ _NAMES = {
     "mask.sparsity": "the sparsity of an earlier round (pruning.ratios, pruning.iterative)",
     "version": "the version of a corrected stage",
 }
+_ONE_FILE = re.compile(r"^((?:data|word_lists)\..+)\.sha256$")
 _PATH_TO_A_STAGE = re.compile(r"^(mask\.source\.|tokens\.|cleaned\.|splits\.)*")
 
 
@@ -47,7 +48,7 @@ def _changes(old: Json, new: Json) -> list[str]:
         if old.get(key) == new.get(key) or (in_one_only and not key.endswith(".sparsity")):
             continue
         setting = _PATH_TO_A_STAGE.sub("", key)
-        name = _NAMES.get(setting, setting)
+        name = _NAMES.get(setting) or _ONE_FILE.sub(r"the content of \1", setting)
         changes.setdefault(
             name, f"{name} changed from {_show(old.get(key))} to {_show(new.get(key))}"
         )
@@ -57,9 +58,15 @@ def _changes(old: Json, new: Json) -> list[str]:
 def _flatten(settings: Json, prefix: str = "") -> Json:
     flat: Json = {}
     for key, value in settings.items():
-        flat |= (
-            _flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {prefix + key: value}
-        )
+        if isinstance(value, dict):
+            flat |= _flatten(value, f"{prefix}{key}.")
+        elif value and isinstance(value, list) and isinstance(value[0], dict):
+            # Raw files or word lists.
+            for item in value:
+                name = item.get("split") or item.get("label") or item["name"]
+                flat |= _flatten(item, f"{prefix}{key}.{name}.")
+        else:
+            flat[prefix + key] = value
     return flat
 
 

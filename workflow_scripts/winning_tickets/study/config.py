@@ -21,10 +21,13 @@ from winning_tickets.errors import UserError
 from winning_tickets.files import Json
 from winning_tickets.study.model_names import canonical_name
 from winning_tickets.study.schema import Section, read_yaml, suggest
-from winning_tickets.text.cleanings import CLEANINGS, STEPS
+from winning_tickets.text.cleanings import CLEANINGS, STEPS, spelt_out
 
 DEFAULT_FILE = Path("config.yaml")
 SPARSITY_DIGITS = 6
+SPLITS = ("train", "validation", "test")
+_SPLIT_NAMES = {name: name for name in SPLITS} | {"training": "train"}
+_SPLIT_NAMES |= dict.fromkeys(["dev", "val", "valid"], "validation")
 
 
 def _check_share(value: float) -> float:
@@ -58,13 +61,43 @@ NotEmpty = Field(min_length=1)
 
 
 class Data(Section):
-    path: str
+    path: str | dict[str, str]
     text_column: Column | None = None
     label_column: Column | None = None
     labels: dict[str, str | None] = Field(default={})
     encoding: str | None = None
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     quoting: bool | None = None
+    sheet: Annotated[str, BeforeValidator(str)] | None = None
+
+    @property
+    def paths(self) -> list[str]:
+        return [self.path] if isinstance(self.path, str) else list(self.path.values())
+
+    @field_validator("path", mode="before")
+    @classmethod
+    def _is_one_file_or_named_files(cls, path: Any) -> Any:
+        if isinstance(path, str):
+            return path
+        if not (isinstance(path, Mapping) and all(isinstance(p, str) for p in path.values())):
+            raise ValueError(
+                "name one file, or one for each class as in {positive: pos.txt, negative: neg.txt},"
+                " or for each split as in {train: a.tsv, validation: b.tsv, test: c.tsv}."
+            )
+        files = {str(name).strip(): file for name, file in path.items()}
+        if len(set(files.values())) < len(path):
+            raise ValueError("a file or a key is named twice. Name each once.")
+        if not any(name.lower() in _SPLIT_NAMES for name in files):
+            if len(set(map(label_key, files))) < 2 or "" in files:
+                raise ValueError("name a file for each of two classes or more.")
+            return files
+        for name in files:
+            if name.lower() not in _SPLIT_NAMES:
+                raise ValueError(f"{name} is no split, as other keys are. {suggest(name, SPLITS)}")
+        splits = {_SPLIT_NAMES[name.lower()]: file for name, file in files.items()}
+        if "train" not in splits or len(splits) < len(files):
+            raise ValueError("name one file for train, and at most one for each other split.")
+        return splits
 
     @field_validator("labels", mode="before")
     @classmethod
@@ -75,6 +108,12 @@ class Data(Section):
             label_key(str(old)): None if new in (None, "null") else str(new).strip()
             for old, new in labels.items()
         }
+
+
+class WordLists(Section):
+    misspellings: str | None = None
+    nltk_data: str | None = None
+    jamspell: str | None = None
 
 
 class Split(Section):
@@ -142,6 +181,7 @@ class Config(Section):
     split: Split = Split()
     cleanings: Annotated[list[str], NotEmpty, OneOrMany] = Field(default=["light"])
     cleaning_steps: dict[str, Annotated[list[str], OneOrMany]] = Field(default={})
+    word_lists: WordLists = WordLists()
     models: Annotated[list[str], NotEmpty, OneOrMany] = Field(default=["bert"])
     seeds: Annotated[list[Seed], NotEmpty, OneOrMany] = Field(default=[1, 2, 3])
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -150,6 +190,18 @@ class Config(Section):
     model_training: dict[str, Training] = Field(default={})
     pruning: Pruning = Pruning()
     margin: Part = 0.01
+
+    def steps_of(self, cleaning: str) -> list[str]:
+        return spelt_out(self.cleaning_steps.get(cleaning, [cleaning]))
+
+    @property
+    def word_list_paths(self) -> dict[str, str]:
+        """Of those that are set and that a cleaning uses, by step."""
+        lists = self.word_lists
+        paths = {"misspellings": lists.misspellings, "jamspell": lists.jamspell}
+        paths |= dict.fromkeys(["stop_words", "lemmas"], lists.nltk_data)
+        used = {step for cleaning in self.cleanings for step in self.steps_of(cleaning)}
+        return {step: path for step, path in paths.items() if path and step in used}
 
     @field_validator("results")
     @classmethod
@@ -166,7 +218,10 @@ class Config(Section):
                     f"cleaning_steps.{name}: choose a name that is not built in, "
                     "of letters, digits, - and _."
                 )
-            _check_among(f"cleaning_steps.{name}", steps, list(STEPS), "a step")
+            for step in spelt_out(steps):
+                if step.startswith("-") and step[1:] in STEPS:
+                    raise ValueError(f"cleaning_steps.{name}: no {step[1:]} stands before {step}.")
+                _check_among(f"cleaning_steps.{name}", [step], [*STEPS, *CLEANINGS], "a step")
         _check_among("cleanings", self.cleanings, [*CLEANINGS, *self.cleaning_steps], "a cleaning")
         _check_among("pruning.cleanings", self.pruning.cleanings, self.cleanings, "in cleanings")
         models = [*self.models, *map(canonical_name, self.models)]

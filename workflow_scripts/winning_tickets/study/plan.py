@@ -1,7 +1,7 @@
 """A config, expanded into every result that it asks for."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -9,13 +9,15 @@ from typing import Any, Self
 
 from winning_tickets import __version__
 from winning_tickets.files import Json, read_json
-from winning_tickets.study.config import Config, Training, load_config
+from winning_tickets.study.config import Config, Split, Training, load_config
 from winning_tickets.study.fingerprint import Stage, fingerprint
 from winning_tickets.study.methods import CONTROLS, METHODS
 from winning_tickets.study.model_names import SHORT_NAMES, canonical_name, check_on_hub
-from winning_tickets.study.sources import DEMO, Source, find_sources
-from winning_tickets.study.stages import Cleaned, Pretrained, RawFile, Run, Splits, Tokens
-from winning_tickets.text.cleanings import CLEANINGS
+from winning_tickets.study.raw_files import raw_files
+from winning_tickets.study.sources import Source, find_sources
+from winning_tickets.study.stages import Cleaned, Pretrained, Run, Splits, Tokens, WordList
+from winning_tickets.text import mitton
+from winning_tickets.text.cleanings import STEPS_WITH_A_FILE
 
 
 @dataclass(frozen=True)
@@ -43,28 +45,25 @@ class Study:
         return Path(self.config.results).expanduser()
 
     @property
-    def raw_path(self) -> Path:
-        path = self.config.data.path
-        return self.demo_path if path == DEMO else Path(path).expanduser()
-
-    @property
     def demo_path(self) -> Path:
         return self.results / "downloads" / "demo.csv"
 
     @cached_property
     def splits(self) -> Splits:
-        data = self.config.data
-        raw = RawFile(
-            sha256=self.sources[data.path].sha256,
-            labels=tuple(sorted(data.labels.items())) or None,
-            **data.model_dump(exclude={"path", "labels"}),
+        splits = Splits(
+            raw_files(self.config.data, self.sources, self.demo_path), self.config.split
         )
-        return Splits(raw, self.config.split)
+        # The share of a ready-made split is not used, so an edit of it must train nothing.
+        used = self.config.split.model_dump(exclude=set(splits.ready_made))
+        return replace(splits, split=Split.model_construct(**used))
 
     @cached_property
     def cleanings(self) -> dict[str, Cleaned]:
-        steps = {**CLEANINGS, **self.config.cleaning_steps}
-        return {name: Cleaned(self.splits, tuple(steps[name])) for name in self.config.cleanings}
+        return {name: self._cleaned(self.config.steps_of(name)) for name in self.config.cleanings}
+
+    @cached_property
+    def word_lists(self) -> list[WordList]:
+        return list(dict.fromkeys(w for c in self.cleanings.values() for w in c.word_lists or ()))
 
     @cached_property
     def models(self) -> dict[str, Pretrained]:
@@ -105,8 +104,9 @@ class Study:
     @cached_property
     def stages(self) -> dict[str, Stage]:
         tokens = [run.tokens for run in self.runs.values()]
-        prepared = [self.splits, *self.cleanings.values(), *self.models.values(), *tokens]
-        return {stage.folder: stage for stage in [*prepared, *self.runs.values()]}
+        texts = [self.splits, *self.word_lists, *self.cleanings.values()]
+        stages = [*texts, *self.models.values(), *tokens, *self.runs.values()]
+        return {stage.folder: stage for stage in stages}
 
     @cached_property
     def longest_chains(self) -> dict[str, int]:
@@ -143,6 +143,15 @@ class Study:
             known = model.hub_name in SHORT_NAMES.values() or self.marker(model).exists()
             if model.hub_name and not known:
                 check_on_hub(model.hub_name)
+
+    def _cleaned(self, steps: list[str]) -> Cleaned:
+        paths, word_lists = self.config.word_list_paths, []
+        for name in STEPS_WITH_A_FILE:
+            if name in steps and name in paths:
+                word_lists.append(WordList(name, self.sources[paths[name]].sha256, paths[name]))
+            elif name in steps and name != "jamspell":
+                word_lists.append(WordList(name, mitton.SHA256 if name == "misspellings" else None))
+        return Cleaned(self.splits, tuple(steps), tuple(word_lists) or None)
 
     def _pretrained(self, name: str) -> Pretrained:
         if name in self.sources:

@@ -1,9 +1,10 @@
-"""Digests of what a study reads from outside: the raw file and model folders."""
+"""Digests of what a study reads from outside: raw files, word lists and model folders."""
 
 import hashlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from winning_tickets.data.limits import check_size
 from winning_tickets.errors import UserError
 from winning_tickets.files import read_json, write_json
 from winning_tickets.study.config import Config
@@ -34,7 +35,21 @@ def file_source(path: Path) -> Source:
 
 
 def folder_source(folder: Path) -> Source:
-    files = {name: file_source(folder / name) for name in model_files_in(folder)}
+    return _files_source(folder, model_files_in(folder))
+
+
+def word_list_source(path: Path) -> Source | None:
+    """Of a file, or of what is read from an nltk_data folder. None if that is not there."""
+    if path.is_file():
+        return file_source(path)
+    patterns = ["stopwords.zip", "stopwords/english", "wordnet.zip", "wordnet/*"]
+    files = sorted(file for pattern in patterns for file in path.glob(f"corpora/{pattern}"))
+    names = [file.relative_to(path).as_posix() for file in files if file.is_file()]
+    return _files_source(path, names) if names else None
+
+
+def _files_source(folder: Path, names: list[str]) -> Source:
+    files = {name: file_source(folder / name) for name in names}
     listing = "".join(f"{file.sha256} {name}\n" for name, file in files.items())
     size = sum(file.size for file in files.values())
     return Source(hashlib.sha256(listing.encode()).hexdigest(), size)
@@ -43,7 +58,15 @@ def folder_source(folder: Path) -> Source:
 def find_sources(config: Config) -> dict[str, Source]:
     """Hash each source anew, since file times prove nothing. One that is gone is remembered."""
     remembered = _remembered(Path(config.results).expanduser())
-    sources = {config.data.path: _raw_source(config.data.path, remembered)}
+    sources = {name: _raw_source(name, remembered) for name in config.data.paths}
+    for name in set(config.word_list_paths.values()):
+        source = word_list_source(Path(name).expanduser()) or remembered.get(name)
+        if source is None:
+            raise UserError(
+                f"Config error: word_lists: {name} is no file, and no folder that holds "
+                f"corpora/stopwords or corpora/wordnet. Give its path from {Path.cwd()}."
+            )
+        sources[name] = source
     for name in config.models:
         if is_folder(name):
             folder = Path(name).expanduser()
@@ -69,6 +92,10 @@ def _raw_source(name: str, remembered: dict[str, Source]) -> Source:
     if name == DEMO:
         return DEMO_SOURCE
     if (path := Path(name).expanduser()).is_file():
+        try:
+            check_size(path.stat().st_size)
+        except UserError as error:
+            raise UserError(f"{name}: {error}") from None
         return file_source(path)
     if name in remembered:
         return remembered[name]

@@ -7,7 +7,6 @@ from winning_tickets.study.config import SPARSITY_DIGITS, Split, Training
 from winning_tickets.study.fingerprint import Stage
 from winning_tickets.study.model_names import readable_name
 
-SPLITS = ("train", "validation", "test")
 Ranking = Literal["global", "layer", "random"]
 
 # The files in a run's folder.
@@ -20,6 +19,11 @@ STATE = "state.safetensors"
 DIVERGED = "diverged.txt"
 # In a model's folder, the folder that `transformers` loads.
 PRETRAINED = "pretrained"
+# In a word list's folder. A cleaning that has learnt its own JamSpell model holds that itself.
+WORD_TABLE = "table.json"
+JAMSPELL_MODEL = "jamspell.bin"
+# Beside a view of the splits, as .csv and .md.
+DATA_CARD = "data_card"
 
 
 @dataclass(frozen=True)
@@ -27,18 +31,34 @@ class RawFile:
     """A file's bytes and how to read them. Where it lies does not matter."""
 
     sha256: str
+    path: str = field(compare=False)
+    # None for CSV and TSV.
+    format: str | None = None
+    # What all its rows are, if it is one of several files.
+    split: str | None = None
+    label: str | None = None
     text_column: int | str | None = None
     label_column: int | str | None = None
     labels: tuple[tuple[str, str | None], ...] | None = None
     encoding: str | None = None
     separator: str | None = None
     quoting: bool | None = None
+    sheet: str | None = None
 
 
 @dataclass(frozen=True)
 class Splits(Stage):
-    data: RawFile
+    data: RawFile | tuple[RawFile, ...]
     split: Split
+
+    @property
+    def files(self) -> tuple[RawFile, ...]:
+        return self.data if isinstance(self.data, tuple) else (self.data,)
+
+    @property
+    def ready_made(self) -> list[str]:
+        """The held-out splits that come as files of their own."""
+        return [raw.split for raw in self.files if raw.split and raw.split != "train"]
 
     @property
     def stem(self) -> str:
@@ -46,9 +66,31 @@ class Splits(Stage):
 
 
 @dataclass(frozen=True)
+class WordList(Stage):
+    """What the cleaning step `name` reads. One without a digest stays as it was first fetched."""
+
+    name: str
+    sha256: str | None = None
+    path: str | None = field(default=None, compare=False)
+
+    @property
+    def stem(self) -> str:
+        return f"word_lists/{self.name}"
+
+    @property
+    def file(self) -> str:
+        return JAMSPELL_MODEL if self.name == "jamspell" else WORD_TABLE
+
+
+@dataclass(frozen=True)
 class Cleaned(Stage):
     splits: Splits
     cleaning_steps: tuple[str, ...]
+    word_lists: tuple[WordList, ...] | None = None
+
+    @property
+    def inputs(self) -> list[Stage]:
+        return [self.splits, *(self.word_lists or ())]
 
     @property
     def stem(self) -> str:

@@ -1,23 +1,70 @@
 """A cleaning is a named list of steps."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from functools import lru_cache
+from itertools import groupby
+from pathlib import Path
 
-from winning_tickets.text import steps
+from winning_tickets.text import contractions, faces, hashtags, light, negation, slang, tables
+from winning_tickets.text import typing_habits as habits
+from winning_tickets.text.jamspell_model import jamspell
+from winning_tickets.text.words import ChunkStep, Step, fused
 
-STEPS: dict[str, Callable[[str], str]] = {
-    "entities": steps.entities,
-    "encoding": steps.encoding,
-    "urls": steps.urls,
-    "users": steps.users,
-    "whitespace": steps.whitespace,
+_PLAIN_STEPS: dict[str, Step] = {
+    "entities": light.entities,
+    "encoding": light.encoding,
+    "urls": light.urls,
+    "users": light.users,
+    "whitespace": light.whitespace,
+    "rejoin": contractions.rejoin,
+    "emoji": faces.emoji,
+    "emoticons": faces.emoticons,
+    "hashtags": hashtags.hashtags,
+    "emphasis": habits.emphasis,
+    "repeats": habits.repeats,
+    "contractions": contractions.contractions,
+    "slang": slang.slang,
+    "tokenize": habits.tokenize,
+    "glue_negations": negation.glue_negations,
 }
-
-CLEANINGS: dict[str, list[str]] = {
-    "light": ["entities", "encoding", "urls", "users", "whitespace"],
+# Each is made from a file, the word list of its name.
+STEPS_WITH_A_FILE: dict[str, Callable[[Path], Step]] = {
+    "misspellings": tables.look_up,
+    "jamspell": jamspell,
+    "stop_words": tables.look_up,
+    "lemmas": tables.look_up,
 }
+# It adds training rows and changes no text, so its place in a list does not matter.
+ADD_NEGATED = "add_negated"
+STEPS = [*_PLAIN_STEPS, *STEPS_WITH_A_FILE, ADD_NEGATED]
+
+_LIGHT = ["entities", "encoding", "urls", "users", "whitespace"]
+_SOCIAL = [*_LIGHT, "rejoin", "emoji", "emoticons", "hashtags", "emphasis", "repeats"]
+_SOCIAL += ["contractions", "slang", "tokenize"]
+_PAPER = [*_SOCIAL, "misspellings", "jamspell", "stop_words", "lemmas", "glue_negations"]
+CLEANINGS = {"light": _LIGHT, "social": _SOCIAL, "paper": _PAPER}
 
 
-def clean(text: str, step_names: Iterable[str]) -> str:
-    for name in step_names:
-        text = STEPS[name](text)
-    return text
+def spelt_out(entries: Iterable[str]) -> list[str]:
+    """A cleaning's name stands for its steps, and `-step` takes that step out again."""
+    steps: list[str] = []
+    for entry in entries:
+        if entry.startswith("-") and entry[1:] in steps:
+            steps = [step for step in steps if step != entry[1:]]
+        else:
+            steps += CLEANINGS.get(entry, [entry])
+    return steps
+
+
+def clean(texts: Iterable[str], steps: Iterable[str], files: Mapping[str, Path]) -> Iterator[str]:
+    """`files` has the word list of each step that needs one."""
+    for step in _load(tuple((name, files.get(name)) for name in steps if name != ADD_NEGATED)):
+        texts = map(step, texts)
+    return iter(texts)
+
+
+@lru_cache(1)
+def _load(named: tuple[tuple[str, Path | None], ...]) -> list[Step]:
+    steps = [STEPS_WITH_A_FILE[name](file) if file else _PLAIN_STEPS[name] for name, file in named]
+    runs = groupby(steps, key=lambda step: isinstance(step, ChunkStep))
+    return [step for by_chunk, run in runs for step in ([fused(list(run))] if by_chunk else run)]

@@ -1,4 +1,4 @@
-"""Cleaning steps. Each maps one text to one text."""
+"""The steps of `light`, which undo what the web did to a text."""
 
 import re
 import unicodedata
@@ -9,7 +9,7 @@ import ftfy.fixes
 # Punctuation at a link's end belongs to the sentence.
 _URL = re.compile(r"(?:https?://|(?<!\w)www\.(?=[\w-]+\.\w))\S*[^\s.,;:!?'\")\]]", re.IGNORECASE)
 # Not after a letter, which would make it an e-mail address.
-_USER = re.compile(r"(?<!\w)@\w+")
+_USER = re.compile(r"@(?<!\w@)\w+")
 
 
 def entities(text: str) -> str:
@@ -22,11 +22,11 @@ def entities(text: str) -> str:
 
 def encoding(text: str) -> str:
     """`cafÃ©` to `café`."""
-    return unicodedata.normalize("NFC", ftfy.fix_encoding(text))
+    return text if text.isascii() else unicodedata.normalize("NFC", ftfy.fix_encoding(text))
 
 
 def urls(text: str) -> str:
-    return _URL.sub("<url>", text)
+    return _URL.sub("<url>", text) if "://" in text or "www." in text.lower() else text
 
 
 def users(text: str) -> str:

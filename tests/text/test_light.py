@@ -6,7 +6,7 @@ from winning_tickets.text.cleanings import CLEANINGS, clean
 
 
 def light(text):
-    return clean(text, CLEANINGS["light"])
+    return next(clean([text], CLEANINGS["light"], {}))
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,48 @@
+"""The difference in accuracy between two sets of runs that share their seeds and test rows."""
+
+import math
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import stats
+
+from winning_tickets.files import require
+from winning_tickets.study.stages import PREDICTIONS
+
+_CONFIDENCE = 0.95
+
+
+class Difference(NamedTuple):
+    difference: float
+    # Each is a one-sided 95% bound.
+    lower: float
+    upper: float
+
+
+def right_answers(run_folder: Path, split: str) -> pd.Series:
+    """1 or 0 for each row, by its id."""
+    columns = ["id", "split", "label", "prediction"]
+    rows = pd.read_parquet(require(run_folder, PREDICTIONS), columns=columns).set_index("id")
+    rows = rows[rows["split"] == split]
+    return (rows["label"] == rows["prediction"]).astype(int)
+
+
+def paired_difference(gains: NDArray[np.float64]) -> Difference:
+    """`gains[row, seed]` is 1 where only the one run is right, and -1 where only the other is.
+
+    Both rows and seeds are a sample. With one seed, the bounds are over rows alone.
+    """
+    rows, seeds = gains.shape
+    by_row, by_seed, mean = gains.mean(axis=1), gains.mean(axis=0), float(gains.mean())
+    of_seeds = noise = 0.0
+    if seeds > 1:
+        of_seeds = stats.t.ppf(_CONFIDENCE, seeds - 1) ** 2 * by_seed.var(ddof=1) / seeds
+        residuals = gains - by_row[:, None] - by_seed + mean
+        noise = (residuals**2).sum() / ((rows - 1) * (seeds - 1))
+    of_rows = stats.norm.ppf(_CONFIDENCE) ** 2 * max(by_row.var(ddof=1) - noise / seeds, 0) / rows
+    # The rule of three: few rows on which two runs agree do not prove them equal.
+    half_width = math.sqrt(of_seeds + of_rows + (3 / rows) ** 2)
+    return Difference(mean, mean - half_width, mean + half_width)

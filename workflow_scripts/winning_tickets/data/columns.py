@@ -1,0 +1,116 @@
+"""Finding the text and the label in a file's rows."""
+
+import logging
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+
+import pandas as pd
+
+from winning_tickets.data.labels import label_key
+from winning_tickets.data.limits import MAX_TEXT_CHARACTERS, too_long
+from winning_tickets.data.rows import Row
+from winning_tickets.errors import UserError
+from winning_tickets.study.stages import RawFile
+
+log = logging.getLogger(__name__)
+
+Setting = int | str | None
+
+_USUAL_HEADERS = {
+    "text": {"text", "tweet", "sentence", "review", "comment", "content", "message"},
+    "label": {"label", "sentiment", "class", "target", "polarity", "category"},
+}
+_MAX_TITLE_ROWS = 10
+# Python's strings take several times the room of a table's, so only so many exist at once.
+_ROWS_AT_ONCE = 50_000
+_PARTS_A_REPORT = 10
+
+
+def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
+    """The data rows as line, text and label, each as typed."""
+    wanted = {"text": raw.text_column} | ({} if raw.label else {"label": raw.label_column})
+    top = list(islice(rows, _MAX_TITLE_ROWS + 1))
+    if not top:
+        raise UserError("It has no rows. Check data.path.")
+    first = next((i for i, row in enumerate(top) if _is_first(row, wanted)), 0)
+    columns = {key: _column(top[first], key, setting) for key, setting in wanted.items()}
+    if columns["text"] == columns.get("label"):
+        raise UserError("data.text_column and data.label_column are one column. Change one.")
+
+    width = len(top[first].cells)
+    table = _table(_as_wide(chain(top[first:], rows), top[first]), columns)
+    if _has_header(table, wanted):
+        table = table[1:]
+    elif above := [row for row in top[:first] if len(row.cells) == width]:
+        # With no header below them, these are no titles, but rows that lack a text or a label.
+        table = pd.concat([_table(above, columns), table])
+    if table.empty:
+        raise UserError("It has no rows of data. Check data.path.")
+    found = ", ".join(f"{key} in column {column}" for key, column in columns.items())
+    log.info("Data starts on line %d: %s", table["line"].iloc[0], found)
+    return table.assign(label=raw.label) if raw.label else table
+
+
+def _candidates(row: Row, key: str, setting: Setting) -> list[int]:
+    if isinstance(setting, int):
+        return [setting] if setting < len(row.cells) else []
+    names = _USUAL_HEADERS[key] if setting is None else {setting}
+    return [i for i in range(len(row.cells)) if row.text(i).strip().casefold() in names]
+
+
+def _is_first(row: Row, wanted: dict[str, Setting]) -> bool:
+    """Whether the table can start at this row. A title above it lacks one of the columns."""
+    return row.line == 0 or all(
+        any(row.text(i).strip() for i in _candidates(row, key, setting))
+        for key, setting in wanted.items()
+    )
+
+
+def _column(header: Row, key: str, setting: Setting) -> int:
+    found = _candidates(header, key, setting)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        problem = "more than one column could be meant"
+    else:
+        problem = "no column has a usual name" if setting is None else f"there is no {setting!r}"
+    columns = ", ".join(f"{i} {header.text(i)[:30]!r}" for i in range(len(header.cells)))
+    fix = f"Set data.{key}_column to a name, or to a position from 0"
+    if len(header.cells) == 1:
+        fix += "; or set data.separator; or, for one file a class, see data.path in the manual"
+    line = max(header.line, 1)
+    raise UserError(f"data.{key}_column: {problem}. Line {line} has the columns {columns}. {fix}.")
+
+
+def _has_header(table: pd.DataFrame, wanted: dict[str, Setting]) -> bool:
+    first = table.iloc[0]
+    if first["line"] == 0 or not all(isinstance(setting, int) for setting in wanted.values()):
+        return True
+    if "label" not in wanted:
+        return first["text"].strip().casefold() in _USUAL_HEADERS["text"]
+    # With columns given by position, a header shows by a label that no other row has.
+    return label_key(first["label"]) not in map(label_key, table["label"][1:].unique())
+
+
+def _as_wide(rows: Iterable[Row], first: Row) -> Iterator[Row]:
+    for row in rows:
+        if len(row.cells) != len(first.cells):
+            raise UserError(
+                f"Line {row.line} has {len(row.cells)} columns, but line {first.line} has "
+                f"{len(first.cells)}. Put quotes round a text that holds the separator, "
+                "or set data.separator or data.quoting."
+            )
+        yield row
+
+
+def _table(rows: Iterable[Row], columns: dict[str, int]) -> pd.DataFrame:
+    rows, parts = iter(rows), []
+    while some := list(islice(rows, _ROWS_AT_ONCE)):
+        cells = {key: [row.text(column) for row in some] for key, column in columns.items()}
+        part = pd.DataFrame({"line": [row.line for row in some], **cells})
+        if (long := part["text"].str.len() > MAX_TEXT_CHARACTERS).any():
+            raise too_long(part["line"][long].iloc[0])
+        parts.append(part)
+        if len(parts) % _PARTS_A_REPORT == 0:
+            log.info("Read %d lines", some[-1].line)
+    return pd.concat(parts)

@@ -1,0 +1,127 @@
+"""The rows of a raw file, in each format that is read."""
+
+import gzip
+import io
+import json
+import re
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+from ftfy.fixes import fix_surrogates
+from python_calamine import CalamineError, CalamineWorkbook
+
+from winning_tickets.data import limits
+from winning_tickets.data.decoding import lines, to_utf8
+from winning_tickets.data.delimited import delimited_rows
+from winning_tickets.data.rows import Row
+from winning_tickets.errors import UserError
+from winning_tickets.files import Json
+from winning_tickets.study.schema import suggest
+from winning_tickets.study.stages import RawFile
+
+_GZIP_START = b"\x1f\x8b"
+_GZIP_BLOCK = 1 << 24
+_DAMAGE = (
+    *(gzip.BadGzipFile, EOFError, zlib.error, zipfile.BadZipFile),
+    *(pa.ArrowException, CalamineError, OSError),
+)
+
+
+def read_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
+    """Those that are not blank. A format that names its columns gives the names as line 0."""
+    try:
+        if content.startswith(_GZIP_START):
+            content = _gunzip(content)
+        yield from (row for row in _READERS[raw.format](content, raw) if not row.is_blank)
+    except _DAMAGE as error:
+        raise UserError(
+            f"It is damaged, or not what its ending says ({error}). Save or fetch it again."
+        ) from None
+
+
+def _gunzip(content: bytes) -> bytes:
+    # Measured first, so that a file past the limit never fills the memory.
+    with gzip.open(io.BytesIO(content)) as file:
+        while file.read(_GZIP_BLOCK):
+            limits.check_size(file.tell())
+    return gzip.decompress(content)
+
+
+def _line_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
+    yield Row(0, ["text"])
+    for number, line in enumerate(lines(to_utf8(content, raw.encoding)), start=1):
+        yield Row(number, [line.removesuffix("\n")])
+
+
+def _json_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
+    utf8 = to_utf8(content, raw.encoding)
+    # A record may leave keys out, so the columns are known only after a pass over all.
+    keys = list(dict.fromkeys(key for _, record in _records(utf8) for key in record))
+    yield Row(0, keys)
+    for number, record in _records(utf8):
+        # A tweet that was cut inside an emoji ends in half of it, which no file can store.
+        cells = map(record.get, keys)
+        yield Row(number, [fix_surrogates(c) if isinstance(c, str) else c for c in cells])
+
+
+def _records(utf8: bytes) -> Iterator[tuple[int, Json]]:
+    """One a line, or all in one array, in which a record's place counts as its line."""
+    array = _parsed(utf8) if re.match(rb"\s*\[", utf8) else None
+    numbered = ((n, _parsed(line)) for n, line in enumerate(lines(utf8), start=1) if line.strip())
+    for number, record in enumerate(array, start=1) if isinstance(array, list) else numbered:
+        if not isinstance(record, dict):
+            raise UserError(
+                f"Line {number} is not one JSON object. Mend it, or save the data with one object "
+                'a line, as pandas does with `to_json(orient="records", lines=True)`.'
+            )
+        yield number, record
+
+
+def _parsed(text: str | bytes) -> object:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return None
+
+
+def _parquet_rows(content: bytes, _raw: RawFile) -> Iterator[Row]:
+    file = pq.ParquetFile(pa.BufferReader(content))
+    yield Row(0, file.schema_arrow.names)
+    rows = size = 0
+    for batch in file.iter_batches(batch_size=10_000):
+        limits.check_size(size := size + batch.nbytes)
+        for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+            yield Row(rows := rows + 1, cells)
+
+
+def _xlsx_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
+    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+        limits.check_size(sum(member.file_size for member in archive.infolist()))
+    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+    if raw.sheet is None:
+        widths = {name: book.get_sheet_by_name(name).width for name in book.sheet_names}
+        # One column is a note, unless the file is of one class.
+        filled = [name for name, width in widths.items() if width > (0 if raw.label else 1)]
+        if len(filled) > 1:
+            raise UserError(f"It has the sheets {', '.join(filled)}. Set data.sheet to one.")
+    elif raw.sheet in book.sheet_names:
+        filled = [raw.sheet]
+    else:
+        raise UserError(
+            f"data.sheet: there is no {raw.sheet}. {suggest(raw.sheet, book.sheet_names)}"
+        )
+    for name in filled:
+        cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        yield from map(Row._make, enumerate(cells, start=1))
+
+
+_READERS: dict[str | None, Callable[[bytes, RawFile], Iterator[Row]]] = {
+    None: delimited_rows,
+    "lines": _line_rows,
+    "jsonl": _json_rows,
+    "parquet": _parquet_rows,
+    "xlsx": _xlsx_rows,
+}

@@ -1,0 +1,26 @@
+"""The negated forms of training texts, under the opposite label."""
+
+import pandas as pd
+
+from winning_tickets.errors import UserError
+from winning_tickets.text.negation import negate
+
+
+def negated_rows(train: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
+    """The negated form of the row `id` has the id `-1 - id`."""
+    if len(classes) != 2:
+        raise UserError(
+            f"The step add_negated needs two classes, but the data has {len(classes)}. Leave the "
+            "step out, or leave classes out with data.labels."
+        )
+    found = [
+        (-1 - id_, *negated, label == classes[1])
+        for id_, text, label in zip(train["id"], train["text"], train["label"], strict=True)
+        if (negated := negate(text))
+    ]
+    rows = pd.DataFrame(found, columns=["id", "text", "is_praise", "is_second"])
+    # The majority shows which class is praise. A row against it is sarcastic, or mislabelled.
+    second_is_praise = rows["is_praise"] == rows["is_second"]
+    rows = rows[second_is_praise == (second_is_praise.mean() >= 0.5)]
+    opposite = rows["is_second"].map({True: classes[0], False: classes[1]})
+    return rows[["id", "text"]].assign(label=opposite).astype(train.dtypes.to_dict())

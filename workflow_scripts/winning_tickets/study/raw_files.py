@@ -1,0 +1,40 @@
+"""What `data.path` stands for: one table, one file a class, or ready-made splits."""
+
+from pathlib import Path
+
+from winning_tickets.data.labels import in_order
+from winning_tickets.study.config import SPLITS, Data
+from winning_tickets.study.sources import DEMO, Source
+from winning_tickets.study.stages import RawFile
+
+# Any other ending is a CSV or TSV file or, with one file a class, a text a line.
+_FORMATS = {
+    **dict.fromkeys([".csv", ".tsv"]),
+    **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
+    **dict.fromkeys([".parquet", ".pq"], "parquet"),
+    **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
+}
+
+
+def raw_files(data: Data, sources: dict[str, Source], demo: Path) -> RawFile | tuple[RawFile, ...]:
+    """Several are in a fixed order, since their rows are numbered on from one to the next."""
+
+    def raw(path: str, split: str | None = None, label: str | None = None) -> RawFile:
+        ending = Path(path.lower().removesuffix(".gz")).suffix
+        format_ = _FORMATS.get(ending, "lines" if label else None)
+        unused = {"text_column", "label_column"} if format_ == "lines" else set()
+        return RawFile(
+            sha256=sources[path].sha256,
+            path=str(demo) if path == DEMO else path,
+            format=format_,
+            split=split,
+            label=label,
+            labels=tuple(sorted(data.labels.items())) or None,
+            **data.model_dump(exclude={"path", "labels", *unused}),
+        )
+
+    if isinstance(data.path, str):
+        return raw(data.path)
+    if "train" in data.path:
+        return tuple(raw(data.path[name], split=name) for name in SPLITS if name in data.path)
+    return tuple(raw(data.path[name], label=name) for name in in_order(data.path))
