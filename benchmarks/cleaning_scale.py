@@ -61,8 +61,8 @@ def measure(folder: Path, target: str, config: dict) -> tuple[float, float]:
     return time.perf_counter() - start, peak / 1e9
 
 
-def ekphrasis_seconds(file: Path) -> float:
-    """For the steps of `social` that it has, so without emoji and mending the encoding."""
+def ekphrasis_pace(file: Path) -> float:
+    """Rows a second, for the steps of `social` that it has: no emoji, no mending the encoding."""
     from ekphrasis.classes.preprocessor import TextPreProcessor
     from ekphrasis.classes.tokenizer import SocialTokenizer
     from ekphrasis.dicts.emoticons import emoticons
@@ -83,11 +83,12 @@ def ekphrasis_seconds(file: Path) -> float:
             tokenizer=SocialTokenizer().tokenize,
             dicts=[emoticons, ekphrasis_slang()],
         )
-    start = time.perf_counter()
     with file.open(newline="", encoding="utf-8") as rows:
-        for row in csv.DictReader(rows):
-            processor.pre_process_doc(row["text"])
-    return time.perf_counter() - start
+        texts = [row["text"] for row in islice(csv.DictReader(rows), EKPHRASIS_ROWS)]
+    start = time.perf_counter()
+    for text in texts:
+        processor.pre_process_doc(text)
+    return len(texts) / (time.perf_counter() - start)
 
 
 def main() -> None:

@@ -98,11 +98,12 @@ def test_a_sheet_is_chosen_by_name():
         ("xlsx", saved(), {}, "data.xlsx: It is damaged, or not what its ending says"),
         ("parquet", TABLE.to_parquet()[:-9], {}, "damaged"),
         ("csv.gz", gzip.compress(saved())[:-20], {}, "damaged"),
-        ("jsonl", b'{"text": "a", "label": 1}\n{"text": "b",\n', {}, "Line 2 is not one JSON"),
+        ("jsonl", b'{"text": "a", "label": 1}\n{"text": "b",\n', {}, "Line 2 is not valid JSON"),
+        ("json", b'[{"text": "a", "label": 1},\n\n{"text"}]', {}, "Line 3 is not valid JSON"),
         ("jsonl", b'{"text": "a", "label": [1, 2]}\n', {}, "Line 1 has a list in column 1"),
         ("jsonl", b'{"text": "%s", "label": 1}' % (b"a" * 1_000_001), {}, "Line 1 has a text of"),
     ],
-    ids=range(8),
+    ids=range(9),
 )
 def test_what_is_broken_or_ambiguous_is_refused(ending, content, settings, message):
     with pytest.raises(UserError, match=re.escape(message)):

@@ -33,7 +33,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(content):
     assert read(content) == [(i, *row) for i, row in enumerate(ROWS)]
 
 
-@pytest.mark.parametrize("header", [None, ("words", "mood")])
+@pytest.mark.parametrize("header", [None, ("words", "mood"), (0, 1)])
 def test_columns_by_position_work_with_and_without_a_header(header):
     assert read(saved(header=header), text_column=0, label_column=1) == read(saved())
 
@@ -47,7 +47,7 @@ def test_six_columns_without_a_header_lose_no_row():
 
 
 def test_the_paper_s_layout_needs_no_setting():
-    content = b"tweet;sentiment\none, two;1\nthree;-1\nfour;1.0\n"
+    content = b"tweet;sentiment\none, two;1\nthree;-1.000000\nfour;+1\n"
     assert read(content) == [(0, "one, two", "1"), (1, "three", "-1"), (2, "four", "1")]
 
 
@@ -60,6 +60,11 @@ def test_stray_quotes_in_an_unquoted_tsv_lose_no_row():
 def test_two_stray_quotes_do_not_join_the_rows_between_them():
     content = b'text\tlabel\n"open\t0\nplain\t1\nclosed"\t0\n'
     assert [text for _, text, _ in read(content)] == ['"open', "plain", 'closed"']
+
+
+def test_a_quoted_tsv_cell_may_hold_tabs_and_lines():
+    rows = [("Nice.\n\tSecond paragraph", "positive"), *ROWS]
+    assert read(saved(rows, delimiter="\t"), "tsv")[0] == (0, *rows[0])
 
 
 def test_a_quote_far_down_a_tsv_is_read_as_one_near_its_top():
@@ -88,10 +93,12 @@ def test_labels_are_renamed_and_left_out_and_every_row_is_counted():
         (b"text,label\n", {}, "no rows of data"),
         (b"", {}, "data.csv: It has no rows"),
         (saved([*invented_rows(30), ("a\0b", "positive")]), {}, "Line 32 has a NUL"),
+        (b"My export\ntext,y\na,1\n", {"separator": ","}, "label_column: no column has a usual"),
+        (saved() + b'"so,positive\nhe is 6",negative\n', {}, "on line 40 seems to hold further"),
         (b"one text\nand another\n", {}, "for one file a class"),
         (saved([*ROWS, ("a" * 1_000_001, "positive")]), {}, "Line 40 has a text of more than"),
     ],
-    ids=range(13),
+    ids=range(15),
 )
 def test_what_is_broken_or_ambiguous_is_refused_with_its_cause(content, settings, message):
     with pytest.raises(UserError, match=re.escape(message)):

@@ -38,6 +38,8 @@ def test_a_plain_verdict_is_turned_round(text, negated, is_praise):
         "the soup is good?",
         "if it is good",
         "nothing is good",
+        "I doubt it is good",
+        "I don't like it either",
         "I love bad films",
         "I like it and you",
         "the soup is good. The bread is bad",

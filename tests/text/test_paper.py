@@ -48,6 +48,10 @@ def test_mitton_s_list_corrects_only_what_is_no_word_and_has_one_reading():
     assert mitton.corrections(MISSPELLINGS.splitlines()) == expected
 
 
+def test_a_capital_spares_a_short_word_which_may_be_a_name(cleaned):
+    assert cleaned("Recieve Alott alott", "misspellings") == "Receive Alott a lot"
+
+
 def test_a_list_in_another_format_is_refused():
     with pytest.raises(UserError, match="not in Mitton's format"):
         mitton.corrections(["recieve->receive"])
@@ -85,7 +89,7 @@ def test_stop_words_are_read_from_a_zip_and_from_a_folder_that_a_group_may_write
 
 @needs_corpora
 def test_negations_survive_the_removal_of_stop_words(cleaned):
-    kept = "no not nor never don't isn't ain't can't but won <url> <user> 10"
+    kept = "no not nor never don't isn't ain't can't but only up down won <url> <user> 10"
     assert cleaned(f"It was the {kept} that's", "stop_words") == kept
 
 

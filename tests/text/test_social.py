@@ -20,7 +20,7 @@ TEXTS = st.one_of(st.text(), st.lists(st.sampled_from(PIECES)).map("".join))
         ("emoticons", ":-))) great:( xD! <333 me<3<3", "happy great sad laugh! heart me heart"),
         ("emoji", "ok👍🏽 ❤️", "ok thumbs up red heart"),
         ("hashtags", "#bestdayever #ThisIsUs#top_10", "best day ever This Is Us top 10"),
-        ("hashtags", "(#NOTHAPPY)", "(NOT HAPPY)"),
+        ("hashtags", "(#NOTHAPPY) #NOTgood", "(NOT HAPPY) NOT good"),
         ("emphasis", "*very* **good**!", "very good!"),
         ("contractions", "I don't, DON'T, dont, do'nt", "I do not, DO NOT, do not, do not"),
         (
@@ -28,6 +28,7 @@ TEXTS = st.one_of(st.text(), st.lists(st.sampled_from(PIECES)).map("".join))
             "Won\u2019t wasn't it'll im cannot",
             "Will not was not it will i am can not",
         ),
+        ("contractions", "don\u00b4t can`t", "do not can not"),
         ("rejoin", "he ca n't , it 's ' late '", "he can't , it's ' late '"),
         ("tokenize", "well,done!(<user>:it's)", "well , done ! ( <user> : it's )"),
         ("social", "@ann sooo gr8!!! #dontcare :(", "<user> so great ! ! do not care sad"),
@@ -45,7 +46,7 @@ def test_a_step_does_its_work(step, raw, expected, cleaned):
         "1000 1,000,000 3.5mm 10:30 4/20 $5.99 50% 10m ps3 2nd",
         "<url> <user> ann@example.org example.com/aaa",
         "Windows XP , the Kindle DX , Henry VIII , the U.S. and a u-turn",
-        "they won 8-0",
+        "they won 8-0 , 2:3 , -5 or .99 , a 3-year-old in WWIII",
         "हिन्दी café ©",
     ],
 )

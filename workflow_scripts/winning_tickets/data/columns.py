@@ -1,6 +1,7 @@
 """Finding the text and the label in a file's rows."""
 
 import logging
+import re
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
@@ -21,6 +22,7 @@ _USUAL_HEADERS = {
     "label": {"label", "sentiment", "class", "target", "polarity", "category"},
 }
 _MAX_TITLE_ROWS = 10
+_MANY_CLASSES = 100
 # Python's strings take several times the room of a table's, so only so many exist at once.
 _ROWS_AT_ONCE = 50_000
 _PARTS_A_REPORT = 10
@@ -32,7 +34,8 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
     top = list(islice(rows, _MAX_TITLE_ROWS + 1))
     if not top:
         raise UserError("It has no rows. Check data.path.")
-    first = next((i for i, row in enumerate(top) if _is_first(row, wanted)), 0)
+    # A title above the table lacks one of the columns.
+    first = max(range(len(top)), key=lambda i: _columns_found(top[i], wanted))
     columns = {key: _column(top[first], key, setting) for key, setting in wanted.items()}
     if columns["text"] == columns.get("label"):
         raise UserError("data.text_column and data.label_column are one column. Change one.")
@@ -46,6 +49,8 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
         table = pd.concat([_table(above, columns), table])
     if table.empty:
         raise UserError("It has no rows of data. Check data.path.")
+    if raw.format is None and raw.quoting is None and "label" in columns:
+        _check_no_rows_in_texts(table)
     found = ", ".join(f"{key} in column {column}" for key, column in columns.items())
     log.info("Data starts on line %d: %s", table["line"].iloc[0], found)
     return table.assign(label=raw.label) if raw.label else table
@@ -55,13 +60,12 @@ def _candidates(row: Row, key: str, setting: Setting) -> list[int]:
     if isinstance(setting, int):
         return [setting] if setting < len(row.cells) else []
     names = _USUAL_HEADERS[key] if setting is None else {setting}
-    return [i for i in range(len(row.cells)) if row.text(i).strip().casefold() in names]
+    return [i for i in range(len(row.cells)) if str(row.cells[i]).strip().casefold() in names]
 
 
-def _is_first(row: Row, wanted: dict[str, Setting]) -> bool:
-    """Whether the table can start at this row. A title above it lacks one of the columns."""
-    return row.line == 0 or all(
-        any(row.text(i).strip() for i in _candidates(row, key, setting))
+def _columns_found(row: Row, wanted: dict[str, Setting]) -> int:
+    return sum(
+        row.line == 0 or any(str(row.cells[i]).strip() for i in _candidates(row, key, setting))
         for key, setting in wanted.items()
     )
 
@@ -86,10 +90,26 @@ def _has_header(table: pd.DataFrame, wanted: dict[str, Setting]) -> bool:
     first = table.iloc[0]
     if first["line"] == 0 or not all(isinstance(setting, int) for setting in wanted.values()):
         return True
+    # pandas numbers the columns of a table that has no names.
+    if all(first[key] == str(position) for key, position in wanted.items()):
+        return True
     if "label" not in wanted:
         return first["text"].strip().casefold() in _USUAL_HEADERS["text"]
     # With columns given by position, a header shows by a label that no other row has.
     return label_key(first["label"]) not in map(label_key, table["label"][1:].unique())
+
+
+def _check_no_rows_in_texts(table: pd.DataFrame) -> None:
+    """Two stray quotes join the rows between them into a text, and the file is still valid."""
+    labels = "|".join(map(re.escape, filter(None, table["label"].unique()[:_MANY_CLASSES])))
+    border = re.compile(rf"[,;\t](?:{labels})\n|\n(?:{labels})[,;\t]")
+    long = table[table["text"].str.contains("\n")]
+    for line, text in zip(long["line"], long["text"], strict=True):
+        if labels and border.search(text):
+            raise UserError(
+                f"The text that starts on line {line} seems to hold further rows, after a stray "
+                "quote. Mend it, or set data.quoting: false if quotes are plain text, true if not."
+            )
 
 
 def _as_wide(rows: Iterable[Row], first: Row) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """From a text file's bytes to its lines."""
 
+import codecs
 import io
 import logging
 from collections.abc import Iterator
@@ -39,9 +40,9 @@ def to_utf8(content: bytes, encoding: str | None) -> bytes:
             f"Line {line} has a NUL character. Remove it or, if the file is not damaged, "
             "set data.encoding."
         )
-    return utf8
+    return utf8.removeprefix(codecs.BOM_UTF8)
 
 
 def lines(utf8: bytes) -> Iterator[str]:
     """With their ends. Unlike `str.splitlines`, this splits at no character inside a text."""
-    return io.TextIOWrapper(io.BytesIO(utf8), "utf-8-sig")
+    return io.TextIOWrapper(io.BytesIO(utf8), "utf-8")

@@ -55,11 +55,11 @@ def _separator(utf8: bytes) -> str:
 
 
 def _has_quoting(utf8: bytes, separator: str) -> bool:
-    # Text has commas and semicolons, so only a file with tabs can do without quoting. It shows
-    # that by a quote outside any quoted cell.
-    return separator != "\t" or b'"' not in _QUOTED_TSV_CELL.sub(_unless_rows, utf8)
-
-
-def _unless_rows(cell: re.Match[bytes]) -> bytes:
-    """What spans both tabs and lines is rows between two stray quotes, and not one cell."""
-    return cell[0] if b"\t" in cell[0] and b"\n" in cell[0] else b""
+    """Text has commas and semicolons, so only a file with tabs can do without quoting."""
+    if separator != "\t":
+        return True
+    if b'"' in _QUOTED_TSV_CELL.sub(b"", utf8):
+        return False
+    # A cell with tabs and lines may be the rows between two stray quotes. Then all lines fit.
+    spans_rows = any(b"\t" in cell and b"\n" in cell for cell in _QUOTED_TSV_CELL.findall(utf8))
+    return not spans_rows or len({line.count("\t") for line in lines(utf8) if line.strip()}) > 1

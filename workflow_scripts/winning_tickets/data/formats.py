@@ -6,7 +6,8 @@ import json
 import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -22,6 +23,7 @@ from winning_tickets.files import Json
 from winning_tickets.study.schema import suggest
 from winning_tickets.study.stages import RawFile
 
+_JSON_FIX = 'Mend it, or save one object a line, as in {"text": "hello", "label": 1}.'
 _GZIP_START = b"\x1f\x8b"
 _GZIP_BLOCK = 1 << 24
 _DAMAGE = (
@@ -69,22 +71,26 @@ def _json_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
 
 def _records(utf8: bytes) -> Iterator[tuple[int, Json]]:
     """One a line, or all in one array, in which a record's place counts as its line."""
-    array = _parsed(utf8) if re.match(rb"\s*\[", utf8) else None
-    numbered = ((n, _parsed(line)) for n, line in enumerate(lines(utf8), start=1) if line.strip())
-    for number, record in enumerate(array, start=1) if isinstance(array, list) else numbered:
+    if re.match(rb"\s*\[", utf8):
+        yield from _objects(enumerate(_parsed(utf8, line=1), start=1))
+    else:
+        numbered = enumerate(lines(utf8), start=1)
+        yield from _objects((n, _parsed(s.rstrip(), line=n)) for n, s in numbered if s.strip())
+
+
+def _objects(records: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Json]]:
+    for number, record in records:
         if not isinstance(record, dict):
-            raise UserError(
-                f"Line {number} is not one JSON object. Mend it, or save the data with one object "
-                'a line, as pandas does with `to_json(orient="records", lines=True)`.'
-            )
+            raise UserError(f"Line {number} is not a JSON object. {_JSON_FIX}")
         yield number, record
 
 
-def _parsed(text: str | bytes) -> object:
+def _parsed(text: str | bytes, line: int) -> Any:
     try:
         return json.loads(text)
-    except ValueError:
-        return None
+    except json.JSONDecodeError as error:
+        place = line + error.lineno - 1
+        raise UserError(f"Line {place} is not valid JSON ({error.msg}). {_JSON_FIX}") from None
 
 
 def _parquet_rows(content: bytes, _raw: RawFile) -> Iterator[Row]:

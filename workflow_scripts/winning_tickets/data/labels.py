@@ -7,8 +7,9 @@ from collections.abc import Iterable
 
 def label_key(label: str) -> str:
     """Equal for labels that differ only in case, in spaces round them, or as 1 and 1.0 do."""
+    # Not 1.000, which may be a thousand.
     folded = unicodedata.normalize("NFC", label.strip().casefold())
-    return re.sub(r"^(-?\d+)[.,]0{1,2}$", r"\1", folded)
+    return re.sub(r"^\+?(-?\d+)(?:[.,](?:0{1,2}|0{4,}))?$", r"\1", folded)
 
 
 def class_names(labels: Iterable[str], renames: dict[str, str | None]) -> dict[str, str | None]:

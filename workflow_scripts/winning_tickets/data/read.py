@@ -16,6 +16,8 @@ from winning_tickets.study.stages import RawFile
 
 log = logging.getLogger(__name__)
 
+_MISSING = {"na", "nan", "n/a", "#n/a", "null"}
+
 
 def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int]]:
     """The rows with a text and a class, and a count of the others.
@@ -36,6 +38,10 @@ def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int
     names = class_names(table["label"][~empty].unique(), renames)
     if unused := set(renames) - set(map(label_key, names)):
         log.warning("data.labels: no row has the label %s", ", ".join(sorted(unused)))
+    for label in _MISSING & {name.casefold() for name in names.values() if name}:
+        log.warning(
+            "%r is read as a class. If it means no label, map it to null in data.labels", label
+        )
     table["label"] = table["label"].astype("category").map(names).astype("str")
     left_out = table["label"].isna() & ~empty
     counts = {"read": len(table), "empty": int(empty.sum()), "left_out": int(left_out.sum())}

@@ -14,6 +14,14 @@ _FORMATS = {
     **dict.fromkeys([".parquet", ".pq"], "parquet"),
     **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
 }
+_COLUMNS = {"text_column", "label_column"}
+_SETTINGS = {
+    None: {*_COLUMNS, "encoding", "separator", "quoting"},
+    "lines": {"encoding"},
+    "jsonl": {*_COLUMNS, "encoding"},
+    "parquet": _COLUMNS,
+    "xlsx": {*_COLUMNS, "sheet"},
+}
 
 
 def raw_files(data: Data, sources: dict[str, Source], demo: Path) -> RawFile | tuple[RawFile, ...]:
@@ -22,7 +30,10 @@ def raw_files(data: Data, sources: dict[str, Source], demo: Path) -> RawFile | t
     def raw(path: str, split: str | None = None, label: str | None = None) -> RawFile:
         ending = Path(path.lower().removesuffix(".gz")).suffix
         format_ = _FORMATS.get(ending, "lines" if label else None)
-        unused = {"text_column", "label_column"} if format_ == "lines" else set()
+        # Only those that the format uses, so that the others train nothing.
+        settings = data.model_dump(include=_SETTINGS[format_], exclude_none=True)
+        if ending == ".tsv":
+            settings.setdefault("separator", "\t")
         return RawFile(
             sha256=sources[path].sha256,
             path=str(demo) if path == DEMO else path,
@@ -30,7 +41,7 @@ def raw_files(data: Data, sources: dict[str, Source], demo: Path) -> RawFile | t
             split=split,
             label=label,
             labels=tuple(sorted(data.labels.items())) or None,
-            **data.model_dump(exclude={"path", "labels", *unused}),
+            **settings,
         )
 
     if isinstance(data.path, str):

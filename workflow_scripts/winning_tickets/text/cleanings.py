@@ -29,10 +29,10 @@ _PLAIN_STEPS: dict[str, Step] = {
 }
 # Each is made from a file, the word list of its name.
 STEPS_WITH_A_FILE: dict[str, Callable[[Path], Step]] = {
-    "misspellings": tables.look_up,
+    "misspellings": tables.misspellings,
     "jamspell": jamspell,
-    "stop_words": tables.look_up,
-    "lemmas": tables.look_up,
+    "stop_words": tables.stop_words,
+    "lemmas": tables.lemmas,
 }
 # It adds training rows and changes no text, so its place in a list does not matter.
 ADD_NEGATED = "add_negated"
@@ -53,7 +53,7 @@ def spelt_out(entries: Iterable[str]) -> list[str]:
             steps = [step for step in steps if step != entry[1:]]
         else:
             steps += CLEANINGS.get(entry, [entry])
-    return steps
+    return sorted(steps, key=lambda step: step == ADD_NEGATED)
 
 
 def clean(texts: Iterable[str], steps: Iterable[str], files: Mapping[str, Path]) -> Iterator[str]:

@@ -4,7 +4,6 @@ import re
 from functools import cache
 from itertools import accumulate, pairwise
 
-from ekphrasis.classes.exmanager import ExManager
 from ekphrasis.classes.segmenter import Pdist, Segmenter
 
 from winning_tickets.text.english import english_words, pair_counts, word_counts
@@ -12,7 +11,8 @@ from winning_tickets.text.words import ChunkStep
 
 # Not in `C#` or `#1`. The segmenter recurses at each letter, hence the longest.
 _HASHTAG = re.compile(r"#(?<![\w&]#)(?=\d*[^\W\d_])(\w{1,140}(?:#\w{1,140})*)(?!\w)")
-_CAMEL_HUMP = re.compile(ExManager.expressions["CAMEL_SPLIT"])
+# ekphrasis would also cut before the last of several capitals: `NO Tgood`.
+_CLEAR_CUT = re.compile(r"[_#]|(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
 
 
 class OfflineSegmenter(Segmenter):  # type: ignore[misc]
@@ -37,8 +37,7 @@ def hashtags(chunk: str) -> str:
 
 
 def _unfold(hashtag: re.Match[str]) -> str:
-    parts = re.split("[ _#]", _CAMEL_HUMP.sub(r" \1", hashtag[1]))
-    return " ".join(map(_segment, filter(None, parts)))
+    return " ".join(map(_segment, filter(None, _CLEAR_CUT.split(hashtag[1]))))
 
 
 def _segment(part: str) -> str:

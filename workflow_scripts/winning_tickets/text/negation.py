@@ -6,7 +6,7 @@ from winning_tickets.text import light
 from winning_tickets.text.words import plain
 
 _NEGATION = re.compile(
-    r"(?<![\w'-])(not|no|never|nor|cannot|\w+n['\u2019]t) +(?=[^\W\d_])", re.IGNORECASE
+    r"(?<![\w'/-])(not|no|never|nor|cannot|\w+n['\u2019]t) +(?=[^\W\d_])", re.IGNORECASE
 )
 
 _PRAISE = """
@@ -40,7 +40,7 @@ _UNSAFE = """
     not no never nothing nobody none neither nor hardly barely only but and or because if when
     though although yet than how why what who where which wish hope think thought guess maybe every
     everything everyone all some something someone too also still even lol
-    sure know thinks says said
+    sure know thinks says said any anymore anything anyone either few doubt
 """
 _LONGEST_TEXT = 200
 

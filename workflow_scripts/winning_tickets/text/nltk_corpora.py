@@ -14,8 +14,9 @@ from nltk.corpus import LazyCorpusLoader, WordListCorpusReader, WordNetCorpusRea
 from winning_tickets.errors import UserError
 from winning_tickets.text.english import common_words, word_counts
 
-# Without `but`, a negation would be glued to a word of the next clause.
-_NEGATING = {"no", "not", "nor", "ain", "t", "but"}
+_NEGATING = {"no", "not", "nor", "ain", "t"}
+# Without these, `not only good` would read `not good`, and thumbs up as thumbs down.
+_NEGATING |= {"but", "only", "just", "more", "up", "down", "against"}
 _SHORTEST_PLURAL = 4
 
 

@@ -11,11 +11,11 @@ from winning_tickets.text.words import KEPT, LONGEST_CHUNK, ChunkStep
 
 # Not in `2*3*4`, `f*c*k` or `*_*`.
 _EMPHASIS = re.compile(rf"(?<![\w*])(?!\*+_)\**{ExManager.expressions['EMPHASIS']}\**(?!\w)")
-_REPEATS = re.compile(
-    rf"{KEPT} | \b(?i:www|x{{0,3}}v?iii|xxx)\b | (?P<repeated>\D)(?P=repeated){{2,}}", re.VERBOSE
-)
-_KEPT = re.compile(f"({KEPT})", re.VERBOSE)
-# ekphrasis cuts `it's`, `well-made`, `1,000,000` and `3.5mm` apart.
+_SPELT_SO = r"\b(?:AAA | (?i: www | (?:ww|x{0,3}v?)iii | xxxl? | ieee))\b"
+_REPEATS = re.compile(rf"{KEPT} | {_SPELT_SO} | (?P<repeated>\D)(?P=repeated){{2,}}", re.VERBOSE)
+_NUMBER = r"(?<![\w.<:-]) [-+]? [$€£]? \.? \d\w* (?:[.,:/]\d\w* | [-']\w+)* %?"
+_KEPT = re.compile(f"({KEPT} | {_NUMBER})", re.VERBOSE)
+# ekphrasis cuts `it's`, `well-made` and `v1.2` apart.
 _WRONG_CUT = re.compile(r"(?<=\w) (['\u2019-]) (?=\w)|(?<=\d) ([.,:/]) (?=\d)")
 
 

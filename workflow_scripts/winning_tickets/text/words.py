@@ -16,7 +16,9 @@ KEPT = r"""
   | (?<![\w.]) [A-Za-z] (?:\.[A-Za-z])+ \b \.?
   | [@#]\w+ | \$[A-Za-z]+\b
 """
-WORD = re.compile(rf"{KEPT} | (?P<word> \w+ (?:['\u2019*-]\w+)* )", re.VERBOSE)
+WORD = re.compile(rf"{KEPT} | (?P<word> \w+ (?:['\u2019\u00b4`*-]\w+)* )", re.VERBOSE)
+
+_APOSTROPHES = str.maketrans("\u2019\u00b4`", "'''")
 
 CACHED_WORDS = 2**18
 # For patterns whose time grows with the square of a chunk's length.
@@ -60,7 +62,7 @@ def words_of(text: str) -> list[str]:
 
 def plain(word: str) -> str:
     """As word lists have it."""
-    return word.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    return word.lower().translate(_APOSTROPHES)
 
 
 def replaced(word: str, new: str | None) -> str:
