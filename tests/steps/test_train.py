@@ -9,6 +9,7 @@ import pytest
 import torch
 from safetensors.torch import load_file
 from sklearn.metrics import recall_score
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from tests.support.samples import invented_rows, write_csv
 from tests.support.studies import edited, make, outputs, plan, prepare, run_of
@@ -17,6 +18,7 @@ from winning_tickets.errors import UserError
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.ranking import global_magnitude
 from winning_tickets.steps import train
+from winning_tickets.training.step import Stepper
 
 
 def encoder_matrices(study, run):
@@ -41,7 +43,7 @@ def test_sparsity_is_that_of_the_trained_encoder(finished):
 
 
 def test_weights_that_grew_back_would_show_in_the_reported_sparsity(settings, monkeypatch):
-    monkeypatch.setattr(Mask, "zero_gradients", lambda *_: None)
+    monkeypatch.setattr(Stepper, "_mask_gradients", lambda *_: None)
     study = make(plan(edited(settings, {"pruning": {"ratios": [0.5], "controls": []}})))
     assert study.summary(run_of(study, "one_shot", 0.5))["sparsity"] < 0.01
 
@@ -102,6 +104,19 @@ def test_metrics_follow_from_predictions_that_join_the_splits_by_id(finished):
             ]
             strongest = np.array(metrics["classes"])[np.stack(rows["logits"]).argmax(axis=1)]
             assert (strongest == rows["prediction"]).all()
+
+
+def test_the_stored_weights_give_the_stored_logits_in_plain_transformers(settings):
+    study = make(plan(edited(settings, {"precision": "fp32", "pruning": {"methods": []}})))
+    folder, (source,) = study.folder(run_of(study, "baseline")), settings["models"]
+    model = AutoModelForSequenceClassification.from_pretrained(source)
+    model.load_state_dict(load_file(folder / "model.safetensors"))
+    texts = pd.concat(read_splits(study.folder(study.splits)).values())
+    rows = pd.read_parquet(folder / "predictions.parquet").merge(texts, on="id")
+    tokenizer = AutoTokenizer.from_pretrained(source)
+    logits = model(**tokenizer(rows["text"].tolist(), padding=True, return_tensors="pt")).logits
+    torch.testing.assert_close(logits, torch.tensor(np.stack(rows["logits"])), atol=1e-5, rtol=0)
+    assert study.summary(run_of(study, "baseline"))["parameters"] == model.num_parameters()
 
 
 def test_settings_json_spells_out_the_fingerprint(finished):

@@ -7,6 +7,7 @@ import torch
 from tests.support.samples import invented_rows
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.study.config import Training
+from winning_tickets.training.compute import Compute
 from winning_tickets.training.loop import fit
 from winning_tickets.training.models import initial_model
 from winning_tickets.training.state import TrainingState
@@ -30,6 +31,10 @@ def exercise(tiny_model, encode):
 
         seed: int = 1
         device: str = "cpu"
+        precision: str = "fp32"
+        graphs: bool = False
+        compiled: bool = False
+        dropout: bool = True
         settings: dict = field(default_factory=dict)
 
         def __post_init__(self):
@@ -39,8 +44,14 @@ def exercise(tiny_model, encode):
             self.validation = encode(invented_rows(40, seed=1))
             self.model = initial_model(tiny_model("bert"), 2, self.seed, pad_id=0)
             self.mask = Mask({})
-            device = torch.device(self.device)
-            self.state = TrainingState.start(self.model, self.training, self.seed, device)
+            for module in self.model.modules():
+                if isinstance(module, torch.nn.Dropout) and not self.dropout:
+                    module.p = 0.0
+            self.start()
+
+        def start(self):
+            compute = Compute(torch.device(self.device), self.precision, self.graphs, self.compiled)
+            self.state = TrainingState.start(self.model, self.training, self.seed, compute)
 
         def fit(self, tick=lambda: None):
             splits = (self.train, self.validation)

@@ -5,22 +5,24 @@ from transformers import AutoTokenizer
 
 from tests.support.samples import FAMILIES, invented_rows
 from winning_tickets.errors import UserError
-from winning_tickets.training.batches import model_inputs, training_batches
+from winning_tickets.training.batches import padded_inputs, training_batches
 from winning_tickets.training.classifier import Classifier
+from winning_tickets.training.compute import Compute
 from winning_tickets.training.models import initial_model
+from winning_tickets.training.step import Stepper
 
-CPU = torch.device("cpu")
+CPU = Compute(torch.device("cpu"))
 
 
-def with_room_for(tokens, model):
+def with_room_for(tokens, run):
     """Make the model fail as on a small GPU."""
 
-    def refuse(_model, _args, inputs):
-        if inputs["input_ids"].numel() > tokens:
+    def refuse(_module, inputs):
+        if inputs[0].numel() > tokens:
             raise torch.OutOfMemoryError
 
-    model.register_forward_pre_hook(refuse, with_kwargs=True)
-    return Classifier(model, CPU)
+    run.model.get_input_embeddings().register_forward_pre_hook(refuse)
+    return Stepper(run.state, run.mask, run.training)
 
 
 @pytest.mark.parametrize("family", FAMILIES)
@@ -35,26 +37,27 @@ def test_batched_logits_are_those_of_each_text_alone(family, tiny_model, encode)
     torch.testing.assert_close(batched, torch.cat(alone), atol=1e-5, rtol=0)
 
 
-def test_a_batch_too_large_goes_in_parts_with_the_same_gradient(exercise):
-    whole, parts = exercise(), exercise()
-    batch = np.arange(37)
-    loss = Classifier(whole.model.eval(), CPU).backward(whole.train, batch)
-    small = with_room_for(100, parts.model.eval())
+def test_a_batch_too_large_goes_in_parts_with_the_same_result(exercise):
+    whole, parts = exercise(dropout=False), exercise(dropout=False)
+    large, small = with_room_for(10_000, whole), with_room_for(100, parts)
+    for stepper in (large, small):
+        stepper.step(whole.train, np.arange(37), learning_rate=0.0)
 
-    torch.testing.assert_close(small.backward(parts.train, batch), loss)
-    assert small.capacity < 37 * parts.train.lengths.max() / 2
-    for one, other in zip(whole.model.parameters(), parts.model.parameters(), strict=True):
-        torch.testing.assert_close(one.grad, other.grad)
+    assert small.classifier.capacity < 37 * parts.train.lengths.max() / 2
+    torch.testing.assert_close(parts.state.loss, whole.state.loss)
+    # After one step, the first moment is a tenth of the gradient.
+    moments = (run.state.optimizer.state_dict()["state"] for run in (whole, parts))
+    torch.testing.assert_close(*moments, atol=1e-7, rtol=1e-4)
     torch.testing.assert_close(
-        with_room_for(50, parts.model).predict(parts.train, 37, lambda: None),
-        Classifier(whole.model, CPU).predict(whole.train, 37, lambda: None),
+        with_room_for(50, parts).classifier.predict(parts.train, 37, lambda: None),
+        large.classifier.predict(whole.train, 37, lambda: None),
     )
 
 
 def test_no_room_for_one_text_is_an_error(exercise):
     run = exercise()
     with pytest.raises(UserError, match="no room for even one text"):
-        with_room_for(1, run.model).backward(run.train, np.arange(5))
+        with_room_for(1, run).step(run.train, np.arange(5), learning_rate=0.0)
 
 
 def test_an_epoch_has_each_row_once_with_little_padding_and_in_a_new_order(encode):
@@ -62,5 +65,5 @@ def test_an_epoch_has_each_row_once_with_little_padding_and_in_a_new_order(encod
     first, second = (training_batches(examples, 16, seed=1, epoch=epoch) for epoch in (0, 1))
     assert sorted(np.concatenate(first)) == list(range(2000))
     assert not {frozenset(rows) for rows in first} & {frozenset(rows) for rows in second}
-    cells = sum(model_inputs(examples, rows, CPU)["input_ids"].numel() for rows in first)
+    cells = sum(padded_inputs(examples, rows)["input_ids"].size for rows in first)
     assert cells < 1.03 * examples.lengths.sum()

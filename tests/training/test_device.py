@@ -6,7 +6,8 @@ import torch
 
 from winning_tickets.errors import UserError
 from winning_tickets.training import device
-from winning_tickets.training.device import autocast, claim_device, claim_one
+from winning_tickets.training.compute import Compute
+from winning_tickets.training.device import claim_device, claim_one
 
 HAS_GPU = torch.cuda.is_available()
 
@@ -23,12 +24,19 @@ def test_auto_takes_a_gpu_where_there_is_one_and_cpu_never_does():
         assert (auto.type, cpu.type) == ("cuda" if HAS_GPU else "cpu", "cpu")
 
 
-@pytest.mark.skipif(not HAS_GPU, reason="needs a CUDA GPU")
-def test_a_recent_gpu_computes_in_bf16():
-    with claim_device("cuda", on_cluster=False) as gpu, autocast(gpu):
-        product = torch.ones(2, 2, device=gpu) @ torch.ones(2, 2, device=gpu)
-        recent = torch.cuda.get_device_capability(gpu) >= (8, 0)
-    assert product.dtype == (torch.bfloat16 if recent else torch.float32)
+@pytest.mark.parametrize(
+    ("device_type", "has_bf16", "expected"),
+    [
+        ("cuda", True, ("bf16", True, True)),
+        ("cuda", False, ("fp16", False, True)),
+        ("cpu", True, ("bf16", False, False)),
+        ("cpu", False, ("fp32", False, False)),
+    ],
+)
+def test_a_device_does_what_it_can_of_what_is_asked(device_type, has_bf16, expected, monkeypatch):
+    monkeypatch.setattr("winning_tickets.training.compute._has_bf16", lambda _: has_bf16)
+    compute = Compute.on(torch.device(device_type), "auto", graphs=True, compiled=True)
+    assert (compute.precision, compute.graphs, compute.compiled) == expected
 
 
 def test_parallel_jobs_each_get_their_own_gpu_and_a_third_waits(tmp_path, monkeypatch):

@@ -3,6 +3,7 @@ import signal
 from dataclasses import replace
 from itertools import count
 
+import numpy as np
 import pytest
 import torch
 from torch.nn.functional import cross_entropy
@@ -12,12 +13,17 @@ from winning_tickets.errors import UserError
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.ranking import global_magnitude
 from winning_tickets.study.config import Training
-from winning_tickets.training.batches import model_inputs, training_batches
+from winning_tickets.training.batches import padded_inputs, training_batches
 from winning_tickets.training.checkpoints import Checkpoints
-from winning_tickets.training.loop import DivergedError, learning_rate
+from winning_tickets.training.loop import DivergedError, decay_by, learning_rate
+from winning_tickets.training.step import Stepper
+from winning_tickets.training.used_rows import UsedRows
 
 CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-DEVICES = ["cpu", pytest.param("cuda", marks=CUDA)]
+ON_A_GPU = [{"precision": "bf16"}, {"precision": "fp16"}, {"precision": "bf16", "graphs": True}]
+ON_A_GPU += [{"precision": "bf16", "graphs": True, "compiled": True}]
+GPU_WAYS = [pytest.param({"device": "cuda", **way}, marks=CUDA) for way in ON_A_GPU]
+WAYS = [*({"precision": name} for name in ("fp32", "bf16", "fp16")), *GPU_WAYS]
 
 
 def pruned(run, sparsity=0.6):
@@ -27,17 +33,15 @@ def pruned(run, sparsity=0.6):
 
 
 def assert_identical(one, other):
-    assert one.history == other.history
+    assert (one.history, one.scaler.state_dict()) == (other.history, other.scaler.state_dict())
+    assert torch.equal(one.best_logits, other.best_logits)
     torch.testing.assert_close(one.weights(), other.weights(), rtol=0, atol=0)
 
 
 def test_the_loss_curve_stays_as_it_is(exercise):
     """If this fails, new runs no longer compare with stored ones."""
-    run = pruned(exercise(settings={"epochs": 5, "patience": 5}))
     # Which units drop out depends on the kind of processor.
-    for module in run.model.modules():
-        if isinstance(module, torch.nn.Dropout):
-            module.p = 0.0
+    run = pruned(exercise(dropout=False, settings={"epochs": 5, "patience": 5}))
     run.fit()
     assert [epoch.train_loss for epoch in run.state.history] == pytest.approx(
         [0.70703, 0.70180, 0.69640, 0.68660, 0.67385], abs=1e-4
@@ -54,9 +58,9 @@ def test_the_same_seed_gives_the_same_bits_and_another_does_not(exercise):
     assert states[0].history != states[2].history
 
 
-@pytest.mark.parametrize("device", DEVICES)
-def test_a_pruned_weight_is_zero_after_every_step_and_the_others_learn(device, exercise):
-    run, steps = pruned(exercise(device=device, settings={"epochs": 8, "patience": 8})), set()
+@pytest.mark.parametrize("way", WAYS, ids=str)
+def test_a_pruned_weight_is_zero_after_every_step_and_the_others_learn(way, exercise):
+    run, steps = pruned(exercise(**way, settings={"epochs": 8, "patience": 8})), set()
 
     def check():
         steps.add(run.state.step)
@@ -68,19 +72,19 @@ def test_a_pruned_weight_is_zero_after_every_step_and_the_others_learn(device, e
     assert run.state.best.validation_accuracy > 0.9
 
 
-def test_masked_training_equals_training_under_torch_s_pruning(exercise):
+def test_training_equals_that_of_the_stock_padded_model_under_torch_s_pruning(exercise):
     settings = {"epochs": 1, "max_grad_norm": 0.05}
-    ours = pruned(exercise(settings=settings))
+    ours = pruned(exercise(dropout=False, settings=settings))
     ours.fit()
 
-    plain = exercise(settings=settings)
+    plain = exercise(dropout=False, settings=settings)
     layers = [plain.model.get_submodule(n.removesuffix(".weight")) for n in ours.mask.pruned]
     for layer, gone in zip(layers, ours.mask.pruned.values(), strict=True):
         prune.custom_from_mask(layer, "weight", ~gone)
     plain.model.train()
     for step, rows in enumerate(training_batches(plain.train, 16, seed=1, epoch=0)):
         plain.model.zero_grad()
-        logits = plain.model(**model_inputs(plain.train, rows, "cpu")).logits
+        logits = plain.model(**plain.state.compute.send(padded_inputs(plain.train, rows))).logits
         cross_entropy(logits, torch.from_numpy(plain.train.labels[rows])).backward()
         torch.nn.utils.clip_grad_norm_(plain.model.parameters(), 0.05)
         for group in plain.state.optimizer.param_groups:
@@ -101,6 +105,7 @@ def test_stops_when_patience_runs_out_and_keeps_the_best_epoch(exercise):
     logits = classifier.predict(run.validation, 16, lambda: None)
     loss = cross_entropy(logits, torch.from_numpy(run.validation.labels)).item()
     assert loss == best.validation_loss != last.validation_loss
+    assert torch.equal(run.state.best_logits, logits)
 
 
 def test_the_rate_rises_and_then_falls_in_straight_lines():
@@ -108,23 +113,56 @@ def test_the_rate_rises_and_then_falls_in_straight_lines():
     assert rates == [4, 8, 8, 7, 6, 5, 4, 3, 2, 1]
 
 
-# An epoch is 6 ticks of training and 3 of validation.
-@pytest.mark.parametrize("stop_at", [1, 6, 8, 13, 27])
-def test_a_run_stopped_by_sigterm_resumes_to_the_same_bits(stop_at, exercise, tmp_path):
-    whole = pruned(exercise())
+# An epoch is 6 ticks of training and 1 of validation.
+@pytest.mark.parametrize("stop_at", [1, 6, 7, 10, 21])
+@pytest.mark.parametrize("precision", ["fp32", "fp16"])
+def test_a_run_stopped_by_sigterm_resumes_to_the_same_bits(stop_at, precision, exercise, tmp_path):
+    def new_run():
+        run = exercise(precision=precision)
+        # So that fp16's scale of the loss has a history too.
+        run.state.scaler.set_growth_interval(2)
+        return run
+
+    whole = pruned(new_run())
     whole.fit()
-    stop_and_resume(exercise, stop_at, tmp_path, check=lambda s: assert_identical(s, whole.state))
+    stop_and_resume(new_run, stop_at, tmp_path, check=lambda s: assert_identical(s, whole.state))
 
 
-@CUDA
-def test_a_run_resumes_on_a_gpu(exercise, tmp_path):
-    whole = pruned(exercise(device="cuda"))
+@pytest.mark.parametrize("way", GPU_WAYS, ids=str)
+def test_a_run_on_a_gpu_resumes_and_ends_as_on_a_cpu(way, exercise, tmp_path):
+    whole = pruned(exercise(dropout=False))
     whole.fit()
 
     def check(state):
-        assert state.history[-1] == pytest.approx(whole.state.history[-1], abs=0.05)
+        assert state.history[-1][:4] == pytest.approx(whole.state.history[-1][:4], abs=0.01)
 
-    stop_and_resume(lambda: exercise(device="cuda"), 13, tmp_path, check)
+    stop_and_resume(lambda: exercise(dropout=False, **way), 10, tmp_path, check)
+
+
+@pytest.mark.parametrize("way", WAYS, ids=str)
+def test_a_mask_can_change_during_a_run(way, exercise):
+    run = pruned(exercise(**way), 0.3)
+    stepper = Stepper(run.state, run.mask, run.training)
+    for sparsity in (0.3, 0.8):
+        stepper.prune(pruned(run, sparsity).mask)
+        for _ in range(4):
+            stepper.step(run.train, np.arange(16), learning_rate=0.01)
+            for name, gone in run.mask.pruned.items():
+                assert torch.equal(run.model.get_parameter(name).cpu() == 0, gone)
+
+
+def test_training_only_the_used_embedding_rows_gives_the_same_whole_model(exercise):
+    whole, narrow = (exercise(settings={"weight_decay": 0.5}) for _ in range(2))
+    whole.start()
+    whole.fit()
+    used_rows = UsedRows(narrow.model, [narrow.train, narrow.validation])
+    narrow.start()
+    narrow.fit()
+    assert narrow.model.num_parameters() < whole.model.num_parameters()
+    decay = decay_by(narrow.state.best.steps, 18, narrow.training)
+    widened = used_rows.widened(narrow.state.best_weights, decay)
+    assert decay < 0.99
+    torch.testing.assert_close(widened, whole.state.best_weights, atol=1e-5, rtol=0)
 
 
 def stop_and_resume(new_run, stop_at, folder, check):

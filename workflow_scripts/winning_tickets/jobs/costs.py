@@ -14,6 +14,8 @@ _GPU_SECONDS_PER_STEP = 0.03
 _CPU_FLOPS_PER_THREAD = 20e9
 _CPU_SECONDS_PER_WEIGHT_AND_STEP = 1e-8
 _START_SECONDS = 20
+# Compiling takes up to a minute and saves up to a fifth, and the estimate errs on the long side.
+_SECONDS_THAT_REPAY_COMPILING = 1800
 _BASE_MB = 1500
 _CUDA_MB = 2500
 _WORKER_MB = 600
@@ -56,6 +58,10 @@ class RunCost:
             return _START_SECONDS + flop / _GPU_FLOPS + self.steps * _GPU_SECONDS_PER_STEP
         updates: float = self.steps * self.model["parameters"] * _CPU_SECONDS_PER_WEIGHT_AND_STEP
         return _START_SECONDS + (flop / _CPU_FLOPS_PER_THREAD + updates) / self.threads(gpu)
+
+    @property
+    def repays_compiling(self) -> bool:
+        return self.seconds(gpu=True) > _SECONDS_THAT_REPAY_COMPILING
 
     def memory_mb(self, gpu: bool) -> float:
         # Resuming holds the weights, the best weights and two moments, as a file and as a copy.

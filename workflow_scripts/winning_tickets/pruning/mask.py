@@ -11,7 +11,7 @@ import numpy as np
 import safetensors.numpy
 import torch
 from safetensors import safe_open
-from torch import Tensor, nn
+from torch import Tensor
 
 from winning_tickets.files import write_bytes
 
@@ -21,20 +21,6 @@ class Mask:
     """For each prunable matrix, by name, True where the weight is pruned."""
 
     pruned: dict[str, Tensor]
-
-    def to(self, device: torch.device) -> Self:
-        return type(self)({name: pruned.to(device) for name, pruned in self.pruned.items()})
-
-    @torch.no_grad()
-    def zero_weights(self, model: nn.Module) -> None:
-        for name, pruned in self.pruned.items():
-            model.get_parameter(name).masked_fill_(pruned, 0)
-
-    def zero_gradients(self, model: nn.Module) -> None:
-        """A zero weight that never has a gradient stays exactly zero under a new AdamW."""
-        for name, pruned in self.pruned.items():
-            if (gradient := model.get_parameter(name).grad) is not None:
-                gradient.masked_fill_(pruned, 0)
 
     def save(self, path: Path) -> None:
         """One bit a weight, 1 where it is kept."""

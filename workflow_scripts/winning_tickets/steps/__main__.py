@@ -3,6 +3,7 @@
 With a FOLDER, its `make` fills that stage's folder. Without, its `main` writes to fixed paths.
 """
 
+import gc
 import logging
 import os
 import sys
@@ -10,6 +11,7 @@ import traceback
 from functools import partial
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 
 from winning_tickets.errors import plain_message
 from winning_tickets.jobs.folders import build
@@ -27,7 +29,7 @@ def main(step: str, log_path: str, folder: str | None = None) -> int:
         stage = launch.study.stages[folder] if folder else None
         name = stage.stem.split("/", 1)[1] if stage else step
         start_log(Path(log_path), name, launch.on_cluster)
-        module = import_module(f"winning_tickets.steps.{step}")
+        module = _import_quickly(f"winning_tickets.steps.{step}")
         if stage:
             build(launch.study, stage, partial(module.make, launch, stage))
         else:
@@ -38,6 +40,16 @@ def main(step: str, log_path: str, folder: str | None = None) -> int:
         log.error("%s", message or f"{type(error).__name__}: {error}")
         return 1
     return 0
+
+
+def _import_quickly(name: str) -> ModuleType:
+    """Keeps the garbage collector from scanning the libraries' objects again and again."""
+    gc.disable()
+    try:
+        return import_module(name)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 if __name__ == "__main__":

@@ -7,7 +7,8 @@ import socket
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.study.sources import SOURCES
-from winning_tickets.training.device import claim_device, device_name, precision
+from winning_tickets.training.compute import Compute
+from winning_tickets.training.device import claim_device
 from winning_tickets.training.environment import library_versions
 
 log = logging.getLogger(__name__)
@@ -21,6 +22,7 @@ def main(launch: Launch) -> None:
     log.info("Libraries: %s", ", ".join(map(" ".join, library_versions().items())))
     log.info("Results: %s is %s", results, "visible and writable" if shared else "out of reach")
     with claim_device(launch.study.config.device, launch.on_cluster) as device:
-        log.info("Device: %s, %s", device_name(device), precision(device))
+        compute = Compute.on(device, launch.study.config.precision)
+        log.info("Device: %s, %s", compute.name, compute.precision)
     if not shared:
         raise UserError("Set `results` to a folder that the compute nodes share with this one.")

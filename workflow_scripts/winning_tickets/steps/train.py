@@ -1,7 +1,6 @@
 """Train one run, dense or pruned, from its start or from where it was stopped."""
 
 import logging
-import math
 from pathlib import Path
 
 import pandas as pd
@@ -11,6 +10,7 @@ from transformers import PreTrainedModel
 from winning_tickets.data.split import subsample
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, atomic, require, write_bytes
+from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.progress import ProgressReporter
 from winning_tickets.pruning.mask import Mask, count_zeros
@@ -29,14 +29,17 @@ from winning_tickets.study.stages import (
     Run,
 )
 from winning_tickets.training.checkpoints import Checkpoints
-from winning_tickets.training.device import claim_device, device_name, precision
+from winning_tickets.training.compute import Compute, reuse_cpu_memory
+from winning_tickets.training.device import claim_device
 from winning_tickets.training.environment import environment
 from winning_tickets.training.examples import Examples, Vocabulary
-from winning_tickets.training.loop import DivergedError, fit
+from winning_tickets.training.loop import DivergedError, decay_by, fit, total_steps
 from winning_tickets.training.metrics import prediction_table, scores
 from winning_tickets.training.models import initial_model
-from winning_tickets.training.state import TrainingState
+from winning_tickets.training.packed import can_pack
+from winning_tickets.training.state import Epoch, TrainingState
 from winning_tickets.training.tensor_files import save_tensors
+from winning_tickets.training.used_rows import UsedRows
 
 log = logging.getLogger(__name__)
 
@@ -48,26 +51,35 @@ def make(launch: Launch, run: Run, folder: Path) -> Json:
         raise UserError(f"{cause} To try the same settings again, delete {folder}.")
     with claim_device(launch.study.config.device, launch.on_cluster) as device:
         try:
-            return _train(launch.study, run, folder, device)
+            return _train(launch.study, run, folder, _compute(launch.study, run, device))
         except DivergedError as error:
             write_bytes(folder / DIVERGED, str(error).encode())
             (folder / STATE).unlink(missing_ok=True)
             raise
 
 
-def _train(study: Study, run: Run, folder: Path, device: torch.device) -> Json:
-    splits = _examples(study, run)
-    train = splits.pop("train")
-    classes = study.summary(run.tokens)["classes"]
-    total_steps = run.training.epochs * math.ceil(len(train) / run.training.batch_size)
-    log.info("Training on %d texts (%s, %s)", len(train), device_name(device), precision(device))
+def _compute(study: Study, run: Run, device: torch.device) -> Compute:
+    if device.type == "cpu":
+        reuse_cpu_memory()
+    config, cost = study.config, RunCost.of(study, run)
+    compiled = config.compile and cost is not None and cost.repays_compiling
+    return Compute.on(device, config.precision, config.cuda_graphs, compiled)
 
-    with ProgressReporter(folder, total_steps, device.type) as reporter:
+
+def _train(study: Study, run: Run, folder: Path, compute: Compute) -> Json:
+    splits = _examples(study, run)
+    train, classes = splits["train"], study.summary(run.tokens)["classes"]
+    steps = total_steps(len(train), run.training)
+    log.info("Training on %d texts (%s, %s)", len(train), compute.name, compute.precision)
+
+    with ProgressReporter(folder, steps, compute.device.type) as reporter:
         model = initial_model(
             _pretrained(study, run), len(classes), run.seed, train.vocabulary.pad_id
         )
-        mask = _mask(study, run, model)
-        state = TrainingState.start(model, run.training, run.seed, device)
+        parameters, mask = model.num_parameters(), _mask(study, run, model)
+        # Other architectures may share their embeddings between modules.
+        used_rows = UsedRows(model, splits.values()) if can_pack(model) else None
+        state = TrainingState.start(model, run.training, run.seed, compute)
         checkpoints = Checkpoints(state, folder / STATE, study.config.checkpoint_minutes)
 
         def tick() -> None:
@@ -77,15 +89,22 @@ def _train(study: Study, run: Run, folder: Path, device: torch.device) -> Json:
         with checkpoints.resumed():
             classifier = fit(state, mask, train, splits["validation"], run.training, run.seed, tick)
             logits = {
-                name: classifier.predict(examples, run.training.batch_size, tick)
-                for name, examples in splits.items()
+                "validation": state.best_logits,
+                "test": classifier.predict(splits["test"], run.training.batch_size, tick),
             }
+            weights = state.best_weights
+            if used_rows:
+                weights = used_rows.widened(
+                    weights, decay_by(state.best.steps, steps, run.training)
+                )
             tables = [
-                prediction_table(name, splits[name], logits[name], classes) for name in splits
+                prediction_table(name, splits[name], logits[name], classes) for name in logits
             ]
-            _write_results(folder, state, pd.concat(tables))
+            _write_results(folder, weights, state.history, pd.concat(tables))
 
-    metrics = scores(splits["test"], logits["test"], classes) | _sparsity(model, run)
+    if peak := compute.peak_gpu_bytes():
+        log.info("Most GPU memory held: %.2f GB", peak / 1e9)
+    metrics = scores(splits["test"], logits["test"], classes) | _sparsity(model, run, parameters)
     log.info("Test accuracy %.4f at sparsity %.4f", metrics["accuracy"], metrics["sparsity"])
     commit = study.summary(run.tokens.model)["commit"]
     return metrics | {
@@ -95,7 +114,7 @@ def _train(study: Study, run: Run, folder: Path, device: torch.device) -> Json:
         "steps": state.step,
         "epochs": len(state.history),
         "best_epoch": state.best.epoch,
-        "environment": environment(device) | {"model_commit": commit},
+        "environment": environment(compute) | {"model_commit": commit},
     }
 
 
@@ -128,21 +147,23 @@ def _mask(study: Study, run: Run, model: PreTrainedModel) -> Mask:
     return Mask.load(path)
 
 
-def _write_results(folder: Path, state: TrainingState, predictions: pd.DataFrame) -> None:
+def _write_results(
+    folder: Path, weights: dict[str, torch.Tensor], history: list[Epoch], predictions: pd.DataFrame
+) -> None:
     # The largest first: on a full disk, no predictions then stand without their weights.
-    save_tensors(folder / WEIGHTS, state.best_weights)
-    write_bytes(folder / HISTORY, pd.DataFrame(state.history).to_csv(index=False).encode())
+    save_tensors(folder / WEIGHTS, weights)
+    write_bytes(folder / HISTORY, pd.DataFrame(history).to_csv(index=False).encode())
     with atomic(folder / PREDICTIONS) as file:
         predictions.to_parquet(file, index=False)
 
 
-def _sparsity(model: PreTrainedModel, run: Run) -> Json:
+def _sparsity(model: PreTrainedModel, run: Run, parameters: int) -> Json:
     """Counted from the trained weights, never taken from the mask."""
     weights = prunable_weights(model)
     zeros = count_zeros(weights)
     return {
         "target_sparsity": run.sparsity,
         "sparsity": zeros / sum(weight.numel() for weight in weights.values()),
-        "parameters": model.num_parameters(),
-        "parameters_left": model.num_parameters() - zeros,
+        "parameters": parameters,
+        "parameters_left": parameters - zeros,
     }

@@ -185,6 +185,9 @@ class Config(Section):
     models: Annotated[list[str], NotEmpty, OneOrMany] = Field(default=["bert"])
     seeds: Annotated[list[Seed], NotEmpty, OneOrMany] = Field(default=[1, 2, 3])
     device: Literal["auto", "cpu", "cuda"] = "auto"
+    precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
+    cuda_graphs: bool = False
+    compile: bool = False
     checkpoint_minutes: NonNegativeFloat = 10
     training: Training = Training()
     model_training: dict[str, Training] = Field(default={})

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
@@ -11,57 +10,64 @@ from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
 from winning_tickets.errors import UserError
-from winning_tickets.training.batches import model_inputs, prediction_batches
-from winning_tickets.training.device import autocast
+from winning_tickets.training.batches import packed_inputs, padded_inputs, prediction_batches
+from winning_tickets.training.compute import Compute, Tensors
 from winning_tickets.training.examples import Examples, Rows
+from winning_tickets.training.packed import PackedModel, can_pack
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
-@dataclass
 class Classifier:
-    model: nn.Module
-    device: torch.device
-    # The most tokens, padding included, to try at once. Lowered whenever memory runs out.
-    capacity: float = float("inf")
+    def __init__(self, model: nn.Module, compute: Compute) -> None:
+        self.model = model
+        self._compute = compute
+        self._packed = PackedModel(model, compute.compiled) if can_pack(model) else None
+        # The most tokens, padding included, to try at once. Lowered whenever memory runs out.
+        self.capacity = float("inf")
 
-    def backward(self, examples: Examples, batch: Rows) -> Tensor:
-        """Set the gradients of the batch's mean loss, and return its summed loss."""
+    @property
+    def can_replay(self) -> bool:
+        """Whether a batch can go into a CUDA graph. Stock models wait for the host."""
+        return self._packed is not None and self.capacity == float("inf")
 
-        def accumulate(parts: list[Rows]) -> Tensor:
-            self.model.zero_grad()
-            losses = []
-            for part in parts:
-                labels = torch.from_numpy(examples.labels[part]).to(self.device)
-                loss = cross_entropy(self._logits(examples, part), labels, reduction="sum")
-                (loss / len(batch)).backward()
-                losses.append(loss.detach())
-            return torch.stack(losses).sum()
+    def inputs(self, examples: Examples, rows: Rows) -> Tensors:
+        if self._packed:
+            few_shapes = self._compute.graphs or self._compute.compiled
+            arrays = packed_inputs(examples, rows, few_shapes)
+        else:
+            arrays = padded_inputs(examples, rows)
+        return self._compute.send({**arrays, "labels": examples.labels[rows]})
 
-        return self._in_parts(accumulate, examples, batch)
+    def logits(self, inputs: Tensors) -> Tensor:
+        with self._compute.autocast():
+            if self._packed:
+                return self._packed(inputs).float()
+            output = self.model(inputs["input_ids"], attention_mask=inputs["attention_mask"])
+        logits: Tensor = output.logits
+        return logits.float()
+
+    def summed_loss(self, inputs: Tensors) -> Tensor:
+        return cross_entropy(self.logits(inputs), inputs["labels"], reduction="sum")
 
     @torch.no_grad()
     def predict(self, examples: Examples, batch_size: int, tick: Callable[[], None]) -> Tensor:
         """Logits in the order of the rows. `tick` is called after each batch."""
 
         def join(parts: list[Rows]) -> Tensor:
-            return torch.cat([self._logits(examples, part) for part in parts])
+            return torch.cat([self.logits(self.inputs(examples, part)) for part in parts])
 
         self.model.eval()
         batches = prediction_batches(examples, batch_size)
         logits = []
         for batch in batches:
-            logits.append(self._in_parts(join, examples, batch))
+            logits.append(self.in_parts(join, examples, batch))
             tick()
         return torch.cat(logits).cpu()[np.argsort(np.concatenate(batches))]
 
-    def _logits(self, examples: Examples, rows: Rows) -> Tensor:
-        with autocast(self.device):
-            logits: Tensor = self.model(**model_inputs(examples, rows, self.device)).logits
-        return logits.float()
-
-    def _in_parts(self, work: Callable[[list[Rows]], T], examples: Examples, batch: Rows) -> T:
+    def in_parts(self, work: Callable[[list[Rows]], T], examples: Examples, batch: Rows) -> T:
+        """Call `work` on the batch in ever smaller parts, until they fit."""
         width = int(examples.lengths[batch].max())
         while True:
             size = max(1, int(min(len(batch), self.capacity / width)))

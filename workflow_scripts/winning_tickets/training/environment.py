@@ -7,7 +7,7 @@ import torch
 
 from winning_tickets import __version__
 from winning_tickets.files import Json
-from winning_tickets.training.device import device_name, precision
+from winning_tickets.training.compute import Compute
 
 
 def library_versions() -> dict[str, str]:
@@ -15,10 +15,10 @@ def library_versions() -> dict[str, str]:
     return {"winning_tickets": __version__, "python": platform.python_version(), **libraries}
 
 
-def environment(device: torch.device) -> Json:
+def environment(compute: Compute) -> Json:
     return {
-        "device": device_name(device),
-        "precision": precision(device),
+        "device": compute.name,
+        "precision": compute.precision,
         "threads": torch.get_num_threads(),
         **library_versions(),
     }

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import time
 from collections.abc import Callable
 
 import torch
@@ -14,10 +15,10 @@ from winning_tickets.training.batches import training_batches
 from winning_tickets.training.classifier import Classifier
 from winning_tickets.training.examples import Examples
 from winning_tickets.training.state import Epoch, TrainingState
+from winning_tickets.training.step import Stepper
 
 log = logging.getLogger(__name__)
 
-# Reading the loss makes the host wait for a GPU.
 _STEPS_BETWEEN_LOSS_CHECKS = 50
 
 
@@ -38,62 +39,67 @@ def fit(
 
     `tick` is called after every batch, at a moment when `state` is fit to be saved.
     """
-    classifier = Classifier(state.model, state.device)
-    mask = mask.to(state.device)
-    mask.zero_weights(state.model)
+    stepper = Stepper(state, mask, training)
+    recent_loss = state.compute.watch(state.loss)
+    total = total_steps(len(train), training)
 
     while not _should_stop(state, training):
         epoch = len(state.history)
         batches = training_batches(train, training.batch_size, seed, epoch)
+        left = batches[state.step - epoch * len(batches) :]
         state.model.train()
-        for batch in batches[state.step - epoch * len(batches) :]:
-            state.loss += classifier.backward(train, batch)
-            mask.zero_gradients(state.model)
-            _update(state, training, total_steps=training.epochs * len(batches))
+        start = time.perf_counter()
+        for batch in left:
+            stepper.step(train, batch, learning_rate(state.step, total, training))
+            if state.step % _STEPS_BETWEEN_LOSS_CHECKS == 0:
+                _check_finite(recent_loss(), state.step)
             tick()
-        logits = classifier.predict(validation, training.batch_size, tick)
-        _end_epoch(state, logits, torch.from_numpy(validation.labels), len(train))
+        # Only here does the host wait for a GPU.
+        loss = state.loss.item() / len(train)
+        pace = sum(map(len, left)) / (time.perf_counter() - start)
+        logits = stepper.classifier.predict(validation, training.batch_size, tick)
+        _end_epoch(state, loss, logits, torch.from_numpy(validation.labels), pace)
 
     state.model.load_state_dict(state.best_weights)
-    return classifier
+    return stepper.classifier
 
 
-def learning_rate(step: int, total_steps: int, training: Training) -> float:
+def total_steps(rows: int, training: Training) -> int:
+    return training.epochs * math.ceil(rows / training.batch_size)
+
+
+def decay_by(step: int, total: int, training: Training) -> float:
+    """What weight decay has left, after so many steps, of a weight that never had a gradient."""
+    rates = (learning_rate(done, total, training) for done in range(step))
+    return math.prod(1 - rate * training.weight_decay for rate in rates)
+
+
+def learning_rate(step: int, total: int, training: Training) -> float:
     """Linear warm-up, then linear decay. No step has a rate of zero."""
-    warmup = round(training.warmup * total_steps)
-    share = (step + 1) / warmup if step < warmup else (total_steps - step) / (total_steps - warmup)
+    warmup = round(training.warmup * total)
+    share = (step + 1) / warmup if step < warmup else (total - step) / (total - warmup)
     return training.learning_rate * share
 
 
-def _update(state: TrainingState, training: Training, total_steps: int) -> None:
-    torch.nn.utils.clip_grad_norm_(state.model.parameters(), training.max_grad_norm)
-    for group in state.optimizer.param_groups:
-        group["lr"] = learning_rate(state.step, total_steps, training)
-    state.optimizer.step()
-    state.step += 1
-    if state.step % _STEPS_BETWEEN_LOSS_CHECKS == 0:
-        _check_finite(state.loss.item(), state.step)
-
-
-def _end_epoch(state: TrainingState, logits: torch.Tensor, labels: torch.Tensor, rows: int) -> None:
+def _end_epoch(
+    state: TrainingState, loss: float, logits: torch.Tensor, labels: torch.Tensor, pace: float
+) -> None:
     epoch = Epoch(
         epoch=len(state.history) + 1,
         steps=state.step,
-        train_loss=state.loss.item() / rows,
+        train_loss=loss,
         validation_loss=cross_entropy(logits, labels).item(),
         validation_accuracy=int((logits.argmax(dim=1) == labels).sum()) / len(labels),
     )
     _check_finite(epoch.train_loss + epoch.validation_loss, state.step)
     log.info(
-        "Epoch %d: loss %.4f, validation accuracy %.4f",
-        epoch.epoch,
-        epoch.train_loss,
-        epoch.validation_accuracy,
+        "Epoch %d: loss %.4f, validation accuracy %.4f, %.1f texts/s",
+        *(epoch.epoch, epoch.train_loss, epoch.validation_accuracy, pace),
     )
     state.history.append(epoch)
     state.loss.zero_()
     if state.best is epoch:
-        state.best_weights = state.weights()
+        state.best_weights, state.best_logits = state.weights(), logits
 
 
 def _should_stop(state: TrainingState, training: Training) -> bool:

@@ -1,9 +1,10 @@
 """Predictions, and the scores that follow from them."""
 
+import math
+
 import numpy as np
 import pandas as pd
 import torch
-from sklearn.metrics import confusion_matrix, f1_score, matthews_corrcoef
 from torch.nn.functional import cross_entropy
 
 from winning_tickets.files import Json
@@ -26,12 +27,19 @@ def prediction_table(
 
 
 def scores(examples: Examples, logits: torch.Tensor, classes: list[str]) -> Json:
+    """From the confusion matrix, since scikit-learn's import would cost every run a second."""
     labels, predictions = examples.labels, logits.argmax(dim=1).numpy()
-    confusion = confusion_matrix(labels, predictions, labels=range(len(classes)))  # true, predicted
-    result = {
+    confusion = np.zeros((len(classes), len(classes)), np.int64)  # true, predicted
+    np.add.at(confusion, (labels, predictions), 1)
+    shares = confusion / len(labels)
+    right, true, predicted = shares.diagonal(), shares.sum(axis=1), shares.sum(axis=0)
+    seen = true + predicted > 0
+    spread = math.sqrt(max(0, (1 - true @ true) * (1 - predicted @ predicted)))
+    is_constant = min(len(np.unique(labels)), len(np.unique(predictions))) == 1
+    result: Json = {
         "accuracy": float(np.mean(labels == predictions)),
-        "macro_f1": float(f1_score(labels, predictions, average="macro", zero_division=0)),
-        "mcc": float(matthews_corrcoef(labels, predictions)),
+        "macro_f1": float(np.mean(2 * right[seen] / (true + predicted)[seen])),
+        "mcc": 0.0 if is_constant else float((right.sum() - true @ predicted) / spread),
         "loss": cross_entropy(logits, torch.from_numpy(examples.labels)).item(),
         "confusion": confusion.tolist(),
     }

@@ -12,7 +12,7 @@ from torch import Tensor, nn
 
 from winning_tickets.files import Json
 from winning_tickets.study.config import Training
-from winning_tickets.training.device import random_state, set_random_state
+from winning_tickets.training.compute import Compute
 from winning_tickets.training.tensor_files import save_tensors
 
 log = logging.getLogger(__name__)
@@ -32,26 +32,36 @@ class TrainingState:
 
     model: nn.Module
     optimizer: torch.optim.Optimizer
-    device: torch.device
+    scaler: torch.amp.GradScaler
+    compute: Compute
     # Summed over the epoch so far. It stays on the device, so that no step waits to read it.
     loss: Tensor
     step: int = 0
     history: list[Epoch] = field(default_factory=list)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
+    # Of the validation rows.
+    best_logits: Tensor = field(default_factory=lambda: torch.empty(0))
 
     @classmethod
-    def start(cls, model: nn.Module, training: Training, seed: int, device: torch.device) -> Self:
+    def start(cls, model: nn.Module, training: Training, seed: int, compute: Compute) -> Self:
         torch.manual_seed(seed)
+        device = compute.device
         model.to(device)
         matrices: Json = {"params": [p for p in model.parameters() if p.ndim >= 2]}
         biases_and_norms: Json = {"params": [p for p in model.parameters() if p.ndim < 2]}
         optimizer = torch.optim.AdamW(
             [matrices, biases_and_norms | {"weight_decay": 0.0}],
-            lr=training.learning_rate,
+            # A CUDA graph would keep a plain number for good.
+            lr=torch.zeros((), device=device) if compute.graphs else 0.0,
             weight_decay=training.weight_decay,
             fused=True,
+            capturable=compute.graphs,
         )
-        return cls(model, optimizer, device, torch.zeros((), device=device))
+        return cls(model, optimizer, compute.loss_scaler(), compute, torch.zeros((), device=device))
+
+    def set_learning_rate(self, rate: float) -> None:
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["lr"].fill_(rate) if self.compute.graphs else rate
 
     @property
     def best(self) -> Epoch:
@@ -69,14 +79,19 @@ class TrainingState:
             "weights": self.model.state_dict(),
             "best": self.best_weights,
             **{f"optimizer{index}": tensors for index, tensors in moments.items()},
-            "other": {"loss": self.loss, f"random.{self.device.type}": random_state(self.device)},
+            "other": {
+                "loss": self.loss,
+                "best_logits": self.best_logits,
+                f"random.{self.compute.device.type}": self.compute.random_state(),
+            },
         }
         tensors = {
             f"{group}/{name}": tensor
             for group, named in groups.items()
             for name, tensor in named.items()
         }
-        save_tensors(path, tensors, step=str(self.step), history=json.dumps(self.history))
+        plain = {"step": self.step, "history": self.history, "scaler": self.scaler.state_dict()}
+        save_tensors(path, tensors, **{name: json.dumps(value) for name, value in plain.items()})
 
     def restore(self, path: Path) -> None:
         groups: dict[str, dict[str, Tensor]] = {}
@@ -88,13 +103,17 @@ class TrainingState:
                 groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
         self.step = int(metadata["step"])
         self.history = [Epoch(*epoch) for epoch in json.loads(metadata["history"])]
+        # Empty if the run was saved in another precision.
+        if scaler := json.loads(metadata["scaler"]):
+            self.scaler.load_state_dict(scaler)
         self.model.load_state_dict(groups.pop("weights"))
         self.best_weights = groups.pop("best", {})
 
         other = groups.pop("other")
-        self.loss = other["loss"].to(self.device)
-        if (random := other.get(f"random.{self.device.type}")) is not None:
-            set_random_state(self.device, random)
+        self.loss.copy_(other["loss"])
+        self.best_logits = other["best_logits"]
+        if (random := other.get(f"random.{self.compute.device.type}")) is not None:
+            self.compute.set_random_state(random)
         else:
             log.warning("This run began on another kind of device, so its dropout is drawn anew")
         moments = {int(group.removeprefix("optimizer")): named for group, named in groups.items()}
