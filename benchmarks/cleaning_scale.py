@@ -14,6 +14,7 @@ import warnings
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from unittest.mock import patch
@@ -25,6 +26,7 @@ from winning_tickets.text.slang import ekphrasis_slang
 
 TYPO_SHARE = 0.15
 HASHTAG_SHARE = 0.03
+EKPHRASIS_ROWS = 500_000
 
 
 def recombined(tweets: dict[str, list[list[str]]], rows: int) -> Iterator[tuple[str, str]]:
@@ -98,7 +100,6 @@ def main() -> None:
     parser.add_argument("--rows", type=int, nargs="+", default=[250_000, 1_000_000, 2_500_000])
     parser.add_argument("--cleanings", nargs="*", default=["light", "social", "paper"])
     parser.add_argument("--misspellings", type=Path, help="as word_lists.misspellings")
-    parser.add_argument("--no-ekphrasis", action="store_true", help="leave the comparison out")
     args = parser.parse_args()
     files = {"positive": args.positive, "negative": args.negative}
     tweets = {
@@ -119,14 +120,9 @@ def main() -> None:
             for job, (target, settings) in jobs.items():
                 seconds[job], peak = measure(folder, target, settings)
                 print(f"{rows:>9,} rows  {job:<9} {seconds[job]:6.1f} s  {peak:.2f} GB", flush=True)
-            if (
-                rows in (min(args.rows), max(args.rows))
-                and "social" in seconds
-                and not args.no_ekphrasis
-            ):
-                theirs = ekphrasis_seconds(folder / "tweets.csv")
-                ratio = theirs / seconds["social"]
-                print(f"{rows:>9,} rows  ekphrasis {theirs:6.1f} s  {ratio:.1f} times social's")
+            if rows == max(args.rows) and "social" in seconds:
+                ours, theirs = rows / seconds["social"], ekphrasis_pace(folder / "tweets.csv")
+                print(f"Rows a second: social {ours:,.0f}, ekphrasis {theirs:,.0f}")
 
 
 if __name__ == "__main__":

@@ -60,7 +60,7 @@ def test_the_same_seed_gives_the_same_bits_and_another_does_not(exercise):
 
 @pytest.mark.parametrize("way", WAYS, ids=str)
 def test_a_pruned_weight_is_zero_after_every_step_and_the_others_learn(way, exercise):
-    run, steps = pruned(exercise(**way, settings={"epochs": 8, "patience": 8})), set()
+    run, steps = pruned(exercise(**way, settings={"epochs": 14, "patience": 14})), set()
 
     def check():
         steps.add(run.state.step)
@@ -68,7 +68,7 @@ def test_a_pruned_weight_is_zero_after_every_step_and_the_others_learn(way, exer
             assert torch.equal(run.model.get_parameter(name).cpu() == 0, gone)
 
     run.fit(check)
-    assert steps == set(range(1, 49))
+    assert steps == set(range(1, 85))
     assert run.state.best.validation_accuracy > 0.9
 
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from winning_tickets.training.batches import packed_inputs, padded_inputs
-from winning_tickets.training.compute import Compute
+from winning_tickets.training.compute import Compute, dropout
 from winning_tickets.training.examples import Examples, Vocabulary
 from winning_tickets.training.packed import PackedModel, can_pack
 
@@ -67,11 +67,18 @@ def test_every_dropout_of_the_stock_model_is_used(model):
     inputs = send(packed_inputs(*texts_of(model, [9, 4, 6])))
     without = PackedModel(model)(inputs)
     torch.manual_seed(0)
-    for dropout in (m for m in model.modules() if isinstance(m, torch.nn.Dropout)):
-        usual, dropout.p = dropout.p, 0.5
-        dropout.train()
+    for module in (m for m in model.modules() if isinstance(m, torch.nn.Dropout)):
+        usual, module.p = module.p, 0.5
+        module.train()
         assert not torch.equal(PackedModel(model)(inputs), without)
-        dropout.eval().p = usual
+        module.eval().p = usual
+
+
+def test_dropout_on_a_cpu_drops_its_share_everywhere_and_keeps_the_mean():
+    torch.manual_seed(0)
+    dropped = dropout(torch.ones(100_001, 4), torch.nn.Dropout(0.1))
+    assert dropped.unique().tolist() == pytest.approx([0, 1 / 0.9])
+    assert dropped.mean(dim=0).tolist() == pytest.approx([1] * 4, abs=0.005)
 
 
 def test_a_layer_compiles_in_one_piece_for_any_shape(model, monkeypatch):
