@@ -34,6 +34,20 @@ class Pace(TrainerCallback):
         print(f"{self.rows / (time.perf_counter() - self.start):.1f} texts/s")
 
 
+class BestEpoch(TrainerCallback):
+    """In memory, as ours keeps it."""
+
+    accuracy = -1.0
+
+    def on_evaluate(self, *_, model, metrics, **__) -> None:
+        if metrics["eval_accuracy"] > self.accuracy:
+            self.accuracy = metrics["eval_accuracy"]
+            self.weights = {k: v.to("cpu", copy=True) for k, v in model.state_dict().items()}
+
+    def on_train_end(self, *_, model, **__) -> None:
+        model.load_state_dict(self.weights)
+
+
 def examples(path: Path) -> list[dict]:
     arrays = load_file(path)
     rows = zip(arrays["starts"], arrays["lengths"], arrays["labels"], strict=True)
@@ -54,12 +68,19 @@ def main(job: dict) -> None:
     )
     set_seed(job["arguments"]["seed"])
     model = AutoModelForSequenceClassification.from_pretrained(job["model"], num_labels=2)
+    on_gpu = not job["arguments"]["use_cpu"]
+    model.to("cuda" if on_gpu else "cpu")
     matrices = [
         (module, "weight")
         for name, module in model.named_modules()
         if ".layer." in name and isinstance(module, torch.nn.Linear)
     ]
     prune.global_unstructured(matrices, prune.L1Unstructured, amount=job["sparsity"])
+    if on_gpu:
+        # As ours does, since cuDNN plans anew for each width of batch.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+        torch.cuda.empty_cache()
+        torch.cuda.reset_peak_memory_stats()
 
     trainer = Trainer(
         model,
@@ -68,14 +89,14 @@ def main(job: dict) -> None:
         eval_dataset=validation,
         processing_class=AutoTokenizer.from_pretrained(job["model"]),
         compute_metrics=accuracy,
-        callbacks=[Pace(len(train))],
+        callbacks=[Pace(len(train)), BestEpoch()],
     )
     trainer.train()
     print(f"Test accuracy {trainer.predict(test).metrics['test_accuracy']:.4f}")
     for matrix in matrices:
         prune.remove(*matrix)
     trainer.save_model()
-    if torch.cuda.is_initialized():
+    if on_gpu:
         print(f"Most GPU memory held: {torch.cuda.max_memory_reserved() / 1e9:.2f} GB")
 
 

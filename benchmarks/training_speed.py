@@ -37,13 +37,16 @@ CORES = len(os.sched_getaffinity(0))
 
 # Settings of ours, and arguments of the Trainer.
 OURS = {"ours": {}, "ours-fp32": {"precision": "fp32"}, "ours-graphs": {"cuda_graphs": True}}
-OURS["ours-compiled"] = {"cuda_graphs": True, "compile": True}
+OURS["ours-compiled"] = {"cuda_graphs": True, "compile": "always"}
 TUNED = {
     "train_sampling_strategy": "group_by_length",
     "optim": "adamw_torch_fused",
-    "dataloader_num_workers": min(4, CORES // 2),
+    "dataloader_num_workers": max(1, min(4, CORES // 2)),
     **({} if COMPUTE.precision == "fp32" else {COMPUTE.precision: True}),
 }
+if ON_GPU:
+    # The filter waits for the GPU at every step.
+    TUNED |= {"logging_nan_inf_filter": False, "dataloader_persistent_workers": True}
 TRAINERS = {"usual": {}, "tuned": TUNED, "tuned-compiled": TUNED | {"torch_compile": True}}
 
 
@@ -161,7 +164,7 @@ def arguments() -> Namespace:
     }
     for name, default in defaults.items():
         parser.add_argument(f"--{name}", type=type(default), default=default, help="%(default)s")
-    parser.add_argument("--seeds", type=int, nargs="+", default=[1])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     jobs = gpu_jobs if ON_GPU else ["ours", "ours-fp32", *TRAINERS]
     parser.add_argument("--jobs", nargs="+", choices=[*OURS, *TRAINERS], default=jobs)
     return parser.parse_args()

@@ -83,7 +83,7 @@ def test_dropout_on_a_cpu_drops_its_share_everywhere_and_keeps_the_mean():
 
 def test_a_layer_compiles_in_one_piece_for_any_shape(model, monkeypatch):
     # Traced as for a GPU, but run without the minutes that generating code takes.
-    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="eager"))
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend="eager", fullgraph=True))
     packed = PackedModel(model, compiled=True)
     assert_as_stock(packed, model, [9, 2, 30], few_shapes=True)
     with torch.compiler.set_stance("fail_on_recompile"):

@@ -22,7 +22,6 @@ def main(launch: Launch) -> None:
     log.info("Libraries: %s", ", ".join(map(" ".join, library_versions().items())))
     log.info("Results: %s is %s", results, "visible and writable" if shared else "out of reach")
     with claim_device(launch.study.config.device, launch.on_cluster) as device:
-        compute = Compute.on(device, launch.study.config.precision)
-        log.info("Device: %s, %s", compute.name, compute.precision)
+        log.info("Device: %s", Compute.on(device, launch.study.config.precision))
     if not shared:
         raise UserError("Set `results` to a folder that the compute nodes share with this one.")

@@ -29,7 +29,7 @@ from winning_tickets.study.stages import (
     Run,
 )
 from winning_tickets.training.checkpoints import Checkpoints
-from winning_tickets.training.compute import Compute, reuse_cpu_memory
+from winning_tickets.training.compute import Compute, suit_changing_shapes
 from winning_tickets.training.device import claim_device
 from winning_tickets.training.environment import environment
 from winning_tickets.training.examples import Examples, Vocabulary
@@ -59,10 +59,10 @@ def make(launch: Launch, run: Run, folder: Path) -> Json:
 
 
 def _compute(study: Study, run: Run, device: torch.device) -> Compute:
-    if device.type == "cpu":
-        reuse_cpu_memory()
+    suit_changing_shapes(device)
     config, cost = study.config, RunCost.of(study, run)
-    compiled = config.compile and cost is not None and cost.repays_compiling
+    repays = cost is not None and cost.repays_compiling
+    compiled = config.compile == "always" or (bool(config.compile) and repays)
     return Compute.on(device, config.precision, config.cuda_graphs, compiled)
 
 
@@ -70,7 +70,7 @@ def _train(study: Study, run: Run, folder: Path, compute: Compute) -> Json:
     splits = _examples(study, run)
     train, classes = splits["train"], study.summary(run.tokens)["classes"]
     steps = total_steps(len(train), run.training)
-    log.info("Training on %d texts (%s, %s)", len(train), compute.name, compute.precision)
+    log.info("Training on %d texts (%s)", len(train), compute)
 
     with ProgressReporter(folder, steps, compute.device.type) as reporter:
         model = initial_model(

@@ -187,7 +187,7 @@ class Config(Section):
     device: Literal["auto", "cpu", "cuda"] = "auto"
     precision: Literal["auto", "fp32", "bf16", "fp16"] = "auto"
     cuda_graphs: bool = False
-    compile: bool = False
+    compile: bool | Literal["always"] = False
     checkpoint_minutes: NonNegativeFloat = 10
     training: Training = Training()
     model_training: dict[str, Training] = Field(default={})

@@ -43,6 +43,10 @@ class Compute:
             device, precision, graphs and is_gpu and precision != "fp16", compiled and is_gpu
         )
 
+    def __str__(self) -> str:
+        extras = ["CUDA graphs"] * self.graphs + ["compiled"] * self.compiled
+        return ", ".join([self.name, self.precision, *extras])
+
     @property
     def name(self) -> str:
         return torch.cuda.get_device_name(self.device) if self._is_gpu else "cpu"
@@ -102,12 +106,16 @@ def dropout(values: Tensor, module: nn.Dropout) -> Tensor:
     return values * kept.to(values.dtype) / (1 - module.p)
 
 
-def reuse_cpu_memory() -> None:
-    """Spares a step the system's time for new pages."""
+def suit_changing_shapes(device: torch.device) -> None:
+    """Set up this process for batches that differ in shape from step to step."""
+    if device.type == "cuda":
+        # It builds a plan for each new shape.
+        torch.backends.cuda.enable_cudnn_sdp(False)
+        return
     # In bf16, what oneDNN keeps for each shape of batch would split the heap without end.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
-    # glibc would give each large tensor back to the system.
+    # glibc would give each large tensor back to the system, and pay again for every page.
     if platform.libc_ver()[0] == "glibc":
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)

@@ -54,7 +54,7 @@ def fit(
             if state.step % _STEPS_BETWEEN_LOSS_CHECKS == 0:
                 _check_finite(recent_loss(), state.step)
             tick()
-        # Only here does the host wait for a GPU.
+        # Only here, and to capture a graph, does the host wait for a GPU.
         loss = state.loss.item() / len(train)
         pace = sum(map(len, left)) / (time.perf_counter() - start)
         logits = stepper.classifier.predict(validation, training.batch_size, tick)

@@ -44,7 +44,7 @@ class PackedModel:
             self._layers = [_bert_layer(layer) for layer in base.encoder.layer]
         self._first_position = base.embeddings.padding_idx + 1 if self._family == "roberta" else 0
         # One compilation serves all layers and all shapes.
-        self._layer = torch.compile(_layer, dynamic=True, fullgraph=True) if compiled else _layer
+        self._layer = torch.compile(_layer, dynamic=True) if compiled else _layer
 
     def __call__(self, batch: Tensors) -> Tensor:
         """The logits of a batch from `packed_inputs`."""

@@ -42,8 +42,10 @@ class Stepper:
             return torch.stack([self._backward(part, len(batch)) for part in inputs]).sum()
 
         self._state.set_learning_rate(learning_rate)
-        graphs = self._graphs if self.classifier.can_replay else None
-        if not (graphs and graphs.replay(self.classifier.inputs(examples, batch))):
+        if not self.classifier.can_replay:
+            # This also frees their memory, if that has run out.
+            self._graphs = None
+        if not (self._graphs and self._graphs.replay(self.classifier.inputs(examples, batch))):
             self._update(self.classifier.in_parts(accumulate, examples, batch))
         self._state.step += 1
 
