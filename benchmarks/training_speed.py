@@ -48,6 +48,8 @@ if ON_GPU:
     # The filter waits for the GPU at every step.
     TUNED |= {"logging_nan_inf_filter": False, "dataloader_persistent_workers": True}
 TRAINERS = {"usual": {}, "tuned": TUNED, "tuned-compiled": TUNED | {"torch_compile": True}}
+# On few cores, a worker takes time from the model.
+TRAINERS["tuned-alone"] = {key: value for key, value in TUNED.items() if "workers" not in key}
 
 
 def launched(args: Namespace, settings: dict) -> Study:
