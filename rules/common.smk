@@ -9,9 +9,8 @@ from winning_tickets.jobs import requests
 from winning_tickets.jobs.controller import CHECK_LOG, Controller
 from winning_tickets.jobs.costs import RunCost, cleaning_threads
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.study.config import SPLITS
 from winning_tickets.study.sources import DEMO
-from winning_tickets.study.stages import DATA_CARD
+from winning_tickets.study.stages import VIEW_FILES
 
 with exit_on_user_error():
     if workflow.is_main_process:

@@ -5,8 +5,6 @@ PREPARING = resources_from(
     lambda _, attempt: requests.preparing_amounts(controller.launch, attempt),
 )
 
-VIEW = [*(f"{split}.parquet" for split in SPLITS), f"{DATA_CARD}.csv", f"{DATA_CARD}.md"]
-
 
 rule split:
     input:
@@ -62,7 +60,7 @@ rule view_splits:
     input:
         study.marker(study.splits),
     output:
-        [RESULTS / "splits" / file for file in VIEW],
+        [RESULTS / "splits" / file for file in VIEW_FILES],
         stamped("splits"),
     log:
         RESULTS / "logs/view_splits.log",
@@ -75,7 +73,7 @@ rule view_cleaned:
     input:
         markers(study.cleanings.values()),
     output:
-        [RESULTS / "cleaned" / name / file for name in study.cleanings for file in VIEW],
+        [RESULTS / "cleaned" / name / file for name in study.cleanings for file in VIEW_FILES],
         stamped("cleaned"),
     log:
         RESULTS / "logs/view_cleaned.log",

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.files import as_rows, saved, split, stage
-from winning_tickets.data.duplicates import drop_duplicates, drop_leaks
+from winning_tickets.data.duplicates import drop_leaks
 from winning_tickets.data.split import subsample
 from winning_tickets.errors import UserError
 
@@ -102,8 +102,9 @@ def test_a_subsample_is_stratified_and_inside_a_larger_one():
 
 def test_equal_texts_are_one_row_and_none_if_their_labels_conflict():
     table = table_of(("So  good", "+"), (" so GOOD\n", "+"), ("meh", "+"), ("Meh", "-"), ("x", "-"))
-    kept, counts = drop_duplicates(table)
-    assert (kept["id"].tolist(), counts) == ([0, 4], {"duplicate": 1, "conflicting": 2})
+    kept, counts = drop_leaks(table, held_out=table_of())
+    assert kept["id"].tolist() == [0, 4]
+    assert counts == {"empty": 0, "equal_to_held_out": 0, "duplicate": 1, "conflicting": 2}
 
 
 def test_training_rows_that_are_empty_repeated_or_held_out_go():

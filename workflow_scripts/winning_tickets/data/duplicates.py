@@ -18,28 +18,22 @@ def _key(text: str) -> int:
     return int.from_bytes(digest, signed=True)
 
 
-def drop_duplicates(table: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Keep the first of equal texts, or none of them if their labels conflict."""
-    return _without(table, _repeats(text_keys(table), table["label"]))
-
-
 def drop_leaks(train: pd.DataFrame, held_out: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Drop the training rows that are empty, held out too, or equal to another."""
+    """Drop the training rows that are empty or held out too.
+
+    Of equal texts, keep the first, or none of them if their labels conflict.
+    """
     keys = text_keys(train)
     empty = keys == _key("")
     leaked = keys.isin(text_keys(held_out)) & ~empty
-    repeats = _repeats(keys, train["label"])
-    others = {why: rows & ~empty & ~leaked for why, rows in repeats.items()}
-    return _without(train, {"empty": empty, "equal_to_held_out": leaked, **others})
-
-
-def _repeats(keys: pd.Series, labels: pd.Series) -> dict[str, pd.Series]:
-    conflicting = labels.groupby(keys).transform("nunique") > 1
-    return {"duplicate": keys.duplicated() & ~conflicting, "conflicting": conflicting}
-
-
-def _without(
-    table: pd.DataFrame, dropped: dict[str, pd.Series]
-) -> tuple[pd.DataFrame, dict[str, int]]:
+    own = ~empty & ~leaked
+    conflicting = own & (train["label"].groupby(keys).transform("nunique") > 1)
+    duplicate = own & keys.duplicated() & ~conflicting
+    dropped = {
+        "empty": empty,
+        "equal_to_held_out": leaked,
+        "duplicate": duplicate,
+        "conflicting": conflicting,
+    }
     counts = {why: int(rows.sum()) for why, rows in dropped.items()}
-    return table[~pd.DataFrame(dropped).any(axis="columns")], counts
+    return train[own & ~duplicate & ~conflicting], counts

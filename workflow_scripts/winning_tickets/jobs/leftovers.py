@@ -17,15 +17,13 @@ from winning_tickets.study.config import SPLITS
 from winning_tickets.study.fingerprint import LENGTH, LOG, SETTINGS, Stage
 from winning_tickets.study.plan import Study
 
-_SPLIT_FILES = [f"{split}.parquet" for split in SPLITS]
-_DATA_CARD = [f"{stages.DATA_CARD}.{ending}" for ending in ("csv", "md")]
 # The marker comes first, so that a deletion that is cut short leaves nothing that looks finished.
 # The settings come last, since they show whose folder it is.
 _OUR_FILES = [
     *(stages.METRICS, Stage.MARKER, FINISHED),
     *(stages.WEIGHTS, stages.MASK, stages.STATE, stages.PREDICTIONS, stages.HISTORY),
     *(stages.WORD_TABLE, stages.JAMSPELL_MODEL, f"{stages.JAMSPELL_MODEL}.spell"),
-    *_SPLIT_FILES,
+    *stages.SPLIT_FILES,
     *(f"{split}.safetensors" for split in SPLITS),
     *(stages.DIVERGED, PROGRESS, LOG, LOCK, SETTINGS),
 ]
@@ -72,7 +70,7 @@ def leftovers(study: Study) -> Iterator[Leftover]:
             yield _existing(folder, [*_model_files(folder), *_OUR_FILES])
     for view in sorted(study.results.glob("cleaned/*/")):
         if view.name not in study.cleanings and not view.is_symlink():
-            leftover = _existing(view, [*_SPLIT_FILES, *_DATA_CARD])
+            leftover = _existing(view, stages.VIEW_FILES)
             if leftover.files:
                 yield leftover
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-from winning_tickets.study.config import SPARSITY_DIGITS, Split, Training
+from winning_tickets.study.config import SPARSITY_DIGITS, SPLITS, Split, Training
 from winning_tickets.study.fingerprint import Stage
 from winning_tickets.study.model_names import readable_name
 
@@ -22,8 +22,10 @@ PRETRAINED = "pretrained"
 # In a word list's folder. A cleaning that has learnt its own JamSpell model holds that itself.
 WORD_TABLE = "table.json"
 JAMSPELL_MODEL = "jamspell.bin"
-# Beside a view of the splits, as .csv and .md.
+# The files of the splits, and those of a view of them at a fixed path.
+SPLIT_FILES = [f"{split}.parquet" for split in SPLITS]
 DATA_CARD = "data_card"
+VIEW_FILES = [*SPLIT_FILES, f"{DATA_CARD}.csv", f"{DATA_CARD}.md"]
 
 
 @dataclass(frozen=True)
