@@ -23,6 +23,19 @@ rule split:
         "{STEP} split {log:q} {wildcards.folder}"
 
 
+rule warn_of_few_rows:
+    input:
+        study.marker(study.splits),
+    output:
+        stamped("rows"),
+    log:
+        RESULTS / "logs/warn_of_few_rows.log",
+    priority: BEFORE_TRAINING + 1
+    localrule: True
+    shell:
+        "{STEP} warn_of_few_rows {log:q}"
+
+
 rule clean_text:
     input:
         made_from(lambda cleaned: cleaned.inputs),

@@ -8,8 +8,10 @@ rule write_tables:
     input:
         RUNS,
     output:
-        RESULTS / "tables/runs.csv",
-        RESULTS / "tables/summary.txt",
+        [
+            RESULTS / "tables" / name
+            for name in ("runs.csv", "tickets.csv", "summary.txt", "answer.txt")
+        ],
         stamped("tables"),
     log:
         RESULTS / "logs/tables.log",
@@ -22,7 +24,7 @@ rule draw_figures:
     input:
         RUNS,
     output:
-        multiext(str(RESULTS / "figures/accuracy_vs_sparsity"), ".pdf", ".svg", ".png"),
+        figure_files("accuracy_vs_sparsity"),
         stamped("figures"),
     log:
         RESULTS / "logs/figures.log",
@@ -36,7 +38,7 @@ rule compare_cleanings:
         BASELINES,
     output:
         RESULTS / "tables/cleanings.csv",
-        multiext(str(RESULTS / "figures/cleanings"), ".pdf", ".svg", ".png"),
+        figure_files("cleanings"),
         stamped("cleanings"),
     log:
         RESULTS / "logs/compare_cleanings.log",
@@ -45,7 +47,38 @@ rule compare_cleanings:
         "{STEP} compare_cleanings {log:q}"
 
 
+rule count_masks:
+    input:
+        made_from(lambda masks: masks.runs),
+    output:
+        RESULTS / "{folder}/summary.json",
+    log:
+        RESULTS / "{folder}/log.txt",
+    wildcard_constraints:
+        folder="analyses/masks-[^/]+",
+    localrule: True
+    shell:
+        "{STEP} count_masks {log:q} {wildcards.folder}"
+
+
+rule compare_masks:
+    input:
+        markers(study.mask_counts.values()),
+    output:
+        [RESULTS / f"tables/{name}.csv" for name in study.mask_reports],
+        figure_files(*study.mask_reports),
+        stamped("masks"),
+    log:
+        RESULTS / "logs/compare_masks.log",
+    localrule: True
+    shell:
+        "{STEP} compare_masks {log:q}"
+
+
 CLEANINGS_COMPARED = rules.compare_cleanings.output if len(study.cleanings) > 1 else []
+MASKS_COMPARED = rules.compare_masks.output if study.mask_counts else []
+# Rows that are split already were counted at the start.
+ROWS_COUNTED = rules.warn_of_few_rows.output if is_new(study.splits) else []
 
 
 # Targets name the runs too: Snakemake does not miss a file behind an output that exists.
@@ -58,11 +91,14 @@ rule baselines:
 rule tickets:
     input:
         RUNS,
+        ROWS_COUNTED,
         rules.write_tables.output,
 
 
 rule figures:
     input:
         RUNS,
+        ROWS_COUNTED,
         rules.draw_figures.output,
         CLEANINGS_COMPARED,
+        MASKS_COMPARED,

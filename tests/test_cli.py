@@ -6,10 +6,9 @@ from pathlib import Path
 
 import pytest
 from filelock import FileLock
-from typer.testing import CliRunner
 
+from tests.support.command import command
 from tests.support.studies import edited, plan, run_of, write_yaml
-from winning_tickets.cli import app
 from winning_tickets.files import write_json
 from winning_tickets.jobs import slurm
 from winning_tickets.jobs.progress import ProgressReporter
@@ -20,12 +19,6 @@ from winning_tickets.report.runs import runs_table
 @pytest.fixture(autouse=True)
 def no_cluster(monkeypatch):
     monkeypatch.setattr(slurm, "_ask", lambda *_: [])
-
-
-def command(*args):
-    result = CliRunner().invoke(app, args, catch_exceptions=False)
-    assert result.exit_code == 0, result.output
-    return result.output
 
 
 def configure(settings, **edits):

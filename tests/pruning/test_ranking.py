@@ -54,6 +54,13 @@ def test_what_was_pruned_stays_pruned(rank, seed, first, more):
     assert flat(after.pruned)[flat(before.pruned)].all()
 
 
+@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+def test_a_gpu_prunes_the_same_weights():
+    weights = tied_weights(0)
+    on_gpu = global_magnitude({name: weight.cuda() for name, weight in weights.items()}, 0.5)
+    assert torch.equal(flat(on_gpu.pruned).cpu(), flat(global_magnitude(weights, 0.5).pruned))
+
+
 def test_a_random_mask_keeps_the_sparsity_of_each_matrix():
     mask = global_magnitude(tied_weights(0), 0.5)
     random = shuffled(mask, seed=1)

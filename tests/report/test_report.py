@@ -6,11 +6,17 @@ from winning_tickets.report.accuracy_vs_sparsity import accuracy_vs_sparsity
 from winning_tickets.report.runs import runs_table
 from winning_tickets.report.style import figure_style, save_figure
 from winning_tickets.report.summary import summary_text
+from winning_tickets.report.tickets import tickets_table
 
 
 @pytest.fixture
 def runs(finished):
     return runs_table(finished)
+
+
+@pytest.fixture
+def tickets(finished, runs):
+    return tickets_table(finished, runs)
 
 
 @pytest.fixture
@@ -54,14 +60,15 @@ def test_the_same_results_give_the_same_bytes_and_a_name_stays_text(runs, tmp_pa
         assert (tmp_path / f"a.{suffix}").read_bytes() == (tmp_path / f"b.{suffix}").read_bytes()
 
 
-def test_the_summary_gives_each_point_over_its_seeds(three_seeds):
-    last = summary_text(three_seeds).splitlines()[-1].split()
-    assert last[:3] + last[-3:] == ["random_mask", "80.0%", "80.0%", "0.720", "0.700", "0.750"]
+def test_the_summary_gives_each_point_over_its_seeds(three_seeds, tickets):
+    last = summary_text(three_seeds, tickets).split("\n\n")[0].splitlines()[-1].split()
+    assert last[:3] + last[5:8] == ["random_mask", "80.0%", "80.0%", "0.720", "0.700", "0.750"]
+    assert last[-1] == tickets["verdict"].iloc[-1]
 
 
 @pytest.mark.parametrize("column", ["precision", "model_commit"])
-def test_the_summary_warns_of_runs_that_do_not_compare(column, runs):
+def test_the_summary_warns_of_runs_that_do_not_compare(column, runs, tickets):
     runs = runs.assign(**{column: "one"})
-    assert "Warning" not in summary_text(runs)
+    assert "Warning" not in summary_text(runs, tickets)
     runs.loc[3, column] = "other"
-    assert f"differ in {column} (one, other)" in summary_text(runs)
+    assert f"differ in {column} (one, other)" in summary_text(runs, tickets)

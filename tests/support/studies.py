@@ -7,14 +7,30 @@ from ruamel.yaml import YAML
 from winning_tickets.jobs.folders import build
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Site
-from winning_tickets.steps import clean, download_model, download_word_list, split, tokenize, train
+from winning_tickets.steps import (
+    clean,
+    count_masks,
+    download_model,
+    download_word_list,
+    split,
+    tokenize,
+    train,
+)
 from winning_tickets.study.config import Config
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import find_sources
-from winning_tickets.study.stages import Cleaned, Pretrained, Run, Splits, Tokens, WordList
+from winning_tickets.study.stages import (
+    Cleaned,
+    MaskCounts,
+    Pretrained,
+    Run,
+    Splits,
+    Tokens,
+    WordList,
+)
 
 STEPS = {Splits: split, Cleaned: clean, Pretrained: download_model, Tokens: tokenize, Run: train}
-STEPS[WordList] = download_word_list
+STEPS |= {WordList: download_word_list, MaskCounts: count_masks}
 QUICK = {
     "split": {"validation": 0.15, "test": 0.15},
     "seeds": [1],
@@ -50,7 +66,7 @@ def make(study, *stages):
 
 
 def prepare(study):
-    return make(study, *(s for s in study.stages.values() if not isinstance(s, Run)))
+    return make(study, *(s for s in study.stages.values() if not isinstance(s, Run | MaskCounts)))
 
 
 def run_of(study, method, sparsity=0.0):

@@ -11,6 +11,7 @@ from winning_tickets.training.compute import Compute
 from winning_tickets.training.loop import fit
 from winning_tickets.training.models import initial_model
 from winning_tickets.training.state import TrainingState
+from winning_tickets.training.step import Stepper
 from winning_tickets.training.tokenizer import Tokenizer
 
 
@@ -54,7 +55,7 @@ def exercise(tiny_model, encode):
             self.state = TrainingState.start(self.model, self.training, self.seed, compute)
 
         def fit(self, tick=lambda: None):
-            splits = (self.train, self.validation)
-            return fit(self.state, self.mask, *splits, self.training, self.seed, tick)
+            stepper = Stepper(self.state, self.mask, self.training)
+            return fit(stepper, self.train, self.validation, self.training, self.seed, tick)
 
     return Exercise

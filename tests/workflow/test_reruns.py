@@ -63,12 +63,18 @@ def delete_prepared_data(project):
     shutil.rmtree(project.folder / "results/prepared")
 
 
+MORE = {
+    "methods": ["one_shot", "iterative", "gradual"],
+    "controls": ["reinit", "pretrained_mask", "scratch"],
+}
 EDITS = {
     "a new seed": (config(seeds=[1, 2]), 4),
     "a new ratio": (config(pruning={"ratios": [0.3, 0.51, 0.8]}), 2),
     "a new round": (config(pruning={"iterative": {"rate": 0.3, "rounds": 3}}), 1),
     "a new model": (config(models=["bert", "roberta"]), 4),
     "a new control": (config(pruning={"controls": ["random_mask"]}), 2),
+    "gradual and more controls": (config(pruning=MORE), 2 + 5),
+    "a late rewind, which has a point": (config(pruning={"rewind": [0, 0.1]}), 1 + 3),
     "another learning rate": (config(training={"learning_rate": 0.02}), 4),
     "a changed raw file": (replace_raw_file_by_an_older_one, 4),
     "touching the raw file": (touch_raw_file, 0),

@@ -32,13 +32,20 @@ def test_a_study_runs_offline_from_a_raw_file_to_its_figure(first_run):
     assert not list(results.glob("runs/**/state.safetensors"))
 
 
-def test_every_start_ends_with_the_main_table_and_the_figure_s_path(first_run, project):
+def test_every_start_ends_with_the_main_table_the_paths_and_the_answer(first_run, project):
     again = project.run()
     assert "Nothing to be done" in again
     for output in (first_run[1], again):
-        ending = output.splitlines()[-4:]
-        assert ending[0].split()[:2] == ["iterative", "51.0%"]
-        assert "results/figures/accuracy_vs_sparsity.png" in ending[-1]
+        ending = output[output.index("bert, light cleaning: test accuracy") :]
+        assert re.search(r"iterative +51.0%.*undecided", ending)
+        assert "results/figures/accuracy_vs_sparsity.png" in ending
+        assert ending.endswith("there is none, since one seed cannot show a match.\n")
+
+
+def test_a_study_too_small_for_a_verdict_is_told_so_before_it_trains(first_run):
+    before_training = first_run[1].split("Training on")[0]
+    assert "with 1 seed(s), no pruned model can match" in before_training
+    assert "needs about 2,000 test rows" in before_training
 
 
 def test_a_config_error_stops_the_start_with_one_line(project):

@@ -4,7 +4,7 @@ import os
 import sys
 from argparse import ArgumentParser
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 from rich import filesize
@@ -13,8 +13,9 @@ from rich.console import Console
 from winning_tickets.errors import UserError, exit_on_user_error
 from winning_tickets.jobs.leftovers import leftovers, spare_weights
 from winning_tickets.jobs.overview import overview
-from winning_tickets.study.config import read_config_file
+from winning_tickets.study.config import Data, read_config_file
 from winning_tickets.study.plan import Study
+from winning_tickets.study.stages import MASK
 
 app = typer.Typer(
     help="How much of a pretrained model does your task need?",
@@ -89,7 +90,7 @@ def clean(
     configfile: ConfigFiles = None,
     config: Overrides = None,
     weights: Annotated[
-        bool, typer.Option("--weights", help="Also the weights that nothing is pruned from.")
+        bool, typer.Option("--weights", help="Also the weights that no other run needs.")
     ] = False,
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Delete what is listed.")] = False,
 ) -> None:
@@ -106,6 +107,68 @@ def clean(
         print("Nothing to delete.")
     else:
         print(f"Freed {total}." if yes else f"Nothing was deleted. Add --yes to free {total}.")
+
+
+@app.command()
+def export(
+    run: Annotated[Path, typer.Argument(help="A run's folder.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+) -> None:
+    """Write a run as a new folder that plain transformers loads, with a model card."""
+    from winning_tickets.trained import export as exporting
+    from winning_tickets.trained.card import NO_SPEED_UP
+
+    with exit_on_user_error():
+        sizes = exporting.export(run, folder)
+    print(f"Wrote {folder}. Its weights take {sizes}.")
+    if (folder / MASK).exists():
+        print(NO_SPEED_UP)
+
+
+@app.command()
+def predict(
+    run: Annotated[Path, typer.Argument(help="A run's folder, or an exported one.")],
+    file: Annotated[Path, typer.Argument(help="A table, or a text a line.")],
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", help="A .csv or .parquet file. Else CSV is printed."),
+    ] = None,
+    ids: Annotated[
+        bool,
+        typer.Option("--ids", help="Split each line at its first comma into an id and a text."),
+    ] = False,
+    text_column: Annotated[str | None, typer.Option(help="A name, or a position from 0.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Such as cp1251.")] = None,
+    separator: Annotated[str | None, typer.Option(help="One character.")] = None,
+    quoting: Annotated[
+        Literal["true", "false"] | None, typer.Option(help="false if quotes are plain text.")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="Of a workbook.")] = None,
+    batch_size: Annotated[int, typer.Option(min=1, help="As in training.")] = 32,
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+    precision: Annotated[
+        Literal["fp32", "auto", "bf16", "fp16"], typer.Option(help="auto is the fastest.")
+    ] = "fp32",
+) -> None:
+    """Label every row of a file, cleaned as the run's text was."""
+    reading = {"text_column": text_column, "encoding": encoding, "separator": separator}
+    with exit_on_user_error():
+        data = Data.check(
+            {"path": str(file), **reading, "quoting": quoting, "sheet": sheet}, "Error"
+        )
+        _check_output(output, file)
+        from winning_tickets.trained.predict import predict_file
+
+        rows = predict_file(run, data, ids, output, batch_size, device, precision)
+    if output:
+        print(f"Labelled {rows:,} rows: {output}")
+
+
+def _check_output(output: Path | None, file: Path) -> None:
+    if output and (output.suffix.lower() not in (".csv", ".parquet") or output.is_dir()):
+        raise UserError(f"--output: {output} is no .csv or .parquet file. Name one.")
+    if output and output.resolve() == file.resolve():
+        raise UserError(f"--output would overwrite {file}. Name another file.")
 
 
 def _study(files: list[Path] | None, overrides: list[str] | None) -> Study:

@@ -1,6 +1,7 @@
 """The difference in accuracy between two sets of runs that share their seeds and test rows."""
 
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,12 +23,18 @@ class Difference(NamedTuple):
     upper: float
 
 
-def right_answers(run_folder: Path, split: str) -> pd.Series:
-    """1 or 0 for each row, by its id."""
+def answers(run_folder: Path, split: str) -> pd.DataFrame:
+    """Each row's label and whether the run got it right, by the row's id."""
     columns = ["id", "split", "label", "prediction"]
     rows = pd.read_parquet(require(run_folder, PREDICTIONS), columns=columns).set_index("id")
     rows = rows[rows["split"] == split]
-    return (rows["label"] == rows["prediction"]).astype(int)
+    return rows[["label"]].assign(right=(rows["label"] == rows["prediction"]).astype(int))
+
+
+def compare(runs: Sequence[pd.DataFrame], others: Sequence[pd.DataFrame]) -> Difference:
+    """Of the `answers` of two runs for each seed."""
+    gains = [run["right"] - other["right"] for run, other in zip(runs, others, strict=True)]
+    return paired_difference(pd.concat(gains, axis="columns").to_numpy(float))
 
 
 def paired_difference(gains: NDArray[np.float64]) -> Difference:

@@ -56,6 +56,34 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
     return table.assign(label=raw.label) if raw.label else table
 
 
+def all_columns(rows: Iterator[Row], setting: Setting) -> tuple[pd.DataFrame, int]:
+    """Every row of a table that needs no labels, and the place of its text column."""
+    top = list(islice(rows, _MAX_TITLE_ROWS + 1))
+    if not any(row.cells for row in top):
+        raise UserError("It has no rows.")
+    first = max(
+        range(len(top)),
+        key=lambda i: (_columns_found(top[i], {"text": setting}), not top[i].is_blank),
+    )
+    column, width = _column(top[first], "text", setting), len(top[first].cells)
+    name = top[first].text(column).strip().casefold()
+    has_header = (
+        top[first].line == 0 or not isinstance(setting, int) or name in _USUAL_HEADERS["text"]
+    )
+    below = chain(top[first + 1 :] if has_header else top, rows)
+    # An empty line is an empty text if that is all that a row has, and else no row.
+    filled = (row if row.cells else Row(row.line, [""]) for row in below if row.cells or width == 1)
+    table = pd.DataFrame(
+        (
+            [row.text(i, strict=i == column) for i in range(width)]
+            for row in _as_wide(filled, top[first])
+        ),
+        columns=[top[first].text(i) if has_header else str(i) for i in range(width)],
+        dtype="str",
+    )
+    return table, column
+
+
 def _candidates(row: Row, key: str, setting: Setting) -> list[int]:
     if isinstance(setting, int):
         return [setting] if setting < len(row.cells) else []

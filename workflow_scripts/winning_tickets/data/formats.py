@@ -33,11 +33,11 @@ _DAMAGE = (
 
 
 def read_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
-    """Those that are not blank. A format that names its columns gives the names as line 0."""
+    """A format that names its columns gives the names as line 0."""
     try:
         if content.startswith(_GZIP_START):
             content = _gunzip(content)
-        yield from (row for row in _READERS[raw.format](content, raw) if not row.is_blank)
+        yield from _READERS[raw.format](content, raw)
     except _DAMAGE as error:
         raise UserError(
             f"It is damaged, or not what its ending says ({error}). Save or fetch it again."
@@ -109,8 +109,9 @@ def _xlsx_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if raw.sheet is None:
         widths = {name: book.get_sheet_by_name(name).width for name in book.sheet_names}
-        # One column is a note, unless the file is of one class.
-        filled = [name for name, width in widths.items() if width > (0 if raw.label else 1)]
+        # One column is a note, if another sheet has a table and the file is not of one class.
+        least = 2 if max(widths.values()) > 1 and not raw.label else 1
+        filled = [name for name, width in widths.items() if width >= least]
         if len(filled) > 1:
             raise UserError(f"It has the sheets {', '.join(filled)}. Set data.sheet to one.")
     elif raw.sheet in book.sheet_names:

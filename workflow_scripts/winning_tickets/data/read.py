@@ -57,7 +57,7 @@ def _read_file(raw: RawFile) -> pd.DataFrame:
         raise UserError(f"{path} has changed since the study was started. Start it again.")
     log.info("Reading %s", path)
     try:
-        return labelled_texts(read_rows(content, raw), raw)
+        return labelled_texts((row for row in read_rows(content, raw) if not row.is_blank), raw)
     except UserError as error:
         raise UserError(f"{path}: {error}") from None
 

@@ -15,8 +15,8 @@ class Row(NamedTuple):
     def is_blank(self) -> bool:
         return all(cell is None or not str(cell).strip() for cell in self.cells)
 
-    def text(self, column: int) -> str:
-        """A cell as a person would have typed it."""
+    def text(self, column: int, strict: bool = True) -> str:
+        """A cell as a person would have typed it. If `strict`, it must hold one plain value."""
         match cell := self.cells[column]:
             case str():
                 return cell
@@ -26,7 +26,7 @@ class Row(NamedTuple):
                 return ""
             case float() if cell.is_integer():
                 return str(int(cell))
-            case list() | dict() | bytes():
+            case list() | dict() | bytes() if strict:
                 raise UserError(
                     f"Line {self.line} has a {type(cell).__name__} in column {column}, where one "
                     "text or label should be. Check data.text_column and data.label_column."

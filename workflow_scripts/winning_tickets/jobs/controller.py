@@ -15,6 +15,7 @@ from winning_tickets.jobs.slurm import queued_jobs
 from winning_tickets.jobs.workstation import count_gpus, memory_mb
 from winning_tickets.study.fingerprint import LOG
 from winning_tickets.study.plan import Study
+from winning_tickets.study.sample_size import too_few_rows, too_few_seeds
 from winning_tickets.study.sources import remember_sources
 
 # Outside the results, so that the check can report on a node that does not see them.
@@ -31,6 +32,9 @@ class Controller:
     def from_config(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> "Controller":
         study = Study.load(files, overrides)
         study.check_hub_models()
+        if not all(study.marker(run).exists() for run in study.runs.values()):
+            for warning in (*too_few_seeds(study), *too_few_rows(study)):
+                print(warning, file=sys.stderr)
         return cls(Launch(study, load_site()))
 
     def start(self, on_cluster: bool) -> None:
@@ -54,13 +58,7 @@ class Controller:
             if len(failures) > _MOST_FAILURES_SHOWN:
                 print(f"\n{len(failures)} failed: see `winning-tickets status`.", file=sys.stderr)
         elif study.stamp("tables").exists():
-            print(f"\n{(study.results / 'tables/summary.txt').read_text(encoding='utf-8')}")
-            print(f"Every run: {study.results / 'tables/runs.csv'}")
-            if study.stamp("cleanings").exists():
-                print(f"Cleanings: {study.results / 'tables/cleanings.csv'}, and a figure")
-            if study.stamp("figures").exists():
-                figure = study.results / "figures/accuracy_vs_sparsity.png"
-                print(f"Figure:    {figure} (also .pdf and .svg)")
+            _print_results(study)
 
     def _failures(self) -> list[str]:
         study = self.launch.study
@@ -72,6 +70,24 @@ class Controller:
     def _new_log(self, path: Path) -> JobLog | None:
         log = JobLog.read(path)
         return log if log and log.written_at >= self._started_at else None
+
+
+def _print_results(study: Study) -> None:
+    tables, figures = study.results / "tables", study.results / "figures"
+    print(f"\n{(tables / 'summary.txt').read_text(encoding='utf-8')}")
+    for warning in (*too_few_seeds(study), *too_few_rows(study)):
+        print(f"{warning}\n")
+    print(f"Every run: {tables / 'runs.csv'}")
+    if study.mask_counts:
+        print(f"Verdicts:  {tables / 'tickets.csv'}")
+    if study.stamp("cleanings").exists():
+        print(f"Cleanings: {tables / 'cleanings.csv'}, and a figure")
+    if study.stamp("masks").exists():
+        names = " and ".join(f"{name}.csv" for name in study.mask_reports)
+        print(f"Masks:     {tables / names}, with figures")
+    if study.stamp("figures").exists():
+        print(f"Figure:    {figures / 'accuracy_vs_sparsity.png'} (also .pdf and .svg)")
+    print((tables / "answer.txt").read_text(encoding="utf-8"), end="")
 
 
 def _refuse_beside_earlier_jobs(study: Study) -> None:

@@ -45,14 +45,20 @@ class RunCost:
     @property
     def steps(self) -> int:
         rows: float = self.tokens["rows"]["train"] * self.run.train_fraction
-        return self.run.training.epochs * math.ceil(rows / self.run.training.batch_size)
+        return math.ceil(self._epochs * math.ceil(rows / self.run.training.batch_size))
+
+    @property
+    def _epochs(self) -> float:
+        return self.run.training.epochs * (self.run.stop or 1)
 
     def seconds(self, gpu: bool) -> float:
         """If no epoch is saved by stopping early."""
-        tokens, epochs = self.tokens["tokens"], self.run.training.epochs
+        tokens, epochs = self.tokens["tokens"], self._epochs
         # A weight costs 6 FLOP for each token that it trains on, and 2 for each that it reads.
         trained = epochs * tokens["train"] * self.run.train_fraction
         read = (epochs + 1) * tokens["validation"] + tokens["test"]
+        # A teacher reads all that is trained on.
+        read += trained if self.run.ramp else 0
         flop: float = self.model["prunable_parameters"] * (6 * trained + 2 * read)
         if gpu:
             return _START_SECONDS + flop / _GPU_FLOPS + self.steps * _GPU_SECONDS_PER_STEP
@@ -65,7 +71,9 @@ class RunCost:
 
     def memory_mb(self, gpu: bool) -> float:
         # Resuming holds the weights, the best weights and two moments, as a file and as a copy.
-        state = 9 * 4 * self.model["parameters"]
+        # A mask and a teacher are as large as the weights, at most.
+        copies = 9 + bool(self.run.mask) + bool(self.run.ramp)
+        state = copies * 4 * self.model["parameters"]
         data = 4 * sum(self.tokens["tokens"].values()) + 100 * sum(self.tokens["rows"].values())
         batch_tokens = self.run.training.batch_size * self.tokens["longest"]
         # A token keeps about one number for every 400 weights until the backward pass.
@@ -74,7 +82,8 @@ class RunCost:
 
     @property
     def disk_bytes(self) -> int:
-        mask = self.model["prunable_parameters"] // 8 if self.run.mask else 0
+        masked = self.model["parameters" if self.run.prunes_embeddings else "prunable_parameters"]
+        mask = masked // 8 if self.run.mask else 0
         predictions = 20 * (self.tokens["rows"]["validation"] + self.tokens["rows"]["test"])
         return int(4 * self.model["parameters"] + mask + predictions)
 

@@ -50,7 +50,7 @@ class Leftover:
 def unused_folders(study: Study) -> dict[str, Json]:
     """The settings of each stored result that the study does not use, by folder."""
     unused = {}
-    for pattern in ("models/*", "word_lists/*", "prepared/*", "runs/*/*/*"):
+    for pattern in ("models/*", "word_lists/*", "prepared/*", "runs/*/*/*", "analyses/*"):
         for path in sorted(study.results.glob(f"{pattern}/{SETTINGS}")):
             folder = path.parent.relative_to(study.results).as_posix()
             named = re.search(rf"-([0-9a-f]{{{LENGTH}}})$", folder)
@@ -76,12 +76,13 @@ def leftovers(study: Study) -> Iterator[Leftover]:
 
 
 def spare_weights(study: Study) -> Iterator[Leftover]:
-    """The weights of finished runs that nothing in the study is pruned from."""
-    masks = [run.mask for run in study.runs.values() if run.mask]
-    ranked = {mask.source.folder for mask in masks if mask.ranking != "random"}
+    """The weights of finished runs that nothing in the study is pruned from or starts from."""
+    ranked = [run.source for run in study.runs.values() if run.kind != "random_mask"]
+    continued = [run.continues for run in study.runs.values()]
+    needed = {run.folder for run in ranked + continued if run}
     for folder, run in study.runs.items():
         weights = study.folder(run) / stages.WEIGHTS
-        if folder not in ranked and study.marker(run).exists() and weights.exists():
+        if folder not in needed and study.marker(run).exists() and weights.exists():
             yield Leftover(weights, [weights])
 
 

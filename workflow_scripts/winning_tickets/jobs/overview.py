@@ -55,7 +55,10 @@ def _grids(study: Study, status: dict[str, Status], seeds: list[int]) -> Iterato
         for point in points:
             if point.run.seed in seeds:
                 cell = _cell(study, point.run, status[point.run.folder])
-                rows.setdefault((point.method, point.run.sparsity), []).append(cell)
+                method = (
+                    f"{point.method}, rewind {point.rewind:g}" if point.rewind else point.method
+                )
+                rows.setdefault((method, point.run.sparsity), []).append(cell)
         columns = ["method", "sparsity", *(f"seed {seed}" for seed in seeds)]
         grid = Table(*columns, title=Text(title), title_justify="left", box=box.SIMPLE_HEAD)
         for (method, sparsity), cells in rows.items():

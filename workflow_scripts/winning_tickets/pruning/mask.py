@@ -1,6 +1,5 @@
 """A mask says which weights are pruned."""
 
-import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,12 +7,10 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-import safetensors.numpy
 import torch
-from safetensors import safe_open
 from torch import Tensor
 
-from winning_tickets.files import write_bytes
+from winning_tickets.pruning.mask_file import read_bits, read_shapes, write_mask
 
 
 @dataclass(frozen=True)
@@ -22,19 +19,20 @@ class Mask:
 
     pruned: dict[str, Tensor]
 
+    @classmethod
+    def keeping(cls, weights: Mapping[str, Tensor]) -> Self:
+        """Prunes none of them."""
+        return cls({name: torch.zeros_like(w, dtype=torch.bool) for name, w in weights.items()})
+
     def save(self, path: Path) -> None:
-        """One bit a weight, 1 where it is kept."""
-        bits = {name: np.packbits(~pruned.cpu().numpy()) for name, pruned in self.pruned.items()}
-        shapes = {name: list(pruned.shape) for name, pruned in self.pruned.items()}
-        write_bytes(path, safetensors.numpy.save(bits, metadata={"shapes": json.dumps(shapes)}))
+        write_mask(path, {name: ~pruned.cpu().numpy() for name, pruned in self.pruned.items()})
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        with safe_open(path, "numpy") as file:
-            pruned = {}
-            for name, shape in json.loads(file.metadata()["shapes"]).items():
-                kept = np.unpackbits(file.get_tensor(name), count=math.prod(shape))
-                pruned[name] = torch.from_numpy(kept == 0).reshape(shape)
+        pruned = {}
+        for name, shape in read_shapes(path).items():
+            kept = np.unpackbits(read_bits(path, name), count=math.prod(shape))
+            pruned[name] = torch.from_numpy(kept == 0).reshape(shape)
         return cls(pruned)
 
 

@@ -50,9 +50,19 @@ def _magnitudes(weights: Mapping[str, Tensor], previous: Mask | None) -> dict[st
 
 def _lowest(scores: Tensor, share: float) -> Tensor:
     """True for exactly that share of the scores. Of tied scores, the first go."""
-    flat = scores.numpy().ravel()
-    count = round(share * flat.size)
-    threshold = np.partition(flat, count - 1)[count - 1] if count else -np.inf
+    flat = scores.flatten()
+    count = round(share * len(flat))
+    threshold = _smallest(flat, count) if count else -np.inf
     lowest = flat < threshold
-    lowest[np.flatnonzero(flat == threshold)[: count - lowest.sum()]] = True
-    return torch.from_numpy(lowest).view(scores.shape)
+    lowest[(flat == threshold).nonzero()[: count - int(lowest.sum())]] = True
+    return lowest.view(scores.shape)
+
+
+def _smallest(values: Tensor, place: int) -> float:
+    """A GPU sorts faster than it selects, and a CPU the other way round."""
+    if values.is_cuda:
+        return float(values.sort().values[place - 1])
+    return float(np.partition(values.numpy(), place - 1)[place - 1])
+
+
+BY_MAGNITUDE = {"global": global_magnitude, "layer": layer_magnitude}

@@ -9,7 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
-from winning_tickets.report.style import METHOD_LOOKS
+from winning_tickets.report.runs import by_series, compared
+from winning_tickets.report.style import METHOD_LOOKS, legend_below, line_look
 
 _MAX_COLUMNS = 3
 _BAND_ALPHA = 0.15
@@ -22,36 +23,37 @@ def accuracy_vs_sparsity(runs: pd.DataFrame, margin: float) -> Figure:
     panels = shown.groupby(["model", "cleaning"], sort=False)
     columns = min(len(panels), _MAX_COLUMNS)
     rows = math.ceil(len(panels) / columns)
-    figure = Figure(figsize=(2.4 + 2.8 * columns, 0.9 + 2.8 * rows), layout="constrained")
+    legend_rows = 1 + len(shown[["method", "rewind"]].drop_duplicates()) // 3
+    size = (3.2 + 2.8 * columns, 0.5 + 0.2 * legend_rows + 3 * rows)
+    figure = Figure(figsize=size, layout="constrained")
     for place, ((model, cleaning), panel) in enumerate(panels, start=1):
         axes = figure.add_subplot(rows, columns, place, sharey=next(iter(figure.axes), None))
         _draw_panel(axes, panel, margin)
         axes.set_title(textwrap.fill(f"{model}, {cleaning} cleaning", 45))
 
     seeds = runs["seed"].nunique()
-    figure.legend(
-        *figure.axes[0].get_legend_handles_labels(),
-        title=f"Mean, minimum and maximum over {seeds} seeds" if seeds > 1 else "One seed",
-        loc="outside lower center",
-        ncols=3,
-        frameon=False,
-    )
+    spread = f"Mean, minimum and maximum over {seeds} seeds" if seeds > 1 else "One seed"
+    legend_below(figure, spread)
     return figure
 
 
 def _draw_panel(axes: Axes, runs: pd.DataFrame, margin: float) -> None:
-    is_dense = runs["method"] == "dense"
-    dense, look = runs.loc[is_dense, "accuracy"], METHOD_LOOKS["dense"]
-    axes.axhline(dense.mean(), color=look.color, label=look.name)
-    axes.axhspan(dense.min(), dense.max(), color=look.color, alpha=_BAND_ALPHA, linewidth=0)
+    dense = runs[runs["method"] == "dense"]
+    _draw_level(axes, "dense", dense["accuracy"])
     axes.axhline(
-        dense.mean() - margin,
-        color=look.color,
+        dense["accuracy"].mean() - margin,
+        color=METHOD_LOOKS["dense"].color,
         linestyle=":",
         label=f"Parent \N{MINUS SIGN} margin ({margin:g})",
     )
-    for method, points in runs[~is_dense].groupby("method", sort=False):
-        look = METHOD_LOOKS[str(method)]
+    for (*_, method, rewind), points in by_series(compared(runs)):
+        if method == "scratch":
+            _draw_level(axes, method, points["accuracy"])
+            continue
+        look = line_look(method, rewind)
+        if method == "gradual":
+            times = points["steps"].mean() / dense["steps"].mean()
+            look["label"] += f" ({times:.1f}\N{MULTIPLICATION SIGN} steps)"
         sns.lineplot(
             points,
             x="target_sparsity",
@@ -60,13 +62,18 @@ def _draw_panel(axes: Axes, runs: pd.DataFrame, margin: float) -> None:
             # Bars, since a band would not show for a single ratio.
             err_style="bars",
             err_kws={"capsize": 3, "elinewidth": 0.8},
-            label=look.name,
-            color=look.color,
-            marker=look.marker,
             markersize=6,
-            linestyle=look.line,
             legend=False,
             ax=axes,
+            **look,
         )
-    axes.set(xlabel="Sparsity of the encoder's matrices", ylabel="Test accuracy", xlim=(0, 1))
+    axes.set(xlabel="Sparsity of the prunable weights", ylabel="Test accuracy", xlim=(0, 1))
     axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
+
+
+def _draw_level(axes: Axes, method: str, accuracies: pd.Series) -> None:
+    look = METHOD_LOOKS[method]
+    axes.axhline(accuracies.mean(), color=look.color, linestyle=look.line, label=look.name)
+    axes.axhspan(
+        accuracies.min(), accuracies.max(), color=look.color, alpha=_BAND_ALPHA, linewidth=0
+    )

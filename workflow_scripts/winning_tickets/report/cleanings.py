@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from winning_tickets.analysis.paired import Difference, paired_difference, right_answers
+from winning_tickets.analysis.paired import Difference, answers, compare
 from winning_tickets.files import Json
 from winning_tickets.report.style import METHOD_LOOKS
 from winning_tickets.study.plan import Study
@@ -44,11 +44,8 @@ def _scores(study: Study, runs: list[Run]) -> Json:
 
 
 def _difference(study: Study, runs: list[Run], others: list[Run]) -> Json:
-    gains = [
-        right_answers(study.folder(run), "test") - right_answers(study.folder(other), "test")
-        for run, other in zip(runs, others, strict=True)
-    ]
-    return paired_difference(pd.concat(gains, axis="columns").to_numpy(float))._asdict()
+    sides = ([answers(study.folder(run), "test") for run in side] for side in (runs, others))
+    return compare(*sides)._asdict()
 
 
 def cleanings_figure(table: pd.DataFrame) -> Figure:

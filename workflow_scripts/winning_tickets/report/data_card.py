@@ -1,11 +1,11 @@
 """The data card: what became of every row."""
 
-import re
 from pathlib import Path
 
 import pandas as pd
 
 from winning_tickets.files import Json, write_bytes
+from winning_tickets.report.escaping import as_markdown_text, as_spreadsheet_text
 from winning_tickets.study.stages import DATA_CARD
 
 Counts = dict[str, int]
@@ -38,7 +38,7 @@ def cleaned_card(splits: Json, cleaned: Json) -> tuple[Counts, Kept]:
 def write_data_card(folder: Path, counts: Counts, kept: Kept) -> None:
     rows = [(outcome, "", "", rows) for outcome, rows in counts.items() if outcome != "kept"]
     rows += [
-        ("kept", split, _as_spreadsheet_text(label), rows)
+        ("kept", split, as_spreadsheet_text(label), rows)
         for split, classes in kept.items()
         for label, rows in classes.items()
     ]
@@ -55,16 +55,8 @@ def _markdown(counts: Counts, kept: Kept) -> str:
         *(f"| {_MEANINGS[outcome]} | {rows:,} |" for outcome, rows in counts.items()),
         f"\n| Kept of class | {' | '.join(kept)} |\n|---|{'--:|' * len(kept)}",
         *(
-            f"| {_as_markdown_text(str(label))} | {' | '.join(map('{:,}'.format, rows))} |"
+            f"| {as_markdown_text(str(label))} | {' | '.join(map('{:,}'.format, rows))} |"
             for label, rows in classes.iterrows()
         ),
     ]
     return "\n".join(lines) + "\n"
-
-
-def _as_spreadsheet_text(label: str) -> str:
-    return f"'{label}" if re.match(r"(?![-+]?[\d.]+$)[-+=@]", label) else label
-
-
-def _as_markdown_text(label: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$!]", r"\\\g<0>", " ".join(label.split()))

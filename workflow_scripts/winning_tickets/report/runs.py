@@ -1,5 +1,8 @@
 """runs.csv: a row for each point of the study."""
 
+from collections.abc import Iterator
+from typing import Any
+
 import pandas as pd
 
 from winning_tickets.files import Json
@@ -16,6 +19,17 @@ def runs_table(study: Study) -> pd.DataFrame:
     return rows.astype({"tpr": float, "tnr": float, "rewind": float})
 
 
+def by_series(table: pd.DataFrame, *more: str) -> Iterator[tuple[tuple[Any, ...], pd.DataFrame]]:
+    """A group for each method and rewind, and each value of `more`, in the table's order."""
+    keys = [table[column] for column in ("model", "cleaning", "method", "rewind", *more)]
+    return iter(table.groupby(keys, sort=False, dropna=False))
+
+
+def compared(runs: pd.DataFrame) -> pd.DataFrame:
+    """Those that are judged against a parent."""
+    return runs[runs["parent"].notna() & (runs["method"] != "rewind_point")]
+
+
 def _row(point: Point, metrics: Json) -> Json:
     run = point.run
     return {
@@ -23,12 +37,12 @@ def _row(point: Point, metrics: Json) -> Json:
         "cleaning": point.cleaning,
         "seed": run.seed,
         "method": point.method,
-        "rewind": 0.0 if run.mask else None,
+        "rewind": point.rewind,
         "target_sparsity": run.sparsity,
         **{name: metrics.get(name) for name in _METRICS},
         "validation_accuracy": metrics["validation"]["accuracy"],
         **{name: metrics[name] for name in _EFFORT},
         **{name: metrics["environment"][name] for name in ENVIRONMENT},
         "path": run.folder,
-        "parent": run.parent.folder if run.mask else None,
+        "parent": None if run.kind == "dense" else run.parent.folder,
     }

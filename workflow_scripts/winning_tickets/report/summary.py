@@ -1,49 +1,80 @@
-"""The main table, as plain text: test accuracy over seeds."""
+"""The main table, as plain text: test accuracy over seeds, and the verdicts."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
-from winning_tickets.report.runs import ENVIRONMENT
+from winning_tickets.report.runs import ENVIRONMENT, by_series
+
+_LEGEND = (
+    "points: gained over the dense parent, with the 90% interval over {over}.\n"
+    "*: the sparsest match of its method, chosen on the validation rows."
+)
 
 
-def summary_text(runs: pd.DataFrame) -> str:
+def summary_text(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
     blocks = [
         f"{model}, {cleaning} cleaning: test accuracy over {group['seed'].nunique()} seed(s)\n"
-        + _table(group)
+        + _table(group, tickets)
         for (model, cleaning), group in runs.groupby(["model", "cleaning"], sort=False)
     ]
-    return "\n\n".join([*blocks, *_warnings(runs)]) + "\n"
+    if not tickets.empty:
+        blocks.append(_LEGEND.format(over=tickets["interval"].iloc[0]))
+    return "\n\n".join([*blocks, *_unlike_runs(runs), *_collapsed_parents(tickets)]) + "\n"
 
 
-def _table(runs: pd.DataFrame) -> str:
+def _table(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
     # A baseline that is also the dense parent is shown once.
     parents = runs.loc[runs["method"] == "dense", "path"]
-    runs = runs[(runs["method"] != "baseline") | ~runs["path"].isin(parents)]
-    table = runs.groupby(["method", "target_sparsity"], sort=False).agg(
-        sparsity=("sparsity", "mean"),
-        parameters=("parameters_left", "mean"),
-        mean=("accuracy", "mean"),
-        min=("accuracy", "min"),
-        max=("accuracy", "max"),
+    is_twice = (runs["method"] == "baseline") & runs["path"].isin(parents)
+    runs = runs[~is_twice & (runs["method"] != "rewind_point")]
+    judged = {_name(key): row.iloc[0] for key, row in by_series(tickets, "target_sparsity")}
+    table = pd.DataFrame(
+        {
+            "method": seeds["method"].iloc[0],
+            "rewind": "" if pd.isna(rewind := seeds["rewind"].iloc[0]) else f"{rewind:g}",
+            "target": f"{seeds['target_sparsity'].iloc[0]:.1%}",
+            "sparsity": f"{seeds['sparsity'].mean():.1%}",
+            "parameters": f"{seeds['parameters_left'].mean():,.0f}",
+            "steps": f"{seeds['steps'].mean():,.0f}",
+            **{name: f"{seeds['accuracy'].agg(name):.3f}" for name in ("mean", "min", "max")},
+            **_verdict(judged.get(_name(key))),
+        }
+        for key, seeds in by_series(runs, "target_sparsity")
     )
-    percent = "{:.1%}".format
-    return (
-        table.reset_index()
-        .rename(columns={"target_sparsity": "target"})
-        .to_string(
-            index=False,
-            col_space=8,
-            formatters={"target": percent, "sparsity": percent, "parameters": "{:,.0f}".format},
-            float_format="{:.3f}".format,
-        )
-    )
+    table = table.fillna("").drop(columns=[] if runs["rewind"].max() > 0 else ["rewind"])
+    return "\n".join(line.rstrip() for line in table.to_string(index=False).splitlines())
 
 
-def _warnings(runs: pd.DataFrame) -> Iterator[str]:
+def _name(key: tuple[object, ...]) -> tuple[str, ...]:
+    """An empty rewind is NaN, which equals nothing."""
+    return tuple(map(str, key))
+
+
+def _verdict(ticket: pd.Series | None) -> dict[str, str]:
+    if ticket is None:
+        return {}
+    middle, lower, upper = (100 * ticket[name] for name in ("difference", "lower", "upper"))
+    return {
+        "points": f"{middle:+.1f} ({lower:+.1f} to {upper:+.1f})",
+        "verdict": "*" * bool(ticket["sparsest_match"]) + ticket["verdict"],
+    }
+
+
+def _unlike_runs(runs: pd.DataFrame) -> Iterator[str]:
     for column in ENVIRONMENT:
         # Models differ in their commits by nature; all else should be the same throughout.
         groups = [g for _, g in runs.groupby("model")] if column == "model_commit" else [runs]
         for group in groups:
             if len(values := sorted(group[column].dropna().unique())) > 1:
                 yield f"Warning: these runs differ in {column} ({', '.join(values)}). See runs.csv."
+
+
+def _collapsed_parents(tickets: pd.DataFrame) -> Iterator[str]:
+    collapsed = tickets.loc[tickets["parent_collapsed"].astype(bool), ["model", "cleaning"]]
+    for model, cleaning in collapsed.drop_duplicates().to_numpy():
+        yield (
+            f"Warning: a dense parent of {model}, {cleaning} cleaning, has collapsed: it does no "
+            "better than the most common class, so nothing matches it. "
+            "Try another learning rate, more epochs or more rows."
+        )

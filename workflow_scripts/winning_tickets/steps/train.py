@@ -1,6 +1,8 @@
 """Train one run, dense or pruned, from its start or from where it was stopped."""
 
 import logging
+import math
+from copy import deepcopy
 from pathlib import Path
 
 import pandas as pd
@@ -15,7 +17,6 @@ from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.progress import ProgressReporter
 from winning_tickets.pruning.mask import Mask, count_zeros
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.pruning.recipes import make_mask
 from winning_tickets.study.config import SPLITS
 from winning_tickets.study.plan import Study
 from winning_tickets.study.stages import (
@@ -23,7 +24,6 @@ from winning_tickets.study.stages import (
     HISTORY,
     MASK,
     PREDICTIONS,
-    PRETRAINED,
     STATE,
     WEIGHTS,
     Run,
@@ -33,11 +33,13 @@ from winning_tickets.training.compute import Compute, suit_changing_shapes
 from winning_tickets.training.device import claim_device
 from winning_tickets.training.environment import environment
 from winning_tickets.training.examples import Examples, Vocabulary
+from winning_tickets.training.gradual import GradualStepper
 from winning_tickets.training.loop import DivergedError, decay_by, fit, total_steps
 from winning_tickets.training.metrics import prediction_table, scores
-from winning_tickets.training.models import initial_model
 from winning_tickets.training.packed import can_pack
+from winning_tickets.training.starting_point import starting_point
 from winning_tickets.training.state import Epoch, TrainingState
+from winning_tickets.training.step import Stepper
 from winning_tickets.training.tensor_files import save_tensors
 from winning_tickets.training.used_rows import UsedRows
 
@@ -69,17 +71,18 @@ def _compute(study: Study, run: Run, device: torch.device) -> Compute:
 def _train(study: Study, run: Run, folder: Path, compute: Compute) -> Json:
     splits = _examples(study, run)
     train, classes = splits["train"], study.summary(run.tokens)["classes"]
-    steps = total_steps(len(train), run.training)
+    steps, last_step = total_steps(len(train), run.training), _last_step(study, run, len(train))
     log.info("Training on %d texts (%s)", len(train), compute)
 
-    with ProgressReporter(folder, steps, compute.device.type) as reporter:
-        model = initial_model(
-            _pretrained(study, run), len(classes), run.seed, train.vocabulary.pad_id
-        )
-        parameters, mask = model.num_parameters(), _mask(study, run, model)
+    with ProgressReporter(folder, last_step or steps, compute.device.type) as reporter:
+        model, mask = starting_point(study, run, len(classes), train.vocabulary.pad_id)
+        parameters = model.num_parameters()
         # Other architectures may share their embeddings between modules.
-        used_rows = UsedRows(model, splits.values()) if can_pack(model) else None
-        state = TrainingState.start(model, run.training, run.seed, compute)
+        can_narrow = can_pack(model) and not run.prunes_embeddings
+        used_rows = UsedRows(model, splits.values()) if can_narrow else None
+        state = TrainingState.start(model, run.training, run.seed, compute, last_step)
+        # Before a saved state replaces the parent's weights.
+        teacher = deepcopy(model) if run.ramp else None
         checkpoints = Checkpoints(state, folder / STATE, study.config.checkpoint_minutes)
 
         def tick() -> None:
@@ -87,7 +90,11 @@ def _train(study: Study, run: Run, folder: Path, compute: Compute) -> Json:
             checkpoints.tick()
 
         with checkpoints.resumed():
-            classifier = fit(state, mask, train, splits["validation"], run.training, run.seed, tick)
+            if teacher:
+                stepper: Stepper = GradualStepper(state, mask, run, steps, teacher)
+            else:
+                stepper = Stepper(state, mask, run.training)
+            classifier = fit(stepper, train, splits["validation"], run.training, run.seed, tick)
             logits = {
                 "validation": state.best_logits,
                 "test": classifier.predict(splits["test"], run.training.batch_size, tick),
@@ -97,6 +104,8 @@ def _train(study: Study, run: Run, folder: Path, compute: Compute) -> Json:
                 weights = used_rows.widened(
                     weights, decay_by(state.best.steps, steps, run.training)
                 )
+            if state.pruned:
+                Mask(state.pruned).save(folder / MASK)
             tables = [
                 prediction_table(name, splits[name], logits[name], classes) for name in logits
             ]
@@ -118,6 +127,17 @@ def _train(study: Study, run: Run, folder: Path, compute: Compute) -> Json:
     }
 
 
+def _last_step(study: Study, run: Run, rows: int) -> int | None:
+    """None for a run that may stop early, and keeps its best epoch."""
+    if run.ramp:
+        return total_steps(rows, run.training)
+    if run.stop:
+        # Up to the weights that the parent kept, so that a share near 1 comes near them.
+        epochs = study.summary(run.parent)["best_epoch"]
+        return max(1, round(run.stop * epochs * math.ceil(rows / run.training.batch_size)))
+    return None
+
+
 def _examples(study: Study, run: Run) -> dict[str, Examples]:
     vocabulary = Vocabulary(**study.summary(run.tokens.model)["vocabulary"])
     splits = {
@@ -128,23 +148,6 @@ def _examples(study: Study, run: Run) -> dict[str, Examples]:
         train, seed = splits["train"], run.tokens.cleaned.splits.split.seed
         splits["train"] = train.take(subsample(train.ids, train.labels, run.train_fraction, seed))
     return splits
-
-
-def _pretrained(study: Study, run: Run) -> Path:
-    folder = study.folder(run.tokens.model)
-    for name in study.summary(run.tokens.model)["files"]:
-        require(folder, f"{PRETRAINED}/{name}")
-    return folder / PRETRAINED
-
-
-def _mask(study: Study, run: Run, model: PreTrainedModel) -> Mask:
-    if run.mask is None:
-        return Mask({})
-    path = study.folder(run) / MASK
-    # A resumed run keeps the mask that it began with.
-    if not path.exists():
-        make_mask(run.mask, study.folder(run.mask.source), list(prunable_weights(model))).save(path)
-    return Mask.load(path)
 
 
 def _write_results(
@@ -159,7 +162,7 @@ def _write_results(
 
 def _sparsity(model: PreTrainedModel, run: Run, parameters: int) -> Json:
     """Counted from the trained weights, never taken from the mask."""
-    weights = prunable_weights(model)
+    weights = prunable_weights(model, run.prunes_embeddings)
     zeros = count_zeros(weights)
     return {
         "target_sparsity": run.sparsity,

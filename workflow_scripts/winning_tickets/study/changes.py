@@ -13,11 +13,13 @@ _NAMES = {
     "max_length": "training.max_length",
     "train_fraction": "pruning.train_fraction",
     "mask.ranking": "pruning.ranking",
+    "mask.embeddings": "pruning.embeddings",
+    "ramp": "pruning.gradual.ramp",
     "mask.sparsity": "the sparsity of an earlier round (pruning.ratios, pruning.iterative)",
     "version": "the version of a corrected stage",
 }
 _ONE_FILE = re.compile(r"^((?:data|word_lists)\..+)\.sha256$")
-_PATH_TO_A_STAGE = re.compile(r"^(mask\.source\.|tokens\.|cleaned\.|splits\.)*")
+_PATH_TO_A_STAGE = re.compile(r"^(mask\.source\.|start\.|tokens\.|cleaned\.|splits\.)*")
 
 
 def why_unused(study: Study, folder: str, settings: Json) -> str:
@@ -35,7 +37,7 @@ def why_unused(study: Study, folder: str, settings: Json) -> str:
         return f"models no longer has {model}{edited}"
     if settings["seed"] not in study.seeds:
         return f"seeds no longer has {seed.removeprefix('seed')}"
-    return f"pruning (its models, methods, ratios or controls) no longer asks for {kind}"
+    return f"pruning (its models, methods, ratios, rewind or controls) no longer asks for {kind}"
 
 
 def _changes(old: Json, new: Json) -> list[str]:
@@ -49,6 +51,13 @@ def _changes(old: Json, new: Json) -> list[str]:
             continue
         setting = _PATH_TO_A_STAGE.sub("", key)
         name = _NAMES.get(setting) or _ONE_FILE.sub(r"the content of \1", setting)
+        if "ramp" in old and key.startswith("training."):
+            if key == "training.patience":
+                continue
+            # Unless the parent's has changed too, from which gradual's own follows.
+            if old.get(f"mask.source.{key}") != new.get(f"mask.source.{key}"):
+                continue
+            name = name.replace("training.", "pruning.gradual.")
         changes.setdefault(
             name, f"{name} changed from {_show(old.get(key))} to {_show(new.get(key))}"
         )

@@ -28,6 +28,8 @@ SPARSITY_DIGITS = 6
 SPLITS = ("train", "validation", "test")
 _SPLIT_NAMES = {name: name for name in SPLITS} | {"training": "train"}
 _SPLIT_NAMES |= dict.fromkeys(["dev", "val", "valid"], "validation")
+# Times the parent's. docs/method.md has the experiment.
+_GRADUAL_EPOCHS, _GRADUAL_RATE = 4, 4
 
 
 def _check_share(value: float) -> float:
@@ -58,6 +60,8 @@ Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Column = Annotated[int | str, BeforeValidator(_as_column)]
 OneOrMany = BeforeValidator(_as_list)
 NotEmpty = Field(min_length=1)
+Method = Literal["one_shot", "iterative", "gradual"]
+Control = Literal["random_mask", "reinit", "pretrained_mask", "scratch"]
 
 
 class Data(Section):
@@ -153,26 +157,51 @@ class Iterative(Section):
         return self
 
 
+class Gradual(Section):
+    epochs: PositiveInt | None = None
+    learning_rate: PositiveFloat | None = None
+    ramp: Annotated[Share, Field(gt=0)] = 0.7
+
+    def training(self, parent: Training) -> Training:
+        epochs = self.epochs or _GRADUAL_EPOCHS * parent.epochs
+        rate = self.learning_rate or _GRADUAL_RATE * parent.learning_rate
+        # Rounded, so that writing out the default trains nothing.
+        changes = {"epochs": epochs, "patience": epochs, "learning_rate": float(f"{rate:.12g}")}
+        return parent.model_copy(update=changes)
+
+
 class Pruning(Section):
     models: Annotated[list[str], OneOrMany] | None = None
     cleanings: Annotated[list[str], OneOrMany] | None = None
-    methods: Annotated[list[Literal["one_shot", "iterative"]], OneOrMany] = Field(
-        default=["one_shot", "iterative"]
-    )
+    methods: Annotated[list[Method], OneOrMany] = Field(default=["one_shot", "iterative"])
     ratios: Annotated[list[Part], OneOrMany] = Field(default=[0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9])
     iterative: Iterative | None = None
+    gradual: Gradual = Gradual()
     ranking: Literal["global", "layer"] = "global"
+    embeddings: bool = False
     rewind: Annotated[list[Share], NotEmpty, OneOrMany] = Field(default=[0.0])
-    controls: Annotated[list[Literal["random_mask"]], OneOrMany] = Field(default=[])
+    controls: Annotated[list[Control], OneOrMany] = Field(default=[])
     train_fraction: Annotated[Share, Field(gt=0)] = 1.0
     training: Training = Training()
 
-    @field_validator("rewind")
-    @classmethod
-    def _rewinds_to_the_start(cls, rewind: list[float]) -> list[float]:
-        if any(rewind):
-            raise ValueError("only rewinding to the initial weights is available. Write [0].")
-        return rewind
+    @property
+    def ticket_methods(self) -> list[str]:
+        return [method for method in dict.fromkeys(self.methods) if method != "gradual"]
+
+    @property
+    def mask_controls(self) -> list[str]:
+        """Those that stand beside a ticket."""
+        controls = dict.fromkeys(self.controls if self.ticket_methods else [])
+        return [control for control in controls if control != "scratch"]
+
+    @model_validator(mode="after")
+    def _controls_have_a_ticket(self) -> Self:
+        if set(self.methods) == {"gradual"} and (others := set(self.controls) - {"scratch"}):
+            raise ValueError(
+                f"the control {min(others)} stands beside a ticket, and gradual makes none. "
+                "Add one_shot or iterative to methods, or take it out of controls."
+            )
+        return self
 
 
 class Config(Section):

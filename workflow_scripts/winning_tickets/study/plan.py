@@ -1,6 +1,6 @@
 """A config, expanded into every result that it asks for."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from itertools import product
@@ -11,11 +11,19 @@ from winning_tickets import __version__
 from winning_tickets.files import Json, read_json
 from winning_tickets.study.config import Config, Split, Training, load_config
 from winning_tickets.study.fingerprint import Stage, fingerprint
-from winning_tickets.study.methods import CONTROLS, METHODS
+from winning_tickets.study.methods import Variant, variants
 from winning_tickets.study.model_names import SHORT_NAMES, canonical_name, check_on_hub
 from winning_tickets.study.raw_files import raw_files
 from winning_tickets.study.sources import Source, find_sources
-from winning_tickets.study.stages import Cleaned, Pretrained, Run, Splits, Tokens, WordList
+from winning_tickets.study.stages import (
+    Cleaned,
+    MaskCounts,
+    Pretrained,
+    Run,
+    Splits,
+    Tokens,
+    WordList,
+)
 from winning_tickets.text import mitton
 from winning_tickets.text.cleanings import STEPS_WITH_A_FILE
 
@@ -28,6 +36,11 @@ class Point:
     cleaning: str
     method: str
     run: Run
+    rewind: float | None = None
+
+    @property
+    def has_own_mask(self) -> bool:
+        return self.run.mask is not None and self.method != "reinit"
 
 
 @dataclass(frozen=True)
@@ -87,9 +100,9 @@ class Study:
         models = [m for m in self.models if canonical_name(m) in map(canonical_name, pruned)]
         cleanings = self.config.cleanings[:1] if pruning.cleanings is None else pruning.cleanings
         return self.baselines + [
-            Point(model, cleaning, method, run)
+            Point(model, cleaning, method, run, rewind)
             for model, cleaning, seed in product(models, dict.fromkeys(cleanings), self.seeds)
-            for method, run in self._ticket_search(model, cleaning, seed)
+            for method, rewind, run in self._ticket_search(model, cleaning, seed)
         ]
 
     @property
@@ -102,21 +115,37 @@ class Study:
         return {point.run.folder: point.run for point in self.points}
 
     @cached_property
+    def mask_counts(self) -> dict[tuple[str, str], MaskCounts]:
+        """By model and cleaning."""
+        masked: dict[tuple[str, str], dict[str, Run]] = {}
+        for point in self.points:
+            if point.has_own_mask:
+                masked.setdefault((point.model, point.cleaning), {})[point.run.folder] = point.run
+        return {
+            key: MaskCounts(tuple(runs[folder] for folder in sorted(runs)))
+            for key, runs in masked.items()
+        }
+
+    @property
+    def mask_reports(self) -> list[str]:
+        """The names of the tables and figures of masks. An overlap takes two."""
+        series = {(p.method, p.rewind, p.run.seed) for p in self.points if p.has_own_mask}
+        return ["layers", "overlap"][: len(series)]
+
+    @cached_property
     def stages(self) -> dict[str, Stage]:
         tokens = [run.tokens for run in self.runs.values()]
         texts = [self.splits, *self.word_lists, *self.cleanings.values()]
         stages = [*texts, *self.models.values(), *tokens, *self.runs.values()]
-        return {stage.folder: stage for stage in stages}
+        return {stage.folder: stage for stage in [*stages, *self.mask_counts.values()]}
 
     @cached_property
     def longest_chains(self) -> dict[str, int]:
         """By a run's folder, how many runs must follow it one after another."""
         chains = dict.fromkeys(self.runs, 0)
-        # A run's source always stands before it.
         for folder, run in reversed(self.runs.items()):
-            if run.mask:
-                source = run.mask.source.folder
-                chains[source] = max(chains[source], chains[folder] + 1)
+            for earlier in run.earlier_runs:
+                chains[earlier.folder] = max(chains[earlier.folder], chains[folder] + 1)
         return chains
 
     def folder(self, stage: Stage) -> Path:
@@ -169,14 +198,8 @@ class Study:
         tokens = Tokens(self.cleanings[cleaning], self.models[model], training.max_length)
         return Run(tokens, seed, training, train_fraction)
 
-    def _ticket_search(self, model: str, cleaning: str, seed: int) -> Iterator[tuple[str, Run]]:
+    def _ticket_search(self, model: str, cleaning: str, seed: int) -> list[Variant]:
         pruning = self.config.pruning
         parent = self._dense(model, cleaning, seed, pruning.training, pruning.train_fraction)
-        tickets = {method: list(METHODS[method](parent, pruning)) for method in pruning.methods}
-        if not any(tickets.values()):
-            return
-        yield "dense", parent
-        for method, runs in tickets.items():
-            yield from ((method, run) for run in runs)
-        for control in dict.fromkeys(pruning.controls):
-            yield from ((control, CONTROLS[control](run)) for run in tickets[pruning.methods[0]])
+        others = list(variants(parent, pruning))
+        return [Variant("dense", None, parent), *others] if others else []

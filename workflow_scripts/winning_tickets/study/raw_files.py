@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from winning_tickets.data.labels import in_order
+from winning_tickets.files import Json
 from winning_tickets.study.config import SPLITS, Data
 from winning_tickets.study.sources import DEMO, Source
 from winning_tickets.study.stages import RawFile
@@ -28,20 +29,13 @@ def raw_files(data: Data, sources: dict[str, Source], demo: Path) -> RawFile | t
     """Several are in a fixed order, since their rows are numbered on from one to the next."""
 
     def raw(path: str, split: str | None = None, label: str | None = None) -> RawFile:
-        ending = Path(path.lower().removesuffix(".gz")).suffix
-        format_ = _FORMATS.get(ending, "lines" if label else None)
-        # Only those that the format uses, so that the others train nothing.
-        settings = data.model_dump(include=_SETTINGS[format_], exclude_none=True)
-        if ending == ".tsv":
-            settings.setdefault("separator", "\t")
         return RawFile(
             sha256=sources[path].sha256,
             path=str(demo) if path == DEMO else path,
-            format=format_,
             split=split,
             label=label,
             labels=tuple(sorted(data.labels.items())) or None,
-            **settings,
+            **how_to_read(path, data, else_lines=bool(label)),
         )
 
     if isinstance(data.path, str):
@@ -49,3 +43,11 @@ def raw_files(data: Data, sources: dict[str, Source], demo: Path) -> RawFile | t
     if "train" in data.path:
         return tuple(raw(data.path[name], split=name) for name in SPLITS if name in data.path)
     return tuple(raw(data.path[name], label=name) for name in in_order(data.path))
+
+
+def how_to_read(path: str, data: Data, else_lines: bool) -> Json:
+    """The format, and only those settings that it uses, so that the others train nothing."""
+    ending = Path(path.lower().removesuffix(".gz")).suffix
+    format_ = _FORMATS.get(ending, "lines" if else_lines else None)
+    settings = data.model_dump(include=_SETTINGS[format_], exclude_none=True)
+    return {"format": format_, **({"separator": "\t"} if ending == ".tsv" else {}), **settings}

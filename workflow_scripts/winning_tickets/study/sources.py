@@ -57,7 +57,7 @@ def _files_source(folder: Path, names: list[str]) -> Source:
 
 def find_sources(config: Config) -> dict[str, Source]:
     """Hash each source anew, since file times prove nothing. One that is gone is remembered."""
-    remembered = _remembered(Path(config.results).expanduser())
+    remembered = remembered_sources(Path(config.results).expanduser())
     sources = {name: _raw_source(name, remembered) for name in config.data.paths}
     for name in set(config.word_list_paths.values()):
         source = word_list_source(Path(name).expanduser()) or remembered.get(name)
@@ -84,7 +84,7 @@ def find_sources(config: Config) -> dict[str, Source]:
 
 
 def remember_sources(results: Path, sources: dict[str, Source]) -> None:
-    known = _remembered(results) | sources
+    known = remembered_sources(results) | sources
     write_json(results / SOURCES, {name: asdict(source) for name, source in known.items()})
 
 
@@ -105,7 +105,7 @@ def _raw_source(name: str, remembered: dict[str, Source]) -> Source:
     )
 
 
-def _remembered(results: Path) -> dict[str, Source]:
+def remembered_sources(results: Path) -> dict[str, Source]:
     if not (results / SOURCES).exists():
         return {}
     return {name: Source(**source) for name, source in read_json(results / SOURCES).items()}

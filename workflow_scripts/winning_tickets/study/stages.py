@@ -1,9 +1,10 @@
 """The stages of a study: raw file -> splits -> cleaned text -> tokens -> run -> run ..."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Literal
 
-from winning_tickets.study.config import SPARSITY_DIGITS, SPLITS, Split, Training
+from winning_tickets.study.config import SPLITS, Split, Training
 from winning_tickets.study.fingerprint import Stage
 from winning_tickets.study.model_names import readable_name
 
@@ -131,9 +132,11 @@ class Tokens(Stage):
 class MaskRecipe:
     """How to get a mask: from the weights that `source` trained or, at random, from its mask."""
 
-    source: "Run"
+    # None ranks the pretrained weights.
+    source: "Run | None"
     sparsity: float
     ranking: Ranking
+    embeddings: Literal[True] | None = None
 
 
 @dataclass(frozen=True)
@@ -145,31 +148,77 @@ class Run(Stage):
     training: Training
     train_fraction: float = 1.0
     mask: MaskRecipe | None = None
+    # In place of the initial weights: another run's, those of the mask's source, or new draws.
+    # Naming the source twice would double the settings with every round.
+    start: "Run | Literal['source', 'fresh'] | None" = None
+    # A rewind point repeats this share of its parent's steps.
+    stop: float | None = None
+    # The mask grows over this share of the steps, while its source teaches.
+    ramp: float | None = None
 
-    def pruned(self, sparsity: float, ranking: Ranking) -> "Run":
-        """The same training from the same initial weights, under a mask taken from this run."""
-        # Rounded, since 1 - (1 - 0.3) is not 0.3.
-        return replace(self, mask=MaskRecipe(self, round(sparsity, SPARSITY_DIGITS), ranking))
+    @property
+    def source(self) -> "Run | None":
+        return self.mask.source if self.mask else None
+
+    @property
+    def continues(self) -> "Run | None":
+        """The run whose weights this one starts from."""
+        if self.start == "source":
+            return self.source
+        return self.start if isinstance(self.start, Run) else None
+
+    @cached_property
+    def parent(self) -> "Run":
+        """The dense run that this one is compared with."""
+        if self.source:
+            return self.source.parent
+        is_parent = not (self.mask or self.start or self.stop)
+        return self if is_parent else replace(self, mask=None, start=None, stop=None)
+
+    @property
+    def earlier_runs(self) -> list["Run"]:
+        """Those that must have finished before this one starts."""
+        runs = [self.source, self.continues, self.parent if self.stop else None]
+        return list({run.folder: run for run in runs if run}.values())
 
     @property
     def inputs(self) -> list[Stage]:
-        return [self.tokens, self.tokens.model, *([self.mask.source] if self.mask else [])]
+        return [self.tokens, self.tokens.model, *self.earlier_runs]
 
     @property
     def sparsity(self) -> float:
         return self.mask.sparsity if self.mask else 0.0
 
     @property
-    def parent(self) -> "Run":
-        """The dense run that this one descends from."""
-        return self.mask.source.parent if self.mask else self
+    def prunes_embeddings(self) -> bool:
+        return bool(self.mask and self.mask.embeddings)
+
+    @property
+    def kind(self) -> str:
+        if self.mask is None:
+            return "rewind_point" if self.stop else "scratch" if self.start else "dense"
+        if self.mask.source is None:
+            return "pretrained_mask"
+        if self.mask.ranking == "random":
+            return "random_mask"
+        if self.start == "fresh":
+            return "reinit"
+        return "gradual" if self.ramp else "iterative" if self.mask.source.mask else "one_shot"
 
     @property
     def stem(self) -> str:
-        if self.mask is None:
-            kind = "dense"
-        elif self.mask.ranking == "random":
-            kind = f"random_mask-{self.sparsity:g}"
-        else:
-            kind = f"{'iterative' if self.mask.source.mask else 'one_shot'}-{self.sparsity:g}"
-        return f"runs/{self.tokens.model.name}/seed{self.seed}/{kind}"
+        name = f"{self.kind}-{share:g}" if (share := self.sparsity or self.stop) else self.kind
+        if self.continues and not self.ramp:
+            name += f"-rewind{self.continues.stop or 1:g}"
+        return f"runs/{self.tokens.model.name}/seed{self.seed}/{name}"
+
+
+@dataclass(frozen=True)
+class MaskCounts(Stage):
+    """What the masks of one model and cleaning keep, alone and in pairs."""
+
+    runs: tuple[Run, ...]
+
+    @property
+    def stem(self) -> str:
+        return f"analyses/masks-{self.runs[0].tokens.model.name}"

@@ -7,7 +7,6 @@ from typing import TypeVar
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import cross_entropy
 
 from winning_tickets.errors import UserError
 from winning_tickets.training.batches import packed_inputs, padded_inputs, prediction_batches
@@ -48,8 +47,19 @@ class Classifier:
         logits: Tensor = output.logits
         return logits.float()
 
-    def summed_loss(self, inputs: Tensors) -> Tensor:
-        return cross_entropy(self.logits(inputs), inputs["labels"], reduction="sum")
+    def logits_and_hidden(self, inputs: Tensors) -> tuple[Tensor, list[Tensor]]:
+        """With what each layer puts out, as (tokens, size)."""
+        with self._compute.autocast():
+            if self._packed:
+                hidden = list(self._packed.hidden_states(inputs))
+                logits = self._packed.head(hidden[-1])
+            else:
+                real = inputs["attention_mask"]
+                output = self.model(
+                    inputs["input_ids"], attention_mask=real, output_hidden_states=True
+                )
+                logits, hidden = output.logits, [h[real.bool()] for h in output.hidden_states[1:]]
+        return logits.float(), [state.float() for state in hidden]
 
     @torch.no_grad()
     def predict(self, examples: Examples, batch_size: int, tick: Callable[[], None]) -> Tensor:

@@ -1,4 +1,4 @@
-"""The one training loop. A baseline, a ticket and a control differ only in their mask."""
+"""The one training loop. Runs differ in the weights that they start from, and in their stepper."""
 
 import logging
 import math
@@ -9,7 +9,6 @@ import torch
 from torch.nn.functional import cross_entropy
 
 from winning_tickets.errors import UserError
-from winning_tickets.pruning.mask import Mask
 from winning_tickets.study.config import Training
 from winning_tickets.training.batches import training_batches
 from winning_tickets.training.classifier import Classifier
@@ -27,26 +26,27 @@ class DivergedError(UserError):
 
 
 def fit(
-    state: TrainingState,
-    mask: Mask,
+    stepper: Stepper,
     train: Examples,
     validation: Examples,
     training: Training,
     seed: int,
     tick: Callable[[], None] = lambda: None,
 ) -> Classifier:
-    """Train on from `state`, and return the model of the best epoch.
+    """Train on from the stepper's state, and return the model of the epoch that is kept.
 
-    `tick` is called after every batch, at a moment when `state` is fit to be saved.
+    `tick` is called after every batch, at a moment when the state is fit to be saved.
     """
-    stepper = Stepper(state, mask, training)
+    state = stepper.state
     recent_loss = state.compute.watch(state.loss)
     total = total_steps(len(train), training)
 
     while not _should_stop(state, training):
         epoch = len(state.history)
         batches = training_batches(train, training.batch_size, seed, epoch)
-        left = batches[state.step - epoch * len(batches) :]
+        first = epoch * len(batches)
+        batches = batches[: (state.last_step or total) - first]
+        left = batches[state.step - first :]
         state.model.train()
         start = time.perf_counter()
         for batch in left:
@@ -55,7 +55,7 @@ def fit(
                 _check_finite(recent_loss(), state.step)
             tick()
         # Only here, and to capture a graph, does the host wait for a GPU.
-        loss = state.loss.item() / len(train)
+        loss = state.loss.item() / sum(map(len, batches))
         pace = sum(map(len, left)) / (time.perf_counter() - start)
         logits = stepper.classifier.predict(validation, training.batch_size, tick)
         _end_epoch(state, loss, logits, torch.from_numpy(validation.labels), pace)
@@ -104,6 +104,8 @@ def _end_epoch(
 
 def _should_stop(state: TrainingState, training: Training) -> bool:
     done = len(state.history)
+    if state.last_step:
+        return done > 0 and state.history[-1].steps == state.last_step
     return done >= training.epochs or (done > 0 and done - state.best.epoch >= training.patience)
 
 

@@ -39,17 +39,23 @@ def initial_model(folder: Path, classes: int, seed: int, pad_id: int) -> PreTrai
         )
     # A head that came with the model was trained for other classes, even if as many.
     encoder = {id(parameter) for parameter in model.base_model.parameters()}
-    spread = getattr(model.config, "initializer_range", 0.02)
     for name, parameter in model.named_parameters():
         if name in missing or id(parameter) not in encoder:
-            parameter.data = _draw(name, parameter.shape, seed, spread)
+            parameter.data = _draw(name, parameter.shape, seed, model)
     return model
 
 
-def _draw(name: str, shape: torch.Size, seed: int, spread: float) -> torch.Tensor:
+def draw_afresh(model: PreTrainedModel, seed: int) -> None:
+    """Undo pre-training. The head stays as the seed drew it."""
+    for name, parameter in model.named_parameters():
+        parameter.data = _draw(name, parameter.shape, seed, model)
+
+
+def _draw(name: str, shape: torch.Size, seed: int, model: PreTrainedModel) -> torch.Tensor:
     if len(shape) < 2:
         return torch.zeros(shape) if name.endswith("bias") else torch.ones(shape)
     # Torch's own draws depend on the processor, and a ticket may run on another node than its
     # parent. NumPy promises that RandomState's never change.
     random = np.random.RandomState([seed, zlib.crc32(name.encode())])
+    spread = getattr(model.config, "initializer_range", 0.02)
     return torch.from_numpy(random.normal(0, spread, shape)).float()

@@ -3,7 +3,8 @@
 This computes with a stock model's own modules, so its weights and their names stay as they are.
 """
 
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -48,16 +49,22 @@ class PackedModel:
 
     def __call__(self, batch: Tensors) -> Tensor:
         """The logits of a batch from `packed_inputs`."""
+        (firsts,) = deque(self.hidden_states(batch), maxlen=1)
+        logits: Tensor = self.head(firsts)
+        return logits
+
+    def hidden_states(self, batch: Tensors) -> Iterator[Tensor]:
+        """After each layer. The last has only each text's first token."""
         hidden = self._model.base_model.embeddings(
             input_ids=batch["tokens"][None],
             position_ids=batch["positions"][None] + self._first_position,
         )[0]
         for layer in self._layers[:-1]:
             hidden = self._layer(layer, self._heads, hidden, batch)
-        logits: Tensor = self._head(_last_layer(self._layers[-1], self._heads, hidden, batch))
-        return logits
+            yield hidden
+        yield _last_layer(self._layers[-1], self._heads, hidden, batch)
 
-    def _head(self, firsts: Tensor) -> Any:
+    def head(self, firsts: Tensor) -> Any:
         model = self._model
         if self._family == "roberta":
             return model.classifier(firsts[:, None])

@@ -36,14 +36,25 @@ class TrainingState:
     compute: Compute
     # Summed over the epoch so far. It stays on the device, so that no step waits to read it.
     loss: Tensor
+    # If set, the run ends after this step, no sooner, and keeps its last weights.
+    last_step: int | None = None
     step: int = 0
+    # Only of a mask that changes during the run.
+    pruned: dict[str, Tensor] = field(default_factory=dict)
     history: list[Epoch] = field(default_factory=list)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
     # Of the validation rows.
     best_logits: Tensor = field(default_factory=lambda: torch.empty(0))
 
     @classmethod
-    def start(cls, model: nn.Module, training: Training, seed: int, compute: Compute) -> Self:
+    def start(
+        cls,
+        model: nn.Module,
+        training: Training,
+        seed: int,
+        compute: Compute,
+        last_step: int | None = None,
+    ) -> Self:
         torch.manual_seed(seed)
         device = compute.device
         model.to(device)
@@ -57,7 +68,8 @@ class TrainingState:
             fused=True,
             capturable=compute.graphs,
         )
-        return cls(model, optimizer, compute.loss_scaler(), compute, torch.zeros((), device=device))
+        loss = torch.zeros((), device=device)
+        return cls(model, optimizer, compute.loss_scaler(), compute, loss, last_step)
 
     def set_learning_rate(self, rate: float) -> None:
         for group in self.optimizer.param_groups:
@@ -65,7 +77,9 @@ class TrainingState:
 
     @property
     def best(self) -> Epoch:
-        """Of equally good epochs, the first."""
+        """The epoch to keep. Of equally good ones, the first."""
+        if self.last_step:
+            return self.history[-1]
         return max(self.history, key=lambda epoch: epoch.validation_accuracy)
 
     def weights(self) -> dict[str, Tensor]:
@@ -78,6 +92,7 @@ class TrainingState:
         groups = {
             "weights": self.model.state_dict(),
             "best": self.best_weights,
+            "pruned": self.pruned,
             **{f"optimizer{index}": tensors for index, tensors in moments.items()},
             "other": {
                 "loss": self.loss,
@@ -108,6 +123,7 @@ class TrainingState:
             self.scaler.load_state_dict(scaler)
         self.model.load_state_dict(groups.pop("weights"))
         self.best_weights = groups.pop("best", {})
+        self.pruned = groups.pop("pruned", {})
 
         other = groups.pop("other")
         self.loss.copy_(other["loss"])

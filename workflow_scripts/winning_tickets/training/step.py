@@ -2,6 +2,7 @@
 
 import torch
 from torch import Tensor
+from torch.nn.functional import cross_entropy
 
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.study.config import Training
@@ -16,7 +17,7 @@ class Stepper:
 
     def __init__(self, state: TrainingState, mask: Mask, training: Training) -> None:
         self.classifier = Classifier(state.model, state.compute)
-        self._state = state
+        self.state = state
         self._max_grad_norm = training.max_grad_norm
         self._masked = {name: state.model.get_parameter(name) for name in mask.pruned}
         # Ones and zeros, since multiplying by them is several times faster than filling by a mask.
@@ -30,35 +31,38 @@ class Stepper:
         for (name, weight), kept in zip(self._masked.items(), self._kept, strict=True):
             pruned = mask.pruned[name].to(weight.device)
             kept.copy_(~pruned)
-            moments = self._state.optimizer.state.get(weight, {}).values()
+            moments = self.state.optimizer.state.get(weight, {}).values()
             for tensor in (weight, *(moment for moment in moments if moment.ndim)):
                 tensor.masked_fill_(pruned, 0)
 
     def step(self, examples: Examples, batch: Rows, learning_rate: float) -> None:
         def accumulate(parts: list[Rows]) -> Tensor:
             # What an attempt that ran out of memory has left.
-            self._state.optimizer.zero_grad()
+            self.state.optimizer.zero_grad()
             inputs = (self.classifier.inputs(examples, part) for part in parts)
             return torch.stack([self._backward(part, len(batch)) for part in inputs]).sum()
 
-        self._state.set_learning_rate(learning_rate)
+        self.state.set_learning_rate(learning_rate)
         if not self.classifier.can_replay:
             # This also frees their memory, if that has run out.
             self._graphs = None
         if not (self._graphs and self._graphs.replay(self.classifier.inputs(examples, batch))):
             self._update(self.classifier.in_parts(accumulate, examples, batch))
-        self._state.step += 1
+        self.state.step += 1
 
     def _whole_step(self, inputs: Tensors) -> None:
         self._update(self._backward(inputs, len(inputs["labels"])))
 
     def _backward(self, inputs: Tensors, batch_size: int) -> Tensor:
-        loss = self.classifier.summed_loss(inputs)
-        self._state.scaler.scale(loss / batch_size).backward()
+        loss = self._summed_loss(inputs)
+        self.state.scaler.scale(loss / batch_size).backward()
         return loss.detach()
 
+    def _summed_loss(self, inputs: Tensors) -> Tensor:
+        return cross_entropy(self.classifier.logits(inputs), inputs["labels"], reduction="sum")
+
     def _update(self, loss: Tensor) -> None:
-        state = self._state
+        state = self.state
         state.loss.add_(loss)
         state.scaler.unscale_(state.optimizer)
         self._mask_gradients()

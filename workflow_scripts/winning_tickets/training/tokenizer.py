@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+from copy import deepcopy
 from itertools import chain
 from pathlib import Path
 
@@ -37,6 +38,14 @@ class Tokenizer:
         if 0 < (positions := getattr(config, "max_position_embeddings", 0)) < self._limit:
             # RoBERTa and its relatives spend two positions on padding.
             self._limit = positions - 2
+
+    def save(self, folder: Path, max_length: int) -> None:
+        """So that plain `transformers` makes the same ids as `encode`."""
+        tokenizer = deepcopy(self._tokenizer)
+        tokenizer.model_max_length = min(max_length, self._limit)
+        tokenizer.pad_token_id = self.vocabulary.pad_id
+        tokenizer.init_kwargs["split_special_tokens"] = True
+        tokenizer.save_pretrained(folder)
 
     def encode(self, table: pd.DataFrame, classes: list[str], max_length: int) -> Examples:
         if max_length > self._limit:

@@ -1,0 +1,114 @@
+"""Verdicts and the answer, from runs whose predictions the tests lay down."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.studies import edited, plan
+from winning_tickets.files import write_json
+from winning_tickets.report.answer import answer_text
+from winning_tickets.report.runs import runs_table
+from winning_tickets.report.summary import summary_text
+from winning_tickets.report.tickets import tickets_table
+
+ROWS = 2000
+STUDY = {
+    "data": {"path": "demo"},
+    "pruning": {"methods": ["one_shot"], "ratios": [0.5, 0.7, 0.9], "controls": ["random_mask"]},
+}
+
+
+@pytest.fixture
+def judged(finished, settings):
+    template = finished.summary(finished.baselines[0].run)
+
+    def judged(accuracy, **edits):
+        """`accuracy` is a function of a run and a split."""
+        study = plan(edited(STUDY, edits))
+        for place, run in enumerate(study.runs.values()):
+            size = 67e6 if run.tokens.model.name == "distilbert" else 110e6
+            metrics = {"accuracy": accuracy(run, "test"), "sparsity": run.sparsity}
+            metrics |= {"parameters": int(size), "parameters_left": int(size - 85e6 * run.sparsity)}
+            write_json(study.marker(run), template | metrics | {"steps": run.training.epochs})
+            rows = pd.concat(predictions(s, accuracy(run, s)) for s in ("validation", "test"))
+            shuffled = rows.sample(frac=1, random_state=place)
+            shuffled.to_parquet(study.folder(run) / "predictions.parquet")
+        runs = runs_table(study)
+        tickets = tickets_table(study, runs)
+        text = summary_text(runs, tickets) + " ".join(answer_text(study, tickets).split())
+        return tickets.set_index(["method", "target_sparsity"]), text
+
+    return judged
+
+
+def predictions(split, accuracy):
+    place = np.arange(ROWS)
+    labels = place % 2
+    predicted = np.where(place < round(accuracy * ROWS), labels, 1 - labels)
+    ids = place + ROWS * (split == "test")
+    return pd.DataFrame({"id": ids, "split": split, "label": labels, "prediction": predicted})
+
+
+def holding_up_to(sparsity):
+    return lambda run, _: 0.9 if run.sparsity <= sparsity else 0.85
+
+
+def test_the_answer_is_the_sparsest_match_beside_distilbert(judged):
+    edits = {"models": ["bert", "distilbert"], "pruning": {"models": ["bert"]}}
+    tickets, text = judged(holding_up_to(0.7), **edits)
+    one_shot = tickets.loc["one_shot"]
+    assert one_shot["verdict"].tolist() == ["matches", "matches", "worse"]
+    assert one_shot["difference"].tolist() == pytest.approx([0, 0, -0.05])
+    assert one_shot["sparsest_match"].tolist() == [False, True, False]
+    assert tickets["winning_ticket"].tolist() == [True, True, *[False] * 4]
+    assert "70% sparsity (one-shot) is the sparsest within 1 point" in text
+    assert "50.5 million of 110 million parameters, beside DistilBERT's 67.0 million" in text
+    assert f"export results/{one_shot['path'][0.7]} DIR" in text
+
+
+def test_the_test_rows_have_no_say_in_the_choice(judged):
+    def accuracy(run, split):
+        return 0.85 if (run.sparsity, split) in [(0.7, "validation"), (0.5, "test")] else 0.9
+
+    tickets, text = judged(accuracy)
+    assert tickets.loc["one_shot", "sparsest_match"].tolist() == [True, False, False]
+    assert "the test rows show it to be worse (-5.0 points" in text
+    assert "winning ticket" not in text
+
+
+def test_gradual_is_never_called_a_ticket_and_its_cost_is_given(judged):
+    def accuracy(run, _):
+        return 0.9 if run.kind == "gradual" or run.sparsity <= 0.5 else 0.85
+
+    pruning = {"methods": ["one_shot", "gradual"], "gradual": {"epochs": 35}}
+    tickets, text = judged(accuracy, pruning=pruning)
+    assert set(tickets.loc["gradual", "verdict"]) == {"matches"}
+    assert not tickets.loc["gradual", "winning_ticket"].any()
+    assert "90% sparsity (gradual)" in text
+    assert "It is no ticket, and took 3.5 times its parent's steps" in text
+    assert "Of the tickets it is 50% sparsity (one-shot)" in text
+
+
+def test_a_run_that_is_rewound_late_is_no_winning_ticket(judged):
+    tickets, text = judged(holding_up_to(0.9), pruning={"rewind": [0.1]})
+    assert (set(tickets["verdict"]), tickets["winning_ticket"].any()) == ({"matches"}, False)
+    assert "It is no ticket, since it starts from trained weights" in text
+
+
+def test_one_seed_never_matches(judged):
+    tickets, text = judged(holding_up_to(0.7), seeds=[1])
+    assert set(tickets["verdict"]) == {"undecided", "worse"}
+    assert set(tickets["interval"]) == {"rows"}
+    assert "one seed cannot show a match" in text
+
+
+def test_nothing_matches_a_parent_that_has_collapsed(judged):
+    tickets, text = judged(lambda run, _: 0.5 if run.seed == 2 else 0.9)
+    assert set(tickets["verdict"]) == {"undecided"}
+    assert "Warning: a dense parent of bert, light cleaning, has collapsed" in text
+
+
+def test_an_answer_without_a_match_says_how_near_it_came(judged):
+    _, text = judged(holding_up_to(0))
+    assert "no sparsity is shown to be within 1 point" in text
+    assert "50% sparsity (one-shot) is worse (-5.0 points" in text

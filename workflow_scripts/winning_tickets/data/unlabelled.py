@@ -1,0 +1,45 @@
+"""Reading texts that are to be labelled. Unlike in training, no row is dropped."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from winning_tickets.data.columns import all_columns
+from winning_tickets.data.formats import read_rows
+from winning_tickets.data.limits import MAX_TEXT_CHARACTERS, check_size
+from winning_tickets.errors import UserError
+from winning_tickets.study.config import Data
+from winning_tickets.study.raw_files import how_to_read
+from winning_tickets.study.stages import RawFile
+
+
+def read_unlabelled(path: Path, data: Data, ids: bool) -> tuple[pd.DataFrame, pd.Series]:
+    """The file's columns as text, and the texts. With `ids`, a line is `id,text`."""
+    if not path.is_file():
+        raise UserError("There is no such file.")
+    check_size(path.stat().st_size)
+    is_table = data.text_column is not None or data.separator is not None
+    if ids and is_table:
+        raise UserError("--ids reads lines, not columns. Leave out --text-column and --separator.")
+    raw = RawFile("", str(path), **how_to_read("" if ids else str(path), data, not is_table))
+    table, column = all_columns(read_rows(path.read_bytes(), raw), raw.text_column)
+    if ids:
+        table, column = _split_off_ids(table["text"]), 1
+    if table.empty:
+        raise UserError("It has no rows to label.")
+    texts = table.iloc[:, column]
+    if (long := texts.str.len() > MAX_TEXT_CHARACTERS).any():
+        raise UserError(
+            f"Text {long.argmax() + 1} has over {MAX_TEXT_CHARACTERS:,} characters. Shorten it."
+        )
+    return table, texts
+
+
+def _split_off_ids(lines: pd.Series) -> pd.DataFrame:
+    if (lacking := ~lines.str.contains(",") & (lines.str.strip() != "")).any():
+        raise UserError(
+            f"Line {lacking.argmax() + 1} has no comma after its id. Mend it, or leave out --ids."
+        )
+    return pd.DataFrame(
+        (line.partition(",")[::2] for line in lines), columns=["id", "text"], dtype="str"
+    )

@@ -1,0 +1,12 @@
+"""Keeping users' text from being read as a formula or as markup."""
+
+import re
+
+
+def as_spreadsheet_text(cell: str) -> str:
+    """A spreadsheet takes what follows an apostrophe as text. A number is harmless as it is."""
+    return f"'{cell}" if re.match(r"(?![-+]?\d*\.?\d+\Z)\s*[-+=@]", cell) else cell
+
+
+def as_markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$!]", r"\\\g<0>", " ".join(text.split()))

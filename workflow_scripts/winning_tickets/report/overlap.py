@@ -1,0 +1,109 @@
+"""How far masks agree between seeds and between methods, beside what chance gives."""
+
+import textwrap
+from collections.abc import Iterator
+from itertools import combinations
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from winning_tickets.analysis.masks import overlap
+from winning_tickets.files import Json
+from winning_tickets.report.style import legend_below, line_look, series_name
+from winning_tickets.study.plan import Point, Study
+
+# A method's points at one rewind, by sparsity, in the order of their seeds.
+_Series = dict[float, list[Point]]
+
+
+def overlap_table(study: Study) -> pd.DataFrame:
+    rows = []
+    for (model, cleaning), masks in study.mask_counts.items():
+        counts, series = study.summary(masks), _series(study, model, cleaning)
+        rows += [_row(counts, "seeds", pairs) for pairs in _between_seeds(series)]
+        rows += [_row(counts, "methods", pairs) for pairs in _between_methods(series)]
+    return pd.DataFrame(rows).astype({"rewind": float, "other_rewind": float})
+
+
+def _series(study: Study, model: str, cleaning: str) -> list[_Series]:
+    series: dict[tuple[str, float | None], _Series] = {}
+    for point in study.points:
+        if point.has_own_mask and (point.model, point.cleaning) == (model, cleaning):
+            own = series.setdefault((point.method, point.rewind), {})
+            own.setdefault(point.run.sparsity, []).append(point)
+    return list(series.values())
+
+
+def _between_seeds(series: list[_Series]) -> Iterator[list[tuple[Point, Point]]]:
+    for own in series:
+        yield from (list(combinations(seeds, 2)) for seeds in own.values() if len(seeds) > 1)
+
+
+def _between_methods(series: list[_Series]) -> Iterator[list[tuple[Point, Point]]]:
+    """Rounds at a fixed rate do not meet the ratios, so a mask faces the nearest in sparsity."""
+    for one, other in combinations(series, 2):
+        for sparsity, seeds in other.items():
+            _, nearest = min((abs(own - sparsity), own) for own in one)
+            yield list(zip(one[nearest], seeds, strict=True))
+
+
+def _row(counts: Json, between: str, pairs: list[tuple[Point, Point]]) -> Json:
+    shares = pd.DataFrame(
+        [overlap(counts, one.run.fingerprint, other.run.fingerprint) for one, other in pairs],
+        columns=["overlap", "chance"],
+    )
+    row: Json = {"model": pairs[0][0].model, "cleaning": pairs[0][0].cleaning, "between": between}
+    for prefix, point in zip(("", "other_"), pairs[0], strict=True):
+        named = {
+            "method": point.method,
+            "rewind": point.rewind,
+            "target_sparsity": point.run.sparsity,
+        }
+        row |= {prefix + name: value for name, value in named.items()}
+    return row | {
+        "pairs": len(pairs),
+        "overlap": shares["overlap"].mean(),
+        "min": shares["overlap"].min(),
+        "max": shares["overlap"].max(),
+        "chance": shares["chance"].mean(),
+    }
+
+
+def overlap_figure(table: pd.DataFrame) -> Figure:
+    """A row for each model and cleaning: between seeds, and between the first method and others."""
+    first = table.iloc[0]
+    is_first = (table["method"] == first["method"]) & ~(table["rewind"] > first["rewind"])
+    titles = {
+        "seeds": "Between seeds",
+        "methods": f"With {series_name(first['method'], first['rewind']).lower()}, same seed",
+    }
+    table = table[is_first | (table["between"] == "seeds")]
+    # Later rewinds would crowd the figure; the table has them.
+    table = table[
+        ~(table["other_rewind"] > first["rewind"]) | (table["other_method"] == first["method"])
+    ]
+    models, kinds = table.groupby(["model", "cleaning"], sort=False), table["between"].unique()
+    figure = Figure(figsize=(6.5, 0.9 + 2.7 * len(models)), layout="constrained")
+    parts = figure.subfigures(len(models), squeeze=False)[:, 0]
+    for ((model, cleaning), rows), part in zip(models, parts, strict=True):
+        part.suptitle(textwrap.fill(f"{model}, {cleaning} cleaning", 60))
+        panels = part.subplots(1, len(kinds), sharey=True, squeeze=False)[0]
+        for between, axes in zip(kinds, panels, strict=True):
+            _draw(axes, rows[rows["between"] == between])
+            axes.set_title(titles[between])
+        panels[0].set_ylabel("Kept by both, of those kept by either")
+    legend_below(figure, "Mean over pairs of masks. Dotted: what chance gives")
+    return figure
+
+
+def _draw(axes: Axes, rows: pd.DataFrame) -> None:
+    for _, series in rows.groupby(["other_method", "other_rewind"], sort=False, dropna=False):
+        method, rewind = series[["other_method", "other_rewind"]].iloc[0]
+        look, sparsities = line_look(method, rewind), series["other_target_sparsity"]
+        axes.plot(sparsities, series["overlap"], **look)
+        axes.plot(sparsities, series["chance"], color=look["color"], marker="_", linestyle=":")
+    axes.set(xlabel="Sparsity", xlim=(0, 1), ylim=(0, 1.05))
+    axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
+    axes.yaxis.set_major_formatter(PercentFormatter(xmax=1))

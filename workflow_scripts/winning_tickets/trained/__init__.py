@@ -1,0 +1,1 @@
+"""Using a finished run: exporting it, and labelling new text."""

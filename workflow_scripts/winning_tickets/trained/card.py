@@ -1,0 +1,132 @@
+"""The model card of an exported run."""
+
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+from rich.filesize import decimal
+
+from winning_tickets.files import Json
+from winning_tickets.report.escaping import as_markdown_text
+from winning_tickets.study.sources import DEMO_SOURCE, remembered_sources
+from winning_tickets.text.cleanings import ADD_NEGATED, CLEANINGS
+from winning_tickets.trained.model import TrainedModel
+from winning_tickets.trained.stored_run import StoredRun
+
+NO_SPEED_UP = (
+    "The zeros are scattered. They shrink a compressed file, but not the file itself or the model "
+    "in memory, and they do not speed up dense kernels."
+)
+_SCORES = {"accuracy": "Accuracy", "macro_f1": "Macro-F1", "mcc": "MCC", "tpr": "TPR", "tnr": "TNR"}
+_USAGE = """\
+With the `winning-tickets` command, which cleans the text too:
+
+```sh
+winning-tickets predict THIS_FOLDER texts.txt
+```
+
+With `transformers` alone, on text that is cleaned already:
+
+```python
+from transformers import pipeline
+
+classify = pipeline("text-classification", "THIS_FOLDER", truncation=True)
+classify("what a fine day")
+```"""
+
+
+class Sizes(NamedTuple):
+    raw: int
+    gzipped: int
+
+    def __str__(self) -> str:
+        return f"{decimal(self.raw)} on disk, and {decimal(self.gzipped)} compressed with gzip"
+
+
+def model_card(run: StoredRun, trained: TrainedModel, sizes: Sizes) -> str:
+    hub_name = run.settings["tokens"]["model"].get("hub_name")
+    front = {"library_name": "transformers", "pipeline_tag": "text-classification"}
+    front |= {"base_model": hub_name} if hub_name else {}
+    sparsity = run.metrics["sparsity"]
+    title = as_markdown_text(hub_name or "A text classifier")
+    paragraphs = [
+        "\n".join(["---", *(f"{key}: {json.dumps(value)}" for key, value in front.items()), "---"]),
+        f"# {title}, " + (f"{sparsity:.1%} sparse" if "mask" in run.settings else "dense"),
+        f"Labels a text as one of: {', '.join(map(as_markdown_text, trained.classes))}.",
+        *("## Use", _USAGE),
+        *("## Input", *_input(trained)),
+        *("## Data", *_data(run)),
+        *("## Training", *_training(run)),
+        *("## Metrics", *_metrics(run.metrics)),
+        *("## Sparsity and size", *_size(run, sizes)),
+    ]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _input(trained: TrainedModel) -> Iterator[str]:
+    steps = [step for step in trained.cleaning_steps if step != ADD_NEGATED]
+    name = next((f" (`{name}`)" for name, known in CLEANINGS.items() if known == steps), "")
+    listed = ", ".join(f"`{step}`" for step in steps)
+    needs = f"needs the cleaning that the training text had{name}: {listed}"
+    yield f"Text {needs if steps else 'needs no cleaning'}. The tokenizer cuts it as in training."
+    if trained.word_lists:
+        yield (
+            "`word_lists/` has what these steps read. The lists keep their own licences, and a "
+            "JamSpell model that was learnt from the training text holds words of it."
+        )
+
+
+def _data(run: StoredRun) -> Iterator[str]:
+    names = {source.sha256: Path(p).name for p, source in remembered_sources(run.results).items()}
+    names[DEMO_SOURCE.sha256] = "Tweets rated for Hutto and Gilbert (2014)"
+    data = run.cleaned["splits"]["data"]
+    digests = [raw["sha256"] for raw in (data if isinstance(data, list) else [data])]
+    yield "\n".join(
+        f"- {as_markdown_text(names.get(digest, 'A file'))}, SHA-256 `{digest}`"
+        for digest in digests
+    )
+    metrics = run.metrics
+    validation, test = (sum(map(sum, m["confusion"])) for m in (metrics["validation"], metrics))
+    yield f"Rows: {metrics['train_rows']:,} training, {validation:,} validation, {test:,} test."
+
+
+def _training(run: StoredRun) -> Iterator[str]:
+    training, metrics = run.settings["training"], run.metrics
+    environment = metrics["environment"]
+    yield (
+        f"Run `{run.folder.name}`, seed {run.settings['seed']}: {metrics['steps']:,} steps of "
+        f"{training['batch_size']} texts at a peak rate of {training['learning_rate']:g}, in "
+        f"{environment['precision']}, with winning-tickets {environment['winning_tickets']}."
+    )
+    if "ramp" in run.settings:
+        yield (
+            "It began as a fine-tuned dense model, which taught it while it was pruned gradually. "
+            "So it is not a lottery ticket."
+        )
+
+
+def _metrics(metrics: Json) -> Iterator[str]:
+    rows = (
+        f"| {name} | {metrics['validation'][key]:.3f} | {metrics[key]:.3f} |"
+        for key, name in _SCORES.items()
+        if key in metrics
+    )
+    yield "\n".join(["| | Validation | Test |", "|---|--:|--:|", *rows])
+    if positive := metrics.get("positive_class"):
+        yield f"TPR and TNR take {as_markdown_text(positive)} as the positive class."
+
+
+def _size(run: StoredRun, sizes: Sizes) -> Iterator[str]:
+    metrics = run.metrics
+    if mask := run.settings.get("mask"):
+        of = "attention and feed-forward matrices" + " and embeddings" * ("embeddings" in mask)
+        yield (
+            f"{metrics['sparsity']:.1%} of the weights in the {of} are zero, which leaves "
+            f"{metrics['parameters_left']:,} of the model's {metrics['parameters']:,} parameters. "
+            "`mask.safetensors` has a bit for each of those weights, 1 where it is kept, as "
+            "`numpy.packbits` packs them. Plain fine-tuning would fill the zeros again."
+        )
+    else:
+        yield f"It is not pruned, and has {metrics['parameters']:,} parameters."
+    yield f"The weights take {sizes}." + f" {NO_SPEED_UP}" * bool(mask)

@@ -1,0 +1,51 @@
+"""All that it takes to label raw text, from a run's folder or from an exported one."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from safetensors.torch import load_file
+from transformers import PreTrainedModel
+
+from winning_tickets.files import read_json, require
+from winning_tickets.study.stages import WEIGHTS
+from winning_tickets.trained.stored_run import StoredRun
+from winning_tickets.training.models import initial_model
+
+# In an exported folder: what is done to a text before the model sees it, and the class names.
+PIPELINE = "winning_tickets.json"
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    # The folder with the architecture and the tokenizer.
+    pretrained: Path
+    weights: Path
+    classes: list[str]
+    max_length: int
+    cleaning_steps: list[str]
+    word_lists: dict[str, Path]
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        if not (folder / PIPELINE).is_file():
+            return cls.of_run(StoredRun.open(folder))
+        stored = read_json(folder / PIPELINE)
+        stored["word_lists"] = {step: folder / file for step, file in stored["word_lists"].items()}
+        return cls(folder, folder / WEIGHTS, **stored)
+
+    @classmethod
+    def of_run(cls, run: StoredRun) -> Self:
+        return cls(
+            pretrained=run.pretrained,
+            weights=require(run.folder, WEIGHTS),
+            classes=run.metrics["classes"],
+            max_length=run.settings["tokens"]["max_length"],
+            cleaning_steps=run.cleaned["cleaning_steps"],
+            word_lists=run.word_lists,
+        )
+
+    def load(self, pad_id: int) -> PreTrainedModel:
+        model = initial_model(self.pretrained, len(self.classes), seed=0, pad_id=pad_id)
+        model.load_state_dict(load_file(self.weights))
+        return model

@@ -1,0 +1,105 @@
+"""Labelling a file with a trained model."""
+
+import csv
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import nullcontext
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from rich.console import Console
+from rich.progress import track
+
+from winning_tickets.data.unlabelled import read_unlabelled
+from winning_tickets.errors import UserError
+from winning_tickets.files import atomic
+from winning_tickets.report.escaping import as_spreadsheet_text
+from winning_tickets.study.config import Data
+from winning_tickets.text.cleanings import clean
+from winning_tickets.trained.model import TrainedModel
+from winning_tickets.training.classifier import Classifier
+from winning_tickets.training.compute import Compute, suit_changing_shapes
+from winning_tickets.training.device import claim_device
+from winning_tickets.training.tokenizer import Tokenizer
+
+_ROWS_AT_ONCE = 5000
+
+
+def predict_file(
+    run: Path,
+    data: Data,
+    ids: bool,
+    output: Path | None,
+    batch_size: int,
+    device: str,
+    precision: str,
+) -> int:
+    """Returns the number of rows."""
+    trained = TrainedModel.open(run)
+    table, texts = _read(data, ids)
+    with claim_device(device, on_cluster=False) as claimed:
+        suit_changing_shapes(claimed)
+        shares = probabilities(trained, texts, Compute.on(claimed, precision), batch_size)
+    _write(_labelled(table, shares), output)
+    return len(table)
+
+
+def probabilities(
+    trained: TrainedModel, texts: pd.Series, compute: Compute, batch_size: int
+) -> pd.DataFrame:
+    """A row for each raw text, and a column for each class."""
+    tokenizer = Tokenizer(trained.pretrained)
+    model = trained.load(tokenizer.vocabulary.pad_id)
+    classifier = Classifier(model.to(compute.device), compute)
+    parts = []
+    for some in _in_parts(texts):
+        cleaned = list(clean(some, trained.cleaning_steps, trained.word_lists))
+        rows = pd.DataFrame({"id": 0, "text": cleaned, "label": trained.classes[0]})
+        examples = tokenizer.encode(rows, trained.classes, trained.max_length)
+        parts.append(classifier.predict(examples, batch_size, lambda: None).softmax(dim=1).numpy())
+    return pd.DataFrame(np.concatenate(parts), columns=trained.classes)
+
+
+def _read(data: Data, ids: bool) -> tuple[pd.DataFrame, pd.Series]:
+    path = Path(data.paths[0])
+    try:
+        return read_unlabelled(path, data, ids)
+    except UserError as error:
+        # The reader's messages name keys of the config, for which the command has options.
+        message = re.sub(r"; or, for one file a class[^.]+\.path[^.]+", "", str(error))
+        message = re.sub(r"data\.(\w+)", lambda key: "--" + key[1].replace("_", "-"), message)
+        raise UserError(f"{path}: {message}") from None
+
+
+def _labelled(table: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
+    """The file's columns, then ours. One of its own whose name is taken gets `input_` before it."""
+    ours = shares.add_prefix("probability_")
+    ours.insert(0, "prediction", shares.idxmax(axis="columns"))
+    names: list[str] = []
+    for name in table.columns:
+        while name in names or name in ours:
+            name = f"input_{name}"
+        names.append(name)
+    return pd.concat([table.set_axis(names, axis="columns"), ours], axis="columns")
+
+
+def _write(table: pd.DataFrame, output: Path | None) -> None:
+    """Parquet keeps text as it is. In CSV it is quoted, and cannot be taken for a formula."""
+    with atomic(output) if output else nullcontext(sys.stdout.buffer) as file:
+        if output and output.suffix.lower() == ".parquet":
+            table.to_parquet(file, index=False)
+            return
+        safe = table.map(lambda c: as_spreadsheet_text(c) if isinstance(c, str) else round(c, 6))
+        safe = safe.rename(columns=as_spreadsheet_text)
+        safe.to_csv(file, index=False, quoting=csv.QUOTE_NONNUMERIC)
+
+
+def _in_parts(texts: pd.Series) -> Iterator[list[str]]:
+    console = Console(stderr=True)
+    starts = range(0, len(texts), _ROWS_AT_ONCE)
+    for start in track(
+        starts, "Labelling", console=console, transient=True, disable=not console.is_terminal
+    ):
+        yield texts.iloc[start : start + _ROWS_AT_ONCE].tolist()

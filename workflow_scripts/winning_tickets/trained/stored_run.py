@@ -1,0 +1,67 @@
+"""A finished run and what it was made from, found from its folder alone, with no config."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from winning_tickets.errors import UserError
+from winning_tickets.files import Json, read_json, require
+from winning_tickets.study.fingerprint import SETTINGS, Stage
+from winning_tickets.study.stages import JAMSPELL_MODEL, METRICS, PRETRAINED, WordList
+
+
+@dataclass(frozen=True)
+class StoredRun:
+    folder: Path
+    settings: Json
+    metrics: Json
+
+    @classmethod
+    def open(cls, folder: Path) -> Self:
+        if not (folder / SETTINGS).is_file() or "seed" not in read_json(folder / SETTINGS):
+            raise UserError(
+                f"{folder} is not a run's folder. Join the results folder and a `path` from "
+                "tables/runs.csv, as in results/runs/bert/seed1/one_shot-0.5-0123456789."
+            )
+        if not (folder / METRICS).is_file():
+            raise UserError(f"The run {folder} has not finished. See `winning-tickets status`.")
+        return cls(folder.resolve(), read_json(folder / SETTINGS), read_json(folder / METRICS))
+
+    @property
+    def results(self) -> Path:
+        """A run lies in runs/MODEL/SEED."""
+        return (self.folder / "../../../..").resolve()
+
+    @property
+    def cleaned(self) -> Json:
+        settings: Json = self.settings["tokens"]["cleaned"]
+        return settings
+
+    @property
+    def pretrained(self) -> Path:
+        folder = self._find("models/*", self.settings["tokens"]["model"], "pretrained model")
+        return require(folder, f"{PRETRAINED}/config.json").parent
+
+    @property
+    def word_lists(self) -> dict[str, Path]:
+        """By the cleaning step that reads each."""
+        files = {}
+        for settings in self.cleaned.get("word_lists", []):
+            folder = self._find("word_lists/*", settings, "word list")
+            files[settings["name"]] = require(folder, WordList(settings["name"]).file)
+        if "jamspell" in self.cleaned["cleaning_steps"] and "jamspell" not in files:
+            folder = self._find("prepared/cleaned-*", self.cleaned, "JamSpell model")
+            files["jamspell"] = require(folder, JAMSPELL_MODEL)
+        return files
+
+    def _find(self, pattern: str, settings: Json, what: str) -> Path:
+        """By settings, since a later version of a stage would give them another fingerprint."""
+        for marker in sorted(self.results.glob(f"{pattern}/{Stage.MARKER}")):
+            stored = read_json(require(marker.parent, SETTINGS))
+            del stored["fingerprint"]
+            if stored == settings:
+                return marker.parent
+        raise UserError(
+            f"The run's {what} is not in {self.results / pattern}. Leave the run in its "
+            "results folder. If that was deleted, the targets `downloads` and `cleaned` restore it."
+        )
