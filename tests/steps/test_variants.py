@@ -143,6 +143,18 @@ def test_gradual_on_a_gpu(graphs, finished_settings):
     assert (metrics["sparsity"], metrics["accuracy"] > 0.9) == (pytest.approx(0.8, abs=1e-3), True)
 
 
+def test_gradual_ranks_by_magnitude_only_until_it_has_a_gradient(with_pruning):
+    def overlap_with_one_shot(ramp):
+        study = with_pruning(**GRADUAL | {"gradual": {"epochs": 1, "ramp": ramp}})
+        run = run_of(study, "gradual", 0.8)
+        ours, parent = mask_of(make(study, run), run), weights_of(study, run.parent)
+        plain = global_magnitude({name: parent[name] for name in ours}, 0.8).pruned
+        return torch.cat([(ours[name] == plain[name]).flatten() for name in ours]).float().mean()
+
+    assert overlap_with_one_shot(ramp=0.001) == 1
+    assert overlap_with_one_shot(ramp=0.5) < 0.95
+
+
 def test_gradual_learns_from_its_parent_and_not_from_the_labels(with_pruning):
     study = with_pruning(**GRADUAL)
     run = run_of(study, "gradual", 0.8)

@@ -117,6 +117,31 @@ def test_fingerprints_stay_as_they_are():
     ]
 
 
+def test_fingerprints_of_the_other_kinds_of_run_stay_as_they_are():
+    controls = ["reinit", "pretrained_mask", "scratch"]
+    pruning = {"ratios": [0.5], "methods": ["one_shot", "gradual"], "controls": controls}
+    study = planned(pruning=pruning | {"rewind": [0.1, 1], "embeddings": True})
+    assert [folder.split("/")[-1] for folder in study.runs] == [
+        "dense-1446222830",
+        "rewind_point-0.1-63b54c5f17",
+        "one_shot-0.5-rewind0.1-ee636da421",
+        "one_shot-0.5-rewind1-1a0e23282b",
+        "gradual-0.5-e934e9249a",
+        "reinit-0.5-7566b3dd1d",
+        "pretrained_mask-0.5-rewind0.1-2df345b4e8",
+        "pretrained_mask-0.5-rewind1-9596f85f51",
+        "scratch-2ea3ca7cf9",
+    ]
+
+
+@pytest.mark.parametrize(("parent", "own"), [(3e-5, 1.5e-4), (3e-4, 6e-4), (1e-3, 1e-3)])
+def test_gradual_s_defaults_scale_from_its_parent_s_settings(parent, own):
+    edits = {"training": {"epochs": 2, "learning_rate": parent}}
+    default = run_of(planned(**edits, pruning={"methods": ["gradual"]}), "gradual", 0.6)
+    spelt = {"methods": ["gradual"], "gradual": {"epochs": 6, "learning_rate": own}}
+    assert run_of(planned(**edits, pruning=spelt), "gradual", 0.6).folder == default.folder
+
+
 def test_a_cleaning_can_start_from_another_and_leave_steps_out():
     study = planned(cleanings=["mine"], cleaning_steps={"mine": ["light", "-urls", "slang"]})
     steps = ("entities", "encoding", "users", "whitespace", "slang")

@@ -29,7 +29,8 @@ SPLITS = ("train", "validation", "test")
 _SPLIT_NAMES = {name: name for name in SPLITS} | {"training": "train"}
 _SPLIT_NAMES |= dict.fromkeys(["dev", "val", "valid"], "validation")
 # Times the parent's. docs/method.md has the experiment.
-_GRADUAL_EPOCHS, _GRADUAL_RATE = 4, 4
+_GRADUAL_EPOCHS, _GRADUAL_RATE = 3, 5
+_HIGHEST_GRADUAL_RATE = 6e-4
 
 
 def _check_share(value: float) -> float:
@@ -164,7 +165,8 @@ class Gradual(Section):
 
     def training(self, parent: Training) -> Training:
         epochs = self.epochs or _GRADUAL_EPOCHS * parent.epochs
-        rate = self.learning_rate or _GRADUAL_RATE * parent.learning_rate
+        raised = min(_GRADUAL_RATE * parent.learning_rate, _HIGHEST_GRADUAL_RATE)
+        rate = self.learning_rate or max(raised, parent.learning_rate)
         # Rounded, so that writing out the default trains nothing.
         changes = {"epochs": epochs, "patience": epochs, "learning_rate": float(f"{rate:.12g}")}
         return parent.model_copy(update=changes)

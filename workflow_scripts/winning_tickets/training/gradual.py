@@ -38,13 +38,22 @@ class GradualStepper(Stepper):
     def step(self, examples: Examples, batch: Rows, learning_rate: float) -> None:
         state = self.state
         if sparsity := self._sparsities.get(state.step):
-            mask = self._rank(self._masked, sparsity, Mask(state.pruned))
+            mask = self._rank(self._importances(), sparsity, Mask(state.pruned))
             state.pruned = mask.pruned
             self.prune(mask)
         if state.model.training:
             # Dropout would only blur the copy.
             state.model.eval()
         super().step(examples, batch, learning_rate)
+
+    def _importances(self) -> dict[str, Tensor]:
+        """A weight times the usual size of its gradient, of which AdamW keeps a record."""
+        importances = {}
+        for name, weight in self._masked.items():
+            square = self.state.optimizer.state.get(weight, {}).get("exp_avg_sq", 0)
+            # Student and teacher start equal, so at first there may be no gradient to go by.
+            importances[name] = weight.detach() * (square**0.5 + 1e-12)
+        return importances
 
     def _summed_loss(self, inputs: Tensors) -> Tensor:
         logits, hidden = self.classifier.logits_and_hidden(inputs)
