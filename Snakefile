@@ -5,6 +5,7 @@ include: "rules/common.smk"
 include: "rules/downloads.smk"
 include: "rules/data.smk"
 include: "rules/training.smk"
+include: "rules/analyses.smk"
 include: "rules/report.smk"
 
 

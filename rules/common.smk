@@ -7,7 +7,7 @@ import sys
 from winning_tickets.errors import exit_on_user_error
 from winning_tickets.jobs import requests
 from winning_tickets.jobs.controller import CHECK_LOG, Controller
-from winning_tickets.jobs.costs import RunCost, cleaning_threads
+from winning_tickets.jobs.costs import cleaning_threads, job_cost
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.study.sources import DEMO
 from winning_tickets.study.stages import VIEW_FILES
@@ -54,7 +54,7 @@ def stage(wildcards):
 
 
 def cost(wildcards):
-    return RunCost.of(study, stage(wildcards))
+    return job_cost(study, stage(wildcards))
 
 
 def is_new(stage):
@@ -73,6 +73,10 @@ def made_from(inputs_of):
 def stamped(name):
     """Outputs that make a fixed-path rule run again when the config changes, or changes back."""
     return [directory(study.stamp(name).parent), touch(study.stamp(name))]
+
+
+def table_files(*names):
+    return [RESULTS / f"tables/{name}.csv" for name in names]
 
 
 def figure_files(*names):

@@ -63,10 +63,10 @@ rule count_masks:
 
 rule compare_masks:
     input:
-        markers(study.mask_counts.values()),
+        markers(study.analyses.mask_counts.values()),
     output:
-        [RESULTS / f"tables/{name}.csv" for name in study.mask_reports],
-        figure_files(*study.mask_reports),
+        table_files(*study.analyses.mask_reports),
+        figure_files(*study.analyses.mask_reports),
         stamped("masks"),
     log:
         RESULTS / "logs/compare_masks.log",
@@ -76,7 +76,7 @@ rule compare_masks:
 
 
 CLEANINGS_COMPARED = rules.compare_cleanings.output if len(study.cleanings) > 1 else []
-MASKS_COMPARED = rules.compare_masks.output if study.mask_counts else []
+MASKS_COMPARED = rules.compare_masks.output if study.analyses.mask_counts else []
 # Rows that are split already were counted at the start.
 ROWS_COUNTED = rules.warn_of_few_rows.output if is_new(study.splits) else []
 
@@ -102,3 +102,4 @@ rule figures:
         rules.draw_figures.output,
         CLEANINGS_COMPARED,
         MASKS_COMPARED,
+        [getattr(rules, name).input for name in study.analyses.wanted],

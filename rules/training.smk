@@ -2,6 +2,14 @@
 
 # New runs wait for these too, so that a missing word list shows before any training.
 TO_CLEAN = [cleaned for cleaned in study.cleanings.values() if is_new(cleaned)]
+ON_A_DEVICE = resources_from(
+    requests.training_place,
+    lambda w, attempt: requests.training_amounts(controller.launch, cost(w), attempt),
+)
+
+
+def threads_on_a_device(wildcards):
+    return known.threads(controller.launch.expects_gpu) if (known := cost(wildcards)) else 1
 
 
 rule train:
@@ -14,13 +22,10 @@ rule train:
     wildcard_constraints:
         folder="runs/.+",
     # Iterative rounds go first, or the study would end with one of them running alone.
-    priority: lambda wildcards: study.longest_chains[wildcards.folder]
-    threads: lambda w: known.threads(controller.launch.expects_gpu) if (known := cost(w)) else 1
+    priority: lambda wildcards: study.longest_chains.get(wildcards.folder, 0)
+    threads: threads_on_a_device
     resources:
-        **resources_from(
-            requests.training_place,
-            lambda w, attempt: requests.training_amounts(controller.launch, cost(w), attempt),
-        ),
+        **ON_A_DEVICE,
     shell:
         "{STEP} train {log:q} {wildcards.folder}"
 

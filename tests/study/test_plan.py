@@ -134,12 +134,28 @@ def test_fingerprints_of_the_other_kinds_of_run_stay_as_they_are():
     ]
 
 
-@pytest.mark.parametrize(("parent", "own"), [(3e-5, 1.5e-4), (3e-4, 6e-4), (1e-3, 1e-3)])
+@pytest.mark.parametrize(("parent", "own"), [(3e-5, 1.5e-4), (1e-4, 3e-4), (1e-3, 1e-3)])
 def test_gradual_s_defaults_scale_from_its_parent_s_settings(parent, own):
     edits = {"training": {"epochs": 2, "learning_rate": parent}}
     default = run_of(planned(**edits, pruning={"methods": ["gradual"]}), "gradual", 0.6)
     spelt = {"methods": ["gradual"], "gradual": {"epochs": 6, "learning_rate": own}}
     assert run_of(planned(**edits, pruning=spelt), "gradual", 0.6).folder == default.folder
+
+
+def test_all_has_the_analyses_that_are_switched_on_and_possible():
+    assert planned().analyses.wanted == ["explanations"]
+    large = {"seeds": [1, 2], "models": ["bert", "roberta"]}
+    assert planned(**large).analyses.wanted == ["explanations", "ensemble", "stability"]
+    off = {name: {"enabled": False} for name in ("explanations", "ensemble", "stability")}
+    assert planned(**large, **off).analyses.wanted == []
+
+
+@pytest.mark.parametrize(("enabled", "new"), [(True, 4), (False, 0)])
+def test_comparing_ways_of_averaging_adds_only_the_averaged_baselines(enabled, new):
+    before = planned(seeds=[1, 2]).runs.keys()
+    study = planned(seeds=[1, 2], stability={"enabled": enabled, "averaging": ["aswa", "naswa"]})
+    assert (len(study.runs.keys() - before), before <= study.runs.keys()) == (new, True)
+    assert all(scores.run.folder in study.stages for scores in study.analyses.readings("stability"))
 
 
 def test_a_cleaning_can_start_from_another_and_leave_steps_out():

@@ -12,16 +12,18 @@ from winning_tickets.steps import (
     count_masks,
     download_model,
     download_word_list,
+    explain,
+    score_words,
     split,
     tokenize,
     train,
 )
+from winning_tickets.study.analyses import Explained, MaskCounts, Reading, WordScores
 from winning_tickets.study.config import Config
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import find_sources
 from winning_tickets.study.stages import (
     Cleaned,
-    MaskCounts,
     Pretrained,
     Run,
     Splits,
@@ -31,12 +33,15 @@ from winning_tickets.study.stages import (
 
 STEPS = {Splits: split, Cleaned: clean, Pretrained: download_model, Tokens: tokenize, Run: train}
 STEPS |= {WordList: download_word_list, MaskCounts: count_masks}
+STEPS |= {Explained: explain, WordScores: score_words}
 QUICK = {
     "split": {"validation": 0.15, "test": 0.15},
     "seeds": [1],
     "device": "cpu",
     "training": {"epochs": 6, "patience": 6, "batch_size": 16, "learning_rate": 0.005},
     "pruning": {"ratios": [0.5, 0.8], "controls": ["random_mask"]},
+    "explanations": {"enabled": False, "examples": 1, "rows": 8, "perturbations": 300},
+    "stability": {"enabled": False, "rows": 8},
 }
 
 
@@ -59,14 +64,16 @@ def plan(settings):
 
 
 def make(study, *stages):
-    """Build the given stages, or else all."""
-    for stage in stages or study.stages.values():
+    """Build the given stages, or else all but those that explain."""
+    for stage in stages or [s for s in study.stages.values() if not isinstance(s, Reading)]:
         build(study, stage, partial(STEPS[type(stage)].make, Launch(study, Site()), stage))
     return study
 
 
 def prepare(study):
-    return make(study, *(s for s in study.stages.values() if not isinstance(s, Run | MaskCounts)))
+    return make(
+        study, *(s for s in study.stages.values() if not isinstance(s, Run | MaskCounts | Reading))
+    )
 
 
 def run_of(study, method, sparsity=0.0):

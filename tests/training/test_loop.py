@@ -1,7 +1,4 @@
-import os
-import signal
 from dataclasses import replace
-from itertools import count
 
 import numpy as np
 import pytest
@@ -9,33 +6,13 @@ import torch
 from torch.nn.functional import cross_entropy
 from torch.nn.utils import prune
 
-from winning_tickets.errors import UserError
-from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.pruning.ranking import global_magnitude
+from tests.support.training import GPU_WAYS, WAYS, assert_identical, pruned, stop_and_resume
 from winning_tickets.study.config import Training
 from winning_tickets.training.batches import padded_inputs, training_batches
 from winning_tickets.training.checkpoints import Checkpoints
 from winning_tickets.training.loop import DivergedError, decay_by, learning_rate
 from winning_tickets.training.step import Stepper
 from winning_tickets.training.used_rows import UsedRows
-
-CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
-ON_A_GPU = [{"precision": "bf16"}, {"precision": "fp16"}, {"precision": "bf16", "graphs": True}]
-ON_A_GPU += [{"precision": "bf16", "graphs": True, "compiled": True}]
-GPU_WAYS = [pytest.param({"device": "cuda", **way}, marks=CUDA) for way in ON_A_GPU]
-WAYS = [*({"precision": name} for name in ("fp32", "bf16", "fp16")), *GPU_WAYS]
-
-
-def pruned(run, sparsity=0.6):
-    weights = {name: weight.cpu() for name, weight in prunable_weights(run.model).items()}
-    run.mask = global_magnitude(weights, sparsity)
-    return run
-
-
-def assert_identical(one, other):
-    assert (one.history, one.scaler.state_dict()) == (other.history, other.scaler.state_dict())
-    assert torch.equal(one.best_logits, other.best_logits)
-    torch.testing.assert_close(one.weights(), other.weights(), rtol=0, atol=0)
 
 
 def test_the_loss_curve_stays_as_it_is(exercise):
@@ -163,25 +140,6 @@ def test_training_only_the_used_embedding_rows_gives_the_same_whole_model(exerci
     widened = used_rows.widened(narrow.state.best_weights, decay)
     assert decay < 0.99
     torch.testing.assert_close(widened, whole.state.best_weights, atol=1e-5, rtol=0)
-
-
-def stop_and_resume(new_run, stop_at, folder, check):
-    first, ticks = pruned(new_run()), count(1)
-    checkpoints = Checkpoints(first.state, folder / "state", minutes=60)
-
-    def tick():
-        if next(ticks) == stop_at:
-            os.kill(os.getpid(), signal.SIGTERM)
-        checkpoints.tick()
-
-    with pytest.raises(UserError, match="Stopped by SIGTERM"), checkpoints.resumed():
-        first.fit(tick)
-
-    second = pruned(new_run())
-    with Checkpoints(second.state, folder / "state", minutes=60).resumed():
-        assert second.state.step == first.state.step > 0
-        second.fit()
-    check(second.state)
 
 
 @pytest.mark.parametrize(("minutes", "saved"), [(0, True), (60, False)])

@@ -3,12 +3,13 @@
 import os
 import sys
 from argparse import ArgumentParser
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
 from rich import filesize
-from rich.console import Console
+from rich.console import Console, RenderableType
 
 from winning_tickets.errors import UserError, exit_on_user_error
 from winning_tickets.jobs.leftovers import leftovers, spare_weights
@@ -79,10 +80,8 @@ def run(context: typer.Context) -> None:
 @app.command()
 def status(configfile: ConfigFiles = None, config: Overrides = None) -> None:
     """Show which runs are finished, running, failed and still to do."""
-    console = Console(markup=False, emoji=False, highlight=False)
     with exit_on_user_error():
-        for part in overview(_study(configfile, config)):
-            console.print(part, soft_wrap=isinstance(part, str))
+        _show(overview(_study(configfile, config)))
 
 
 @app.command()
@@ -162,6 +161,29 @@ def predict(
         rows = predict_file(run, data, ids, output, batch_size, device, precision)
     if output:
         print(f"Labelled {rows:,} rows: {output}")
+
+
+@app.command()
+def explain(
+    run: Annotated[Path, typer.Argument(help="A run's folder, or an exported one.")],
+    text: Annotated[str, typer.Argument(help="In quotes. Put -- before one that starts with -.")],
+    label: Annotated[
+        str | None, typer.Option(help="The class to explain, if not the predicted one.")
+    ] = None,
+    perturbations: Annotated[int, typer.Option(min=100, help="For each explainer.")] = 5000,
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+) -> None:
+    """Show which words, and pairs of words, decided a text."""
+    from winning_tickets.explain.terminal import explain_text
+
+    _show(explain_text(run, text, label, perturbations, device))
+
+
+def _show(parts: Iterable[RenderableType]) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    with exit_on_user_error():
+        for part in parts:
+            console.print(part, soft_wrap=isinstance(part, str))
 
 
 def _check_output(output: Path | None, file: Path) -> None:

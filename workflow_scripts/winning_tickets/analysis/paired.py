@@ -24,11 +24,13 @@ class Difference(NamedTuple):
 
 
 def answers(run_folder: Path, split: str) -> pd.DataFrame:
-    """Each row's label and whether the run got it right, by the row's id."""
+    """Each row's label, its prediction and whether the run got it right, by the row's id."""
     columns = ["id", "split", "label", "prediction"]
     rows = pd.read_parquet(require(run_folder, PREDICTIONS), columns=columns).set_index("id")
     rows = rows[rows["split"] == split]
-    return rows[["label"]].assign(right=(rows["label"] == rows["prediction"]).astype(int))
+    return rows.drop(columns="split").assign(
+        right=(rows["label"] == rows["prediction"]).astype(int)
+    )
 
 
 def compare(runs: Sequence[pd.DataFrame], others: Sequence[pd.DataFrame]) -> Difference:

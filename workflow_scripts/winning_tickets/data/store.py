@@ -24,5 +24,9 @@ def copy_splits(source: Path, target: Path) -> None:
         write_bytes(target / f"{name}.parquet", require(source, f"{name}.parquet").read_bytes())
 
 
+def read_split(folder: Path, name: str) -> pd.DataFrame:
+    return pd.read_parquet(require(folder, f"{name}.parquet"))
+
+
 def read_splits(folder: Path) -> dict[str, pd.DataFrame]:
-    return {name: pd.read_parquet(require(folder, f"{name}.parquet")) for name in SPLITS}
+    return {name: read_split(folder, name) for name in SPLITS}

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from winning_tickets.errors import UserError
+from winning_tickets.jobs.ending import results_text
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.logs import JobLog
 from winning_tickets.jobs.site import load_site
@@ -57,8 +58,8 @@ class Controller:
             print(*failures[:_MOST_FAILURES_SHOWN], sep="\n", file=sys.stderr)
             if len(failures) > _MOST_FAILURES_SHOWN:
                 print(f"\n{len(failures)} failed: see `winning-tickets status`.", file=sys.stderr)
-        elif study.stamp("tables").exists():
-            _print_results(study)
+        else:
+            print(results_text(study), end="")
 
     def _failures(self) -> list[str]:
         study = self.launch.study
@@ -70,24 +71,6 @@ class Controller:
     def _new_log(self, path: Path) -> JobLog | None:
         log = JobLog.read(path)
         return log if log and log.written_at >= self._started_at else None
-
-
-def _print_results(study: Study) -> None:
-    tables, figures = study.results / "tables", study.results / "figures"
-    print(f"\n{(tables / 'summary.txt').read_text(encoding='utf-8')}")
-    for warning in (*too_few_seeds(study), *too_few_rows(study)):
-        print(f"{warning}\n")
-    print(f"Every run: {tables / 'runs.csv'}")
-    if study.mask_counts:
-        print(f"Verdicts:  {tables / 'tickets.csv'}")
-    if study.stamp("cleanings").exists():
-        print(f"Cleanings: {tables / 'cleanings.csv'}, and a figure")
-    if study.stamp("masks").exists():
-        names = " and ".join(f"{name}.csv" for name in study.mask_reports)
-        print(f"Masks:     {tables / names}, with figures")
-    if study.stamp("figures").exists():
-        print(f"Figure:    {figures / 'accuracy_vs_sparsity.png'} (also .pdf and .svg)")
-    print((tables / "answer.txt").read_text(encoding="utf-8"), end="")
 
 
 def _refuse_beside_earlier_jobs(study: Study) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from winning_tickets.files import Json
+from winning_tickets.study.analyses import Reading
 from winning_tickets.study.plan import Study
 from winning_tickets.study.stages import Run
 
@@ -14,6 +15,7 @@ _GPU_SECONDS_PER_STEP = 0.03
 _CPU_FLOPS_PER_THREAD = 20e9
 _CPU_SECONDS_PER_WEIGHT_AND_STEP = 1e-8
 _START_SECONDS = 20
+_SECONDS_TO_MAKE_A_TEXT = 3e-4
 # Compiling takes up to a minute and saves up to a fifth, and the estimate errs on the long side.
 _SECONDS_THAT_REPAY_COMPILING = 1800
 _BASE_MB = 1500
@@ -71,8 +73,8 @@ class RunCost:
 
     def memory_mb(self, gpu: bool) -> float:
         # Resuming holds the weights, the best weights and two moments, as a file and as a copy.
-        # A mask and a teacher are as large as the weights, at most.
-        copies = 9 + bool(self.run.mask) + bool(self.run.ramp)
+        run = self.run
+        copies = 9 + bool(run.mask) + bool(run.ramp) + 3 * bool(run.training.averaging)
         state = copies * 4 * self.model["parameters"]
         data = 4 * sum(self.tokens["tokens"].values()) + 100 * sum(self.tokens["rows"].values())
         batch_tokens = self.run.training.batch_size * self.tokens["longest"]
@@ -86,6 +88,26 @@ class RunCost:
         mask = masked // 8 if self.run.mask else 0
         predictions = 20 * (self.tokens["rows"]["validation"] + self.tokens["rows"]["test"])
         return int(4 * self.model["parameters"] + mask + predictions)
+
+
+@dataclass(frozen=True)
+class ReadingCost(RunCost):
+    """Of explaining a run. It takes no more threads or memory than training it did."""
+
+    texts: int
+
+    def seconds(self, gpu: bool) -> float:
+        tokens = self.texts * self.tokens["tokens"]["test"] / self.tokens["rows"]["test"]
+        speed = _GPU_FLOPS if gpu else _CPU_FLOPS_PER_THREAD * self.threads(gpu)
+        computing: float = 2 * self.model["prunable_parameters"] * tokens / speed
+        return _START_SECONDS + self.texts * _SECONDS_TO_MAKE_A_TEXT + computing
+
+
+def job_cost(study: Study, stage: Run | Reading) -> RunCost | None:
+    if isinstance(stage, Run):
+        return RunCost.of(study, stage)
+    cost = RunCost.of(study, stage.run)
+    return cost and ReadingCost(cost.run, cost.model, cost.tokens, stage.texts)
 
 
 def preparing_seconds(study: Study) -> float:

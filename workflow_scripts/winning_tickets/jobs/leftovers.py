@@ -23,7 +23,7 @@ _OUR_FILES = [
     *(stages.METRICS, Stage.MARKER, FINISHED),
     *(stages.WEIGHTS, stages.MASK, stages.STATE, stages.PREDICTIONS, stages.HISTORY),
     *(stages.WORD_TABLE, stages.JAMSPELL_MODEL, f"{stages.JAMSPELL_MODEL}.spell"),
-    *stages.SPLIT_FILES,
+    *(stages.WORD_SCORES, *stages.SPLIT_FILES),
     *(f"{split}.safetensors" for split in SPLITS),
     *(stages.DIVERGED, PROGRESS, LOG, LOCK, SETTINGS),
 ]
@@ -76,10 +76,12 @@ def leftovers(study: Study) -> Iterator[Leftover]:
 
 
 def spare_weights(study: Study) -> Iterator[Leftover]:
-    """The weights of finished runs that nothing in the study is pruned from or starts from."""
+    """The weights of finished runs that nothing is pruned from, starts from or has yet to read."""
     ranked = [run.source for run in study.runs.values() if run.kind != "random_mask"]
     continued = [run.continues for run in study.runs.values()]
-    needed = {run.folder for run in ranked + continued if run}
+    readings = (r for target in study.analyses.wanted for r in study.analyses.readings(target))
+    to_read = [reading.run for reading in readings if not study.marker(reading).exists()]
+    needed = {run.folder for run in [*ranked, *continued, *to_read] if run}
     for folder, run in study.runs.items():
         weights = study.folder(run) / stages.WEIGHTS
         if folder not in needed and study.marker(run).exists() and weights.exists():

@@ -13,7 +13,8 @@ from winning_tickets.jobs.leftovers import unused_folders
 from winning_tickets.jobs.status import State, Status, outlook, seconds_spent, statuses
 from winning_tickets.study.changes import why_unused
 from winning_tickets.study.fingerprint import LOG
-from winning_tickets.study.plan import Point, Study
+from winning_tickets.study.plan import Study
+from winning_tickets.study.point import Point
 from winning_tickets.study.stages import METRICS, Run
 
 _STYLES: dict[State, str] = {
@@ -42,7 +43,7 @@ def overview(study: Study) -> Iterator[RenderableType]:
         if error := status[folder].error:
             yield f"\nFailed: {stage.stem}\n  {error}\n  Log: {study.folder(stage) / LOG}"
         elif status[folder].state in ("running", "queued") and not isinstance(stage, Run):
-            yield f"Preparing: {stage.stem} is {status[folder].state}"
+            yield f"Other work: {stage.stem} is {status[folder].state}"
     yield from _unused(study)
 
 

@@ -7,10 +7,9 @@ import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
 from winning_tickets.report.runs import by_series, compared
-from winning_tickets.report.style import METHOD_LOOKS, legend_below, line_look
+from winning_tickets.report.style import METHOD_LOOKS, legend_below, line_look, sparsity_axis
 
 _MAX_COLUMNS = 3
 _BAND_ALPHA = 0.15
@@ -18,8 +17,8 @@ _BAND_ALPHA = 0.15
 
 def accuracy_vs_sparsity(runs: pd.DataFrame, margin: float) -> Figure:
     """A panel for each model and cleaning that is pruned, or else for each baseline."""
-    pruned = runs[runs["method"] != "baseline"]
-    shown = runs.assign(method="dense") if pruned.empty else pruned
+    pruned = runs[(runs["method"] == "dense") | runs["parent"].notna()]
+    shown = runs[runs["method"] == "baseline"].assign(method="dense") if pruned.empty else pruned
     panels = shown.groupby(["model", "cleaning"], sort=False)
     columns = min(len(panels), _MAX_COLUMNS)
     rows = math.ceil(len(panels) / columns)
@@ -67,8 +66,8 @@ def _draw_panel(axes: Axes, runs: pd.DataFrame, margin: float) -> None:
             ax=axes,
             **look,
         )
-    axes.set(xlabel="Sparsity of the prunable weights", ylabel="Test accuracy", xlim=(0, 1))
-    axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
+    axes.set_ylabel("Test accuracy")
+    sparsity_axis(axes, "Sparsity of the prunable weights")
 
 
 def _draw_level(axes: Axes, method: str, accuracies: pd.Series) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from winning_tickets.report.style import series_name
-from winning_tickets.study.methods import TICKET_METHODS
+from winning_tickets.study.methods import METHODS
 from winning_tickets.study.model_names import SHORT_NAMES
 from winning_tickets.study.plan import Study
 
@@ -20,7 +20,7 @@ _ON_THE_TEST_ROWS = {
 
 def answer_text(study: Study, tickets: pd.DataFrame) -> str:
     """A paragraph for each model and cleaning that is pruned. Controls are no answer."""
-    pruned = tickets[tickets["method"].isin([*TICKET_METHODS, "gradual"])]
+    pruned = tickets[tickets["method"].isin(METHODS)]
     lines = []
     for (model, cleaning), rows in pruned.groupby(["model", "cleaning"], sort=False):
         words = " ".join([f"Answer for {model}, {cleaning} cleaning:", *_sentences(study, rows)])

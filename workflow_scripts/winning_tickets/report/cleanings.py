@@ -4,22 +4,17 @@ import math
 import textwrap
 
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from winning_tickets.analysis.paired import Difference, answers, compare
 from winning_tickets.files import Json
-from winning_tickets.report.style import METHOD_LOOKS
+from winning_tickets.report.style import WIDTH, draw_intervals, mark_zero
 from winning_tickets.study.plan import Study
 from winning_tickets.study.stages import Run
 
-_COLOR = METHOD_LOOKS["dense"].color
-
 
 def cleanings_table(study: Study) -> pd.DataFrame:
-    runs: dict[tuple[str, str], list[Run]] = {}
-    for point in study.baselines:
-        runs.setdefault((point.model, point.cleaning), []).append(point.run)
+    runs = study.analyses.members
     first = next(iter(study.cleanings))
     none = dict.fromkeys(Difference._fields, math.nan)
     return pd.DataFrame(
@@ -52,14 +47,13 @@ def cleanings_figure(table: pd.DataFrame) -> Figure:
     """A row of panels for each model: accuracy, and the difference from the first cleaning."""
     models = table.groupby("model", sort=False)
     height = len(models) * (0.4 + 0.3 * table["cleaning"].nunique())
-    figure = Figure(figsize=(6.5, 0.7 + height), layout="constrained")
+    figure = Figure(figsize=(WIDTH, 0.7 + height), layout="constrained")
     grid = figure.subplots(len(models), 2, sharex="col", sharey=True, squeeze=False)
     for (model, rows), (left, right) in zip(models, grid, strict=True):
-        _draw(left, rows["cleaning"], rows[["min", "accuracy", "max"]])
-        _draw(right, rows["cleaning"], 100 * rows[["lower", "difference", "upper"]])
-        right.axvline(0, color=_COLOR, linewidth=0.8, linestyle=":")
+        draw_intervals(left, rows["cleaning"], rows[["min", "accuracy", "max"]])
+        draw_intervals(right, rows["cleaning"], 100 * rows[["lower", "difference", "upper"]])
+        mark_zero(right)
         left.set_title(textwrap.fill(str(model), 45), loc="left")
-        left.set_ylim(len(rows) - 0.5, -0.5)
 
     first, seeds = table["cleaning"].iloc[0], table["seeds"].iloc[0]
     spread = f"mean, minimum and maximum of {seeds} seeds" if seeds > 1 else "one seed"
@@ -67,12 +61,3 @@ def cleanings_figure(table: pd.DataFrame) -> Figure:
     left.set_xlabel(f"Test accuracy\n({spread})")
     right.set_xlabel(f"Points gained over {first}\n(90% interval over {over})")
     return figure
-
-
-def _draw(axes: Axes, cleanings: pd.Series, values: pd.DataFrame) -> None:
-    low, middle, high = values.to_numpy().T
-    places = range(len(cleanings))
-    axes.hlines(places, low, high, color=_COLOR, linewidth=1)
-    axes.plot(middle, places, "o", color=_COLOR)
-    axes.set_yticks(places, list(cleanings))
-    axes.locator_params(axis="x", nbins=5)

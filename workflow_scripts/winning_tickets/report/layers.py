@@ -25,7 +25,7 @@ _KEY = ["model", "cleaning", "method", "rewind", "target_sparsity", "layer", "ma
 
 
 def layers_table(study: Study) -> pd.DataFrame:
-    counts = {key: study.summary(masks) for key, masks in study.mask_counts.items()}
+    counts = {key: study.summary(masks) for key, masks in study.analyses.mask_counts.items()}
     rows = []
     for point in study.points:
         if point.has_own_mask:

@@ -1,6 +1,5 @@
 """How far masks agree between seeds and between methods, beside what chance gives."""
 
-import textwrap
 from collections.abc import Iterator
 from itertools import combinations
 
@@ -11,8 +10,15 @@ from matplotlib.ticker import PercentFormatter
 
 from winning_tickets.analysis.masks import overlap
 from winning_tickets.files import Json
-from winning_tickets.report.style import legend_below, line_look, series_name
-from winning_tickets.study.plan import Point, Study
+from winning_tickets.report.style import (
+    legend_below,
+    line_look,
+    row_for_each_model,
+    series_name,
+    sparsity_axis,
+)
+from winning_tickets.study.plan import Study
+from winning_tickets.study.point import Point
 
 # A method's points at one rewind, by sparsity, in the order of their seeds.
 _Series = dict[float, list[Point]]
@@ -20,7 +26,7 @@ _Series = dict[float, list[Point]]
 
 def overlap_table(study: Study) -> pd.DataFrame:
     rows = []
-    for (model, cleaning), masks in study.mask_counts.items():
+    for (model, cleaning), masks in study.analyses.mask_counts.items():
         counts, series = study.summary(masks), _series(study, model, cleaning)
         rows += [_row(counts, "seeds", pairs) for pairs in _between_seeds(series)]
         rows += [_row(counts, "methods", pairs) for pairs in _between_methods(series)]
@@ -84,12 +90,9 @@ def overlap_figure(table: pd.DataFrame) -> Figure:
     table = table[
         ~(table["other_rewind"] > first["rewind"]) | (table["other_method"] == first["method"])
     ]
-    models, kinds = table.groupby(["model", "cleaning"], sort=False), table["between"].unique()
-    figure = Figure(figsize=(6.5, 0.9 + 2.7 * len(models)), layout="constrained")
-    parts = figure.subfigures(len(models), squeeze=False)[:, 0]
-    for ((model, cleaning), rows), part in zip(models, parts, strict=True):
-        part.suptitle(textwrap.fill(f"{model}, {cleaning} cleaning", 60))
-        panels = part.subplots(1, len(kinds), sharey=True, squeeze=False)[0]
+    kinds = table["between"].unique()
+    figure, models = row_for_each_model(table, len(kinds), height=2.9, sharey=True)
+    for rows, panels in models:
         for between, axes in zip(kinds, panels, strict=True):
             _draw(axes, rows[rows["between"] == between])
             axes.set_title(titles[between])
@@ -104,6 +107,6 @@ def _draw(axes: Axes, rows: pd.DataFrame) -> None:
         look, sparsities = line_look(method, rewind), series["other_target_sparsity"]
         axes.plot(sparsities, series["overlap"], **look)
         axes.plot(sparsities, series["chance"], color=look["color"], marker="_", linestyle=":")
-    axes.set(xlabel="Sparsity", xlim=(0, 1), ylim=(0, 1.05))
-    axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
+    sparsity_axis(axes)
+    axes.set_ylim(0, 1.05)
     axes.yaxis.set_major_formatter(PercentFormatter(xmax=1))

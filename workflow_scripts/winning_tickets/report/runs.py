@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 
 from winning_tickets.files import Json
-from winning_tickets.study.plan import Point, Study
+from winning_tickets.study.plan import Study
+from winning_tickets.study.point import Point
 
 _METRICS = ("sparsity", "parameters_left", "accuracy", "tpr", "tnr", "macro_f1", "mcc", "loss")
 _EFFORT = ("train_rows", "steps", "epochs", "best_epoch")

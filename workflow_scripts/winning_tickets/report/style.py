@@ -1,14 +1,18 @@
 """The look that all figures share."""
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
+import pandas as pd
 import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
 
 from winning_tickets.files import Json, atomic
 
@@ -32,6 +36,14 @@ METHOD_LOOKS = {
     "scratch": Look("From scratch", "#999999", "", "-."),
 }
 
+EXPLAINERS = {
+    "lime_probability": "LIME, probability",
+    "lime_margin": "LIME, margin",
+    "shapley": "Shapley, margin",
+    "random": "Random ranking",
+}
+# Inches.
+WIDTH = 6.5
 # Without dates, the same results give the same bytes.
 _FORMATS = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
@@ -64,6 +76,40 @@ def legend_below(figure: Figure, title: str) -> None:
     figure.legend(handles.values(), handles.keys(), title=title, frameon=False, **place)
 
 
+def row_for_each_model(
+    table: pd.DataFrame, panels: int, height: float, **sharing: Any
+) -> tuple[Figure, list[tuple[pd.DataFrame, list[Axes]]]]:
+    """A figure with a titled row of panels for each model and cleaning, and their table rows."""
+    models = table.groupby(["model", "cleaning"], sort=False)
+    figure = Figure(figsize=(WIDTH, 0.7 + height * len(models)), layout="constrained")
+    parts = figure.subfigures(len(models), squeeze=False)[:, 0]
+    rows = []
+    for ((model, cleaning), own), part in zip(models, parts, strict=True):
+        part.suptitle(textwrap.fill(f"{model}, {cleaning} cleaning", 60))
+        rows.append((own, list(part.subplots(1, panels, squeeze=False, **sharing)[0])))
+    return figure, rows
+
+
+def draw_intervals(axes: Axes, names: Iterable[str], values: pd.DataFrame) -> None:
+    """A line from the first column to the third, with a dot at the second, for each name."""
+    low, middle, high = values.to_numpy(float).T
+    places, color = range(len(values)), METHOD_LOOKS["dense"].color
+    axes.hlines(places, low, high, color=color, linewidth=1)
+    axes.plot(middle, places, "o", color=color)
+    axes.set_yticks(places, [textwrap.fill(name, 32) for name in names])
+    axes.set_ylim(len(values) - 0.5, -0.5)
+    axes.locator_params(axis="x", nbins=4)
+
+
+def mark_zero(axes: Axes) -> None:
+    axes.axvline(0, color=METHOD_LOOKS["dense"].color, linewidth=0.8, linestyle=":")
+
+
+def sparsity_axis(axes: Axes, label: str = "Sparsity") -> None:
+    axes.set(xlabel=label, xlim=(0, 1))
+    axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
+
+
 @contextmanager
 def figure_style() -> Iterator[None]:
     with (
@@ -76,5 +122,5 @@ def figure_style() -> Iterator[None]:
 
 def save_figure(figure: Figure, stem: Path) -> None:
     for suffix, metadata in _FORMATS.items():
-        with atomic(stem.with_suffix(f".{suffix}")) as file:
+        with atomic(stem.with_name(f"{stem.name}.{suffix}")) as file:
             figure.savefig(file, format=suffix, dpi=200, metadata=metadata)

@@ -78,7 +78,8 @@ def _train(study: Study, run: Run, folder: Path, compute: Compute) -> Json:
         model, mask = starting_point(study, run, len(classes), train.vocabulary.pad_id)
         parameters = model.num_parameters()
         # Other architectures may share their embeddings between modules.
-        can_narrow = can_pack(model) and not run.prunes_embeddings
+        # Pruning and averaging change the unused rows too.
+        can_narrow = can_pack(model) and not (run.prunes_embeddings or run.training.averaging)
         used_rows = UsedRows(model, splits.values()) if can_narrow else None
         state = TrainingState.start(model, run.training, run.seed, compute, last_step)
         # Before a saved state replaces the parent's weights.

@@ -30,7 +30,7 @@ _SPLIT_NAMES = {name: name for name in SPLITS} | {"training": "train"}
 _SPLIT_NAMES |= dict.fromkeys(["dev", "val", "valid"], "validation")
 # Times the parent's. docs/method.md has the experiment.
 _GRADUAL_EPOCHS, _GRADUAL_RATE = 3, 5
-_HIGHEST_GRADUAL_RATE = 6e-4
+_HIGHEST_GRADUAL_RATE = 3e-4
 
 
 def _check_share(value: float) -> float:
@@ -62,6 +62,7 @@ Column = Annotated[int | str, BeforeValidator(_as_column)]
 OneOrMany = BeforeValidator(_as_list)
 NotEmpty = Field(min_length=1)
 Method = Literal["one_shot", "iterative", "gradual"]
+Averaging = Literal["aswa", "naswa"]
 Control = Literal["random_mask", "reinit", "pretrained_mask", "scratch"]
 
 
@@ -142,6 +143,7 @@ class Training(Section):
     warmup: Share = 0.06
     max_grad_norm: PositiveFloat = 1.0
     max_length: Annotated[int, Field(ge=4)] = 128
+    averaging: Averaging | None = None
 
     def overridden_by(self, other: "Training") -> Self:
         return self.model_copy(update=other.model_dump(exclude_unset=True))
@@ -169,7 +171,8 @@ class Gradual(Section):
         rate = self.learning_rate or max(raised, parent.learning_rate)
         # Rounded, so that writing out the default trains nothing.
         changes = {"epochs": epochs, "patience": epochs, "learning_rate": float(f"{rate:.12g}")}
-        return parent.model_copy(update=changes)
+        # A mean over steps with other masks would bring pruned weights back.
+        return parent.model_copy(update=changes | {"averaging": None})
 
 
 class Pruning(Section):
@@ -206,6 +209,26 @@ class Pruning(Section):
         return self
 
 
+class Explanations(Section):
+    enabled: bool = True
+    models: Annotated[list[str], NotEmpty, OneOrMany] | None = None
+    cleanings: Annotated[list[str], NotEmpty, OneOrMany] | None = None
+    examples: PositiveInt = 2
+    among: PositiveInt = 20_000
+    rows: PositiveInt = 100
+    perturbations: Annotated[int, Field(ge=100)] = 5000
+
+
+class Ensemble(Section):
+    enabled: bool = True
+
+
+class Stability(Section):
+    enabled: bool = True
+    rows: PositiveInt = 100
+    averaging: Annotated[list[Averaging], OneOrMany] = Field(default=[])
+
+
 class Config(Section):
     results: str = "results"
     data: Data
@@ -224,9 +247,18 @@ class Config(Section):
     model_training: dict[str, Training] = Field(default={})
     pruning: Pruning = Pruning()
     margin: Part = 0.01
+    explanations: Explanations = Explanations()
+    ensemble: Ensemble = Ensemble()
+    stability: Stability = Stability()
 
     def steps_of(self, cleaning: str) -> list[str]:
         return spelt_out(self.cleaning_steps.get(cleaning, [cleaning]))
+
+    def covers(self, part: Pruning | Explanations, model: str, cleaning: str) -> bool:
+        """Unless it says otherwise, a part of the study takes all models and the first cleaning."""
+        models = self.models if part.models is None else part.models
+        cleanings = self.cleanings[:1] if part.cleanings is None else part.cleanings
+        return cleaning in cleanings and canonical_name(model) in map(canonical_name, models)
 
     @property
     def word_list_paths(self) -> dict[str, str]:
@@ -257,10 +289,12 @@ class Config(Section):
                     raise ValueError(f"cleaning_steps.{name}: no {step[1:]} stands before {step}.")
                 _check_among(f"cleaning_steps.{name}", [step], [*STEPS, *CLEANINGS], "a step")
         _check_among("cleanings", self.cleanings, [*CLEANINGS, *self.cleaning_steps], "a cleaning")
-        _check_among("pruning.cleanings", self.pruning.cleanings, self.cleanings, "in cleanings")
+        for key, part in (("pruning", self.pruning), ("explanations", self.explanations)):
+            _check_among(f"{key}.cleanings", part.cleanings, self.cleanings, "in cleanings")
         models = [*self.models, *map(canonical_name, self.models)]
         for key, names in (
             ("pruning.models", self.pruning.models or []),
+            ("explanations.models", self.explanations.models or []),
             ("model_training", self.model_training),
         ):
             others = [name for name in names if canonical_name(name) not in models]

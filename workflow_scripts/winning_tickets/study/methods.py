@@ -107,3 +107,4 @@ CONTROLS: dict[str, Callable[[Run, Pruning], Run]] = {
     "reinit": reinit,
     "pretrained_mask": pretrained_mask,
 }
+METHODS = [*TICKET_METHODS, "gradual"]

@@ -9,15 +9,16 @@ from typing import Any, Self
 
 from winning_tickets import __version__
 from winning_tickets.files import Json, read_json
+from winning_tickets.study.analyses import Analyses
 from winning_tickets.study.config import Config, Split, Training, load_config
 from winning_tickets.study.fingerprint import Stage, fingerprint
 from winning_tickets.study.methods import Variant, variants
 from winning_tickets.study.model_names import SHORT_NAMES, canonical_name, check_on_hub
+from winning_tickets.study.point import Point
 from winning_tickets.study.raw_files import raw_files
 from winning_tickets.study.sources import Source, find_sources
 from winning_tickets.study.stages import (
     Cleaned,
-    MaskCounts,
     Pretrained,
     Run,
     Splits,
@@ -26,21 +27,6 @@ from winning_tickets.study.stages import (
 )
 from winning_tickets.text import mitton
 from winning_tickets.text.cleanings import STEPS_WITH_A_FILE
-
-
-@dataclass(frozen=True)
-class Point:
-    """A row of runs.csv: a run in one of its roles, under the names that the config uses."""
-
-    model: str
-    cleaning: str
-    method: str
-    run: Run
-    rewind: float | None = None
-
-    @property
-    def has_own_mask(self) -> bool:
-        return self.run.mask is not None and self.method != "reinit"
 
 
 @dataclass(frozen=True)
@@ -94,16 +80,22 @@ class Study:
         ]
 
     @cached_property
-    def points(self) -> list[Point]:
-        pruning = self.config.pruning
-        pruned = self.config.models if pruning.models is None else pruning.models
-        models = [m for m in self.models if canonical_name(m) in map(canonical_name, pruned)]
-        cleanings = self.config.cleanings[:1] if pruning.cleanings is None else pruning.cleanings
-        return self.baselines + [
+    def ticket_search(self) -> list[Point]:
+        return [
             Point(model, cleaning, method, run, rewind)
-            for model, cleaning, seed in product(models, dict.fromkeys(cleanings), self.seeds)
-            for method, rewind, run in self._ticket_search(model, cleaning, seed)
+            for model, cleaning, seed in product(self.models, self.cleanings, self.seeds)
+            if self.config.covers(self.config.pruning, model, cleaning)
+            for method, rewind, run in self._variants(model, cleaning, seed)
         ]
+
+    @cached_property
+    def analyses(self) -> Analyses:
+        return Analyses(self.config, self.baselines, self.ticket_search)
+
+    @cached_property
+    def points(self) -> list[Point]:
+        averaged = self.analyses.averaged if "stability" in self.analyses.wanted else []
+        return self.baselines + averaged + self.ticket_search
 
     @property
     def seeds(self) -> list[int]:
@@ -115,29 +107,11 @@ class Study:
         return {point.run.folder: point.run for point in self.points}
 
     @cached_property
-    def mask_counts(self) -> dict[tuple[str, str], MaskCounts]:
-        """By model and cleaning."""
-        masked: dict[tuple[str, str], dict[str, Run]] = {}
-        for point in self.points:
-            if point.has_own_mask:
-                masked.setdefault((point.model, point.cleaning), {})[point.run.folder] = point.run
-        return {
-            key: MaskCounts(tuple(runs[folder] for folder in sorted(runs)))
-            for key, runs in masked.items()
-        }
-
-    @property
-    def mask_reports(self) -> list[str]:
-        """The names of the tables and figures of masks. An overlap takes two."""
-        series = {(p.method, p.rewind, p.run.seed) for p in self.points if p.has_own_mask}
-        return ["layers", "overlap"][: len(series)]
-
-    @cached_property
     def stages(self) -> dict[str, Stage]:
         tokens = [run.tokens for run in self.runs.values()]
         texts = [self.splits, *self.word_lists, *self.cleanings.values()]
         stages = [*texts, *self.models.values(), *tokens, *self.runs.values()]
-        return {stage.folder: stage for stage in [*stages, *self.mask_counts.values()]}
+        return {stage.folder: stage for stage in [*stages, *self.analyses.stages]}
 
     @cached_property
     def longest_chains(self) -> dict[str, int]:
@@ -198,7 +172,7 @@ class Study:
         tokens = Tokens(self.cleanings[cleaning], self.models[model], training.max_length)
         return Run(tokens, seed, training, train_fraction)
 
-    def _ticket_search(self, model: str, cleaning: str, seed: int) -> list[Variant]:
+    def _variants(self, model: str, cleaning: str, seed: int) -> list[Variant]:
         pruning = self.config.pruning
         parent = self._dense(model, cleaning, seed, pruning.training, pruning.train_fraction)
         others = list(variants(parent, pruning))

@@ -10,7 +10,7 @@ _ROWS_FOR_ONE_POINT = 2000
 
 
 def too_few_seeds(study: Study) -> Iterator[str]:
-    if study.mask_counts and len(study.seeds) < _SEEDS:
+    if study.analyses.mask_counts and len(study.seeds) < _SEEDS:
         effect = "can match" if len(study.seeds) == 1 else "is likely to be shown to match"
         yield (
             f"Warning: with {len(study.seeds)} seed(s), no pruned model {effect} its parent. "
@@ -20,7 +20,7 @@ def too_few_seeds(study: Study) -> Iterator[str]:
 
 def too_few_rows(study: Study) -> Iterator[str]:
     """Nothing until the rows are split."""
-    if not (study.mask_counts and study.marker(study.splits).exists()):
+    if not (study.analyses.mask_counts and study.marker(study.splits).exists()):
         return
     margin, classes = study.config.margin, study.summary(study.splits)["rows"]
     needed = round(float(f"{_ROWS_FOR_ONE_POINT * (0.01 / margin) ** 2:.2g}"))

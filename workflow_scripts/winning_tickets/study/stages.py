@@ -18,6 +18,8 @@ WEIGHTS = "model.safetensors"
 MASK = "mask.safetensors"
 STATE = "state.safetensors"
 DIVERGED = "diverged.txt"
+# In the folder of a run's word scores.
+WORD_SCORES = "word_scores.parquet"
 # In a model's folder, the folder that `transformers` loads.
 PRETRAINED = "pretrained"
 # In a word list's folder. A cleaning that has learnt its own JamSpell model holds that itself.
@@ -210,15 +212,6 @@ class Run(Stage):
         name = f"{self.kind}-{share:g}" if (share := self.sparsity or self.stop) else self.kind
         if self.continues and not self.ramp:
             name += f"-rewind{self.continues.stop or 1:g}"
+        if self.training.averaging:
+            name += f"-{self.training.averaging}"
         return f"runs/{self.tokens.model.name}/seed{self.seed}/{name}"
-
-
-@dataclass(frozen=True)
-class MaskCounts(Stage):
-    """What the masks of one model and cleaning keep, alone and in pairs."""
-
-    runs: tuple[Run, ...]
-
-    @property
-    def stem(self) -> str:
-        return f"analyses/masks-{self.runs[0].tokens.model.name}"

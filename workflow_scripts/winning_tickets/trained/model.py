@@ -1,5 +1,6 @@
 """All that it takes to label raw text, from a run's folder or from an exported one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -9,6 +10,7 @@ from transformers import PreTrainedModel
 
 from winning_tickets.files import read_json, require
 from winning_tickets.study.stages import WEIGHTS
+from winning_tickets.text.cleanings import clean
 from winning_tickets.trained.stored_run import StoredRun
 from winning_tickets.training.models import initial_model
 
@@ -44,6 +46,9 @@ class TrainedModel:
             cleaning_steps=run.cleaned["cleaning_steps"],
             word_lists=run.word_lists,
         )
+
+    def cleaned(self, texts: Iterable[str]) -> list[str]:
+        return list(clean(texts, self.cleaning_steps, self.word_lists))
 
     def load(self, pad_id: int) -> PreTrainedModel:
         model = initial_model(self.pretrained, len(self.classes), seed=0, pad_id=pad_id)

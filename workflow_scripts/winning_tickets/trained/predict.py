@@ -11,18 +11,15 @@ import numpy as np
 import pandas as pd
 from rich.console import Console
 from rich.progress import track
+from scipy.special import softmax
 
 from winning_tickets.data.unlabelled import read_unlabelled
 from winning_tickets.errors import UserError
 from winning_tickets.files import atomic
 from winning_tickets.report.escaping import as_spreadsheet_text
 from winning_tickets.study.config import Data
-from winning_tickets.text.cleanings import clean
 from winning_tickets.trained.model import TrainedModel
-from winning_tickets.training.classifier import Classifier
-from winning_tickets.training.compute import Compute, suit_changing_shapes
-from winning_tickets.training.device import claim_device
-from winning_tickets.training.tokenizer import Tokenizer
+from winning_tickets.trained.reader import open_reader
 
 _ROWS_AT_ONCE = 5000
 
@@ -39,27 +36,11 @@ def predict_file(
     """Returns the number of rows."""
     trained = TrainedModel.open(run)
     table, texts = _read(data, ids)
-    with claim_device(device, on_cluster=False) as claimed:
-        suit_changing_shapes(claimed)
-        shares = probabilities(trained, texts, Compute.on(claimed, precision), batch_size)
+    with open_reader(trained, device, precision, batch_size) as reader:
+        logits = np.concatenate([reader.logits(trained.cleaned(some)) for some in _in_parts(texts)])
+    shares = pd.DataFrame(softmax(logits, axis=1), columns=trained.classes)
     _write(_labelled(table, shares), output)
     return len(table)
-
-
-def probabilities(
-    trained: TrainedModel, texts: pd.Series, compute: Compute, batch_size: int
-) -> pd.DataFrame:
-    """A row for each raw text, and a column for each class."""
-    tokenizer = Tokenizer(trained.pretrained)
-    model = trained.load(tokenizer.vocabulary.pad_id)
-    classifier = Classifier(model.to(compute.device), compute)
-    parts = []
-    for some in _in_parts(texts):
-        cleaned = list(clean(some, trained.cleaning_steps, trained.word_lists))
-        rows = pd.DataFrame({"id": 0, "text": cleaned, "label": trained.classes[0]})
-        examples = tokenizer.encode(rows, trained.classes, trained.max_length)
-        parts.append(classifier.predict(examples, batch_size, lambda: None).softmax(dim=1).numpy())
-    return pd.DataFrame(np.concatenate(parts), columns=trained.classes)
 
 
 def _read(data: Data, ids: bool) -> tuple[pd.DataFrame, pd.Series]:

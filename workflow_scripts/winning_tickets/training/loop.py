@@ -10,6 +10,7 @@ from torch.nn.functional import cross_entropy
 
 from winning_tickets.errors import UserError
 from winning_tickets.study.config import Training
+from winning_tickets.training.averaging import Averaging
 from winning_tickets.training.batches import training_batches
 from winning_tickets.training.classifier import Classifier
 from winning_tickets.training.examples import Examples
@@ -40,17 +41,20 @@ def fit(
     state = stepper.state
     recent_loss = state.compute.watch(state.loss)
     total = total_steps(len(train), training)
+    averaging = Averaging(state, training.averaging) if training.averaging else None
 
     while not _should_stop(state, training):
         epoch = len(state.history)
         batches = training_batches(train, training.batch_size, seed, epoch)
-        first = epoch * len(batches)
+        first, end = epoch * len(batches), (epoch + 1) * len(batches)
         batches = batches[: (state.last_step or total) - first]
         left = batches[state.step - first :]
         state.model.train()
         start = time.perf_counter()
         for batch in left:
             stepper.step(train, batch, learning_rate(state.step, total, training))
+            if averaging:
+                averaging.after_step(ends_epoch=state.step == end)
             if state.step % _STEPS_BETWEEN_LOSS_CHECKS == 0:
                 _check_finite(recent_loss(), state.step)
             tick()

@@ -41,6 +41,8 @@ class TrainingState:
     step: int = 0
     # Only of a mask that changes during the run.
     pruned: dict[str, Tensor] = field(default_factory=dict)
+    # The mean of each weight, and the counts behind it.
+    averaging: dict[str, Tensor] = field(default_factory=dict)
     history: list[Epoch] = field(default_factory=list)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
     # Of the validation rows.
@@ -93,6 +95,7 @@ class TrainingState:
             "weights": self.model.state_dict(),
             "best": self.best_weights,
             "pruned": self.pruned,
+            "averaging": self.averaging,
             **{f"optimizer{index}": tensors for index, tensors in moments.items()},
             "other": {
                 "loss": self.loss,
@@ -124,6 +127,8 @@ class TrainingState:
         self.model.load_state_dict(groups.pop("weights"))
         self.best_weights = groups.pop("best", {})
         self.pruned = groups.pop("pruned", {})
+        averaging = groups.pop("averaging", {})
+        self.averaging = {name: mean.to(self.compute.device) for name, mean in averaging.items()}
 
         other = groups.pop("other")
         self.loss.copy_(other["loss"])

@@ -3,16 +3,18 @@
 import hashlib
 import json
 import logging
+from collections.abc import Sequence
 from copy import deepcopy
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from transformers import AutoConfig, AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer, BatchEncoding
 
 from winning_tickets.errors import UserError
-from winning_tickets.training.examples import Examples, Vocabulary
+from winning_tickets.training.examples import Examples, Rows, Vocabulary
 
 log = logging.getLogger(__name__)
 
@@ -39,10 +41,13 @@ class Tokenizer:
             # RoBERTa and its relatives spend two positions on padding.
             self._limit = positions - 2
 
+    def limit(self, max_length: int) -> int:
+        return min(max_length, self._limit)
+
     def save(self, folder: Path, max_length: int) -> None:
         """So that plain `transformers` makes the same ids as `encode`."""
         tokenizer = deepcopy(self._tokenizer)
-        tokenizer.model_max_length = min(max_length, self._limit)
+        tokenizer.model_max_length = self.limit(max_length)
         tokenizer.pad_token_id = self.vocabulary.pad_id
         tokenizer.init_kwargs["split_special_tokens"] = True
         tokenizer.save_pretrained(folder)
@@ -50,26 +55,44 @@ class Tokenizer:
     def encode(self, table: pd.DataFrame, classes: list[str], max_length: int) -> Examples:
         if max_length > self._limit:
             log.warning("The model takes %d tokens at most, not %d", self._limit, max_length)
-        tokens, lengths = [], []
-        for start in range(0, len(table), _CHUNK):
-            texts = self._tokenizer(
-                table["text"].iloc[start : start + _CHUNK].tolist(),
-                truncation=True,
-                max_length=min(max_length, self._limit),
-                # "[SEP]" in a text is text.
-                split_special_tokens=True,
-            )["input_ids"]
-            # A tokenizer without special tokens makes nothing of an empty text.
-            texts = [text or [self.vocabulary.pad_id] for text in texts]
-            tokens.append(np.fromiter(chain.from_iterable(texts), np.int32))
-            lengths.append(np.fromiter(map(len, texts), np.int64))
-            log.info("Tokenized %d of %d texts", start + len(texts), len(table))
-        length = np.concatenate(lengths)
-        return Examples(
+        log.info("Tokenizing %d texts", len(table))
+        return replace(
+            self.unlabelled(table["text"], max_length),
             ids=table["id"].to_numpy(np.int64),
             labels=pd.Index(classes).get_indexer(pd.Index(table["label"])).astype(np.int64),
+        )
+
+    def unlabelled(self, texts: Sequence[str] | pd.Series, max_length: int) -> Examples:
+        tokens, lengths = [], []
+        for start in range(0, len(texts), _CHUNK):
+            some = self._tokenize(list(texts[start : start + _CHUNK]), max_length)["input_ids"]
+            # A tokenizer without special tokens makes nothing of an empty text.
+            some = [text or [self.vocabulary.pad_id] for text in some]
+            tokens.append(np.fromiter(chain.from_iterable(some), np.int32))
+            lengths.append(np.fromiter(map(len, some), np.int64))
+        length = np.concatenate(lengths)
+        return Examples(
+            ids=np.arange(len(length)),
+            labels=np.zeros_like(length),
             starts=length.cumsum() - length,
             lengths=length,
             tokens=np.concatenate(tokens),
             vocabulary=self.vocabulary,
         )
+
+    def by_word(self, words: list[str], max_length: int) -> tuple[list[int], Rows]:
+        """The ids of the joined words, and for each its word's place, or -1 if it is special."""
+        whole = self._tokenize(" ".join(words), max_length, return_special_tokens_mask=True)
+        # Counted word by word, since only some tokenizers give offsets.
+        spaced = [words[0], *(f" {word}" for word in words[1:])]
+        apart = self._tokenize(spaced, max_length, add_special_tokens=False)["input_ids"]
+        ends = np.cumsum([len(ids) for ids in apart])
+        is_word = np.array(whole["special_tokens_mask"]) == 0
+        places = np.searchsorted(ends[:-1], is_word.cumsum())
+        return whole["input_ids"], np.where(is_word, places, -1)
+
+    def _tokenize(self, texts: str | list[str], max_length: int, **more: bool) -> BatchEncoding:
+        # "[SEP]" in a text is text.
+        options = {"truncation": True, "split_special_tokens": True, **more}
+        found: BatchEncoding = self._tokenizer(texts, max_length=self.limit(max_length), **options)
+        return found

@@ -1,0 +1,39 @@
+import pandas as pd
+
+from tests.support.project import training_jobs
+
+
+def test_analyses_train_nothing_and_are_redrawn_without_any_weights(project):
+    project.configure(
+        {
+            "seeds": [1, 2],
+            "cleanings": ["light", "raw"],
+            "cleaning_steps": {"raw": []},
+            "pruning": {"cleanings": []},
+            "explanations": {"enabled": True},
+            "stability": {"enabled": True},
+        }
+    )
+    project.run("baselines")
+    assert "Nothing to delete" not in project.call("clean")
+    assert "dense" not in project.call("clean", "--weights")
+    output, results = project.run(), project.folder / "results"
+    assert training_jobs(output) == 0
+    for name in ("explanations", "ensemble", "stability"):
+        assert f"results/tables/{name}.csv" in output
+    assert len(list(results.glob("figures/explanations/*.png"))) == 4
+    stability = pd.read_csv(results / "tables/stability.csv")
+    assert stability["cleaning"].tolist() == ["light", "raw"]
+
+    for path in [*results.rglob("*.safetensors"), results / "tables/stability.csv"]:
+        path.unlink()
+    project.run("stability")
+    assert pd.read_csv(results / "tables/stability.csv").equals(stability)
+
+
+def test_what_a_study_is_too_small_for_says_why_when_it_is_asked_for(project):
+    project.configure({"training": {"epochs": 1}, "stability": {"enabled": True}})
+    output = project.run("ensemble", "stability", fails=True)
+    assert "Failed: An ensemble needs two members" in output
+    assert "Failed: Stability compares seeds" in output
+    assert training_jobs(output) == 0

@@ -1,0 +1,48 @@
+"""How far two runs agree on the words of one text."""
+
+import math
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy.stats import entropy, rankdata
+
+from winning_tickets.files import require
+from winning_tickets.study.stages import WORD_SCORES
+
+Scores = NDArray[np.float64]
+_TOP_SHARE = 0.2
+
+
+def mean_over_texts(
+    measure: Callable[[Scores, Scores], float], one: pd.Series, other: pd.Series
+) -> float:
+    """Of two runs' scores by row id. Texts on which the measure is not defined are left out."""
+    return float(pd.Series(map(measure, one, other[one.index])).mean())
+
+
+def read_word_scores(folder: Path) -> pd.DataFrame:
+    return pd.read_parquet(require(folder, WORD_SCORES)).set_index("id")
+
+
+def jaccard_distance(one: Scores, other: Scores) -> float:
+    """Between their top fifths of the words, by the size of the score. Each has at least one."""
+    if np.isnan([one, other]).any():
+        return math.nan
+    count = max(1, round(_TOP_SHARE * len(one)))
+    top, other_top = (set(np.argsort(-abs(s), kind="stable")[:count]) for s in (one, other))
+    return 1 - len(top & other_top) / len(top | other_top)
+
+
+def relative_entropy(one: Scores, other: Scores) -> float:
+    """In nats, as the mean of both directions, since no seed comes first."""
+    return float(entropy(one, other) + entropy(other, one)) / 2
+
+
+def rank_correlation(one: Scores, other: Scores) -> float:
+    """Spearman's. NaN where either ranks all words alike, as in a text of one word."""
+    if np.ptp(one) == 0 or np.ptp(other) == 0:
+        return math.nan
+    return float(np.corrcoef(rankdata(one), rankdata(other))[0, 1])

@@ -1,0 +1,1 @@
+"""Which words decided a prediction, and how far such explanations can be trusted."""

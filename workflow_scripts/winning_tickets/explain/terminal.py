@@ -1,0 +1,84 @@
+"""What `winning-tickets explain` prints."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from rich import box
+from rich.console import RenderableType
+from rich.table import Column, Table
+from rich.text import Text
+
+from winning_tickets.errors import UserError
+from winning_tickets.explain.explanation import explain
+from winning_tickets.explain.word_game import WordGame
+from winning_tickets.files import Json
+from winning_tickets.report.escaping import printable
+from winning_tickets.study.schema import suggest
+from winning_tickets.trained.model import TrainedModel
+from winning_tickets.trained.reader import open_reader
+
+_HEADINGS = {
+    "lime_probability": "LIME,\nprobability",
+    "lime_margin": "LIME,\nmargin",
+    "shapley": "Shapley,\nmargin",
+}
+_LONGEST_BAR = 12
+
+
+def explain_text(
+    run: Path, text: str, label: str | None, perturbations: int, device: str
+) -> Iterator[RenderableType]:
+    trained = TrainedModel.open(run)
+    classes = trained.classes
+    if label is not None and label not in classes:
+        raise UserError(f"--label: {label} is no class of this run. {suggest(label, classes)}")
+    (cleaned,) = trained.cleaned([text])
+    if not (words := cleaned.split()):
+        after = " after the run's cleaning" * bool(text.strip())
+        raise UserError(f"The text has no words{after}. Give another.")
+
+    with open_reader(trained, device) as reader:
+        read = reader.words_read(cleaned)
+        game = WordGame(read, reader.logits, None if label is None else classes.index(label))
+        found = explain(game, perturbations, seed=0)
+    name = printable(classes[game.label])
+    if cleaned != text:
+        yield f"Cleaned: {printable(game.text)}"
+    if len(read) < len(words):
+        yield f"The model reads only the first {len(read):,} of its {len(words):,} words."
+    role = "Class" if label else "Predicted"
+    yield f"{role}: {name}, with probability {game.probability:.4f} and margin {game.margin:+.2f}"
+    yield _words(found)
+    if found["pairs"]:
+        yield _pairs(found)
+    how = "exact" if found["exact"] else f"from up to {perturbations:,} subsets of the words"
+    yield f"A positive weight speaks for {name}. Shapley values are {how}."
+
+
+def _words(found: Json) -> Table:
+    explainers = [found["explainers"][name] for name in _HEADINGS]
+    fits = ("" if e["fit"] is None else f"{e['fit']:.2f}" for e in explainers)
+    columns = (
+        Column(*ends, justify="right") for ends in zip(_HEADINGS.values(), fits, strict=True)
+    )
+    first = Column("word", "fit (R\N{SUPERSCRIPT TWO})", overflow="fold")
+    table = Table(first, *columns, "", box=box.SIMPLE, show_footer=True)
+    largest = max(map(abs, explainers[-1]["weights"]))
+    for word, *weights in zip(found["words"], *(e["weights"] for e in explainers), strict=True):
+        numbers = (f"{weight:+.3f}" for weight in weights)
+        table.add_row(Text(printable(word)), *numbers, _bar(weights[-1], largest))
+    return table
+
+
+def _pairs(found: Json) -> Table:
+    columns = (Column("pair", overflow="fold"), Column("beyond its two words", justify="right"))
+    table = Table(*columns, "", box=box.SIMPLE)
+    for one, other, weight in found["pairs"]:
+        pair = printable(f"{found['words'][one]} + {found['words'][other]}")
+        table.add_row(Text(pair), f"{weight:+.3f}", _bar(weight, abs(found["pairs"][0][2])))
+    return table
+
+
+def _bar(weight: float, largest: float) -> Text:
+    length = round(_LONGEST_BAR * abs(weight) / (largest or 1))
+    return Text("+" * length, "blue") if weight > 0 else Text("-" * length, "red")

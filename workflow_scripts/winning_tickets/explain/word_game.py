@@ -1,0 +1,48 @@
+"""What a model makes of a text when words are left out of it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from itertools import compress
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.special import expit, logsumexp
+
+Floats = NDArray[np.float64]
+# A row for each subset of the words, True where a word stays.
+Subsets = NDArray[np.bool]
+Logits = Callable[[Sequence[str]], Floats]
+
+
+def margins(logits: Floats, label: int) -> Floats:
+    """The log-odds of a class. Of two classes, that is its logit minus the other's."""
+    others: Floats = logsumexp(np.delete(logits, label, axis=1), axis=1)
+    return logits[:, label] - others
+
+
+class WordGame:
+    """Each text goes through the model once, however many explainers ask for it."""
+
+    def __init__(self, words: list[str], logits: Logits, label: int | None = None) -> None:
+        """Without a label, it explains the predicted class."""
+        self.words, self._logits = words, logits
+        whole = logits([self.text])
+        self.label = int(whole.argmax()) if label is None else label
+        self.margin = float(margins(whole, self.label)[0])
+        self._known = {self.text: self.margin}
+
+    @property
+    def text(self) -> str:
+        return " ".join(self.words)
+
+    @property
+    def probability(self) -> float:
+        return float(expit(self.margin))
+
+    def margins(self, subsets: Subsets) -> Floats:
+        return self.margins_of(" ".join(compress(self.words, kept)) for kept in subsets.tolist())
+
+    def margins_of(self, texts: Iterable[str]) -> Floats:
+        texts = [" ".join(text.split()) for text in texts]
+        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
+            self._known.update(zip(new, margins(self._logits(new), self.label), strict=True))
+        return np.array([self._known[text] for text in texts])

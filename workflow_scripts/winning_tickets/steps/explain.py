@@ -1,0 +1,65 @@
+"""Explain a run's best and worst predictions, and test the explainers on a sample of rows."""
+
+import logging
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from winning_tickets.data.store import read_split
+from winning_tickets.explain.explanation import explain
+from winning_tickets.explain.faithfulness import faithfulness, random_weights
+from winning_tickets.explain.rows import best_and_worst, sample
+from winning_tickets.explain.word_game import WordGame
+from winning_tickets.files import Json, require
+from winning_tickets.jobs.launch import Launch
+from winning_tickets.study.analyses import Explained
+from winning_tickets.study.stages import PREDICTIONS
+from winning_tickets.trained.reader import Reader, reader_for_a_job
+
+log = logging.getLogger(__name__)
+
+_ROWS_BETWEEN_REPORTS = 10
+
+
+def make(launch: Launch, explained: Explained, _folder: Path) -> Json:
+    study, run = launch.study, explained.run
+    classes = study.summary(run)["classes"]
+    predictions = pd.read_parquet(require(study.folder(run), PREDICTIONS))
+    test = read_split(study.folder(run.tokens.cleaned), "test")
+    test = test.merge(predictions[predictions["split"] == "test"], on=["id", "label"])
+    examples = best_and_worst(sample(test, explained.among), classes, explained.examples)
+    shown = ("id", "label", "prediction", "kind", "rank", "text")
+
+    with reader_for_a_job(launch, run) as reader:
+        found = _explain_all(reader, examples, classes, explained.perturbations)
+        tested = _explain_all(
+            reader, sample(test, explained.rows), classes, explained.perturbations
+        )
+        return {
+            "examples": [{name: row[name] for name in shown} | own for row, _, own in found],
+            "faithfulness": [scores for one in tested for scores in _faithfulness(*one)],
+        }
+
+
+def _explain_all(
+    reader: Reader, rows: pd.DataFrame, classes: list[str], perturbations: int
+) -> Iterator[tuple[Json, WordGame, Json]]:
+    for done, (_, fields) in enumerate(rows.iterrows()):
+        if done % _ROWS_BETWEEN_REPORTS == 0:
+            log.info("Explaining text %d of %d", done + 1, len(rows))
+        row = {str(name): value for name, value in fields.items()}
+        label = classes.index(row["prediction"])
+        game = WordGame(reader.words_read(row["text"]), reader.logits, label)
+        yield row, game, explain(game, perturbations, seed=row["id"])
+
+
+def _faithfulness(row: Json, game: WordGame, explanation: Json) -> Iterator[Json]:
+    about = {"id": row["id"], "probability": game.probability}
+    for name, found in explanation["explainers"].items():
+        weights = np.array([found["weights"]])
+        size = {"fit": found["fit"], "largest_weight": float(abs(weights).max())}
+        yield about | {"explainer": name} | faithfulness(game, weights) | size
+    by_chance = faithfulness(game, random_weights(len(game.words), seed=row["id"]))
+    yield about | {"explainer": "random"} | by_chance

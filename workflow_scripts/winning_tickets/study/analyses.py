@@ -1,0 +1,188 @@
+"""What a study reads from its finished runs."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from winning_tickets.study.config import Config
+from winning_tickets.study.fingerprint import Stage
+from winning_tickets.study.methods import METHODS
+from winning_tickets.study.point import Point
+from winning_tickets.study.stages import Run
+
+# Enough for a ranking of a tweet's words, and few enough to afford for every run.
+SUBSETS_FOR_WORD_SCORES = 256
+
+
+@dataclass(frozen=True)
+class MaskCounts(Stage):
+    """What the masks of one model and cleaning keep, alone and in pairs."""
+
+    runs: tuple[Run, ...]
+
+    @property
+    def stem(self) -> str:
+        return f"analyses/masks-{self.runs[0].tokens.model.name}"
+
+
+@dataclass(frozen=True)
+class Reading(Stage):
+    """A run's weights, put to work on a sample of test rows."""
+
+    run: Run
+    rows: int
+
+    @property
+    def inputs(self) -> list[Stage]:
+        return [self.run, self.run.tokens.cleaned, self.run.tokens.model]
+
+    @property
+    def texts(self) -> int:
+        """About how many go through the model."""
+        raise NotImplementedError
+
+    @property
+    def _of_run(self) -> str:
+        return self.run.stem.removeprefix("runs/").replace("/", "-")
+
+
+@dataclass(frozen=True)
+class WordScores(Reading):
+    """Each word's attribution and attention, to compare with another run's."""
+
+    @property
+    def stem(self) -> str:
+        return f"analyses/words-{self._of_run}"
+
+    @property
+    def texts(self) -> int:
+        return self.rows * SUBSETS_FOR_WORD_SCORES
+
+
+@dataclass(frozen=True)
+class Explained(Reading):
+    """The best and worst predictions by every explainer, and each explainer's faithfulness."""
+
+    examples: int
+    among: int
+    perturbations: int
+
+    @property
+    def stem(self) -> str:
+        return f"analyses/explained-{self._of_run}"
+
+    @property
+    def texts(self) -> int:
+        return (self.rows + 4 * self.examples) * 2 * self.perturbations
+
+
+@dataclass(frozen=True)
+class Analyses:
+    config: Config
+    baselines: list[Point]
+    ticket_search: list[Point]
+
+    @property
+    def wanted(self) -> list[str]:
+        """The targets that `all` includes."""
+        names = ("explanations", "ensemble", "stability")
+        return [n for n in names if getattr(self.config, n).enabled and not self.obstacle(n)]
+
+    def obstacle(self, target: str) -> str | None:
+        if target == "ensemble" and len(self.members) < 2:
+            return (
+                "An ensemble needs two members, and this study has one. "
+                "Add a model to `models`, or a cleaning to `cleanings`."
+            )
+        if target == "stability" and len(set(self.config.seeds)) < 2:
+            return "Stability compares seeds, and this study has one. Add another to `seeds`."
+        return None
+
+    @cached_property
+    def mask_counts(self) -> dict[tuple[str, str], MaskCounts]:
+        """By model and cleaning."""
+        masked = _by_model(point for point in self.ticket_search if point.has_own_mask)
+        return {
+            key: MaskCounts(tuple(run for _, run in sorted({r.folder: r for r in runs}.items())))
+            for key, runs in masked.items()
+        }
+
+    @property
+    def mask_reports(self) -> list[str]:
+        """The names of the tables and figures of masks. An overlap takes two."""
+        series = {(p.method, p.rewind, p.run.seed) for p in self.ticket_search if p.has_own_mask}
+        return ["layers", "overlap"][: len(series)]
+
+    @cached_property
+    def members(self) -> dict[tuple[str, str], list[Run]]:
+        """The baselines by model and cleaning, in the order of their seeds."""
+        return _by_model(self.baselines)
+
+    @cached_property
+    def explained(self) -> dict[tuple[str, str], Explained]:
+        part = self.config.explanations
+        return {
+            key: Explained(runs[0], part.rows, part.examples, part.among, part.perturbations)
+            for key, runs in self.members.items()
+            if self.config.covers(part, *key)
+        }
+
+    @cached_property
+    def agreements(self) -> list[tuple[Point, WordScores, WordScores]]:
+        """The first seed's sparse runs with their parent's scores, and another parent for scale."""
+        part, (first, *others) = self.config.explanations, sorted(set(self.config.seeds))
+        found = []
+        for point in self.ticket_search:
+            is_sparse = point.method in METHODS and point.run.seed == first
+            is_other = point.method == "dense" and point.run.seed in others[:1]
+            if (is_sparse or is_other) and self.config.covers(part, point.model, point.cleaning):
+                runs = (point.run, replace(point.run.parent, seed=first))
+                found.append(
+                    (point, WordScores(runs[0], part.rows), WordScores(runs[1], part.rows))
+                )
+        return found
+
+    @cached_property
+    def averaged(self) -> list[Point]:
+        """The baselines again, under each way of averaging that they are compared with."""
+        asked = self.config.stability.averaging
+        return [
+            replace(point, method=way or "plain", run=_averaging(point.run, way))
+            for way in dict.fromkeys([None, *asked] if asked else [])
+            for point in self.baselines
+            if way != point.run.training.averaging
+        ]
+
+    @cached_property
+    def over_seeds(self) -> dict[tuple[str, str, str], list[WordScores]]:
+        """By model, cleaning and way of averaging."""
+        groups: dict[tuple[str, str, str], list[WordScores]] = {}
+        for point in self.baselines + self.averaged:
+            key = (point.model, point.cleaning, point.run.training.averaging or "plain")
+            groups.setdefault(key, []).append(WordScores(point.run, self.config.stability.rows))
+        return groups
+
+    def readings(self, target: str) -> list[Reading]:
+        if target == "explanations":
+            scores = (scores for _, *both in self.agreements for scores in both)
+            return [*self.explained.values(), *scores]
+        if target == "stability" and not self.obstacle(target):
+            return [scores for seeds in self.over_seeds.values() for scores in seeds]
+        return []
+
+    @property
+    def stages(self) -> list[Stage]:
+        """Also those that `all` leaves out, since their targets may still be asked for."""
+        readings = self.readings("explanations") + self.readings("stability")
+        return [*(point.run for point in self.averaged), *self.mask_counts.values(), *readings]
+
+
+def _by_model(points: Iterable[Point]) -> dict[tuple[str, str], list[Run]]:
+    runs: dict[tuple[str, str], list[Run]] = {}
+    for point in points:
+        runs.setdefault((point.model, point.cleaning), []).append(point.run)
+    return runs
+
+
+def _averaging(run: Run, way: str | None) -> Run:
+    return replace(run, training=run.training.model_copy(update={"averaging": way}))
