@@ -25,3 +25,5 @@ pruning:
   iterative: {rate: 0.3, rounds: 7}
   train_fraction: 0.1111        # the paper's 10% of all rows, out of the 90% that are for training
   training: {batch_size: 320}
+
+explanations: {models: [bert], examples: 2, among: 20000}

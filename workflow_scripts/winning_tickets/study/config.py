@@ -28,7 +28,7 @@ SPARSITY_DIGITS = 6
 SPLITS = ("train", "validation", "test")
 _SPLIT_NAMES = {name: name for name in SPLITS} | {"training": "train"}
 _SPLIT_NAMES |= dict.fromkeys(["dev", "val", "valid"], "validation")
-# Times the parent's. docs/method.md has the experiment.
+# Times the parent's. docs/findings.md has the experiment.
 _GRADUAL_EPOCHS, _GRADUAL_RATE = 3, 5
 _HIGHEST_GRADUAL_RATE = 3e-4
 

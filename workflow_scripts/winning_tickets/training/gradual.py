@@ -13,7 +13,7 @@ from winning_tickets.training.examples import Examples, Rows
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
 
-# docs/method.md has the experiment behind this recipe.
+# docs/findings.md has the experiment behind this recipe.
 _PRUNINGS = 50
 _TEMPERATURE = 2
 _WEIGHT_OF_HIDDEN_STATES = 5
