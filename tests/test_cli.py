@@ -9,7 +9,7 @@ from filelock import FileLock
 
 from tests.support.command import command
 from tests.support.studies import edited, plan, run_of, write_yaml
-from winning_tickets.files import write_json
+from winning_tickets.files import write_bytes, write_json
 from winning_tickets.jobs import slurm
 from winning_tickets.jobs.progress import ProgressReporter
 from winning_tickets.jobs.site import Site, load_site
@@ -129,3 +129,21 @@ def test_clean_keeps_the_weights_that_are_pruned_from(finished_settings):
         study.folder(run_of(study, m, s)) for m, s in (("dense", 0), ("iterative", 0.5))
     }
     assert runs_table(study).equals(table)
+
+
+def test_clean_keeps_the_weights_of_the_sparsest_match(finished_settings):
+    study = configure(finished_settings)
+    match, other = (run_of(study, method, 0.8) for method in ("one_shot", "iterative"))
+    table = f"sparsest_match,path\nTrue,{match.folder}\nFalse,{other.folder}\n"
+    write_bytes(study.results / "tables/tickets.csv", table.encode())
+    command("clean", "--weights", "--yes")
+    kept = [(study.folder(run) / "model.safetensors").exists() for run in (match, other)]
+    assert kept == [True, False]
+
+
+def test_clean_finds_the_reports_that_the_config_can_no_longer_make(finished_settings):
+    study = configure(finished_settings)
+    for name in ("stability.csv", "layers.csv", "mine.csv"):
+        write_bytes(study.results / "tables" / name, b"")
+    command("clean", "--yes")
+    assert {path.name for path in study.results.glob("tables/*")} == {"layers.csv", "mine.csv"}

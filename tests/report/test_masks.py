@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from tests.support.studies import run_of
+from tests.support.studies import edited, make, plan, run_of
 from winning_tickets.analysis.masks import count_masks, overlap
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.ranking import shuffled
@@ -48,3 +48,11 @@ def test_random_masks_overlap_by_chance_even_where_matrices_differ_in_sparsity(t
     found, chance = overlap(count_masks(files, [("a", "b")]), "b", "a")
     assert found == pytest.approx(chance, abs=0.005)
     assert chance == pytest.approx(0.82 / 1.18, abs=1e-4)
+
+
+def test_fewer_ratios_need_no_mask_again(finished, finished_settings):
+    study = plan(edited(finished_settings, {"pruning": {"ratios": [0.5]}}))
+    for path in study.results.rglob("*.safetensors"):
+        path.unlink()
+    expected = layers_table(finished).query("target_sparsity == 0.5")
+    assert layers_table(make(study))["sparsity"].tolist() == expected["sparsity"].tolist()

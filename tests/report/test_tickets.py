@@ -102,9 +102,11 @@ def test_one_seed_never_matches(judged):
     assert "one seed cannot show a match" in text
 
 
-def test_nothing_matches_a_parent_that_has_collapsed(judged):
-    tickets, text = judged(lambda run, _: 0.5 if run.seed == 2 else 0.9)
+@pytest.mark.parametrize("where", ["validation", "test"])
+def test_nothing_matches_a_parent_that_has_collapsed(where, judged):
+    tickets, text = judged(lambda run, split: 0.5 if (run.seed, split) == (2, where) else 0.9)
     assert set(tickets["verdict"]) == {"undecided"}
+    assert "export" not in text
     assert "Warning: a dense parent of bert, light cleaning, has collapsed" in text
 
 

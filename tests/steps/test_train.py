@@ -192,7 +192,7 @@ def test_deleted_weights_get_a_message_and_come_back_the_same(finished_settings)
 def test_a_run_that_diverged_is_not_trained_again(settings, monkeypatch):
     study = prepare(plan(edited(settings, {"training": {"learning_rate": 1e30}})))
     run = run_of(study, "dense")
-    with pytest.raises(UserError, match="no longer finite"):
+    with pytest.raises(UserError, match=r"no longer finite.* Lower training\.learning_rate"):
         make(study, run)
     monkeypatch.delattr(train, "fit")
     with pytest.raises(UserError, match=r"no longer finite.* delete results/runs"):

@@ -105,6 +105,13 @@ def test_embeddings_are_pruned_on_request_and_count_in_the_sparsity(method, with
     assert study.summary(run)["sparsity"] == pytest.approx(0.8, abs=1e-3)
 
 
+def test_gradual_does_not_reach_its_target_by_dropping_unseen_words(with_pruning):
+    study = make(with_pruning(**GRADUAL | {"embeddings": True, "gradual": {"epochs": 1}}))
+    mask = mask_of(study, run_of(study, "gradual", 0.8))
+    encoder = torch.cat([pruned.flatten() for name, pruned in mask.items() if "encoder" in name])
+    assert encoder.float().mean() == pytest.approx(0.8, abs=1e-3)
+
+
 def test_gradual_starts_dense_and_rises_to_its_target(with_pruning, monkeypatch):
     sparsities, step = [], Stepper.step
 

@@ -18,6 +18,7 @@ def reasons(edit):
     [
         ({"training": {"epochs": 4}}, "training.epochs changed from 10 to 4"),
         ({"training": {"max_length": 64}}, "training.max_length changed from 128 to 64"),
+        ({"training": {"averaging": "aswa"}}, "averaging changed from none to aswa"),
         ({"split": {"seed": 1}}, "split.seed changed from 0 to 1"),
         ({"data": {"text_column": "tweet"}}, "data.text_column changed from none to tweet"),
         ({"pruning": {"ranking": "layer"}}, "pruning.ranking changed from global to layer"),

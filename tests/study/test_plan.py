@@ -158,6 +158,12 @@ def test_comparing_ways_of_averaging_adds_only_the_averaged_baselines(enabled, n
     assert all(scores.run.folder in study.stages for scores in study.analyses.readings("stability"))
 
 
+def test_controls_alone_have_no_agreement_with_their_parent_to_measure():
+    assert not planned(
+        seeds=[1, 2], pruning={"methods": [], "controls": ["scratch"]}
+    ).analyses.agreements
+
+
 def test_a_cleaning_can_start_from_another_and_leave_steps_out():
     study = planned(cleanings=["mine"], cleaning_steps={"mine": ["light", "-urls", "slang"]})
     steps = ("entities", "encoding", "users", "whitespace", "slang")

@@ -55,6 +55,15 @@ def test_no_line_is_dropped_or_moved(run):
     assert table["prediction"][[0, 2, 3]].tolist() == ["positive", "negative", "positive"]
 
 
+def test_a_run_is_found_through_links(finished_settings, tmp_path):
+    study = plan(finished_settings)
+    run = study.folder(run_of(study, "one_shot", 0.5))
+    Path("best").symlink_to(run)
+    through_a_link = predict("best", "new.txt", "so good")
+    Path("results/runs").symlink_to(Path("results/runs").rename(tmp_path / "elsewhere"))
+    assert predict(run, "new.txt", "so good").equals(through_a_link)
+
+
 def test_ids_are_split_off_at_the_first_comma(run):
     table = predict(run, "new.txt", '007,good, so "good\n2,\n', "--ids")
     assert table[["id", "text"]].to_numpy().tolist() == [["007", 'good, so "good'], ["2", ""]]
@@ -80,6 +89,7 @@ def test_text_stays_text_in_a_spreadsheet_and_whole_in_parquet(run):
         ("", [], "no rows"),
         ("1,good\nbad\n", ["--ids"], "Line 2 has no comma"),
         ("one,two\nso good,so bad\n", ["--text-column", "three"], "--text-column"),
+        ("so good\nbad day\nmessage\nhappy\n", [], "Line 3 looks like the header"),
         ("text\ngood\n", ["-o", "new.csv"], "would overwrite"),
         ("text\ngood\n", ["-o", "out.xlsx"], "is no .csv or .parquet"),
     ],

@@ -150,5 +150,5 @@ def test_the_state_is_saved_at_intervals(minutes, saved, exercise, tmp_path):
 
 
 def test_a_loss_that_is_not_finite_stops_the_run(exercise):
-    with pytest.raises(DivergedError, match=r"Lower training\.learning_rate"):
+    with pytest.raises(DivergedError, match="no longer finite"):
         exercise(settings={"learning_rate": 1e30}).fit()

@@ -70,6 +70,12 @@ def all_columns(rows: Iterator[Row], setting: Setting) -> tuple[pd.DataFrame, in
     has_header = (
         top[first].line == 0 or not isinstance(setting, int) or name in _USUAL_HEADERS["text"]
     )
+    above = (row for row in top[:first] if len(row.cells) == width)
+    if has_header and any(all(str(cell).strip() for cell in row.cells) for row in above):
+        raise UserError(
+            f"Line {top[first].line} looks like the header, but rows stand above it. Remove them "
+            f"or, if the file has no header, set data.text_column to {column}."
+        )
     below = chain(top[first + 1 :] if has_header else top, rows)
     # An empty line is an empty text if that is all that a row has, and else no row.
     filled = (row if row.cells else Row(row.line, [""]) for row in below if row.cells or width == 1)

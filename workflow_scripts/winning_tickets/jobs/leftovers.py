@@ -1,5 +1,6 @@
 """Finding what the product wrote and the current config no longer needs."""
 
+import csv
 import re
 from collections.abc import Iterator
 from contextlib import suppress
@@ -73,19 +74,41 @@ def leftovers(study: Study) -> Iterator[Leftover]:
             leftover = _existing(view, stages.VIEW_FILES)
             if leftover.files:
                 yield leftover
+    for name in _reports_out_of_reach(study):
+        files = [f"tables/{name}.csv", *(f"figures/{name}.{end}" for end in ("pdf", "svg", "png"))]
+        yield from (Leftover(path, [path]) for path in _existing(study.results, files).files)
 
 
 def spare_weights(study: Study) -> Iterator[Leftover]:
-    """The weights of finished runs that nothing is pruned from, starts from or has yet to read."""
+    """Of finished runs that nothing is pruned from, starts from or has yet to read.
+
+    Those of the sparsest matches stay too: they are what the study was for.
+    """
     ranked = [run.source for run in study.runs.values() if run.kind != "random_mask"]
     continued = [run.continues for run in study.runs.values()]
     readings = (r for target in study.analyses.wanted for r in study.analyses.readings(target))
     to_read = [reading.run for reading in readings if not study.marker(reading).exists()]
     needed = {run.folder for run in [*ranked, *continued, *to_read] if run}
+    if (tickets := study.results / "tables/tickets.csv").exists():
+        rows = csv.DictReader(tickets.read_text("utf-8").splitlines())
+        needed |= {row["path"] for row in rows if row.get("sparsest_match") == "True"}
     for folder, run in study.runs.items():
         weights = study.folder(run) / stages.WEIGHTS
         if folder not in needed and study.marker(run).exists() and weights.exists():
             yield Leftover(weights, [weights])
+
+
+def _reports_out_of_reach(study: Study) -> list[str]:
+    """No target of this config writes them, so they would show an earlier one for good."""
+    analyses = study.analyses
+    in_reach = {
+        "cleanings": len(study.cleanings) > 1,
+        "stability": not analyses.obstacle("stability"),
+        **dict.fromkeys(["ensemble", "diversity"], not analyses.obstacle("ensemble")),
+        **dict.fromkeys(["agreement", "text_groups"], bool(analyses.agreements)),
+        **{name: name in analyses.mask_reports for name in ("layers", "overlap")},
+    }
+    return [name for name, is_in_reach in in_reach.items() if not is_in_reach]
 
 
 def _existing(folder: Path, names: list[str]) -> Leftover:

@@ -60,7 +60,8 @@ def ensemble_table(study: Study) -> pd.DataFrame:
         {"method": name, "best_member": False} | scores(np.array([*map(combine, validation, test)]))
         for name, combine in ENSEMBLES.items()
     ]
-    return pd.DataFrame(members + ensembles)
+    positive = classes[1] if len(classes) == 2 else None
+    return pd.DataFrame(members + ensembles).assign(positive_class=positive)
 
 
 def diversity_table(study: Study) -> pd.DataFrame:

@@ -74,7 +74,7 @@ def _collapsed_parents(tickets: pd.DataFrame) -> Iterator[str]:
     collapsed = tickets.loc[tickets["parent_collapsed"].astype(bool), ["model", "cleaning"]]
     for model, cleaning in collapsed.drop_duplicates().to_numpy():
         yield (
-            f"Warning: a dense parent of {model}, {cleaning} cleaning, has collapsed: it does no "
-            "better than the most common class, so nothing matches it. "
-            "Try another learning rate, more epochs or more rows."
+            f"Warning: a dense parent of {model}, {cleaning} cleaning, has collapsed: it is not "
+            "clearly better than naming the most common class, so nothing matches it. "
+            "Try another learning rate or more epochs, or hold out more rows."
         )

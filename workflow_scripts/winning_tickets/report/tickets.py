@@ -26,6 +26,7 @@ _COLUMNS = [
     *(f"validation_{name}" for name in _JUDGED),
     *("sparsest_match", "winning_ticket", "path"),
 ]
+_PREFIXES = {"validation": "validation_", "test": ""}
 _Answers = Callable[[str, str], pd.DataFrame]
 
 
@@ -48,11 +49,9 @@ def tickets_table(study: Study, runs: pd.DataFrame) -> pd.DataFrame:
 
 def _row(runs: pd.DataFrame, parents: pd.DataFrame, read: _Answers, margin: float) -> Json:
     row: Json = {name: runs[name].iloc[0] for name in _KEY}
-    collapsed = False
-    # The validation rows first, since the test rows must have no say in the choice.
-    for split, prefix in (("validation", "validation_"), ("test", "")):
+    collapsed = any(has_collapsed(read(p, split)) for p in parents.index for split in _PREFIXES)
+    for split, prefix in _PREFIXES.items():
         of_parents = [read(path, split) for path in parents.index]
-        collapsed = collapsed or any(map(has_collapsed, of_parents))
         difference = compare([read(path, split) for path in runs["path"]], of_parents)
         judged = (*difference, verdict(difference, margin, len(runs), collapsed))
         row |= {prefix + name: value for name, value in zip(_JUDGED, judged, strict=True)}

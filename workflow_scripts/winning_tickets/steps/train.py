@@ -55,9 +55,10 @@ def make(launch: Launch, run: Run, folder: Path) -> Json:
         try:
             return _train(launch.study, run, folder, _compute(launch.study, run, device))
         except DivergedError as error:
-            write_bytes(folder / DIVERGED, str(error).encode())
+            cause = f"{error} Lower {'pruning.gradual' if run.ramp else 'training'}.learning_rate."
+            write_bytes(folder / DIVERGED, cause.encode())
             (folder / STATE).unlink(missing_ok=True)
-            raise
+            raise DivergedError(cause) from None
 
 
 def _compute(study: Study, run: Run, device: torch.device) -> Compute:

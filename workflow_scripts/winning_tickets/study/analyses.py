@@ -140,7 +140,7 @@ class Analyses:
                 found.append(
                     (point, WordScores(runs[0], part.rows), WordScores(runs[1], part.rows))
                 )
-        return found
+        return found if any(point.method in METHODS for point, *_ in found) else []
 
     @cached_property
     def averaged(self) -> list[Point]:

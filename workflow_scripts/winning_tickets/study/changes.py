@@ -15,7 +15,8 @@ _NAMES = {
     "mask.ranking": "pruning.ranking",
     "mask.embeddings": "pruning.embeddings",
     "ramp": "pruning.gradual.ramp",
-    "mask.sparsity": "the sparsity of an earlier round (pruning.ratios, pruning.iterative)",
+    "mask.sparsity": "the sparsity of an earlier round (pruning.ratios, iterative or methods)",
+    "training.averaging": "training.averaging or stability.averaging",
     "version": "the version of a corrected stage",
 }
 _ONE_FILE = re.compile(r"^((?:data|word_lists)\..+)\.sha256$")
@@ -23,10 +24,10 @@ _PATH_TO_A_STAGE = re.compile(r"^(mask\.source\.|start\.|tokens\.|cleaned\.|spli
 
 
 def why_unused(study: Study, folder: str, settings: Json) -> str:
-    stem = folder.rsplit("-", 1)[0]
+    stem = _stem(folder)
     stored = _flatten(settings)
     # The same model, seed, method and sparsity, with other settings.
-    successors = [run for run in study.runs.values() if run.stem == stem]
+    successors = [run for run in study.runs.values() if _stem(run.folder) == stem]
     if successors:
         fewest = min((_changes(stored, _flatten(run.settings)) for run in successors), key=len)
         return "; ".join(fewest)
@@ -38,6 +39,10 @@ def why_unused(study: Study, folder: str, settings: Json) -> str:
     if settings["seed"] not in study.seeds:
         return f"seeds no longer has {seed.removeprefix('seed')}"
     return f"pruning (its models, methods, ratios, rewind or controls) no longer asks for {kind}"
+
+
+def _stem(folder: str) -> str:
+    return re.sub(r"(-n?aswa)?-\w+$", "", folder)
 
 
 def _changes(old: Json, new: Json) -> list[str]:

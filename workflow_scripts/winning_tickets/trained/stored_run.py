@@ -1,5 +1,6 @@
 """A finished run and what it was made from, found from its folder alone, with no config."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -13,6 +14,7 @@ from winning_tickets.study.stages import JAMSPELL_MODEL, METRICS, PRETRAINED, Wo
 @dataclass(frozen=True)
 class StoredRun:
     folder: Path
+    results: Path
     settings: Json
     metrics: Json
 
@@ -25,12 +27,12 @@ class StoredRun:
             )
         if not (folder / METRICS).is_file():
             raise UserError(f"The run {folder} has not finished. See `winning-tickets status`.")
-        return cls(folder.resolve(), read_json(folder / SETTINGS), read_json(folder / METRICS))
-
-    @property
-    def results(self) -> Path:
-        """A run lies in runs/MODEL/SEED."""
-        return (self.folder / "../../../..").resolve()
+        # A run lies in runs/MODEL/SEED. Either it or `runs` may be a link to elsewhere.
+        results = Path(os.path.normpath(folder.absolute() / "../../../.."))
+        if not (results / "models").is_dir():
+            results = (folder / "../../../..").resolve()
+        settings, metrics = (read_json(folder / name) for name in (SETTINGS, METRICS))
+        return cls(folder.resolve(), results, settings, metrics)
 
     @property
     def cleaned(self) -> Json:

@@ -1,10 +1,12 @@
 """Steps under a mask that grows, with the dense model as teacher."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn.functional import kl_div, log_softmax, mse_loss
+from transformers import PreTrainedModel
 
 from winning_tickets.pruning.mask import Mask
+from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.ranking import BY_MAGNITUDE
 from winning_tickets.study.stages import Run
 from winning_tickets.training.classifier import Classifier
@@ -21,7 +23,7 @@ _WEIGHT_OF_HIDDEN_STATES = 5
 
 class GradualStepper(Stepper):
     def __init__(
-        self, state: TrainingState, mask: Mask, run: Run, steps: int, teacher: nn.Module
+        self, state: TrainingState, mask: Mask, run: Run, steps: int, teacher: PreTrainedModel
     ) -> None:
         assert run.mask
         assert run.ramp
@@ -31,6 +33,10 @@ class GradualStepper(Stepper):
         super().__init__(state, Mask(state.pruned), run.training)
         self._teacher = Classifier(teacher.eval(), state.compute)
         self._rank = BY_MAGNITUDE[run.mask.ranking]
+        self._matrices = {name: self._masked[name] for name in prunable_weights(teacher)}
+        self._embeddings: Tensors = {
+            name: weight for name, weight in self._masked.items() if name not in self._matrices
+        }
         last = min(round(run.ramp * steps), steps - 1)
         first = min(round(run.training.warmup * steps), last)
         self._sparsities = cubic_ramp(first, last, run.sparsity)
@@ -38,9 +44,11 @@ class GradualStepper(Stepper):
     def step(self, examples: Examples, batch: Rows, learning_rate: float) -> None:
         state = self.state
         if sparsity := self._sparsities.get(state.step):
-            mask = self._rank(self._importances(), sparsity, Mask(state.pruned))
-            state.pruned = mask.pruned
-            self.prune(mask)
+            # Apart, or the rows of words that no training text has would make up the sparsity.
+            for scores in filter(None, [self._importances(), self._embeddings]):
+                so_far = Mask({name: state.pruned[name] for name in scores})
+                state.pruned = state.pruned | self._rank(scores, sparsity, so_far).pruned
+            self.prune(Mask(state.pruned))
         if state.model.training:
             # Dropout would only blur the copy.
             state.model.eval()
@@ -49,7 +57,7 @@ class GradualStepper(Stepper):
     def _importances(self) -> dict[str, Tensor]:
         """A weight times the usual size of its gradient, of which AdamW keeps a record."""
         importances = {}
-        for name, weight in self._masked.items():
+        for name, weight in self._matrices.items():
             square = self.state.optimizer.state.get(weight, {}).get("exp_avg_sq", 0)
             # Student and teacher start equal, so at first there may be no gradient to go by.
             importances[name] = weight.detach() * (square**0.5 + 1e-12)

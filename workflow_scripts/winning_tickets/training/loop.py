@@ -115,6 +115,4 @@ def _should_stop(state: TrainingState, training: Training) -> bool:
 
 def _check_finite(loss: float, step: int) -> None:
     if not math.isfinite(loss):
-        raise DivergedError(
-            f"The loss is no longer finite by step {step}. Lower training.learning_rate."
-        )
+        raise DivergedError(f"The loss is no longer finite by step {step}.")
