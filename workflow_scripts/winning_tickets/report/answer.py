@@ -63,7 +63,7 @@ def _of_tickets(rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
     if (ticket := _sparsest(tickets := rows[rows["rewind"] == 0])) is not None:
         yield f"Of the tickets it is {_described(ticket)}, and {_confirmation(ticket)}."
     elif not tickets.empty:
-        yield "No ticket is shown to match."
+        yield "No ticket is shown to match on the validation rows."
 
 
 def _sparsest(rows: pd.DataFrame) -> pd.Series | None:
