@@ -96,7 +96,7 @@ def overlap_figure(table: pd.DataFrame) -> Figure:
         for between, axes in zip(kinds, panels, strict=True):
             _draw(axes, rows[rows["between"] == between])
             axes.set_title(titles[between])
-        panels[0].set_ylabel("Kept by both, of those kept by either")
+        panels[0].set_ylabel("Kept by both, of those\nkept by either")
     legend_below(figure, "Mean over pairs of masks. Dotted: what chance gives")
     return figure
 

@@ -22,12 +22,14 @@ class Look(NamedTuple):
     color: str
     marker: str
     line: str
+    marker_size: float = 4.8
 
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 METHOD_LOOKS = {
     "dense": Look("Dense parent", "#333333", "", "-"),
-    "one_shot": Look("One-shot", "#0072B2", "o", "-"),
+    # Large enough to show behind iterative pruning, which often ends on the same spot.
+    "one_shot": Look("One-shot", "#0072B2", "o", "-", marker_size=7.5),
     "iterative": Look("Iterative", "#D55E00", "s", "-"),
     "gradual": Look("Gradual", "#CC79A7", "D", "-"),
     "random_mask": Look("Random mask", "#009E73", "^", "--"),
@@ -62,6 +64,7 @@ def line_look(method: str, rewind: float) -> dict[str, Any]:
         "label": series_name(method, rewind),
         "color": look.color,
         "marker": look.marker,
+        "markersize": look.marker_size,
         "markeredgecolor": look.color,
         "fillstyle": "none" if rewind == 1 else "left" if rewind > 0 else "full",
         "linestyle": (0, (1 + 8 * rewind**0.5, 2)) if rewind > 0 else look.line,
