@@ -15,7 +15,7 @@ split: {validation: 0.1, test: 0.2, seed: 0}
 cleanings: [light]              # also social and paper; several are compared with the first
 
 models: [bert-tiny]             # also bert, roberta, distilbert, a hub name or a folder
-seeds: [1, 2]
+seeds: [1, 2, 3]
 device: auto                    # or cpu, cuda; on a cluster, auto asks for a GPU
 
 training:
@@ -25,9 +25,14 @@ training:
   learning_rate: 3.0e-4         # suits bert-tiny; the full-sized models want about 3.0e-5
 
 pruning:
-  methods: [one_shot, iterative]
-  ratios: [0.5, 0.7, 0.9]       # shares of the encoder's matrices to remove
+  methods: [one_shot, iterative, gradual]
+  ratios: [0.5, 0.9]            # shares of the encoder's matrices to remove
   # iterative: {rate: 0.3, rounds: 7}     # without this, the rounds step through the ratios
-  controls: [random_mask]
+  controls: [random_mask]       # also reinit, pretrained_mask and scratch
 
 margin: 0.01                    # the loss of accuracy that still counts as matching
+
+# The analyses train nothing. `enabled: false` leaves one out.
+explanations: {enabled: true, rows: 50}
+stability: {enabled: true}
+ensemble: {enabled: true}       # needs two models or cleanings
