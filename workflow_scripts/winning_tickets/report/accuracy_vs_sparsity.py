@@ -61,7 +61,6 @@ def _draw_panel(axes: Axes, runs: pd.DataFrame, margin: float) -> None:
             # Bars, since a band would not show for a single ratio.
             err_style="bars",
             err_kws={"capsize": 3, "elinewidth": 0.8},
-            markersize=6,
             legend=False,
             ax=axes,
             **look,

@@ -22,14 +22,14 @@ class Look(NamedTuple):
     color: str
     marker: str
     line: str
-    marker_size: float = 4.8
+    marker_size: float = 5.5
 
 
 # Okabe and Ito's colours, which colour-blind readers can tell apart.
 METHOD_LOOKS = {
     "dense": Look("Dense parent", "#333333", "", "-"),
     # Large enough to show behind iterative pruning, which often ends on the same spot.
-    "one_shot": Look("One-shot", "#0072B2", "o", "-", marker_size=7.5),
+    "one_shot": Look("One-shot", "#0072B2", "o", "-", marker_size=8),
     "iterative": Look("Iterative", "#D55E00", "s", "-"),
     "gradual": Look("Gradual", "#CC79A7", "D", "-"),
     "random_mask": Look("Random mask", "#009E73", "^", "--"),
