@@ -1,5 +1,5 @@
-# The demo: real tweets and a small pretrained BERT, in about five minutes on two cores.
-# For your own study, change data, models and training. Every key is in docs/config.md.
+# The demo: real tweets and a small pretrained BERT, in about six minutes on two cores.
+# For your own study, change data, models, training and margin. Every key is in docs/config.md.
 
 results: results                # where everything is written; give each data set its own
 
@@ -30,7 +30,9 @@ pruning:
   # iterative: {rate: 0.3, rounds: 7}     # without this, the rounds step through the ratios
   controls: [random_mask]       # also reinit, pretrained_mask and scratch
 
-margin: 0.01                    # the loss of accuracy that still counts as matching
+# The loss of accuracy that still counts as matching. The usual 0.01 needs about 2,000 validation
+# rows and as many test rows, which the demo does not have.
+margin: 0.025
 
 # The analyses train nothing. `enabled: false` leaves one out.
 explanations: {enabled: true, rows: 50}
