@@ -75,6 +75,11 @@ def test_a_table_keeps_its_columns_and_its_empty_rows(run):
     assert table["tweet"].tolist() == ["sad day", "", "good"]
 
 
+def test_blank_lines_in_a_table_are_no_rows(run):
+    table = predict(run, "new.csv", "id,text\n1,sad day\n   \n\n2,good\n")
+    assert table["id"].tolist() == ["1", "2"]
+
+
 def test_text_stays_text_in_a_spreadsheet_and_whole_in_parquet(run):
     lines = ["=1+1", "@user good", "+good", "-bad", "\t=2", "-1"]
     table = predict(run, "new.txt", "\n".join(lines))

@@ -77,8 +77,9 @@ def all_columns(rows: Iterator[Row], setting: Setting) -> tuple[pd.DataFrame, in
             f"or, if the file has no header, set data.text_column to {column}."
         )
     below = chain(top[first + 1 :] if has_header else top, rows)
-    # An empty line is an empty text if that is all that a row has, and else no row.
-    filled = (row if row.cells else Row(row.line, [""]) for row in below if row.cells or width == 1)
+    # A blank line is an empty text if that is all that a row has, and else no row.
+    kept = (row for row in below if width == 1 or len(row.cells) > 1 or not row.is_blank)
+    filled = (row if row.cells else Row(row.line, [""]) for row in kept)
     table = pd.DataFrame(
         (
             [row.text(i, strict=i == column) for i in range(width)]
