@@ -1,4 +1,4 @@
-# The demo: real tweets and a small pretrained BERT, in about six minutes on two cores.
+# The demo: real tweets and a small pretrained BERT, in six to nine minutes on two cores.
 # For your own study, change data, models, training and margin. Every key is in docs/config.md.
 
 results: results                # where everything is written; give each data set its own
