@@ -18,6 +18,7 @@ def library_versions() -> dict[str, str]:
 def environment(compute: Compute) -> Json:
     return {
         "device": compute.name,
+        "processor": torch.cpu.get_capabilities().get("cpu_name"),
         "precision": compute.precision,
         "threads": torch.get_num_threads(),
         **library_versions(),
