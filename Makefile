@@ -4,7 +4,7 @@ BIN := .venv/bin
 .PHONY: demo install jamspell test lint format
 
 demo: install
-	@$(BIN)/winning-tickets run --quiet rules host
+	@$(BIN)/winning-tickets run
 
 install: .venv/installed
 
@@ -12,13 +12,15 @@ jamspell: install
 	envs/build-jamspell.sh $(BIN)/python
 
 test: lint
-	$(BIN)/pytest
+	$(BIN)/pytest -m "not slurm" --numprocesses auto --maxprocesses 4 --dist loadgroup
+	$(BIN)/pytest -m slurm
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
 	$(BIN)/snakefmt --check Snakefile rules
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache --no-logo
 
 format: .venv/installed-dev
 	$(BIN)/ruff format

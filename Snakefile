@@ -2,17 +2,22 @@
 
 
 include: "rules/common.smk"
-include: "rules/downloads.smk"
-include: "rules/data.smk"
-include: "rules/training.smk"
-include: "rules/analyses.smk"
-include: "rules/report.smk"
+
+
+if study.config.partial:
+
+    include: "rules/partial.smk"
+
+else:
+
+    include: "rules/downloads.smk"
+    include: "rules/data.smk"
+    include: "rules/training.smk"
+    include: "rules/analyses.smk"
+    include: "rules/report.smk"
 
 
 rule all:
     default_target: True
     input:
-        rules.splits.input,
-        rules.cleaned.input,
-        rules.tickets.input,
-        rules.figures.input,
+        EVERYTHING,

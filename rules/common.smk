@@ -75,14 +75,6 @@ def stamped(name):
     return [directory(study.stamp(name).parent), touch(study.stamp(name))]
 
 
-def table_files(*names):
-    return [RESULTS / f"tables/{name}.csv" for name in names]
-
-
-def figure_files(*names):
-    return [RESULTS / f"figures/{name}.{end}" for name in names for end in ("pdf", "svg", "png")]
-
-
 def resources_from(place, amounts):
     return place(controller.launch) | {
         "runtime": lambda wildcards, attempt: amounts(wildcards, attempt)["runtime"],

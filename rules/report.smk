@@ -1,105 +1,116 @@
-# Every run's metrics -> tables and figures.
+# The small files of finished stages -> tables, figures and the report.
 
-RUNS = markers(study.runs.values())
-BASELINES = markers(point.run for point in study.baselines)
+from winning_tickets.study import exhibits
 
-
-rule write_tables:
-    input:
-        RUNS,
-    output:
-        [
-            RESULTS / "tables" / name
-            for name in ("runs.csv", "tickets.csv", "summary.txt", "answer.txt")
-        ],
-        stamped("tables"),
-    log:
-        RESULTS / "logs/tables.log",
-    localrule: True
-    shell:
-        "{STEP} tables {log:q}"
-
-
-rule draw_figures:
-    input:
-        RUNS,
-    output:
-        figure_files("accuracy_vs_sparsity"),
-        stamped("figures"),
-    log:
-        RESULTS / "logs/figures.log",
-    localrule: True
-    shell:
-        "{STEP} figures {log:q}"
-
-
-rule compare_cleanings:
-    input:
-        BASELINES,
-    output:
-        RESULTS / "tables/cleanings.csv",
-        figure_files("cleanings"),
-        stamped("cleanings"),
-    log:
-        RESULTS / "logs/compare_cleanings.log",
-    localrule: True
-    shell:
-        "{STEP} compare_cleanings {log:q}"
-
-
-rule count_masks:
-    input:
-        made_from(lambda masks: masks.runs),
-    output:
-        RESULTS / "{folder}/summary.json",
-    log:
-        RESULTS / "{folder}/log.txt",
-    wildcard_constraints:
-        folder="analyses/masks-[^/]+",
-    localrule: True
-    shell:
-        "{STEP} count_masks {log:q} {wildcards.folder}"
-
-
-rule compare_masks:
-    input:
-        markers(study.analyses.mask_counts.values()),
-    output:
-        table_files(*study.analyses.mask_reports),
-        figure_files(*study.analyses.mask_reports),
-        stamped("masks"),
-    log:
-        RESULTS / "logs/compare_masks.log",
-    localrule: True
-    shell:
-        "{STEP} compare_masks {log:q}"
-
-
-CLEANINGS_COMPARED = rules.compare_cleanings.output if len(study.cleanings) > 1 else []
-MASKS_COMPARED = rules.compare_masks.output if study.analyses.mask_counts else []
+WANTED = exhibits.wanted_parts(study)
 # Rows that are split already were counted at the start.
 ROWS_COUNTED = rules.warn_of_few_rows.output if is_new(study.splits) else []
 
 
-# Targets name the runs too: Snakemake does not miss a file behind an output that exists.
+report: "report.rst"
+
+
+def read_for(*parts):
+    stages = {s.folder: s for e in exhibits.exhibits_of(study, *parts) for s in e.reads(study)}
+    return markers(stages.values())
+
+
+def files_of(exhibit):
+    """Its table and one format of its figure also go into Snakemake's own report."""
+    formats = study.config.figures.formats
+    shown = next(end for end in ("png", "svg", "pdf") if end in formats)
+
+    def reported(path, kind, **more):
+        caption = str(exhibits.caption_file(study, exhibit, kind).absolute())
+        labels = {"Result": "{name}" if more else exhibit.title, "Kind": kind}
+        return report(path, caption, exhibits.PARTS[exhibit.part], labels=labels, **more)
+
+    kinds = {f"tables/{exhibit.name}.csv": "table", f"figures/{exhibit.name}.{shown}": "figure"}
+    for file in exhibit.files(formats):
+        yield reported(RESULTS / file, kinds[file]) if file in kinds else RESULTS / file
+    if exhibit.folder:
+        folder = directory(RESULTS / "figures" / exhibit.name)
+        yield reported(folder, "figure", patterns=[f"{{name}}.{shown}"])
+
+
+def published(*parts):
+    """With what they read: Snakemake does not miss a file behind an output that exists."""
+    return [read_for(*parts), *(getattr(rules, f"publish_{part}").output for part in parts)]
+
+
+for part in exhibits.PARTS:
+
+    rule:
+        name:
+            f"publish_{part}"
+        input:
+            read_for(part),
+        output:
+            [file for exhibit in exhibits.exhibits_of(study, part) for file in files_of(exhibit)],
+            [RESULTS / file for file in (exhibits.SUMMARY, exhibits.ANSWER) if part == "tickets"],
+            stamped(part),
+        log:
+            RESULTS / f"logs/publish_{part}.log",
+        retries: 0
+        localrule: True
+        params:
+            part=part,
+        shell:
+            "{STEP} publish {log:q} {params.part}"
+
+
+rule write_report:
+    input:
+        read_for(*WANTED),
+        markers([study.splits, *study.cleanings.values()]),
+    output:
+        RESULTS / exhibits.PAGE,
+        stamped("report"),
+    log:
+        RESULTS / "logs/write_report.log",
+    retries: 0
+    localrule: True
+    shell:
+        "{STEP} write_report {log:q}"
+
+
 rule baselines:
     input:
-        BASELINES,
-        CLEANINGS_COMPARED,
+        published("baselines"),
 
 
 rule tickets:
     input:
-        RUNS,
         ROWS_COUNTED,
-        rules.write_tables.output,
+        published("tickets"),
+
+
+rule explanations:
+    input:
+        published("explanations"),
+
+
+rule ensemble:
+    input:
+        published("ensemble"),
+
+
+rule stability:
+    input:
+        published("stability"),
 
 
 rule figures:
     input:
-        RUNS,
         ROWS_COUNTED,
-        rules.draw_figures.output,
-        CLEANINGS_COMPARED,
-        MASKS_COMPARED,
-        [getattr(rules, name).input for name in study.analyses.wanted],
+        published(*WANTED),
+
+
+rule report:
+    input:
+        ROWS_COUNTED,
+        rules.write_report.input,
+        rules.write_report.output,
+
+
+EVERYTHING = [rules.splits.input, rules.cleaned.input, rules.figures.input, rules.report.input]

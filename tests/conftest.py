@@ -5,8 +5,8 @@ import pytest
 import torch
 from hypothesis import settings as hypothesis_settings
 
-from tests.support.samples import invented_rows, save_tiny_model, write_csv
-from tests.support.studies import QUICK, make, plan
+from tests.support.samples import MARKUP, ODD_LABELS, invented_rows, save_tiny_model, write_csv
+from tests.support.studies import QUICK, edited, make, plan
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")
@@ -36,6 +36,34 @@ def settings(base_settings, tmp_path, monkeypatch):
 def finished(base_settings, tmp_path_factory):
     """A finished study, not to be changed."""
     return make(plan(base_settings | {"results": str(tmp_path_factory.mktemp("results"))}))
+
+
+@pytest.fixture(scope="session")
+def full_settings(base_settings, tmp_path_factory):
+    """Of a study with every table and figure, whose names and texts look like markup."""
+    folder = tmp_path_factory.mktemp("full")
+    rows = [(f"{text} {MARKUP}", label) for text, label in invented_rows()]
+    methods = ["one_shot", "iterative", "gradual"]
+    controls = ["random_mask", "reinit", "pretrained_mask", "scratch"]
+    edits = {
+        "results": str(folder / "results"),
+        "data": {"path": str(write_csv(folder / "<i>texts.csv", rows)), "labels": ODD_LABELS},
+        "cleanings": ["light", "as_typed"],
+        "cleaning_steps": {"as_typed": []},
+        "seeds": [1, 2],
+        "margin": 0.2,
+        "pruning": {"methods": methods, "controls": controls, "gradual": {"epochs": 2}},
+        "explanations": {"enabled": True, "rows": 3},
+        "stability": {"enabled": True, "rows": 3},
+    }
+    return edited(base_settings, edits)
+
+
+@pytest.fixture(scope="session")
+def full(full_settings):
+    """Finished, and not to be changed."""
+    study = plan(full_settings)
+    return make(study, *study.stages.values())
 
 
 @pytest.fixture

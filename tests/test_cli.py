@@ -13,7 +13,7 @@ from winning_tickets.files import write_bytes, write_json
 from winning_tickets.jobs import slurm
 from winning_tickets.jobs.progress import ProgressReporter
 from winning_tickets.jobs.site import Site, load_site
-from winning_tickets.report.runs import runs_table
+from winning_tickets.report.exhibits.runs import tabulate as runs_table
 
 
 @pytest.fixture(autouse=True)

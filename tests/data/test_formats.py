@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 from tests.support.files import ROWS, read, saved, stage
-from winning_tickets.data import limits
+from winning_tickets import limits
 from winning_tickets.data.read import read_labelled
 from winning_tickets.errors import UserError
 

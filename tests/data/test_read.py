@@ -5,9 +5,9 @@ import pytest
 
 from tests.support.files import ROWS, as_rows, read, saved, stage
 from tests.support.samples import invented_rows
-from winning_tickets.data.labels import in_order
 from winning_tickets.data.read import read_labelled
 from winning_tickets.errors import UserError
+from winning_tickets.labels import in_order
 
 
 @pytest.mark.parametrize(

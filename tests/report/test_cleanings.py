@@ -1,8 +1,9 @@
 import pandas as pd
 import pytest
 
+from tests.support.figures import plotted
 from tests.support.studies import edited, make, plan
-from winning_tickets.report.cleanings import cleanings_figure, cleanings_table
+from winning_tickets.report.exhibits import cleanings
 
 
 def test_cleanings_are_compared_row_by_row_with_the_first(finished_settings):
@@ -15,13 +16,13 @@ def test_cleanings_are_compared_row_by_row_with_the_first(finished_settings):
     rows.loc[right[:11], "prediction"] = "wrong"
     rows.sample(frac=1, random_state=0).to_parquet(path)
 
-    table = cleanings_table(study)
+    table = cleanings.tabulate(study)
     light, raw = (row for _, row in table.iterrows())
     assert light["accuracy"] == study.summary(study.baselines[0].run)["accuracy"]
     assert pd.isna(light["difference"])
     assert raw["difference"] == pytest.approx(-0.25)
     assert raw["upper"] == pytest.approx(-0.25 + 0.128, abs=1e-3)
 
-    accuracy, gain = cleanings_figure(table).axes
+    accuracy, gain = plotted(cleanings, table).figure.axes
     assert accuracy.lines[0].get_xdata().tolist() == table["accuracy"].tolist()
     assert gain.lines[0].get_xdata()[1] == pytest.approx(-25)

@@ -4,16 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from tests.support.figures import plotted
 from tests.support.studies import plan
 from winning_tickets.analysis.ensemble import Votes, majority_vote
 from winning_tickets.errors import UserError
 from winning_tickets.files import write_json
-from winning_tickets.report.ensemble import (
-    diversity_figure,
-    diversity_table,
-    ensemble_figure,
-    ensemble_table,
-)
+from winning_tickets.report.exhibits import diversity, ensemble
 
 CLASSES = np.array(["negative", "positive"])
 # How well each tells the classes apart in validation and in test. The last has them backwards.
@@ -45,7 +41,7 @@ def rewrite(study, change):
 
 
 def test_stacking_learns_whom_to_trust_and_is_compared_with_the_best_on_validation(study):
-    table = ensemble_table(study)
+    table = ensemble.tabulate(study)
     rows = table.set_index(table["model"].fillna(table["method"]))
     assert rows.index[rows["best_member"]].tolist() == ["bert"]
     # Normal margins of 0.8, 1 and 1 standard deviations, combined at best.
@@ -58,29 +54,29 @@ def test_stacking_learns_whom_to_trust_and_is_compared_with_the_best_on_validati
         list(others["accuracy"] - rows["accuracy"]["bert"])
     )
     assert rows["accuracy"].tolist() == pytest.approx(list((rows["tpr"] + rows["tnr"]) / 2))
-    assert len(ensemble_figure(table).axes[0].get_yticks()) == 6
+    assert len(plotted(ensemble, table).figure.axes[0].get_yticks()) == 6
 
 
 def test_shuffling_one_member_s_rows_changes_nothing(study):
-    before = ensemble_table(study), diversity_table(study)
+    before = ensemble.tabulate(study), diversity.tabulate(study)
     rewrite(study, lambda rows: rows.sample(frac=1, random_state=0))
-    assert ensemble_table(study).equals(before[0])
-    assert diversity_table(study).equals(before[1])
+    assert ensemble.tabulate(study).equals(before[0])
+    assert diversity.tabulate(study).equals(before[1])
 
 
 def test_a_member_with_other_rows_is_refused(study):
     rewrite(study, lambda rows: rows.iloc[:-1])
     with pytest.raises(UserError, match="differ in their test rows"):
-        ensemble_table(study)
+        ensemble.tabulate(study)
 
 
 def test_independent_members_share_the_errors_that_chance_gives(study):
-    table = diversity_table(study)
+    table = diversity.tabulate(study)
     assert table["shared_errors"].tolist() == pytest.approx(
         list(table["shared_if_independent"]), abs=0.01
     )
     assert table["disagreement"][0] == pytest.approx(0.212 * 0.841 + 0.788 * 0.159, abs=0.02)
-    assert len(diversity_figure(table).axes[0].get_yticks()) == 3
+    assert len(plotted(diversity, table).figure.axes[0].get_yticks()) == 3
 
 
 def test_probabilities_decide_a_vote_only_in_a_tie():

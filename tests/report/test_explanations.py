@@ -2,17 +2,13 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support.studies import make, plan, run_of
+from tests.support.figures import plotted
+from tests.support.studies import make, plan, publish_parts, run_of
 from winning_tickets.analysis.word_scores import jaccard_distance, relative_entropy
 from winning_tickets.data.store import read_split
-from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.site import Site
-from winning_tickets.report.agreement import agreement_table
-from winning_tickets.report.examples import example_figure, examples
-from winning_tickets.report.stability import stability_figure, stability_table
-from winning_tickets.report.style import figure_style, save_figure
-from winning_tickets.report.text_groups import text_groups, text_groups_figure, text_groups_table
-from winning_tickets.steps import report_explanations
+from winning_tickets.report.exhibits import agreement, explanations, stability, text_groups
+from winning_tickets.report.style import figure_style, rendered
+from winning_tickets.study.config import Figures
 
 
 def with_readings(settings, target):
@@ -21,8 +17,8 @@ def with_readings(settings, target):
 
 
 def test_examples_are_the_extremes_of_the_test_rows_with_a_figure_each(finished_settings):
-    study = with_readings(finished_settings, "explanations")
-    report_explanations.main(Launch(study, Site()))
+    study = with_readings(finished_settings | {"figures": {"formats": "pdf"}}, "explanations")
+    publish_parts(study, "explanations")
     table = pd.read_csv(study.results / "tables/explanations.csv")
     shown = table.groupby(["label", "kind"]).first()
     rows = pd.read_parquet(study.folder(run_of(study, "baseline")) / "predictions.parquet")
@@ -37,19 +33,18 @@ def test_examples_are_the_extremes_of_the_test_rows_with_a_figure_each(finished_
     tested = pd.read_csv(study.results / "tables/faithfulness.csv", index_col="explainer")
     assert tested["comprehensiveness"].idxmin() == tested["sufficiency"].idxmax() == "random"
 
-    example = next(examples(study))
+    example = table[table["figure"] == table["figure"][0]]
     odd = ["$\\no_{$", "\N{PILE OF POO}", "<b>\x07", "x" * 300] * 20
-    example |= {"words": odd[: len(example["words"])], "text": " ".join(odd), "label": odd[0]}
-    with figure_style():
-        save_figure(example_figure(example), study.results / "odd")
-    assert "\x07" not in (study.results / "odd.svg").read_text()
+    example = example.assign(word=odd[: len(example)], text=" ".join(odd), label=odd[0])
+    with figure_style(Figures()):
+        assert b"\x07" not in rendered(plotted(explanations, example).figure, "svg")
 
 
 def test_a_ticket_that_prunes_nothing_agrees_fully_and_another_seed_does_not(finished_settings):
     pruning = {"methods": ["one_shot"], "ratios": [1e-6, 0.8]}
     study = make(plan(finished_settings | {"seeds": [1, 2], "pruning": pruning}))
     make(study, *(scores for _, *both in study.analyses.agreements for scores in both))
-    table = agreement_table(study).set_index("target_sparsity")
+    table = agreement.tabulate(study).set_index("target_sparsity")
     assert table.loc[1e-6, ["rank_correlation", "top_words_overlap"]].tolist() == pytest.approx(
         [1, 1]
     )
@@ -58,18 +53,18 @@ def test_a_ticket_that_prunes_nothing_agrees_fully_and_another_seed_does_not(fin
 
 def test_negations_and_contrasts_are_whole_words_of_the_raw_text():
     texts = ["NOT good", "is n't", "don\u2019t", "dont, but", "But so", "knot butter want", "nt"]
-    groups = text_groups(pd.DataFrame({"id": range(7), "text": texts, "label": "a"}))
+    groups = text_groups.text_groups(pd.DataFrame({"id": range(7), "text": texts, "label": "a"}))
     assert (list(groups["negation"]), list(groups["contrast"])) == ([0, 1, 2, 3], [3, 4])
 
 
 def test_accuracy_by_class_is_the_run_s_true_rates(finished):
-    table = text_groups_table(finished)
+    table = text_groups.tabulate(finished)
     rows = table.query("method == 'iterative' and target_sparsity == 0.8").set_index("group")
     metrics = finished.summary(run_of(finished, "iterative", 0.8))
     expected = [metrics[name] for name in ("accuracy", "tnr", "tpr")]
     assert rows["accuracy"].tolist() == pytest.approx(expected)
     assert rows["rows"]["all"] == len(read_split(finished.folder(finished.splits), "test"))
-    assert len(text_groups_figure(table).axes) == 3
+    assert len(plotted(text_groups, table).figure.axes) == 3
 
 
 def test_distances_between_word_scores():
@@ -83,11 +78,11 @@ def test_distances_between_word_scores():
 
 
 def test_stability_is_over_all_pairs_of_seeds_for_each_way_of_averaging(settings):
-    stability = {"averaging": ["aswa", "naswa"], "rows": 3}
-    edits = {"seeds": [1, 2, 3], "pruning": {"methods": []}, "stability": stability}
+    asked = {"averaging": ["aswa", "naswa"], "rows": 3}
+    edits = {"seeds": [1, 2, 3], "pruning": {"methods": []}, "stability": asked}
     training = settings["training"] | {"epochs": 2}
     study = with_readings(settings | edits | {"training": training}, "stability")
-    table = stability_table(study).set_index("averaging")
+    table = stability.tabulate(study).set_index("averaging")
     assert (list(table.index), set(table["pairs"])) == (["plain", "aswa", "naswa"], {3})
 
     runs = [point.run for point in study.points if point.method == "aswa"]
@@ -98,4 +93,4 @@ def test_stability_is_over_all_pairs_of_seeds_for_each_way_of_averaging(settings
     assert table["accuracy_sd"]["aswa"] == pytest.approx(np.std(accuracies, ddof=1))
     assert table["difference"]["aswa"] == pytest.approx(table["accuracy"].diff()["aswa"])
     assert (table["attention_entropy"] > 0).all()
-    assert len(stability_figure(table.reset_index()).axes) == 6
+    assert len(plotted(stability, table.reset_index()).figure.axes) == 6

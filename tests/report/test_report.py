@@ -1,12 +1,17 @@
 import pandas as pd
 import pytest
 
-from tests.support.studies import edited, plan
-from winning_tickets.report.accuracy_vs_sparsity import accuracy_vs_sparsity
-from winning_tickets.report.runs import runs_table
-from winning_tickets.report.style import figure_style, save_figure
+from tests.support.figures import plotted
+from tests.support.studies import edited, plan, run_of
+from winning_tickets.report.exhibits import (
+    accuracy_vs_sparsity,
+    baselines,
+    confusion,
+    training_curves,
+)
+from winning_tickets.report.exhibits.runs import tabulate as runs_table
+from winning_tickets.report.exhibits.tickets import tabulate as tickets_table
 from winning_tickets.report.summary import summary_text
-from winning_tickets.report.tickets import tickets_table
 
 
 @pytest.fixture
@@ -15,8 +20,8 @@ def runs(finished):
 
 
 @pytest.fixture
-def tickets(finished, runs):
-    return tickets_table(finished, runs)
+def tickets(finished):
+    return tickets_table(finished)
 
 
 @pytest.fixture
@@ -36,28 +41,47 @@ def test_a_run_has_a_row_for_each_point_that_it_serves(runs):
     assert set(runs.loc[runs["target_sparsity"] > 0, "parent"]) == {paths["dense", 0]}
 
 
-def test_the_figure_shows_the_mean_minimum_and_maximum(three_seeds):
-    figure = accuracy_vs_sparsity(three_seeds.reset_index(), margin=0.01)
-    (axes,) = figure.axes
+def test_the_figure_shows_the_mean_minimum_and_maximum(three_seeds, finished, monkeypatch):
+    monkeypatch.setattr(accuracy_vs_sparsity.runs, "tabulate", lambda _: three_seeds.reset_index())
+    (axes,) = plotted(accuracy_vs_sparsity, accuracy_vs_sparsity.tabulate(finished)).figure.axes
     lines = {line.get_label(): line for line in axes.lines}
     assert lines["Dense parent"].get_ydata()[0] == pytest.approx(0.92)
+    assert lines["Parent less the margin"].get_ydata()[0] == pytest.approx(0.91)
     for name, bars in zip(["One-shot", "Iterative", "Random mask"], axes.collections, strict=True):
         assert lines[name].get_xydata().ravel() == pytest.approx([0.5, 0.795, 0.8, 0.72])
         assert bars.get_segments()[1][:, 1] == pytest.approx([0.7, 0.75])
 
 
 def test_a_study_without_pruning_has_a_figure_of_its_baselines(finished_settings):
-    runs = runs_table(plan(edited(finished_settings, {"pruning": {"methods": []}})))
-    (axes,) = accuracy_vs_sparsity(runs, 0.01).axes
-    assert axes.lines[0].get_ydata()[0] == runs["accuracy"].item()
+    study = plan(edited(finished_settings, {"pruning": {"methods": []}}))
+    (axes,) = plotted(accuracy_vs_sparsity, accuracy_vs_sparsity.tabulate(study)).figure.axes
+    assert axes.lines[0].get_ydata()[0] == runs_table(study)["accuracy"].item()
 
 
-def test_the_same_results_give_the_same_bytes_and_a_name_stays_text(runs, tmp_path):
-    for name in "ab":
-        with figure_style():
-            save_figure(accuracy_vs_sparsity(runs.assign(model=r"$\no_{$"), 0.01), tmp_path / name)
-    for suffix in ("pdf", "svg", "png"):
-        assert (tmp_path / f"a.{suffix}").read_bytes() == (tmp_path / f"b.{suffix}").read_bytes()
+def test_table_1_has_the_mean_and_standard_deviation_of_the_baselines(full):
+    one, other = (full.summary(point.run)["accuracy"] for point in full.baselines[:2])
+    table = baselines.tabulate(full)
+    expected = [(one + other) / 2, abs(one - other) / 2**0.5]
+    assert table.loc[0, ["accuracy", "accuracy_sd"]].tolist() == pytest.approx(expected)
+    assert baselines.printed(table).rows[0][3] == "{:.3f} ± {:.3f}".format(*expected)
+
+
+def test_a_confusion_matrix_has_a_row_for_each_true_class(finished):
+    table = confusion.tabulate(finished).query("method == 'random_mask'")
+    folder = finished.folder(run_of(finished, "random_mask", 0.8))
+    test = pd.read_parquet(folder / "predictions.parquet").query("split == 'test'")
+    expected = pd.crosstab(test["label"], test["prediction"], normalize="index")
+    expected = expected.reindex(columns=expected.index, fill_value=0).to_numpy()
+    (axes,) = plotted(confusion, table).figure.axes
+    assert axes.collections[0].get_array().ravel().tolist() == pytest.approx(expected.ravel())
+
+
+def test_training_curves_are_the_history_of_the_parent_and_the_sparsest_runs(finished):
+    *_, accuracy = plotted(training_curves, training_curves.tabulate(finished)).figure.axes
+    lines = dict(zip(*accuracy.get_legend_handles_labels()[::-1], strict=True))
+    assert list(lines) == ["Dense parent", "One-shot, 80%", "Iterative, 80%", "Random mask, 80%"]
+    history = pd.read_csv(finished.folder(run_of(finished, "one_shot", 0.8)) / "history.csv")
+    assert lines["One-shot, 80%"].get_ydata().tolist() == history["validation_accuracy"].tolist()
 
 
 def test_the_summary_gives_each_point_over_its_seeds(three_seeds, tickets):

@@ -7,9 +7,9 @@ import pytest
 from tests.support.studies import edited, plan
 from winning_tickets.files import write_json
 from winning_tickets.report.answer import answer_text
-from winning_tickets.report.runs import runs_table
+from winning_tickets.report.exhibits.runs import tabulate as runs_table
+from winning_tickets.report.exhibits.tickets import tabulate as tickets_table
 from winning_tickets.report.summary import summary_text
-from winning_tickets.report.tickets import tickets_table
 
 ROWS = 2000
 STUDY = {
@@ -34,7 +34,7 @@ def judged(finished, settings):
             shuffled = rows.sample(frac=1, random_state=place)
             shuffled.to_parquet(study.folder(run) / "predictions.parquet")
         runs = runs_table(study)
-        tickets = tickets_table(study, runs)
+        tickets = tickets_table(study)
         text = summary_text(runs, tickets) + " ".join(answer_text(study, tickets).split())
         return tickets.set_index(["method", "target_sparsity"]), text
 

@@ -1,6 +1,7 @@
-"""What the cleaning `paper` needs beside pip. Tests skip without it, unless CI requires it."""
+"""What some tests need beside pip. They skip without it, unless CI requires it."""
 
 import os
+import shutil
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -27,3 +28,6 @@ NLTK_DATA = next(
 )
 needs_corpora = _needs(NLTK_DATA, "needs NLTK's stopwords and wordnet; point NLTK_DATA at them")
 needs_jamspell = _needs(find_spec("jamspell"), "needs JamSpell; `make jamspell` builds it")
+needs_latex = _needs(shutil.which("pdflatex"), "needs pdflatex, with booktabs and graphicx")
+CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
+needs_chromium = _needs(CHROMIUM, "needs Chromium")

@@ -15,6 +15,8 @@ MOODS = {
 }
 FILLERS = ["the", "a", "film", "day", "was", "is", "so", "my", "train", "soup", "very", "today"]
 WORDS = [*FILLERS, *(word for words in MOODS.values() for word in words)]
+MARKUP = "<script>window.ran=1</script> $x_{ \N{PILE OF POO}"
+ODD_LABELS = {"negative": "=$\\no_{$ <b>\N{THUMBS DOWN SIGN}", "positive": "[50%] & {{7*7}} |é*"}
 FAMILIES = ["bert", "roberta", "distilbert", "xlnet", "gpt2"]
 
 

@@ -1,5 +1,6 @@
 """Studies that run in the test's own process, which saves every job its imports."""
 
+import shutil
 from functools import partial
 
 from ruamel.yaml import YAML
@@ -13,6 +14,7 @@ from winning_tickets.steps import (
     download_model,
     download_word_list,
     explain,
+    publish,
     score_words,
     split,
     tokenize,
@@ -70,6 +72,11 @@ def make(study, *stages):
     return study
 
 
+def publish_parts(study, *parts):
+    for part in parts:
+        publish.main(Launch(study, Site()), part)
+
+
 def prepare(study):
     return make(
         study, *(s for s in study.stages.values() if not isinstance(s, Run | MaskCounts | Reading))
@@ -78,6 +85,12 @@ def prepare(study):
 
 def run_of(study, method, sparsity=0.0):
     return next(p.run for p in study.points if (p.method, p.run.sparsity) == (method, sparsity))
+
+
+def copied(study, **edits):
+    """With its results in the working folder."""
+    shutil.copytree(study.results, "results")
+    return plan(edited(study.config.model_dump(exclude_unset=True), edits | {"results": "results"}))
 
 
 def outputs(folder):

@@ -20,7 +20,7 @@ def test_analyses_train_nothing_and_are_redrawn_without_any_weights(project):
     output, results = project.run(), project.folder / "results"
     assert training_jobs(output) == 0
     for name in ("explanations", "ensemble", "stability"):
-        assert f"results/tables/{name}.csv" in output
+        assert (results / f"tables/{name}.tex").exists()
     assert len(list(results.glob("figures/explanations/*.png"))) == 4
     stability = pd.read_csv(results / "tables/stability.csv")
     assert stability["cleaning"].tolist() == ["light", "raw"]

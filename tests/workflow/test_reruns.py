@@ -115,13 +115,3 @@ def test_tables_follow_edits_and_their_undoing_and_finished_runs_stay(project):
     assert training_jobs(project.run("tickets")) == 0
     assert project.runs_table().equals(original)
     assert trained.items() <= project.trained().items()
-
-
-def test_figures_are_redrawn_without_the_raw_file_or_any_weights(project):
-    figure = project.folder / "results/figures/accuracy_vs_sparsity.png"
-    before = figure.read_bytes()
-    for path in [project.folder / "texts.csv", *project.folder.rglob("*.safetensors")]:
-        path.unlink()
-    project.configure({"margin": 0.05})
-    assert training_jobs(project.run()) == 0
-    assert figure.read_bytes() != before

@@ -38,7 +38,7 @@ def test_every_start_ends_with_the_main_table_the_paths_and_the_answer(first_run
     for output in (first_run[1], again):
         ending = output[output.index("bert, light cleaning: test accuracy") :]
         assert re.search(r"iterative +51.0%.*undecided", ending)
-        assert "results/figures/accuracy_vs_sparsity.png" in ending
+        assert "Report:  results/report.html\nTables:  results/tables" in ending
         assert ending.endswith("there is none, since one seed cannot show a match.\n")
 
 
@@ -100,6 +100,7 @@ def test_a_full_disk_and_a_diverging_loss_each_stop_only_their_run(project, monk
     assert "Failed: The disk is full" in output
     assert "Failed: The loss is no longer finite" in output
     assert "Traceback" not in output
+    assert "start with `--config partial=true`" in output
     for name in ("metrics.json", "model.safetensors", "predictions.parquet"):
         assert list(Path("results").glob(f"runs/bert/seed[23]/*/{name}")) == [sound / name]
     assert "1 finished, 0 running, 0 queued, 3 failed, 2 to do" in project.call("status")
@@ -117,7 +118,7 @@ def test_no_more_runs_start_at_once_than_there_are_gpus(gpus, threads, at_once, 
     project.configure({"device": "auto", "seeds": [2, 3]})
     # The jobs are scheduled as ever, and then fail at once for want of a shell.
     output = project.run(
-        "baselines", "--cores=8", "--default-resources=shell_exec=/bin/false", fails=True
+        "baselines", "-p", "--cores=8", "--default-resources=shell_exec=/bin/false", fails=True
     )
     assert re.search(r"Execute (\d) jobs", output)[1] == str(at_once)
     assert ("threads: 2" in output) == (threads == 2)
@@ -138,6 +139,6 @@ def test_the_wheel_runs_in_any_folder_with_no_environment_active(project, tmp_pa
     user.call("init")
     assert (user.folder / "slurm/config.yaml").exists()
     user.configure({"pruning": {"ratios": [0.3]}})
-    output = user.run()
+    output = user.run("-p")
     assert f"{packages}/winning_tickets/workflow/Snakefile" in output
     assert user.runs_table()["target_sparsity"].max() == 0.3

@@ -63,18 +63,21 @@ def init() -> None:
     add_help_option=False,
 )
 def run(context: typer.Context) -> None:
-    """Run the study in this folder. All arguments go to Snakemake."""
+    """Run the study in this folder. All arguments go to Snakemake; -p shows each job."""
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--cores", "-c", "--jobs", "-j", "--profile", nargs="?", const="given")
     parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
+    parser.add_argument("--quiet", "-q", "--verbose", "--printshellcmds", "-p", nargs="?", const=1)
     given, _ = parser.parse_known_args(context.args)
     # Snakemake reads these before the workflow can, and answers a fault with a traceback.
     with exit_on_user_error():
         for file in given.configfile:
             read_config_file(file)
     cores = [] if given.cores else ["--cores", "all"]
-    snakemake = [sys.executable, "-P", "-m", "snakemake", f"--snakefile={WORKFLOW / 'Snakefile'}"]
-    os.execv(sys.executable, [*snakemake, *cores, *context.args])
+    # Jobs say what they do, and failures are listed at the end.
+    quiet = [] if given.quiet else ["--quiet", "rules", "host"]
+    snakemake = [sys.executable, "-P", "-m", "snakemake", *quiet, *cores]
+    os.execv(sys.executable, [*snakemake, f"--snakefile={WORKFLOW / 'Snakefile'}", *context.args])
 
 
 @app.command()

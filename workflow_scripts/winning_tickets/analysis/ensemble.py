@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import require
+from winning_tickets.study.plan import Study
 from winning_tickets.study.stages import PREDICTIONS
 
 Classes = NDArray[np.intp]
@@ -47,6 +48,13 @@ class Votes(NamedTuple):
     @property
     def mean_probabilities(self) -> NDArray[np.float64]:
         return np.asarray(np.exp(self.log_probabilities).mean(axis=0))
+
+
+def votes_by_seed(study: Study, split: str) -> list[Votes]:
+    """Each seed has an ensemble of its own."""
+    classes = study.summary(study.baselines[0].run)["classes"]
+    seeds = zip(*study.analyses.members.values(), strict=True)
+    return [Votes.read([*map(study.folder, runs)], split, classes) for runs in seeds]
 
 
 def stacking(validation: Votes, test: Votes) -> Classes:

@@ -7,10 +7,10 @@ from itertools import chain, islice
 
 import pandas as pd
 
-from winning_tickets.data.labels import label_key
-from winning_tickets.data.limits import MAX_TEXT_CHARACTERS, too_long
 from winning_tickets.data.rows import Row
 from winning_tickets.errors import UserError
+from winning_tickets.labels import label_key
+from winning_tickets.limits import MAX_TEXT_CHARACTERS, too_long
 from winning_tickets.study.stages import RawFile
 
 log = logging.getLogger(__name__)

@@ -8,9 +8,9 @@ from collections.abc import Iterator
 import clevercsv
 
 from winning_tickets.data.decoding import lines, to_utf8
-from winning_tickets.data.limits import MAX_TEXT_CHARACTERS, too_long
 from winning_tickets.data.rows import Row
 from winning_tickets.errors import UserError
+from winning_tickets.limits import MAX_TEXT_CHARACTERS, too_long
 from winning_tickets.study.stages import RawFile
 
 log = logging.getLogger(__name__)

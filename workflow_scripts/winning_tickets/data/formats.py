@@ -14,7 +14,7 @@ import pyarrow.parquet as pq
 from ftfy.fixes import fix_surrogates
 from python_calamine import CalamineError, CalamineWorkbook
 
-from winning_tickets.data import limits
+from winning_tickets import limits
 from winning_tickets.data.decoding import lines, to_utf8
 from winning_tickets.data.delimited import delimited_rows
 from winning_tickets.data.rows import Row

@@ -10,8 +10,8 @@ import pandas as pd
 
 from winning_tickets.data.columns import labelled_texts
 from winning_tickets.data.formats import read_rows
-from winning_tickets.data.labels import class_names, label_key
 from winning_tickets.errors import UserError
+from winning_tickets.labels import class_names, label_key
 from winning_tickets.study.stages import RawFile
 
 log = logging.getLogger(__name__)

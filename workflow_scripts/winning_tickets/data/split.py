@@ -7,8 +7,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from winning_tickets.data.duplicates import drop_leaks
-from winning_tickets.data.labels import in_order
 from winning_tickets.errors import UserError
+from winning_tickets.labels import in_order
 from winning_tickets.study.config import SPLITS, Split
 
 

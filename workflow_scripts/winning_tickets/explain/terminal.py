@@ -9,10 +9,10 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from winning_tickets.errors import UserError
+from winning_tickets.escaping import printable
 from winning_tickets.explain.explanation import explain
 from winning_tickets.explain.word_game import WordGame
 from winning_tickets.files import Json
-from winning_tickets.report.escaping import printable
 from winning_tickets.study.schema import suggest
 from winning_tickets.trained.model import TrainedModel
 from winning_tickets.trained.reader import open_reader

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any
 
 from winning_tickets.errors import UserError
-from winning_tickets.jobs.ending import results_text
+from winning_tickets.jobs.ending import partial_text, results_text
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.logs import JobLog
 from winning_tickets.jobs.site import load_site
 from winning_tickets.jobs.slurm import queued_jobs
 from winning_tickets.jobs.workstation import count_gpus, memory_mb
+from winning_tickets.study.exhibits import PARTIAL
 from winning_tickets.study.fingerprint import LOG
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sample_size import too_few_rows, too_few_seeds
@@ -22,6 +23,7 @@ from winning_tickets.study.sources import remember_sources
 # Outside the results, so that the check can report on a node that does not see them.
 CHECK_LOG = Path(".snakemake/check.log")
 _MOST_FAILURES_SHOWN = 5
+_PARTIAL_HINT = "To draw the runs that have finished, start with `--config partial=true`."
 
 
 class Controller:
@@ -33,19 +35,27 @@ class Controller:
     def from_config(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> "Controller":
         study = Study.load(files, overrides)
         study.check_hub_models()
-        if not all(study.marker(run).exists() for run in study.runs.values()):
+        is_finished = all(study.marker(run).exists() for run in study.runs.values())
+        if not (is_finished or study.config.partial):
             for warning in (*too_few_seeds(study), *too_few_rows(study)):
                 print(warning, file=sys.stderr)
         return cls(Launch(study, load_site()))
 
+    @property
+    def partial_log(self) -> Path:
+        """Apart from the others, in which a start that runs beside this one looks for failures."""
+        return self.launch.study.results / PARTIAL / LOG
+
     def start(self, on_cluster: bool) -> None:
         study = self.launch.study
-        if on_cluster:
-            _refuse_beside_earlier_jobs(study)
+        # Another start may be at work beside a partial one.
+        if not study.config.partial:
+            if on_cluster:
+                _refuse_beside_earlier_jobs(study)
+            remember_sources(study.results, study.sources)
         limits = {} if on_cluster else {"gpu": count_gpus(), "mem_mb": memory_mb()}
         self.launch = replace(self.launch, on_cluster=on_cluster, limits=limits)
         self.launch.export()
-        remember_sources(study.results, study.sources)
         # File times are coarser than the clock.
         self._started_at = time.time() - 1
 
@@ -58,6 +68,11 @@ class Controller:
             print(*failures[:_MOST_FAILURES_SHOWN], sep="\n", file=sys.stderr)
             if len(failures) > _MOST_FAILURES_SHOWN:
                 print(f"\n{len(failures)} failed: see `winning-tickets status`.", file=sys.stderr)
+            finished = [study.marker(run).exists() for run in study.runs.values()]
+            if any(finished) and not study.config.partial:
+                print(f"\n{_PARTIAL_HINT}", file=sys.stderr)
+        elif study.config.partial:
+            print(partial_text(study) if self._new_log(self.partial_log) else "", end="")
         else:
             print(results_text(study), end="")
 
@@ -65,6 +80,7 @@ class Controller:
         study = self.launch.study
         paths = [study.folder(stage) / LOG for stage in study.stages.values()]
         paths += (study.results / "logs").glob("*.log")
+        paths = [self.partial_log] if study.config.partial else paths
         logs = {path: log for path in paths if (log := self._new_log(path))}
         return [f"\nFailed: {log.error}\n   Log: {path}" for path, log in logs.items() if log.error]
 

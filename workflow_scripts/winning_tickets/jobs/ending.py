@@ -1,29 +1,35 @@
 """What a start that has not failed prints last."""
 
+from collections.abc import Mapping
+from pathlib import Path
+
+from winning_tickets.study.exhibits import ANSWER, PAGE, PARTIAL, PARTS, SUMMARY, exhibits_of
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sample_size import too_few_rows, too_few_seeds
 
 
 def results_text(study: Study) -> str:
     """Of all that shows the current config: the main table, where to look, and the answer."""
-    analyses, tables = study.analyses, study.results / "tables"
-    places = [
-        ("tables", "Every run", "tables/runs.csv"),
-        ("tables" if study.ticket_search else None, "Verdicts", "tables/tickets.csv"),
-        ("figures", "Figure", "figures/accuracy_vs_sparsity.png (also .pdf and .svg)"),
-        ("cleanings", "Cleanings", "tables/cleanings.csv"),
-        ("masks", "Masks", "tables/" + " and ".join(f"{n}.csv" for n in analyses.mask_reports)),
-        ("explanations", "Explanations", "tables/explanations.csv and faithfulness.csv"),
-        ("ensemble", "Ensemble", "tables/ensemble.csv and diversity.csv"),
-        ("stability", "Stability", "tables/stability.csv"),
-    ]
-    text = "".join(
-        f"{title + ':':14}{study.results / place}\n"
-        for stamp, title, place in places
-        if stamp and study.stamp(stamp).exists()
-    )
-    if not study.stamp("tables").exists():
+    made = [part for part in PARTS if study.stamp(part).exists()]
+    exhibits = exhibits_of(study, *made)
+    places = {
+        "Report": study.stamp("report").exists() and PAGE,
+        "Tables": any(exhibit.table for exhibit in exhibits) and "tables",
+        "Figures": any(exhibit.figure for exhibit in exhibits) and "figures",
+    }
+    return _text(study, study.results, places, has_answer="tickets" in made)
+
+
+def partial_text(study: Study) -> str:
+    places = {"Report": PAGE, "Tables": "tables", "Figures": "figures"}
+    text = _text(study, study.results / PARTIAL, places, has_answer=True)
+    return f"{text}\nWith `partial` set, nothing is trained.\n"
+
+
+def _text(study: Study, root: Path, places: Mapping[str, str | bool], has_answer: bool) -> str:
+    text = "".join(f"{title + ':':9}{root}/{place}\n" for title, place in places.items() if place)
+    if not has_answer:
         return text and f"\n{text}"
-    summary, answer = ((tables / n).read_text("utf-8") for n in ("summary.txt", "answer.txt"))
+    summary, answer = ((root / name).read_text("utf-8") for name in (SUMMARY, ANSWER))
     warnings = (f"{warning}\n" for warning in (*too_few_seeds(study), *too_few_rows(study)))
     return "\n".join(["", summary, *warnings, text + answer])

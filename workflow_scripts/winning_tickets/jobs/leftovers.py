@@ -15,6 +15,7 @@ from winning_tickets.jobs.progress import PROGRESS
 from winning_tickets.jobs.slurm import queued_jobs
 from winning_tickets.study import stages
 from winning_tickets.study.config import SPLITS
+from winning_tickets.study.exhibits import ANSWER, EXHIBITS, PAGE, PARTIAL, SUMMARY
 from winning_tickets.study.fingerprint import LENGTH, LOG, SETTINGS, Stage
 from winning_tickets.study.plan import Study
 
@@ -74,9 +75,13 @@ def leftovers(study: Study) -> Iterator[Leftover]:
             leftover = _existing(view, stages.VIEW_FILES)
             if leftover.files:
                 yield leftover
-    for name in _reports_out_of_reach(study):
-        files = [f"tables/{name}.csv", *(f"figures/{name}.{end}" for end in ("pdf", "svg", "png"))]
-        yield from (Leftover(path, [path]) for path in _existing(study.results, files).files)
+    # No target of this config writes these, so they would show an earlier one for good.
+    stale = [p for e in EXHIBITS if not e.reads(study) for p in e.written_in(study.results)]
+    yield from (Leftover(path, [path]) for path in stale)
+    if study.stamp("report").exists() and (partial := study.results / PARTIAL).is_dir():
+        texts = _existing(partial, [PAGE, SUMMARY, ANSWER, LOG]).files
+        if files := [*texts, *(path for e in EXHIBITS for path in e.written_in(partial))]:
+            yield Leftover(partial, files)
 
 
 def spare_weights(study: Study) -> Iterator[Leftover]:
@@ -96,19 +101,6 @@ def spare_weights(study: Study) -> Iterator[Leftover]:
         weights = study.folder(run) / stages.WEIGHTS
         if folder not in needed and study.marker(run).exists() and weights.exists():
             yield Leftover(weights, [weights])
-
-
-def _reports_out_of_reach(study: Study) -> list[str]:
-    """No target of this config writes them, so they would show an earlier one for good."""
-    analyses = study.analyses
-    in_reach = {
-        "cleanings": len(study.cleanings) > 1,
-        "stability": not analyses.obstacle("stability"),
-        **dict.fromkeys(["ensemble", "diversity"], not analyses.obstacle("ensemble")),
-        **dict.fromkeys(["agreement", "text_groups"], bool(analyses.agreements)),
-        **{name: name in analyses.mask_reports for name in ("layers", "overlap")},
-    }
-    return [name for name, is_in_reach in in_reach.items() if not is_in_reach]
 
 
 def _existing(folder: Path, names: list[str]) -> Leftover:

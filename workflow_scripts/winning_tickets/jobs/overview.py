@@ -10,7 +10,8 @@ from rich.table import Table
 from rich.text import Text
 
 from winning_tickets.jobs.leftovers import unused_folders
-from winning_tickets.jobs.status import State, Status, outlook, seconds_spent, statuses
+from winning_tickets.jobs.progress import seconds_spent
+from winning_tickets.jobs.status import State, Status, outlook, statuses
 from winning_tickets.study.changes import why_unused
 from winning_tickets.study.fingerprint import LOG
 from winning_tickets.study.plan import Study
@@ -34,7 +35,7 @@ def overview(study: Study) -> Iterator[RenderableType]:
 
     counts = Counter(status[folder].state for folder in study.runs)
     yield f"{len(study.runs)} runs: " + ", ".join(f"{counts[s]} {s}" for s in _STYLES)
-    spent = seconds_spent(study.results)
+    spent = seconds_spent(study.results.glob("runs/*/*/*/"))
     yield f"Spent: {spent['cuda'] / 3600:.2f} GPU-hours, {spent['cpu'] / 3600:.2f} hours on CPUs"
     if counts["finished"] < len(study.runs):
         yield _still_needed(study, status, unfinished=len(study.runs) - counts["finished"])

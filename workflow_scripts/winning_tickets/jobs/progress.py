@@ -2,6 +2,7 @@
 
 import logging
 import time
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
@@ -59,3 +60,12 @@ class ProgressReporter:
         self._progress.seconds[self._device_type] += now - self._reported_at
         self._reported_at = now
         write_json(self._path, asdict(self._progress))
+
+
+def seconds_spent(folders: Iterable[Path]) -> dict[str, float]:
+    """By "cpu" and "cuda", over every attempt at these runs."""
+    spent = {"cuda": 0.0, "cpu": 0.0}
+    for progress in filter(None, map(Progress.read, folders)):
+        for device, seconds in progress.seconds.items():
+            spent[device] += seconds
+    return spent

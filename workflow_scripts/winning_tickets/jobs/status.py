@@ -2,13 +2,12 @@
 
 import shutil
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Literal
 
 from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.folders import FINISHED
 from winning_tickets.jobs.logs import JobLog
-from winning_tickets.jobs.progress import PROGRESS, Progress
+from winning_tickets.jobs.progress import Progress
 from winning_tickets.jobs.slurm import QueuedJob, queued_jobs
 from winning_tickets.jobs.workstation import count_gpus
 from winning_tickets.study.fingerprint import LOG, Stage
@@ -48,16 +47,6 @@ def statuses(study: Study) -> dict[str, Status]:
         folder: _status(study, stage, queue.get(stage.fingerprint))
         for folder, stage in study.stages.items()
     }
-
-
-def seconds_spent(results: Path) -> dict[str, float]:
-    """By "cpu" and "cuda", over every attempt at every run that is still on disk."""
-    spent = {"cuda": 0.0, "cpu": 0.0}
-    for path in results.glob(f"runs/*/*/*/{PROGRESS}"):
-        if progress := Progress.read(path.parent):
-            for device, seconds in progress.seconds.items():
-                spent[device] += seconds
-    return spent
 
 
 def outlook(study: Study, status: dict[str, Status]) -> Outlook:

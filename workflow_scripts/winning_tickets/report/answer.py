@@ -3,10 +3,11 @@
 import shlex
 import textwrap
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import pandas as pd
 
-from winning_tickets.report.style import series_name
+from winning_tickets.report.names import parameter_count, percent, points, series_name
 from winning_tickets.study.methods import METHODS
 from winning_tickets.study.model_names import SHORT_NAMES
 from winning_tickets.study.plan import Study
@@ -18,21 +19,37 @@ _ON_THE_TEST_ROWS = {
 }
 
 
-def answer_text(study: Study, tickets: pd.DataFrame) -> str:
-    """A paragraph for each model and cleaning that is pruned. Controls are no answer."""
+class Answer(NamedTuple):
+    # The rows of tickets.csv that it is about, and the one that it names.
+    rows: pd.DataFrame
+    best: pd.Series | None
+    text: str
+    command: str | None
+
+
+def answers(study: Study, tickets: pd.DataFrame) -> Iterator[Answer]:
+    """One for each model and cleaning that is pruned. Controls are no answer."""
     pruned = tickets[tickets["method"].isin(METHODS)]
-    lines = []
-    for (model, cleaning), rows in pruned.groupby(["model", "cleaning"], sort=False):
-        words = " ".join([f"Answer for {model}, {cleaning} cleaning:", *_sentences(study, rows)])
-        lines.append(textwrap.fill(words, 100, break_long_words=False, break_on_hyphens=False))
+    for _, rows in pruned.groupby(["model", "cleaning"], sort=False):
+        command = None
         if (best := _sparsest(rows)) is not None:
-            folder = shlex.quote(str(study.results / best["path"]))
-            lines[-1] += f"\nTo use it: winning-tickets export {folder} DIR"
+            command = f"winning-tickets export {shlex.quote(str(study.results / best['path']))} DIR"
+        yield Answer(rows, best, " ".join(_sentences(study, rows)), command)
+
+
+def answer_text(study: Study, tickets: pd.DataFrame) -> str:
+    lines = []
+    for answer in answers(study, tickets):
+        model, cleaning = answer.rows[["model", "cleaning"]].iloc[0]
+        title = "Answer so far" if study.notice else "Answer"
+        words = f"{title} for {model}, {cleaning} cleaning: {answer.text}"
+        lines.append(textwrap.fill(words, 100, break_long_words=False, break_on_hyphens=False))
+        lines[-1] += f"\nTo use it: {answer.command}" if answer.command else ""
     return "".join(f"\n{line}\n" for line in lines)
 
 
 def _sentences(study: Study, rows: pd.DataFrame) -> Iterator[str]:
-    margin = f"{100 * study.config.margin:g} point{'s' * (study.config.margin != 0.01)}"
+    margin = points(study.config.margin)
     if rows["parent_collapsed"].any():
         yield "there is none, since its dense parent has collapsed."
     elif rows["seeds"].max() == 1:
@@ -42,12 +59,12 @@ def _sentences(study: Study, rows: pd.DataFrame) -> Iterator[str]:
         nearest = lowest.iloc[lowest["validation_lower"].argmax()]
         yield f"no sparsity is shown to be within {margin} of the dense parent."
         yield f"On the validation rows, {_described(nearest)} is"
-        yield f"{nearest['validation_verdict']} ({_points(nearest, 'validation_')})."
+        yield f"{nearest['validation_verdict']} ({_gain(nearest, 'validation_')})."
     else:
         yield f"{_described(best)} is the sparsest within {margin} of the dense parent on the"
         yield f"validation rows, and {_confirmation(best)}."
-        yield f"It leaves {_count(best['parameters_left'])} of {_count(best['parent_parameters'])}"
-        yield f"parameters{_beside_distilbert(study)}."
+        left, of = map(parameter_count, best[["parameters_left", "parent_parameters"]])
+        yield f"It leaves {left} of {of} parameters{_beside_distilbert(study)}."
         yield from _of_tickets(rows, best)
 
 
@@ -75,14 +92,14 @@ def _sparsest(rows: pd.DataFrame) -> pd.Series | None:
 
 def _described(row: pd.Series) -> str:
     method = series_name(row["method"], row["rewind"]).lower()
-    return f"{100 * row['target_sparsity']:.4g}% sparsity ({method})"
+    return f"{percent(row['target_sparsity'])} sparsity ({method})"
 
 
 def _confirmation(row: pd.Series) -> str:
-    return f"{_ON_THE_TEST_ROWS[row['verdict']]} ({_points(row)})"
+    return f"{_ON_THE_TEST_ROWS[row['verdict']]} ({_gain(row)})"
 
 
-def _points(row: pd.Series, prefix: str = "") -> str:
+def _gain(row: pd.Series, prefix: str = "") -> str:
     middle, lower, upper = (100 * row[prefix + name] for name in ("difference", "lower", "upper"))
     return f"{middle:+.1f} points, 90% interval {lower:+.1f} to {upper:+.1f}"
 
@@ -90,13 +107,6 @@ def _points(row: pd.Series, prefix: str = "") -> str:
 def _beside_distilbert(study: Study) -> str:
     for point in study.baselines:
         if point.run.tokens.model.hub_name == SHORT_NAMES["distilbert"]:
-            return f", beside DistilBERT's {_count(study.summary(point.run)['parameters'])}"
+            size = parameter_count(study.summary(point.run)["parameters"])
+            return f", beside DistilBERT's {size}"
     return ""
-
-
-def _count(parameters: int) -> str:
-    return (
-        f"{parameters / 1e6:#.3g}".rstrip(".") + " million"
-        if 1e6 <= parameters < 1e9
-        else f"{parameters:,}"
-    )

@@ -4,8 +4,9 @@ from pathlib import Path
 
 import pandas as pd
 
+from winning_tickets.escaping import as_spreadsheet_text
 from winning_tickets.files import Json, write_bytes
-from winning_tickets.report.escaping import as_markdown_text, as_spreadsheet_text
+from winning_tickets.report.printed import Printed, numbers
 from winning_tickets.study.stages import DATA_CARD
 
 Counts = dict[str, int]
@@ -16,7 +17,7 @@ _MEANINGS = {
     "split": "Rows in the splits",
     "negated": "Added: the negated form of a training text",
     "empty": "Dropped: no text, or no label",
-    "left_out": "Dropped: `data.labels` leaves the label out",
+    "left_out": "Dropped: data.labels leaves the label out",
     "equal_to_held_out": "Dropped: a training text that is also a validation or test text",
     "duplicate": "Dropped: repeats an earlier text",
     "conflicting": "Dropped: the same text has another label elsewhere",
@@ -44,19 +45,18 @@ def write_data_card(folder: Path, counts: Counts, kept: Kept) -> None:
     ]
     table = pd.DataFrame(rows, columns=["outcome", "split", "label", "rows"])
     write_bytes(folder / f"{DATA_CARD}.csv", table.to_csv(index=False).encode())
-    write_bytes(folder / f"{DATA_CARD}.md", _markdown(counts, kept).encode())
+    parts = ["# Data card\n", *(table.markdown() for table in printed_card(counts, kept))]
+    write_bytes(folder / f"{DATA_CARD}.md", "\n".join(parts).encode())
 
 
-def _markdown(counts: Counts, kept: Kept) -> str:
+def printed_card(counts: Counts, kept: Kept) -> list[Printed]:
     classes = pd.DataFrame(kept).fillna(0).astype(int)
-    lines = [
-        "# Data card\n",
-        "| | Rows |\n|---|--:|",
-        *(f"| {_MEANINGS[outcome]} | {rows:,} |" for outcome, rows in counts.items()),
-        f"\n| Kept of class | {' | '.join(kept)} |\n|---|{'--:|' * len(kept)}",
-        *(
-            f"| {as_markdown_text(str(label))} | {' | '.join(map('{:,}'.format, rows))} |"
-            for label, rows in classes.iterrows()
-        ),
+    outcomes = {
+        "Outcome": map(_MEANINGS.__getitem__, counts),
+        "Rows": numbers(counts.values(), ","),
+    }
+    splits = {split.capitalize(): numbers(classes[split], ",") for split in kept}
+    return [
+        Printed.of(outcomes, "What became of every row."),
+        Printed.of({"Class": classes.index, **splits}, "The rows that are kept."),
     ]
-    return "\n".join(lines) + "\n"

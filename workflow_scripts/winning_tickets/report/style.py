@@ -1,60 +1,127 @@
 """The look that all figures share."""
 
-import textwrap
-from collections.abc import Iterable, Iterator
+import logging
+import re
+import warnings
+from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import chain
-from pathlib import Path
+from io import BytesIO
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
+import matplotlib.style
 import pandas as pd
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties, findfont
 from matplotlib.ticker import PercentFormatter
 
-from winning_tickets.files import Json, atomic
+from winning_tickets.errors import UserError
+from winning_tickets.files import Json
+from winning_tickets.report.names import series_name
+from winning_tickets.study.config import Figures
+
+log = logging.getLogger(__name__)
+
+
+class Plot(NamedTuple):
+    figure: Figure
+    # The rows that it shows.
+    data: pd.DataFrame
+    caption: str
 
 
 class Look(NamedTuple):
-    name: str
     color: str
     marker: str
     line: str
-    marker_size: float = 5.5
+    marker_size: float = 4
 
 
-# Okabe and Ito's colours, which colour-blind readers can tell apart.
+INK = "#333333"
+# Okabe and Ito's colours, which colour-blind readers can tell apart. They stand for nothing else.
 METHOD_LOOKS = {
-    "dense": Look("Dense parent", "#333333", "", "-"),
+    "baseline": Look("#777777", "*", ":", marker_size=6),
+    "dense": Look(INK, "x", "-"),
     # Large enough to show behind iterative pruning, which often ends on the same spot.
-    "one_shot": Look("One-shot", "#0072B2", "o", "-", marker_size=8),
-    "iterative": Look("Iterative", "#D55E00", "s", "-"),
-    "gradual": Look("Gradual", "#CC79A7", "D", "-"),
-    "random_mask": Look("Random mask", "#009E73", "^", "--"),
-    "reinit": Look("Fresh weights", "#E69F00", "v", "--"),
-    "pretrained_mask": Look("Pretrained mask", "#56B4E9", "P", "--"),
-    "scratch": Look("From scratch", "#999999", "", "-."),
+    "one_shot": Look("#0072B2", "o", "-", marker_size=6.5),
+    "iterative": Look("#D55E00", "s", "-", marker_size=3.5),
+    "gradual": Look("#CC79A7", "D", "-"),
+    "random_mask": Look("#009E73", "^", "--"),
+    "reinit": Look("#E69F00", "v", "--"),
+    "pretrained_mask": Look("#56B4E9", "P", "--"),
+    "scratch": Look("#999999", "+", "-."),
 }
+# A word's weight towards a class, and away from it.
+TOWARDS, AWAY = "#01665E", "#BF812D"
 
-EXPLAINERS = {
-    "lime_probability": "LIME, probability",
-    "lime_margin": "LIME, margin",
-    "shapley": "Shapley, margin",
-    "random": "Random ranking",
+_FONT = "DejaVu Sans"
+_SETTINGS: Json = {
+    # Publishers refuse the default, Type 3.
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "tickets",
+    "text.parse_math": False,
+    **dict.fromkeys(["axes.titlesize", "figure.titlesize"], "medium"),
+    **dict.fromkeys(["axes.linewidth", "grid.linewidth"], 0.5),
+    **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 0),
+    "axes.titlepad": 4,
+    "axes.formatter.useoffset": False,
+    "grid.color": "#E0E0E0",
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "legend.frameon": False,
+    "legend.columnspacing": 1.2,
+    "figure.constrained_layout.hspace": 0,
+    "figure.constrained_layout.wspace": 0,
+    "figure.constrained_layout.w_pad": 0.05,
+    "savefig.dpi": 300,
 }
-# Inches.
-WIDTH = 6.5
 # Without dates, the same results give the same bytes.
-_FORMATS = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
+_METADATA: dict[str, Json] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}, "png": {}}
 
 
-def series_name(method: str, rewind: float) -> str:
-    name = METHOD_LOOKS[method].name
-    if rewind == 1:
-        return f"{name}, not rewound"
-    return f"{name}, rewind {rewind:g}" if rewind > 0 else name
+@contextmanager
+def figure_style(settings: Figures) -> Iterator[None]:
+    """For drawing and for rendering. A user's own matplotlibrc has no say."""
+    fonts = {"font.family": [*_installed(settings.font), _FONT], "font.size": settings.font_size}
+    # Below the lowest label of the other axis.
+    fonts["xtick.major.pad"] = 0.6 * settings.font_size
+    with (
+        matplotlib.style.context(["default", sns.axes_style("whitegrid"), _SETTINGS | fonts]),
+        warnings.catch_warnings(record=True) as caught,
+    ):
+        warnings.filterwarnings("default", "Glyph")
+        yield
+    missing = set()
+    for warning in caught:
+        if glyph := re.match(r"Glyph (\d+)", str(warning.message)):
+            missing.add(chr(int(glyph[1])))
+        else:
+            warnings.warn(warning.message, stacklevel=1)
+    if missing:
+        log.warning(
+            "Warning: the figures' font lacks %s. Set figures.font to one that has them.",
+            " ".join(sorted(missing)[:10]),
+        )
+
+
+def _installed(font: str | None) -> list[str]:
+    try:
+        if font:
+            findfont(FontProperties(family=[font]), fallback_to_default=False)
+    except ValueError:
+        raise UserError(
+            f"figures.font: there is no font {font}. Name a family that `fc-list` shows. After "
+            f"installing one, delete matplotlib's list of fonts in {mpl.get_cachedir()}."
+        ) from None
+    return [font] if font else []
+
+
+def rendered(figure: Figure, format_: str) -> bytes:
+    file = BytesIO()
+    figure.savefig(file, format=format_, metadata=_METADATA[format_])
+    return file.getvalue()
 
 
 def line_look(method: str, rewind: float) -> dict[str, Any]:
@@ -65,65 +132,56 @@ def line_look(method: str, rewind: float) -> dict[str, Any]:
         "color": look.color,
         "marker": look.marker,
         "markersize": look.marker_size,
-        "markeredgecolor": look.color,
         "fillstyle": "none" if rewind == 1 else "left" if rewind > 0 else "full",
         "linestyle": (0, (1 + 8 * rewind**0.5, 2)) if rewind > 0 else look.line,
     }
 
 
-def legend_below(figure: Figure, title: str) -> None:
-    """One entry for each name in any panel."""
-    entries = (zip(*axes.get_legend_handles_labels(), strict=True) for axes in figure.axes)
-    handles = {label: handle for handle, label in chain.from_iterable(entries)}
-    place: Json = {"loc": "outside lower center", "ncols": 3}
-    figure.legend(handles.values(), handles.keys(), title=title, frameon=False, **place)
+def draw_series(axes: Axes, values: pd.DataFrame, look: dict[str, Any]) -> None:
+    """A line through the first and third columns, with bars from the second to the fourth."""
+    places, low, middle, high = values.to_numpy(float).T
+    axes.plot(places, middle, **look)
+    axes.vlines(places, low, high, color=look["color"], linewidth=0.7)
+    axes.plot([*places, *places], [*low, *high], "_", color=look["color"], markeredgewidth=0.7)
 
 
-def row_for_each_model(
-    table: pd.DataFrame, panels: int, height: float, **sharing: Any
-) -> tuple[Figure, list[tuple[pd.DataFrame, list[Axes]]]]:
-    """A figure with a titled row of panels for each model and cleaning, and their table rows."""
-    models = table.groupby(["model", "cleaning"], sort=False)
-    figure = Figure(figsize=(WIDTH, 0.7 + height * len(models)), layout="constrained")
-    parts = figure.subfigures(len(models), squeeze=False)[:, 0]
-    rows = []
-    for ((model, cleaning), own), part in zip(models, parts, strict=True):
-        part.suptitle(textwrap.fill(f"{model}, {cleaning} cleaning", 60))
-        rows.append((own, list(part.subplots(1, panels, squeeze=False, **sharing)[0])))
-    return figure, rows
-
-
-def draw_intervals(axes: Axes, names: Iterable[str], values: pd.DataFrame) -> None:
-    """A line from the first column to the third, with a dot at the second, for each name."""
+def draw_intervals(axes: Axes, values: pd.DataFrame) -> None:
+    """In each named row, a line from the first column to the third and a dot at the second."""
     low, middle, high = values.to_numpy(float).T
-    places, color = range(len(values)), METHOD_LOOKS["dense"].color
-    axes.hlines(places, low, high, color=color, linewidth=1)
-    axes.plot(middle, places, "o", color=color)
-    axes.set_yticks(places, [textwrap.fill(name, 32) for name in names])
-    axes.set_ylim(len(values) - 0.5, -0.5)
-    axes.locator_params(axis="x", nbins=4)
+    axes.hlines(range(len(values)), low, high, color=INK, linewidth=1)
+    axes.plot(middle, range(len(values)), "o", color=INK, clip_on=False)
+
+
+def draw_accuracy_and_gain(panels: list[Axes], rows: pd.DataFrame, gain: str) -> None:
+    left, right = panels
+    draw_intervals(left, rows[["min", "accuracy", "max"]])
+    draw_intervals(right, 100 * rows[["lower", "difference", "upper"]])
+    mark_zero(right)
+    left.set_xlabel("Test accuracy")
+    right.set_xlabel(gain)
+
+
+def draw_shares(axes: Axes, shares: pd.DataFrame, in_cells: bool = True) -> None:
+    """A grid that is darker where a share is larger."""
+    axes.pcolormesh(
+        *([place - 0.5 for place in range(count + 1)] for count in shares.shape[::-1]),
+        shares.to_numpy(float),
+        cmap=sns.color_palette("mako_r", as_cmap=True),
+        vmin=0,
+        vmax=1,
+    )
+    axes.grid(visible=False)
+    for row, cells in enumerate(shares.to_numpy(float) if in_cells else []):
+        for column, share in enumerate(cells):
+            if pd.notna(share):
+                look: Json = {"color": "white" if share > 0.4 else "black", "size": "small"}
+                axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", **look)
 
 
 def mark_zero(axes: Axes) -> None:
-    axes.axvline(0, color=METHOD_LOOKS["dense"].color, linewidth=0.8, linestyle=":")
+    axes.axvline(0, color=INK, linewidth=0.8, linestyle=":")
 
 
 def sparsity_axis(axes: Axes, label: str = "Sparsity") -> None:
     axes.set(xlabel=label, xlim=(0, 1))
-    axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
-
-
-@contextmanager
-def figure_style() -> Iterator[None]:
-    with (
-        sns.axes_style("whitegrid"),
-        sns.plotting_context("paper"),
-        mpl.rc_context({"pdf.fonttype": 42, "svg.hashsalt": "tickets", "text.parse_math": False}),
-    ):
-        yield
-
-
-def save_figure(figure: Figure, stem: Path) -> None:
-    for suffix, metadata in _FORMATS.items():
-        with atomic(stem.with_name(f"{stem.name}.{suffix}")) as file:
-            figure.savefig(file, format=suffix, dpi=200, metadata=metadata)
+    axes.xaxis.set_major_formatter(PercentFormatter(xmax=1, decimals=0))

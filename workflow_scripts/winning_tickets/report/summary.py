@@ -4,7 +4,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from winning_tickets.report.runs import ENVIRONMENT, by_series
+from winning_tickets.report.exhibits.runs import ENVIRONMENT
+from winning_tickets.report.series import by_series
 
 _LEGEND = (
     "points: gained over the dense parent, with the 90% interval over {over}.\n"
@@ -20,7 +21,11 @@ def summary_text(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
     ]
     if not tickets.empty:
         blocks.append(_LEGEND.format(over=tickets["interval"].iloc[0]))
-    return "\n\n".join([*blocks, *_unlike_runs(runs), *_collapsed_parents(tickets)]) + "\n"
+    return "\n\n".join([*blocks, *warnings_of(runs, tickets)]) + "\n"
+
+
+def warnings_of(runs: pd.DataFrame, tickets: pd.DataFrame) -> list[str]:
+    return [*_unlike_runs(runs), *_collapsed_parents(tickets)]
 
 
 def _table(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:

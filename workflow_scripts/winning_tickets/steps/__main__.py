@@ -1,6 +1,6 @@
-"""`python -m winning_tickets.steps STEP LOG [FOLDER]` runs the module STEP.
+"""`python -m winning_tickets.steps STEP LOG [ARGUMENT]` runs the module STEP.
 
-With a FOLDER, its `make` fills that stage's folder. Without, its `main` writes to fixed paths.
+If the argument is a stage's folder, its `make` fills that. Else its `main` writes to fixed paths.
 """
 
 import gc
@@ -21,19 +21,19 @@ from winning_tickets.jobs.logs import start_log
 log = logging.getLogger("winning_tickets.steps")
 
 
-def main(step: str, log_path: str, folder: str | None = None) -> int:
+def main(step: str, log_path: str, *arguments: str) -> int:
     if step != "download_model":
         os.environ["HF_HUB_OFFLINE"] = "1"
     try:
         launch = Launch.inherited()
-        stage = launch.study.stages[folder] if folder else None
-        name = stage.stem.split("/", 1)[1] if stage else step
+        stage = launch.study.stages.get(arguments[0]) if arguments else None
+        name = stage.stem.split("/", 1)[1] if stage else " ".join([step, *arguments])
         start_log(Path(log_path), name, launch.on_cluster)
         module = _import_quickly(f"winning_tickets.steps.{step}")
         if stage:
             build(launch.study, stage, partial(module.make, launch, stage))
         else:
-            module.main(launch)
+            module.main(launch, *arguments)
     except (Exception, KeyboardInterrupt) as error:
         if not (message := plain_message(error)):
             log.info("%s", traceback.format_exc())

@@ -3,12 +3,12 @@
 import logging
 from pathlib import Path
 
-from winning_tickets.data.labels import in_order
 from winning_tickets.data.read import read_labelled
 from winning_tickets.data.split import make_splits
 from winning_tickets.data.store import write_splits
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
+from winning_tickets.labels import in_order
 from winning_tickets.study.stages import Splits
 
 log = logging.getLogger(__name__)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from winning_tickets.study.config import Config
+from winning_tickets.study.config import ANALYSES, Config
 from winning_tickets.study.fingerprint import Stage
 from winning_tickets.study.methods import METHODS
 from winning_tickets.study.point import Point
@@ -85,8 +85,7 @@ class Analyses:
     @property
     def wanted(self) -> list[str]:
         """The targets that `all` includes."""
-        names = ("explanations", "ensemble", "stability")
-        return [n for n in names if getattr(self.config, n).enabled and not self.obstacle(n)]
+        return [n for n in ANALYSES if n not in self.config.disabled and not self.obstacle(n)]
 
     def obstacle(self, target: str) -> str | None:
         if target == "ensemble" and len(self.members) < 2:
@@ -94,29 +93,23 @@ class Analyses:
                 "An ensemble needs two members, and this study has one. "
                 "Add a model to `models`, or a cleaning to `cleanings`."
             )
-        if target == "stability" and len(set(self.config.seeds)) < 2:
+        if target == "stability" and len({point.run.seed for point in self.baselines}) < 2:
             return "Stability compares seeds, and this study has one. Add another to `seeds`."
         return None
 
     @cached_property
     def mask_counts(self) -> dict[tuple[str, str], MaskCounts]:
         """By model and cleaning."""
-        masked = _by_model(point for point in self.ticket_search if point.has_own_mask)
+        masked = by_model(point for point in self.ticket_search if point.has_own_mask)
         return {
             key: MaskCounts(tuple(run for _, run in sorted({r.folder: r for r in runs}.items())))
             for key, runs in masked.items()
         }
 
-    @property
-    def mask_reports(self) -> list[str]:
-        """The names of the tables and figures of masks. An overlap takes two."""
-        series = {(p.method, p.rewind, p.run.seed) for p in self.ticket_search if p.has_own_mask}
-        return ["layers", "overlap"][: len(series)]
-
     @cached_property
     def members(self) -> dict[tuple[str, str], list[Run]]:
         """The baselines by model and cleaning, in the order of their seeds."""
-        return _by_model(self.baselines)
+        return by_model(self.baselines)
 
     @cached_property
     def explained(self) -> dict[tuple[str, str], Explained]:
@@ -177,7 +170,7 @@ class Analyses:
         return [*(point.run for point in self.averaged), *self.mask_counts.values(), *readings]
 
 
-def _by_model(points: Iterable[Point]) -> dict[tuple[str, str], list[Run]]:
+def by_model(points: Iterable[Point]) -> dict[tuple[str, str], list[Run]]:
     runs: dict[tuple[str, str], list[Run]] = {}
     for point in points:
         runs.setdefault((point.model, point.cleaning), []).append(point.run)

@@ -16,9 +16,9 @@ from pydantic import (
     model_validator,
 )
 
-from winning_tickets.data.labels import label_key
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
+from winning_tickets.labels import label_key
 from winning_tickets.study.model_names import canonical_name
 from winning_tickets.study.schema import Section, read_yaml, suggest
 from winning_tickets.text.cleanings import CLEANINGS, STEPS, spelt_out
@@ -26,11 +26,17 @@ from winning_tickets.text.cleanings import CLEANINGS, STEPS, spelt_out
 DEFAULT_FILE = Path("config.yaml")
 SPARSITY_DIGITS = 6
 SPLITS = ("train", "validation", "test")
+ANALYSES = ("explanations", "ensemble", "stability")
+FORMATS = ("pdf", "svg", "png")
 _SPLIT_NAMES = {name: name for name in SPLITS} | {"training": "train"}
 _SPLIT_NAMES |= dict.fromkeys(["dev", "val", "valid"], "validation")
 # Times the parent's. docs/findings.md has the experiment.
 _GRADUAL_EPOCHS, _GRADUAL_RATE = 3, 5
 _HIGHEST_GRADUAL_RATE = 3e-4
+_INCHES = {"one_column": 3.25, "two_columns": 6.75}
+_MOST_INCHES = 20
+# A figure's width, in font sizes, below which its labels do not fit.
+_FEWEST_EMS = 21
 
 
 def _check_share(value: float) -> float:
@@ -229,6 +235,40 @@ class Stability(Section):
     averaging: Annotated[list[Averaging], OneOrMany] = Field(default=[])
 
 
+class Figures(Section):
+    width: float = _INCHES["two_columns"]
+    font_size: Annotated[float, Field(ge=4)] = 8
+    font: str | None = None
+    formats: Annotated[list[Literal["pdf", "svg", "png"]], NotEmpty, OneOrMany] = Field(
+        default=["pdf", "svg", "png"]
+    )
+
+    @property
+    def ems(self) -> float:
+        return 72 * self.width / self.font_size
+
+    @field_validator("width", mode="before")
+    @classmethod
+    def _is_columns_or_inches(cls, width: Any) -> Any:
+        width = _INCHES.get(str(width), width)
+        if not re.fullmatch(r"\d*\.?\d+", str(width)) or float(width) > _MOST_INCHES:
+            raise ValueError(
+                f"write {', '.join(_INCHES)} or a number of inches up to {_MOST_INCHES}, "
+                f"not {width!r}."
+            )
+        return width
+
+    @model_validator(mode="after")
+    def _labels_fit(self) -> Self:
+        if self.ems < _FEWEST_EMS:
+            raise ValueError(
+                f"a font of {self.font_size:g} points needs a width of at least "
+                f"{_FEWEST_EMS * self.font_size / 72 + 0.005:.2f} inches, not {self.width:g}. "
+                f"Lower font_size, or raise width, as to {' or '.join(_INCHES)}."
+            )
+        return self
+
+
 class Config(Section):
     results: str = "results"
     data: Data
@@ -250,6 +290,12 @@ class Config(Section):
     explanations: Explanations = Explanations()
     ensemble: Ensemble = Ensemble()
     stability: Stability = Stability()
+    figures: Figures = Figures()
+    partial: bool = False
+
+    @property
+    def disabled(self) -> list[str]:
+        return [name for name in ANALYSES if not getattr(self, name).enabled]
 
     def steps_of(self, cleaning: str) -> list[str]:
         return spelt_out(self.cleaning_steps.get(cleaning, [cleaning]))

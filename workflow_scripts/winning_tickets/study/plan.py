@@ -122,6 +122,11 @@ class Study:
                 chains[earlier.folder] = max(chains[earlier.folder], chains[folder] + 1)
         return chains
 
+    @property
+    def notice(self) -> str:
+        """What every table and figure must say of itself."""
+        return ""
+
     def folder(self, stage: Stage) -> Path:
         return self.results / stage.folder
 

@@ -23,5 +23,10 @@ class Point:
         return named | {"rewind": self.rewind, "target_sparsity": self.run.sparsity}
 
     @property
+    def series(self) -> tuple[str, str, str, float | None]:
+        """What it shares with the points of other seeds and sparsities."""
+        return self.model, self.cleaning, self.method, self.rewind
+
+    @property
     def has_own_mask(self) -> bool:
         return self.run.mask is not None and self.method != "reinit"

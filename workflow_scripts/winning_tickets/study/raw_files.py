@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from winning_tickets.data.labels import in_order
 from winning_tickets.files import Json
+from winning_tickets.labels import in_order
 from winning_tickets.study.config import SPLITS, Data
 from winning_tickets.study.sources import DEMO, Source
 from winning_tickets.study.stages import RawFile

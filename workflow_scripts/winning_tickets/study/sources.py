@@ -4,9 +4,9 @@ import hashlib
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from winning_tickets.data.limits import check_size
 from winning_tickets.errors import UserError
 from winning_tickets.files import read_json, write_json
+from winning_tickets.limits import check_size
 from winning_tickets.study.config import Config
 from winning_tickets.study.model_names import (
     canonical_name,

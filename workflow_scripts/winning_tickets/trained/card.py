@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 from rich.filesize import decimal
 
+from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json
-from winning_tickets.report.escaping import as_markdown_text
 from winning_tickets.study.sources import DEMO_SOURCE, remembered_sources
 from winning_tickets.text.cleanings import ADD_NEGATED, CLEANINGS
 from winning_tickets.trained.model import TrainedModel

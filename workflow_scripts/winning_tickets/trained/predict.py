@@ -15,8 +15,8 @@ from scipy.special import softmax
 
 from winning_tickets.data.unlabelled import read_unlabelled
 from winning_tickets.errors import UserError
+from winning_tickets.escaping import as_spreadsheet_text
 from winning_tickets.files import atomic
-from winning_tickets.report.escaping import as_spreadsheet_text
 from winning_tickets.study.config import Data
 from winning_tickets.trained.model import TrainedModel
 from winning_tickets.trained.reader import open_reader

@@ -1,11 +1,10 @@
 """runs.csv: a row for each point of the study."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import pandas as pd
 
 from winning_tickets.files import Json
+from winning_tickets.report import names
+from winning_tickets.report.printed import Printed, numbers
 from winning_tickets.study.plan import Study
 from winning_tickets.study.point import Point
 
@@ -15,20 +14,22 @@ _EFFORT = ("train_rows", "steps", "epochs", "best_epoch")
 ENVIRONMENT = ("device", "precision", "torch", "transformers", "model_commit")
 
 
-def runs_table(study: Study) -> pd.DataFrame:
+def tabulate(study: Study) -> pd.DataFrame:
     rows = pd.DataFrame([_row(point, study.summary(point.run)) for point in study.points])
     return rows.astype({"tpr": float, "tnr": float, "rewind": float})
 
 
-def by_series(table: pd.DataFrame, *more: str) -> Iterator[tuple[tuple[Any, ...], pd.DataFrame]]:
-    """A group for each method and rewind, and each value of `more`, in the table's order."""
-    keys = [table[column] for column in ("model", "cleaning", "method", "rewind", *more)]
-    return iter(table.groupby(keys, sort=False, dropna=False))
-
-
-def compared(runs: pd.DataFrame) -> pd.DataFrame:
-    """Those that are judged against a parent."""
-    return runs[runs["parent"].notna() & (runs["method"] != "rewind_point")]
+def printed(table: pd.DataFrame) -> Printed:
+    columns = {
+        "Method": names.series_names(table),
+        "Seed": map(str, table["seed"]),
+        "Sparsity": numbers(table["sparsity"], ".1%"),
+        "Steps": numbers(table["steps"], ","),
+        "Validation": numbers(table["validation_accuracy"]),
+        "Test": numbers(table["accuracy"]),
+    }
+    caption = "Every run's accuracy, with the sparsity that was counted in its trained weights."
+    return Printed.of(columns, caption, names.headings(table))
 
 
 def _row(point: Point, metrics: Json) -> Json:

@@ -5,26 +5,31 @@ from itertools import combinations
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from winning_tickets.analysis.masks import overlap
 from winning_tickets.files import Json
+from winning_tickets.report import names
+from winning_tickets.report.printed import Printed, numbers
+from winning_tickets.report.series import by_model
+from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import (
-    legend_below,
+    Plot,
     line_look,
-    row_for_each_model,
-    series_name,
     sparsity_axis,
 )
 from winning_tickets.study.plan import Study
 from winning_tickets.study.point import Point
 
+_CAPTION = (
+    "Of the weights that either of two masks keeps, the share that both keep, as the mean over "
+    "pairs of masks. Chance is two random masks with the same sparsity in each matrix."
+)
 # A method's points at one rewind, by sparsity, in the order of their seeds.
 _Series = dict[float, list[Point]]
 
 
-def overlap_table(study: Study) -> pd.DataFrame:
+def tabulate(study: Study) -> pd.DataFrame:
     rows = []
     for (model, cleaning), masks in study.analyses.mask_counts.items():
         counts, series = study.summary(masks), _series(study, model, cleaning)
@@ -77,28 +82,41 @@ def _row(counts: Json, between: str, pairs: list[tuple[Point, Point]]) -> Json:
     }
 
 
-def overlap_figure(table: pd.DataFrame) -> Figure:
-    """A row for each model and cleaning: between seeds, and between the first method and others."""
+def printed(table: pd.DataFrame) -> Printed:
+    def masks(prefix: str) -> list[str]:
+        columns = (table[prefix + name] for name in ("method", "rewind", "target_sparsity"))
+        return list(map(names.point_name, *columns))
+
+    others = zip(table["between"], masks("other_"), strict=True)
+    columns = {
+        "Mask": masks(""),
+        "Beside": ["Another seed" if between == "seeds" else mask for between, mask in others],
+        "Overlap": numbers(table["overlap"], ".2f"),
+        "By chance": numbers(table["chance"], ".2f"),
+    }
+    return Printed.of(columns, _CAPTION, names.headings(table))
+
+
+def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
+    """For each model and cleaning: between seeds, and between the first method and the others."""
     first = table.iloc[0]
     is_first = (table["method"] == first["method"]) & ~(table["rewind"] > first["rewind"])
     titles = {
         "seeds": "Between seeds",
-        "methods": f"With {series_name(first['method'], first['rewind']).lower()}, same seed",
+        "methods": f"With {names.series_name(first['method'], first['rewind']).lower()}, same seed",
     }
     table = table[is_first | (table["between"] == "seeds")]
     # Later rewinds would crowd the figure; the table has them.
     table = table[
         ~(table["other_rewind"] > first["rewind"]) | (table["other_method"] == first["method"])
     ]
-    kinds = table["between"].unique()
-    figure, models = row_for_each_model(table, len(kinds), height=2.9, sharey=True)
-    for rows, panels in models:
+    kinds, models = table["between"].unique(), by_model(table)
+    layout = sheet.lay_out([Block(name, len(kinds), 10) for name in models])
+    for rows, panels in zip(models.values(), layout.panels, strict=True):
         for between, axes in zip(kinds, panels, strict=True):
             _draw(axes, rows[rows["between"] == between])
-            axes.set_title(titles[between])
-        panels[0].set_ylabel("Kept by both, of those\nkept by either")
-    legend_below(figure, "Mean over pairs of masks. Dotted: what chance gives")
-    return figure
+            axes.set(title=titles[between], ylabel="Overlap")
+    return Plot(layout.finish(), table, _CAPTION + " It is drawn dotted.")
 
 
 def _draw(axes: Axes, rows: pd.DataFrame) -> None:

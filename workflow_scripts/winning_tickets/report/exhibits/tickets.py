@@ -13,28 +13,31 @@ from winning_tickets.analysis.verdicts import (
     verdict,
 )
 from winning_tickets.files import Json
-from winning_tickets.report.runs import by_series, compared
+from winning_tickets.report import names
+from winning_tickets.report.exhibits.runs import tabulate as runs_table
+from winning_tickets.report.printed import Printed, numbers, points_gained
+from winning_tickets.report.series import POINT, by_series, compared
 from winning_tickets.study.methods import TICKET_METHODS
 from winning_tickets.study.plan import Study
 
-_KEY = ["model", "cleaning", "method", "rewind", "target_sparsity"]
 _JUDGED = [*Difference._fields, "verdict"]
 _COLUMNS = [
-    *(*_KEY, "sparsity", "parameters_left", "seeds", "accuracy", "steps"),
+    *(*POINT, "sparsity", "parameters_left", "seeds", "accuracy", "steps"),
     *("parent_parameters", "parent_accuracy", "parent_steps", "parent_collapsed"),
     *(*_JUDGED, "interval", "within_one_sd"),
     *(f"validation_{name}" for name in _JUDGED),
-    *("sparsest_match", "winning_ticket", "path"),
+    *("sparsest_match", "winning_ticket", "path", "margin"),
 ]
 _PREFIXES = {"validation": "validation_", "test": ""}
 _Answers = Callable[[str, str], pd.DataFrame]
 
 
-def tickets_table(study: Study, runs: pd.DataFrame) -> pd.DataFrame:
+def tabulate(study: Study) -> pd.DataFrame:
     @lru_cache(4 * len(study.seeds))
     def read(path: str, split: str) -> pd.DataFrame:
         return answers(study.results / path, split)
 
+    runs = runs_table(study)
     parents = runs[runs["method"] == "dense"].drop_duplicates("path").set_index("path")
     rows: list[Json] = []
     for _, series in by_series(compared(runs)):
@@ -47,8 +50,32 @@ def tickets_table(study: Study, runs: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
+def printed(table: pd.DataFrame) -> Printed:
+    parents = zip(names.headings(table), numbers(table["parent_accuracy"]), strict=True)
+    verdicts = zip(table["verdict"], table["sparsest_match"], strict=True)
+    columns = {
+        "Method": names.series_names(table),
+        "Sparsity": map(names.percent, table["target_sparsity"]),
+        "Parameters": map(names.parameter_count, table["parameters_left"]),
+        "Steps": numbers(table["steps"], ",.0f"),
+        "Accuracy": numbers(table["accuracy"]),
+        "Points gained": points_gained(table),
+        "Verdict": [verdict + "*" * chosen for verdict, chosen in verdicts],
+    }
+    if table.empty:
+        return Printed.of(columns, "No pruned run is compared with a parent.")
+    caption = (
+        "Pruned models and controls on the test rows, over "
+        f"{names.counted(table['seeds'], 'seed')}. Points are gained over the dense parent, with "
+        f"the {names.interval(table['seeds'])}. A model matches if the whole interval is above "
+        f"a loss of {names.points(table['margin'].iloc[0])}, and is worse if all of it is below. "
+        "* marks a method's sparsest match on the validation rows."
+    )
+    return Printed.of(columns, caption, (f"{name} (dense parent: {a})" for name, a in parents))
+
+
 def _row(runs: pd.DataFrame, parents: pd.DataFrame, read: _Answers, margin: float) -> Json:
-    row: Json = {name: runs[name].iloc[0] for name in _KEY}
+    row: Json = {name: runs[name].iloc[0] for name in POINT}
     collapsed = any(has_collapsed(read(p, split)) for p in parents.index for split in _PREFIXES)
     for split, prefix in _PREFIXES.items():
         of_parents = [read(path, split) for path in parents.index]
@@ -68,4 +95,5 @@ def _row(runs: pd.DataFrame, parents: pd.DataFrame, read: _Answers, margin: floa
         "within_one_sd": is_within_one_sd(runs["accuracy"], parents["accuracy"]),
         "winning_ticket": is_ticket and row["verdict"] == "matches",
         "path": runs["path"].iloc[runs["validation_accuracy"].argmax()],
+        "margin": margin,
     }

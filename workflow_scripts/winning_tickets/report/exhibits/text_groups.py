@@ -1,22 +1,21 @@
 """Which texts pruning costs: accuracy by sparsity for each class, negation and contrast."""
 
-import math
-import textwrap
 from functools import lru_cache
 
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
 
 from winning_tickets.analysis.paired import answers, compare
 from winning_tickets.data.store import read_split
 from winning_tickets.files import Json
-from winning_tickets.report.escaping import printable
-from winning_tickets.report.runs import by_series
+from winning_tickets.report import names
+from winning_tickets.report.printed import Printed, numbers, points_gained
+from winning_tickets.report.series import by_model, by_series
+from winning_tickets.report.sheet import Block, Sheet, wrap
 from winning_tickets.report.style import (
-    METHOD_LOOKS,
-    WIDTH,
-    legend_below,
+    INK,
+    Plot,
+    draw_series,
     line_look,
     sparsity_axis,
 )
@@ -29,7 +28,7 @@ _PATTERNS = {
     r"|\b(?:ai|ca|wo|do|does|did|is|are|was|were|has|have|had|could|would|should)nt\b",
     "contrast": r"\bbut\b",
 }
-_COLUMNS, _MOST_PANELS = 3, 9
+_MOST_PANELS = 9
 
 
 def text_groups(test: pd.DataFrame) -> dict[str, pd.Series]:
@@ -42,7 +41,7 @@ def text_groups(test: pd.DataFrame) -> dict[str, pd.Series]:
     return {name: ids for name, ids in groups.items() if len(ids) > 1}
 
 
-def text_groups_table(study: Study) -> pd.DataFrame:
+def tabulate(study: Study) -> pd.DataFrame:
     @lru_cache(4 * len(study.seeds))
     def read(folder: str) -> pd.DataFrame:
         return answers(study.results / folder, "test")
@@ -56,7 +55,8 @@ def text_groups_table(study: Study) -> pd.DataFrame:
         for group, ids in groups.items():
             own = [read(point.run.folder).loc[ids] for point in points]
             parents = [read(point.run.parent.folder).loc[ids] for point in points]
-            rows.append(points[0].key | {"group": group, "rows": len(ids)} | _scores(own, parents))
+            about = {"group": group, "rows": len(ids), "seeds": len(points)}
+            rows.append(points[0].key | about | _scores(own, parents))
     return pd.DataFrame(rows).astype({"rewind": float})
 
 
@@ -65,32 +65,50 @@ def _scores(own: list[pd.DataFrame], parents: list[pd.DataFrame]) -> Json:
     return {"accuracy": accuracy, "parent_accuracy": of_parents} | compare(own, parents)._asdict()
 
 
-def text_groups_figure(table: pd.DataFrame) -> Figure:
-    """A panel for each group. Of many classes, those that lose the most."""
+def printed(table: pd.DataFrame) -> Printed:
+    columns = {
+        "Method": names.series_names(table),
+        "Sparsity": map(names.percent, table["target_sparsity"]),
+        "Texts": map(_group_name, table["group"]),
+        "Rows": numbers(table["rows"], ","),
+        "Accuracy": numbers(table["accuracy"]),
+        "Points gained": points_gained(table),
+    }
+    return Printed.of(columns, _caption(table, "Points are"), names.headings(table))
+
+
+def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     losses = table.groupby("group", sort=False)["difference"].min()
     spare = losses[losses.index.str.startswith("class ")].nlargest(len(losses) - _MOST_PANELS)
     table = table[~table["group"].isin(spare.index)]
-    models = table.groupby(["model", "cleaning"], sort=False)
-    lines = math.ceil(table["group"].nunique() / _COLUMNS)
-    figure = Figure(figsize=(WIDTH, 0.8 + len(models) * (0.3 + 1.9 * lines)), layout="constrained")
-    parts = figure.subfigures(len(models), squeeze=False)[:, 0]
-    for ((model, cleaning), rows), part in zip(models, parts, strict=True):
-        part.suptitle(textwrap.fill(f"{model}, {cleaning} cleaning", 60))
-        for place, (_, group) in enumerate(rows.groupby("group", sort=False)):
-            axes = part.add_subplot(lines, _COLUMNS, place + 1)
+    models = by_model(table)
+    layout = sheet.lay_out([Block(name, table["group"].nunique(), 8, 9.5) for name in models])
+    for rows, panels in zip(models.values(), layout.panels, strict=True):
+        for (_, group), axes in zip(rows.groupby("group", sort=False), panels, strict=True):
             _draw(axes, group)
-            axes.set_ylabel("" if place % _COLUMNS else "Test accuracy")
-    legend_below(figure, "Mean over seeds. Bars: 90% interval of the difference from the parent")
-    return figure
+    caption = _caption(table, "Bars show what is")
+    caption += "" if spare.empty else " Only the classes that lose the most are shown."
+    return Plot(layout.finish(), table, caption)
 
 
 def _draw(axes: Axes, rows: pd.DataFrame) -> None:
-    first, dense = rows.iloc[0], METHOD_LOOKS["dense"]
-    axes.axhline(first["parent_accuracy"], color=dense.color, label=dense.name)
+    first = rows.iloc[0]
+    axes.axhline(first["parent_accuracy"], color=INK, label=names.METHOD_NAMES["dense"])
+    bounds = rows[["lower", "difference", "upper"]].add(rows["parent_accuracy"], axis="index")
+    values = pd.concat([rows["target_sparsity"], bounds], axis="columns")
     for (*_, method, rewind), series in by_series(rows):
-        points = (series["target_sparsity"], series["accuracy"])
-        spread = series["upper"] - series["difference"]
-        axes.errorbar(*points, spread, elinewidth=0.6, capsize=2, **line_look(method, rewind))
-    name = textwrap.shorten(printable(first["group"]), 22, placeholder="\N{HORIZONTAL ELLIPSIS}")
-    axes.set_title(f"{name[0].upper()}{name[1:]} ({first['rows']:,} rows)")
+        draw_series(axes, values.loc[series.index].clip(0, 1), line_look(method, rewind))
+    name = wrap(_group_name(first["group"]), 20, lines=1)
+    axes.set(title=f"{name}\n{first['rows']:,} rows", ylabel="Test accuracy")
     sparsity_axis(axes)
+
+
+def _group_name(group: str) -> str:
+    return group[0].upper() + group[1:]
+
+
+def _caption(table: pd.DataFrame, subject: str) -> str:
+    return (
+        f"Test accuracy by kind of text, over {names.counted(table['seeds'], 'seed')}. {subject} "
+        f"gained over the dense parent, with the {names.interval(table['seeds'])}."
+    )

@@ -3,7 +3,6 @@
 from itertools import combinations
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from winning_tickets.analysis.paired import Difference, answers, compare
 from winning_tickets.analysis.word_scores import (
@@ -13,7 +12,13 @@ from winning_tickets.analysis.word_scores import (
     relative_entropy,
 )
 from winning_tickets.files import Json
-from winning_tickets.report.style import WIDTH, draw_intervals
+from winning_tickets.report import names
+from winning_tickets.report.printed import Printed, with_bounds
+from winning_tickets.report.sheet import Sheet
+from winning_tickets.report.style import (
+    Plot,
+    draw_intervals,
+)
 from winning_tickets.study.analyses import WordScores
 from winning_tickets.study.plan import Study
 
@@ -31,10 +36,9 @@ _PANELS = {
     "attention_jaccard": "Attention: Jaccard distance",
     "attribution_jaccard": "Shapley: Jaccard distance",
 }
-_AVERAGING = {"plain": "Plain", "aswa": "ASWA", "naswa": "NASWA"}
 
 
-def stability_table(study: Study) -> pd.DataFrame:
+def tabulate(study: Study) -> pd.DataFrame:
     groups = study.analyses.over_seeds
     tested = {
         key: [answers(study.folder(scores.run), "test") for scores in seeds]
@@ -67,18 +71,36 @@ def _over_seeds(study: Study, seeds: list[WordScores], tested: list[pd.DataFrame
     return row
 
 
-def stability_figure(table: pd.DataFrame) -> Figure:
-    named = table.assign(averaging=table["averaging"].map(_AVERAGING))
-    varying = [name for name in ("model", "cleaning", "averaging") if table[name].nunique() > 1]
-    names = named[varying or ["model"]].agg(", ".join, axis="columns")
-    figure = Figure(figsize=(WIDTH + 0.7, 1.6 + 0.65 * len(table)), layout="constrained")
-    panels = figure.subplots(2, 3, sharey=True).flat
-    for axes, (name, label) in zip(panels, _PANELS.items(), strict=True):
-        draw_intervals(axes, names, table[[f"{name}_min", name, f"{name}_max"]])
+def printed(table: pd.DataFrame) -> Printed:
+    cells = [
+        (heading, title, cell)
+        for heading, (_, row) in zip(_row_names(table), table.iterrows(), strict=True)
+        for name, title in _PANELS.items()
+        for cell in with_bounds(row[[name, f"{name}_min", f"{name}_max"]].to_frame().T)
+    ]
+    headings, measures, values = zip(*cells, strict=True)
+    return Printed.of({"Measure": measures, "Mean": values}, _caption(table), headings)
+
+
+def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
+    layout = sheet.lay_out([sheet.named_rows("", len(_PANELS), _row_names(table))])
+    for axes, (name, label) in zip(layout.panels[0], _PANELS.items(), strict=True):
+        draw_intervals(axes, table[[f"{name}_min", name, f"{name}_max"]])
         axes.set_xlabel(label)
         if name != "accuracy":
             axes.set_xlim(0, 1.1 * table[f"{name}_max"].fillna(0).max() or 1)
-    seeds, pairs = table[["seeds", "pairs"]].iloc[0]
-    note = f"Mean, minimum and maximum over {seeds} seeds, or over their {pairs} pair(s)"
-    figure.supxlabel(note, size="medium")
-    return figure
+    return Plot(layout.finish(), table, _caption(table))
+
+
+def _row_names(table: pd.DataFrame) -> pd.Series:
+    if (table["averaging"] == "plain").all():
+        return names.member_names(table)
+    return names.member_names(table) + ", " + table["averaging"].map(names.METHOD_NAMES)
+
+
+def _caption(table: pd.DataFrame) -> str:
+    return (
+        f"How far the dense models' seeds differ. Accuracy is {names.spread(table['seeds'])}, and "
+        f"the rest is the same over their {names.counted(table['pairs'], 'pair')}. Attention and "
+        f"Shapley values are compared on {names.counted(table['rows'], 'test row')}."
+    )

@@ -1,0 +1,62 @@
+"""Tables, figures and the report of a study that has not finished."""
+
+import random
+
+import pandas as pd
+import pytest
+
+from tests.support.studies import copied, run_of
+from winning_tickets.errors import UserError
+from winning_tickets.jobs.launch import Launch
+from winning_tickets.jobs.site import Site
+from winning_tickets.report.exhibits import maker
+from winning_tickets.steps import publish_partial
+from winning_tickets.study.exhibits import PARTS, exhibits_of
+from winning_tickets.study.so_far import SoFar
+
+pytestmark = pytest.mark.xdist_group("full")
+
+
+def unfinish(study, runs):
+    """With all that needs them."""
+    gone = {run.folder for run in runs}
+    for folder, stage in study.stages.items():
+        if gone & {
+            folder,
+            *(s.folder for s in getattr(stage, "inputs", getattr(stage, "runs", ()))),
+        }:
+            gone.add(folder)
+            study.marker(stage).unlink(missing_ok=True)
+
+
+def test_all_that_is_drawn_from_some_runs_says_so(finished, settings):
+    study = copied(finished, figures={"formats": "svg"})
+    unfinish(study, [run_of(study, "one_shot", 0.8)])
+    publish_partial.main(Launch(study, Site()))
+
+    root = study.results / "partial"
+    shown = pd.read_csv(root / "figures/accuracy_vs_sparsity.csv")
+    assert shown.query("target_sparsity == 0.8")["method"].tolist() == ["iterative"]
+    read = [path for path in root.rglob("*.*") if path.suffix != ".csv" and path.stem != "answer"]
+    assert {"Partial: 4 of 6 runs" in path.read_text("utf-8") for path in read} == {True}
+    assert "Answer so far" in (root / "tables/answer.txt").read_text()
+    assert not [*study.results.glob("figures"), *study.results.glob(".current")]
+
+
+def test_before_any_run_has_finished_it_says_so(finished, settings):
+    with pytest.raises(UserError, match="No run of this config has finished"):
+        publish_partial.main(Launch(copied(finished, seeds=[7]), Site()))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_whichever_runs_are_missing_the_tables_count_only_the_others(seed, full, settings):
+    study = copied(full)
+    unfinish(study, random.Random(seed).sample(list(study.runs.values()), 2 + 3 * seed))
+    so_far, tables = SoFar(study.config, study.sources), {}
+    for exhibit in exhibits_of(so_far, *PARTS):
+        if so_far.has(*exhibit.reads(so_far)):
+            tables[exhibit.name] = table = maker(exhibit).tabulate(so_far)
+            assert not exhibit.table or maker(exhibit).printed(table).caption
+    runs = tables["runs"]
+    assert set(runs["parent"].dropna()) <= set(runs["path"]) < set(study.runs)
+    assert tables["tickets"]["seeds"].sum() == runs["parent"].notna().sum()

@@ -1,0 +1,51 @@
+"""The manual against the code."""
+
+import re
+from typing import get_args
+
+from ruamel.yaml import YAML
+
+from winning_tickets.cli import WORKFLOW
+from winning_tickets.study.config import Config, Training
+from winning_tickets.study.exhibits import EXHIBITS
+from winning_tickets.study.schema import Section
+
+DOCS = WORKFLOW / "docs"
+
+
+def settings_of(section, prefix=""):
+    """The default of every key. `pruning.training` has the keys of `training`."""
+    for name, field in section.model_fields.items():
+        kinds = (field.annotation, *get_args(field.annotation))
+        inner = next((k for k in kinds if isinstance(k, type) and issubclass(k, Section)), None)
+        if inner and (inner is not Training or prefix + name == "training"):
+            yield from settings_of(inner, f"{prefix}{name}.")
+        else:
+            is_plain = not (inner or field.is_required())
+            yield prefix + name, field.default if is_plain else None
+
+
+def test_the_config_reference_has_every_key_with_its_default():
+    tables = re.findall(r"\| Key \| Default .*?\n\n", (DOCS / "config.md").read_text(), re.DOTALL)
+    rows = re.findall(r"^\| `([\w.]+)` \| (?:`(.+?)`)?", "".join(tables), re.MULTILINE)
+    documented = {key: YAML(typ="safe").load(default) for key, default in rows}
+    defaults = dict(settings_of(Config)) | {"figures.width": "two_columns"}
+    assert documented == {key: None if value == {} else value for key, value in defaults.items()}
+
+
+def test_the_outputs_name_every_table_and_figure():
+    text = (DOCS / "outputs.md").read_text()
+    assert [exhibit.name for exhibit in EXHIBITS if f"| `{exhibit.name}` |" not in text] == []
+
+
+def test_links_lead_to_a_file_and_a_heading():
+    broken = []
+    for page in [WORKFLOW / "README.md", *DOCS.glob("*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
+            target = page.parent / file if file else page
+            headings = re.findall("^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
+            anchors = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+            broken += [(page.name, file, anchor)] * (
+                not target.exists() or anchor not in ["", *anchors]
+            )
+    assert broken == []

@@ -1,0 +1,46 @@
+import shutil
+
+from tests.support.project import training_jobs
+
+
+def test_figures_are_redrawn_from_the_config_and_a_copy_of_the_results_alone(project):
+    def files():
+        return {path.name: path.read_bytes() for path in results.glob("[tf]*/*")}
+
+    results = project.folder / "results"
+    before = files()
+    for path in [project.folder / "texts.csv", *results.rglob("*.safetensors")]:
+        path.unlink()
+    for path in (project.folder / ".snakemake", results / "figures"):
+        shutil.rmtree(path)
+    project.configure({"margin": 0.05})
+    assert training_jobs(project.run("figures")) == 0
+    changed = {name.split(".")[0] for name, content in files().items() if content != before[name]}
+    assert files().keys() == before.keys()
+    assert changed - {"summary"} == {"accuracy_vs_sparsity", "tickets"}
+
+
+def test_a_partial_start_trains_nothing_and_leaves_another_start_s_lock(project):
+    lock = project.folder / ".snakemake/locks/0.output.lock"
+    lock.parent.mkdir(exist_ok=True)
+    lock.write_text(
+        "".join(f"results/{path}/metrics.json\n" for path in project.runs_table()["path"])
+    )
+    project.configure({"seeds": [1, 2]})
+    trained = project.trained()
+
+    output = project.run("figures", "--config", "partial=true")
+    assert "Partial: 4 of 8 runs have finished" in output
+    assert (project.folder / "results/partial/figures/accuracy_vs_sparsity.pdf").exists()
+    assert (project.trained(), list(lock.parent.iterdir())) == (trained, [lock])
+
+    project.configure({"seeds": [1]})
+    project.call("clean", "--yes")
+    assert not (project.folder / "results/partial").exists()
+
+
+def test_snakemake_s_own_report_has_the_captions(project):
+    project.run("--report", "snakemake.html")
+    page = (project.folder / "snakemake.html").read_text("utf-8")
+    assert "Test accuracy by the share of the prunable weights" in page
+    assert "The dense models on the test rows, with one seed" in page

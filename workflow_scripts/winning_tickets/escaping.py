@@ -1,0 +1,67 @@
+"""Keeping users' text from being read as a formula or as markup."""
+
+import re
+import unicodedata
+
+import emoji
+
+_LATEX = {
+    **{sign: f"\\{sign}" for sign in "#$%&_{}"},
+    # In braces, or at the start of a row they would be options of the line break before it.
+    **{sign: f"{{{sign}}}" for sign in "[*"},
+    "`": r"\`{}",
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    '"': r"\texttt{\char34}",
+    "\N{MINUS SIGN}": "$-$",
+    "\N{PLUS-MINUS SIGN}": r"$\pm$",
+    "\N{MULTIPLICATION SIGN}": r"$\times$",
+    "\N{SUPERSCRIPT TWO}": "$^2$",
+    "\N{HORIZONTAL ELLIPSIS}": r"\ldots{}",
+    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+}
+# What pdfLaTeX sets without any package.
+_LATIN = re.compile("[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
+
+
+def as_spreadsheet_text(cell: str) -> str:
+    """A spreadsheet takes what follows an apostrophe as text. A number is harmless as it is."""
+    return f"'{cell}" if re.match(r"(?![-+]?\d*\.?\d+\Z)\s*[-+=@]", cell) else cell
+
+
+def as_markdown_text(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$!]", r"\\\g<0>", " ".join(text.split()))
+
+
+def as_rst_text(text: str) -> str:
+    """Also for Jinja, which Snakemake runs over a caption first."""
+    return re.sub(r"[^A-Za-z0-9 ]", r"\\\g<0>", " ".join(text.split()))
+
+
+def as_latex_text(text: str) -> str:
+    latex = "".join(map(_latex_character, unicodedata.normalize("NFC", spelt_out(text))))
+    return re.sub("-(?=-)", "-{}", latex)
+
+
+def _latex_character(character: str) -> str:
+    if character in _LATEX or _LATIN.match(character):
+        return _LATEX.get(character, character)
+    # XeLaTeX and LuaLaTeX take any script, at which pdfLaTeX would stop.
+    base = unicodedata.normalize("NFD", character)[0]
+    stand_in = base if base.isascii() and base.isalpha() else f"U+{ord(character):04X}"
+    return rf"\ifdefined\Umathchar {character}\else {stand_in}\fi{{}}"
+
+
+def printable(text: str) -> str:
+    """With control characters spelt out, which would else steer a terminal or break an SVG."""
+    return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
+
+
+def spelt_out(text: str) -> str:
+    """On one line, and with emoji by name, since fonts for print lack them."""
+
+    return printable(emoji.demojize(" ".join(text.split())))

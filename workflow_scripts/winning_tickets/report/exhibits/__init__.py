@@ -1,0 +1,26 @@
+"""A module for each entry of `study/exhibits.py`. Its functions are those of `Maker`."""
+
+from importlib import import_module
+from typing import Protocol, cast
+
+import pandas as pd
+
+from winning_tickets.report.printed import Printed
+from winning_tickets.report.sheet import Sheet
+from winning_tickets.report.style import Plot
+from winning_tickets.study.exhibits import Exhibit
+from winning_tickets.study.plan import Study
+
+
+class Maker(Protocol):
+    def tabulate(self, study: Study) -> pd.DataFrame: ...
+
+    def printed(self, table: pd.DataFrame) -> Printed:
+        """Only of an exhibit with a table."""
+
+    def plot(self, table: pd.DataFrame, sheet: Sheet) -> Plot:
+        """Only of an exhibit with a figure."""
+
+
+def maker(exhibit: Exhibit) -> Maker:
+    return cast(Maker, import_module(f"{__name__}.{exhibit.name}"))

@@ -1,0 +1,75 @@
+"""Whether a sparse run decides by the same words as its parent."""
+
+import pandas as pd
+
+from winning_tickets.analysis.word_scores import (
+    jaccard_distance,
+    mean_over_texts,
+    rank_correlation,
+    read_word_scores,
+)
+from winning_tickets.report import names
+from winning_tickets.report.printed import Printed, numbers
+from winning_tickets.report.series import by_model, by_series
+from winning_tickets.report.sheet import Block, Sheet
+from winning_tickets.report.style import (
+    INK,
+    Plot,
+    line_look,
+    sparsity_axis,
+)
+from winning_tickets.study.plan import Study
+
+_ANOTHER_SEED = "Dense, another seed"
+_MEASURES = {
+    "rank_correlation": "Rank correlation",
+    "top_words_overlap": "Overlap of the top words",
+}
+
+
+def tabulate(study: Study) -> pd.DataFrame:
+    rows = []
+    for point, *both in study.analyses.agreements:
+        own, parent = (read_word_scores(study.folder(scores))["attribution"] for scores in both)
+        rows.append(
+            point.key
+            | {"seed": point.run.seed, "rows": len(own)}
+            | {"rank_correlation": mean_over_texts(rank_correlation, own, parent)}
+            | {"top_words_overlap": 1 - mean_over_texts(jaccard_distance, own, parent)}
+        )
+    return pd.DataFrame(rows).astype({"rewind": float})
+
+
+def printed(table: pd.DataFrame) -> Printed:
+    runs = zip(table["method"], names.series_names(table), strict=True)
+    columns = {
+        "Run": [_ANOTHER_SEED if method == "dense" else name for method, name in runs],
+        "Sparsity": map(names.percent, table["target_sparsity"]),
+        **{title: numbers(table[name], ".2f") for name, title in _MEASURES.items()},
+    }
+    return Printed.of(columns, _caption(table), names.headings(table))
+
+
+def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
+    models = by_model(table)
+    layout = sheet.lay_out([Block(name, len(_MEASURES), 10) for name in models])
+    for rows, panels in zip(models.values(), layout.panels, strict=True):
+        for axes, (measure, title) in zip(panels, _MEASURES.items(), strict=True):
+            for (*_, method, rewind), series in by_series(rows):
+                if method == "dense":
+                    axes.axhline(series[measure].item(), color=INK, label=_ANOTHER_SEED)
+                else:
+                    look = line_look(method, rewind)
+                    axes.plot(series["target_sparsity"], series[measure], **look)
+            lowest = min(0, rows[list(_MEASURES)].min().min() - 0.05)
+            axes.set(title=title, ylabel="Agreement", ylim=(lowest, 1.05))
+            sparsity_axis(axes)
+    return Plot(layout.finish(), table, _caption(table))
+
+
+def _caption(table: pd.DataFrame) -> str:
+    return (
+        "Whether a run decides by the same words as the first seed's dense parent: Spearman's "
+        "correlation of their Shapley values, and the Jaccard overlap of their top 20% of words. "
+        f"Each is one seed's mean over {names.counted(table['rows'], 'test row')}."
+    )

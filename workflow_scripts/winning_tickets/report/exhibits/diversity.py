@@ -1,0 +1,64 @@
+"""How far the errors of an ensemble's members differ."""
+
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+from matplotlib.ticker import PercentFormatter
+
+from winning_tickets.analysis.ensemble import diversity, votes_by_seed
+from winning_tickets.files import Json
+from winning_tickets.report import names
+from winning_tickets.report.printed import Printed, numbers
+from winning_tickets.report.sheet import Sheet
+from winning_tickets.report.style import (
+    Plot,
+)
+from winning_tickets.study.plan import Study
+
+_PAIR = ["model", "cleaning", "other_model", "other_cleaning"]
+_SHARES = {
+    "disagreement": "Disagree",
+    "either_wrong": "Either wrong",
+    "shared_errors": "Both wrong",
+    "shared_if_independent": "If independent",
+}
+_CAPTION = (
+    "Errors of each pair of members, as shares of the test rows of all seeds. An ensemble can gain "
+    "where only one is wrong. If they erred independently, both would be wrong as often as "
+)
+
+
+def tabulate(study: Study) -> pd.DataFrame:
+    test = votes_by_seed(study, "test")
+    labels = np.concatenate([votes.labels for votes in test])
+    predictions = np.concatenate([votes.predictions for votes in test], axis=1)
+    members = zip(study.analyses.members, predictions, strict=True)
+    return pd.DataFrame(
+        dict(zip(_PAIR, (*one, *other), strict=True)) | diversity(of_one, of_other, labels)
+        for (one, of_one), (other, of_other) in combinations(members, 2)
+    )
+
+
+def printed(table: pd.DataFrame) -> Printed:
+    shares = {title: numbers(table[name], ".1%") for name, title in _SHARES.items()}
+    return Printed.of({"Pair": _pairs(table), **shares}, _CAPTION + "the last column says.")
+
+
+def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
+    layout = sheet.lay_out([sheet.named_rows("", 1, _pairs(table, "\nand "), lines=2)])
+    ((axes,),), places = layout.panels, range(len(table))
+    shared, apart = table["shared_errors"], table["either_wrong"] - table["shared_errors"]
+    axes.barh(places, shared, 0.6, color="#666666", label="Both wrong")
+    axes.barh(places, apart, 0.6, left=shared, color="#CCCCCC", label="Only one wrong")
+    look: Json = {"color": "white", "markeredgecolor": "black", "label": "Both, if independent"}
+    axes.plot(table["shared_if_independent"], places, "o", clip_on=False, **look)
+    axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
+    axes.set_xlabel("Test rows")
+    axes.grid(visible=False, axis="y")
+    return Plot(layout.finish(), table, _CAPTION + "the circle shows.")
+
+
+def _pairs(table: pd.DataFrame, between: str = " and ") -> list[str]:
+    members = pd.DataFrame(table[_PAIR].to_numpy().reshape(-1, 2), columns=_PAIR[:2])
+    return [between.join(pair) for pair in np.reshape(names.member_names(members), (-1, 2))]

@@ -1,0 +1,80 @@
+"""How faithful each explainer is, and how well its local model fits."""
+
+import pandas as pd
+from scipy.stats import norm
+
+from winning_tickets.files import Json
+from winning_tickets.report import names
+from winning_tickets.report.printed import Printed, numbers, with_bounds
+from winning_tickets.report.series import by_model
+from winning_tickets.report.sheet import Sheet
+from winning_tickets.report.style import (
+    Plot,
+    draw_intervals,
+)
+from winning_tickets.study.plan import Study
+
+_MEASURES = {
+    "comprehensiveness": "Comprehensiveness\n(higher is better)",
+    "sufficiency": "Sufficiency\n(lower is better)",
+}
+_SATURATED = 0.99
+
+
+def tabulate(study: Study) -> pd.DataFrame:
+    rows = []
+    for (model, cleaning), explained in study.analyses.explained.items():
+        texts = pd.DataFrame(study.summary(explained)["faithfulness"]).astype({"fit": float})
+        for explainer, own in texts.groupby("explainer", sort=False):
+            rows.append({"model": model, "cleaning": cleaning, "explainer": explainer} | _row(own))
+    return pd.DataFrame(rows)
+
+
+def _row(texts: pd.DataFrame) -> Json:
+    row: Json = {"rows": len(texts)}
+    for name in _MEASURES:
+        mean, half_width = texts[name].mean(), norm.ppf(0.95) * texts[name].sem()
+        row |= {name: mean, f"{name}_lower": mean - half_width, f"{name}_upper": mean + half_width}
+    saturated = texts[texts["probability"] > _SATURATED]
+    for prefix, some in (("", texts), ("saturated_", saturated)):
+        row[f"{prefix}rows"] = len(some)
+        row |= {prefix + name: some[name].dropna().median() for name in ("fit", "largest_weight")}
+    return row
+
+
+def printed(table: pd.DataFrame) -> Printed:
+    columns = {
+        "Explainer": list(table["explainer"].map(names.EXPLAINERS)),
+        **{
+            name.capitalize(): with_bounds(table[[name, f"{name}_lower", f"{name}_upper"]], "z.2f")
+            for name in _MEASURES
+        },
+        "Fit": numbers(table["fit"], ".2f"),
+    }
+    return Printed.of(columns, _caption(table), names.headings(table))
+
+
+def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
+    models = by_model(table)
+    layout = sheet.lay_out(
+        [
+            sheet.named_rows(name, 3, rows["explainer"].map(names.EXPLAINERS))
+            for name, rows in models.items()
+        ]
+    )
+    for rows, (*panels, of_fit) in zip(models.values(), layout.panels, strict=True):
+        for axes, (measure, label) in zip(panels, _MEASURES.items(), strict=True):
+            draw_intervals(axes, rows[[f"{measure}_lower", measure, f"{measure}_upper"]])
+            axes.set_xlabel(label)
+        draw_intervals(of_fit, rows[["fit"] * 3])
+        of_fit.set(xlabel=f"Fit ({names.R_SQUARED})", xlim=(0, 1.05))
+    return Plot(layout.finish(), table, _caption(table))
+
+
+def _caption(table: pd.DataFrame) -> str:
+    return (
+        "The probability that a prediction loses without an explainer's top words "
+        "(comprehensiveness), and with only them (sufficiency): the mean of "
+        f"{names.counted(table['rows'], 'test row')}, with its 90% interval. The fit is the median "
+        f"{names.R_SQUARED} of the explainer's local model."
+    )

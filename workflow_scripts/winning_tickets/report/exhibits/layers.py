@@ -1,0 +1,106 @@
+"""Sparsity by layer and kind of matrix."""
+
+import re
+
+import pandas as pd
+
+from winning_tickets.report import names
+from winning_tickets.report.printed import Printed, numbers
+from winning_tickets.report.series import POINT, by_model, by_series
+from winning_tickets.report.sheet import LINE, Block, Sheet, wrap
+from winning_tickets.report.style import (
+    Plot,
+    draw_shares,
+)
+from winning_tickets.study.plan import Study
+
+# By the end of a name in BERT, RoBERTa or DistilBERT. Others keep their own.
+_KINDS = {
+    "query": r"\.(query|q_lin)$",
+    "key": r"\.(key|k_lin)$",
+    "value": r"\.(value|v_lin)$",
+    "attention output": r"attention\.(output\.dense|out_lin)$",
+    "feed-forward in": r"(intermediate\.dense|lin1)$",
+    "feed-forward out": r"(output\.dense|lin2)$",
+}
+_CELL = 1.9
+_KEY = [*POINT, "layer", "matrix", "weights"]
+
+
+def tabulate(study: Study) -> pd.DataFrame:
+    counts = {key: study.summary(masks) for key, masks in study.analyses.mask_counts.items()}
+    rows = []
+    for point in study.points:
+        if point.has_own_mask:
+            own = counts[point.model, point.cleaning]
+            series = (*point.series, point.run.sparsity)
+            matrices = zip(own["weights"].items(), own["kept"][point.run.fingerprint], strict=True)
+            rows += [(*series, *_place(name), n, 1 - kept / n) for (name, n), kept in matrices]
+    table = pd.DataFrame(rows, columns=[*_KEY, "of_seed"]).astype(
+        {"rewind": float, "layer": "Int64"}
+    )
+    seeds = table.groupby(_KEY, sort=False, dropna=False)["of_seed"]
+    return seeds.agg(sparsity="mean", min="min", max="max").reset_index()
+
+
+def _place(name: str) -> tuple[int | None, str]:
+    """The layer, from 1, and the kind. An embedding table is in no layer."""
+    name = name.removesuffix(".weight")
+    if not (found := re.search(r"\.(\d+)\.(.+)", name)):
+        return None, name.rsplit(".", 1)[-1].replace("_", " ")
+    kinds = (kind for kind, ending in _KINDS.items() if re.search(ending, found[2]))
+    return int(found[1]) + 1, next(kinds, found[2])
+
+
+def printed(table: pd.DataFrame) -> Printed:
+    kinds = table.assign(pruned=table["sparsity"] * table["weights"])
+    sums = kinds.groupby([*POINT, "matrix"], sort=False, dropna=False)[["pruned", "weights"]].sum()
+    masks = sums.reset_index()
+    columns = {
+        "Method": names.series_names(masks),
+        "Target": map(names.percent, masks["target_sparsity"]),
+        "Matrix": masks["matrix"],
+        "Sparsity": numbers(masks["pruned"] / masks["weights"], ".1%"),
+    }
+    caption = "The sparsity of each kind of matrix, over all layers and seeds."
+    return Printed.of(columns, caption, names.headings(masks))
+
+
+def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
+    # A random mask has its ticket's sparsity in every matrix.
+    masks = [rows for _, rows in by_series(table[table["method"] != "random_mask"])]
+    sparsest = [rows[rows["target_sparsity"] == rows["target_sparsity"].max()] for rows in masks]
+    shown = pd.concat(sparsest)
+    models = by_model(shown)
+    layout = sheet.lay_out([_block(name, rows, sheet) for name, rows in models.items()])
+    for rows, panels in zip(models.values(), layout.panels, strict=True):
+        for ((*_, method, rewind), mask), axes in zip(by_series(rows), panels, strict=True):
+            grid = mask.pivot_table("sparsity", _layers(mask), "matrix", sort=False)
+            draw_shares(axes, grid, in_cells=_has_room_for_numbers(rows, sheet))
+            axes.set_xticks(
+                range(grid.shape[1]), [wrap(kind, 14, lines=1) for kind in grid.columns]
+            )
+            title = names.point_name(method, rewind, mask["target_sparsity"].iloc[0])
+            axes.set(title=title, ylabel="Layer")
+    caption = (
+        "The percentage of each matrix that a method's sparsest mask prunes, as the mean over "
+        "seeds. Darker is sparser."
+    )
+    return Plot(layout.finish(), shown, caption)
+
+
+def _block(heading: str, rows: pd.DataFrame, sheet: Sheet) -> Block:
+    layers = list(_layers(rows).unique())
+    cell = _CELL if _has_room_for_numbers(rows, sheet) else LINE
+    width = max(10, cell * rows["matrix"].nunique())
+    return Block(
+        heading, len(list(by_series(rows))), 0.5 + 1.4 * len(layers), width, layers, 1.5 * width
+    )
+
+
+def _has_room_for_numbers(rows: pd.DataFrame, sheet: Sheet) -> bool:
+    return _CELL * rows["matrix"].nunique() < sheet.width - 6
+
+
+def _layers(rows: pd.DataFrame) -> pd.Series:
+    return rows["layer"].astype("string").fillna("Input")

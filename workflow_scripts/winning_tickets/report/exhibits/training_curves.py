@@ -1,0 +1,54 @@
+"""Losses and validation accuracy by epoch."""
+
+import pandas as pd
+from matplotlib.ticker import MaxNLocator
+
+from winning_tickets.files import require
+from winning_tickets.report import names
+from winning_tickets.report.series import POINT, by_model, by_series, extremes
+from winning_tickets.report.sheet import Block, Sheet
+from winning_tickets.report.style import (
+    Plot,
+    draw_series,
+    line_look,
+)
+from winning_tickets.study.plan import Study
+from winning_tickets.study.stages import HISTORY
+
+_MEASURES = {
+    "train_loss": "Training loss",
+    "validation_loss": "Validation loss",
+    "validation_accuracy": "Validation accuracy",
+}
+
+
+def tabulate(study: Study) -> pd.DataFrame:
+    rows = [
+        point.key | {"seed": point.run.seed} | epoch
+        for point in extremes(study)
+        for epoch in pd.read_csv(require(study.folder(point.run), HISTORY)).to_dict("records")
+    ]
+    table = pd.DataFrame(rows).astype({"rewind": float})
+    # Gradual pruning's is the distance from its teacher, which does not compare with the others.
+    return table.assign(train_loss=table["train_loss"].mask(table["method"] == "gradual"))
+
+
+def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
+    models = by_model(table)
+    layout = sheet.lay_out([Block(name, len(_MEASURES), 9) for name in models], share_y=False)
+    for rows, panels in zip(models.values(), layout.panels, strict=True):
+        for axes, (measure, label) in zip(panels, _MEASURES.items(), strict=True):
+            for (*_, method, rewind, sparsity), series in by_series(rows, "target_sparsity"):
+                epochs = series.groupby("epoch")[measure].agg(["min", "mean", "max"]).reset_index()
+                name = names.point_name(method, rewind, sparsity)
+                draw_series(axes, epochs, line_look(method, rewind) | {"label": name})
+            axes.set(xlabel="Epoch", ylabel=label, xlim=(0.5, rows["epoch"].max() + 0.5))
+            axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    seeds = table.groupby(POINT, dropna=False)["seed"].nunique()
+    caption = (
+        "Training of the dense models, and of each method at its highest sparsity. "
+        f"Each point is {names.spread(seeds)}. A run counts until it stops."
+    )
+    if (table["method"] == "gradual").any():
+        caption += " Gradual pruning trains on another loss, which is not shown."
+    return Plot(layout.finish(), table, caption)

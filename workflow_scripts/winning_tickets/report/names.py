@@ -1,0 +1,110 @@
+"""Plain names and numbers, for all that people read."""
+
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import PurePath
+
+import pandas as pd
+
+from winning_tickets.study.model_names import SHORT_NAMES, canonical_name
+
+_MODELS = {"bert": "BERT", "roberta": "RoBERTa", "distilbert": "DistilBERT"}
+_MODELS = {
+    hub: _MODELS.get(name, name.replace("bert", "BERT")) for name, hub in SHORT_NAMES.items()
+}
+METHOD_NAMES = {
+    "baseline": "Baseline",
+    "dense": "Dense parent",
+    "rewind_point": "Rewind point",
+    "one_shot": "One-shot",
+    "iterative": "Iterative",
+    "gradual": "Gradual",
+    "random_mask": "Random mask",
+    "reinit": "Fresh weights",
+    "pretrained_mask": "Pretrained mask",
+    "scratch": "From scratch",
+    "plain": "Plain",
+    "aswa": "ASWA",
+    "naswa": "NASWA",
+}
+EXPLAINERS = {
+    "lime_probability": "LIME, probability",
+    "lime_margin": "LIME, margin",
+    "shapley": "Shapley, margin",
+    "random": "Random ranking",
+}
+R_SQUARED = "R\N{SUPERSCRIPT TWO}"
+
+
+def model_names(models: Iterable[str]) -> dict[str, str]:
+    """Without their owners or folders, unless two would then be called the same."""
+    names = {m: _MODELS.get(canonical_name(m)) or PurePath(m).name or m for m in models}
+    counts = Counter(names.values())
+    return {model: name if counts[name] == 1 else model for model, name in names.items()}
+
+
+def cleaning_name(cleaning: str) -> str:
+    return cleaning.replace("_", " ")
+
+
+def headings(table: pd.DataFrame) -> pd.Series:
+    """Each row's model and cleaning."""
+    models = table["model"].map(model_names(table["model"]))
+    return models + ", " + table["cleaning"].map(cleaning_name) + " cleaning"
+
+
+def member_names(table: pd.DataFrame) -> pd.Series:
+    """Each row's model, and its cleaning if there are several."""
+    if table["cleaning"].nunique() > 1:
+        return headings(table).str.removesuffix(" cleaning")
+    return table["model"].map(model_names(table["model"]))
+
+
+def series_name(method: str, rewind: float | None) -> str:
+    name = METHOD_NAMES[method]
+    if rewind == 1:
+        return f"{name}, not rewound"
+    return f"{name}, rewind {rewind:g}" if rewind and rewind > 0 else name
+
+
+def series_names(table: pd.DataFrame, prefix: str = "") -> list[str]:
+    return list(map(series_name, table[f"{prefix}method"], table[f"{prefix}rewind"]))
+
+
+def point_name(method: str, rewind: float | None, sparsity: float) -> str:
+    return series_name(method, rewind) + (f", {percent(sparsity)}" if sparsity else "")
+
+
+def percent(share: float) -> str:
+    return f"{100 * share:.4g}%"
+
+
+def points(share: float) -> str:
+    return f"{100 * share:g} point{'s' * int(share != 0.01)}"
+
+
+def parameter_count(parameters: int) -> str:
+    if 1e6 <= parameters < 1e9:
+        return f"{parameters / 1e6:#.3g}".rstrip(".") + " million"
+    return f"{parameters:,}"
+
+
+def counted(counts: pd.Series, noun: str) -> str:
+    """As in "3 seeds", or "1 to 3 seeds" where they differ."""
+    fewest, most = counts.min(), counts.max()
+    return f"{fewest:,} to " * int(fewest < most) + f"{most:,} {noun}" + "s" * int(most != 1)
+
+
+def spread(seeds: pd.Series) -> str:
+    if seeds.max() == 1:
+        return "one seed"
+    return f"the mean of {counted(seeds, 'seed')}, from the minimum to the maximum"
+
+
+def true_rates(table: pd.DataFrame) -> str:
+    positive = table["positive_class"].iloc[0]
+    return "" if pd.isna(positive) else f" TPR and TNR take the class {positive} as positive."
+
+
+def interval(seeds: pd.Series) -> str:
+    return f"paired 90% interval over rows{' and seeds' * int(seeds.max() > 1)}"

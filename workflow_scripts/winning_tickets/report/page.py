@@ -1,0 +1,134 @@
+"""report.html: one file, which needs no network and runs no script."""
+
+from base64 import b64encode
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from winning_tickets.escaping import printable
+from winning_tickets.files import Json, write_bytes
+from winning_tickets.report import names
+from winning_tickets.report.answer import answers
+from winning_tickets.report.data_card import cleaned_card, printed_card, splits_card
+from winning_tickets.report.exhibits import maker
+from winning_tickets.report.exhibits.explanations import described, words_and_pairs
+from winning_tickets.report.printed import numbers, points_gained
+from winning_tickets.report.provenance import config_text, provenance
+from winning_tickets.report.sheet import Sheet
+from winning_tickets.report.style import AWAY, TOWARDS, figure_style, rendered
+from winning_tickets.report.summary import warnings_of
+from winning_tickets.study.config import Figures
+from winning_tickets.study.exhibits import EXHIBITS, PAGE, PARTS, Exhibit
+from winning_tickets.study.plan import Study
+from winning_tickets.study.sample_size import too_few_rows, too_few_seeds
+
+# In inches. A phone gets a figure that is laid out for it, and not the wide one shrunk.
+_WIDTHS = {"wide": 7.5, "narrow": 3.25}
+_MOST_ROWS_UNFOLDED = 8
+# Text stays readable on the darkest highlight.
+_STRONGEST_TINT = 0.55
+
+
+def write_page(study: Study, tables: Mapping[str, pd.DataFrame], root: Path) -> None:
+    """`tables` has one for each exhibit that is to be shown."""
+    shown = {e: _shown(study, e, tables[e.name]) for e in EXHIBITS if e.name in tables}
+    parts = {part: [own for e, own in shown.items() if e.part == part] for part in PARTS}
+    warnings = warnings_of(tables["runs"], tables["tickets"])
+    templates = Environment(
+        loader=PackageLoader(__package__),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    page = templates.get_template(PAGE).render(
+        notice=study.notice,
+        data=", ".join(Path(path).name for path in study.config.data.paths),
+        answers=list(_answers(study, tables["tickets"])),
+        warnings=[*warnings, *too_few_seeds(study), *too_few_rows(study)],
+        splits=printed_card(*splits_card(study.summary(study.splits))),
+        cleanings={
+            names.cleaning_name(name): printed_card(
+                *cleaned_card(study.summary(study.splits), study.summary(cleaned))
+            )
+            for name, cleaned in study.cleanings.items()
+            if study.marker(cleaned).exists()
+        },
+        parts=[(part, PARTS[part], own) for part, own in parts.items() if own],
+        provenance=provenance(study),
+        config=config_text(study),
+    )
+    write_bytes(root / PAGE, page.encode())
+
+
+def _answers(study: Study, tickets: pd.DataFrame) -> Iterator[Json]:
+    headings, gains = names.headings(tickets), pd.Series(points_gained(tickets), tickets.index)
+    test_rows = sum(study.summary(study.splits)["rows"]["test"].values())
+    for rows, best, text, command in answers(study, tickets):
+        answer: Json = {"heading": headings[rows.index[0]], "command": command, "best": None}
+        if best is not None:
+            answer["best"] = {
+                "sparsity": names.percent(best["target_sparsity"]),
+                "method": names.series_name(best["method"], best["rewind"]),
+                "verdict": best["verdict"],
+                "gain": gains.at[best.name],
+                "basis": f"{best['seeds']} seeds and {test_rows:,} test rows",
+            }
+        yield answer | {"text": text[0].upper() + text[1:]}
+
+
+def _shown(study: Study, exhibit: Exhibit, table: pd.DataFrame) -> Json:
+    shown: Json = {"title": exhibit.title, "table": None, "figure": None, "texts": []}
+    if exhibit.folder:
+        return shown | {"texts": list(_highlighted(table))}
+    if exhibit.figure:
+        shown["figure"] = _figure(study, exhibit, table)
+    if exhibit.table:
+        shown["table"] = printed = maker(exhibit).printed(table)
+        is_detail = exhibit.figure or exhibit.name == "runs"
+        shown["folded"] = is_detail and len(printed.rows) > _MOST_ROWS_UNFOLDED
+    return shown
+
+
+def _figure(study: Study, exhibit: Exhibit, table: pd.DataFrame) -> Json:
+    figure = {}
+    for name, width in _WIDTHS.items():
+        settings = Figures(width=width, font=study.config.figures.font)
+        with figure_style(settings):
+            plot = maker(exhibit).plot(table, Sheet(settings, study.notice))
+            picture = b64encode(rendered(plot.figure, "svg")).decode()
+        figure[name] = {"source": f"data:image/svg+xml;base64,{picture}", "caption": plot.caption}
+    return figure
+
+
+def _highlighted(table: pd.DataFrame) -> Iterator[Json]:
+    headings = names.headings(table)
+    for _, rows in table.groupby("figure", sort=False):
+        explainers, pairs = words_and_pairs(rows)
+        strongest = pairs.head(1)
+        yield {
+            "model": headings[rows.index[0]],
+            "description": described(rows.iloc[0]),
+            "explainers": {
+                names.EXPLAINERS[name]: _tinted(own) for name, own in explainers.items()
+            },
+            "pairs": [
+                *zip(strongest["word"], strongest["other_word"], _signed(strongest), strict=True)
+            ],
+        }
+
+
+def _tinted(words: pd.DataFrame) -> list[Json]:
+    largest = words["weight"].abs().max() or 1
+    return [
+        {"text": printable(word), "weight": shown, "is_against": weight < 0}
+        | {"color": f"{AWAY if weight < 0 else TOWARDS}{int(255 * tint):02X}"}
+        for word, weight, shown in zip(words["word"], words["weight"], _signed(words), strict=True)
+        for tint in [_STRONGEST_TINT * abs(weight) / largest]
+    ]
+
+
+def _signed(rows: pd.DataFrame) -> list[str]:
+    return numbers(rows["weight"], "+.2g")

@@ -1,0 +1,120 @@
+"""A table as people read it, in Markdown and in LaTeX."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Self
+
+import pandas as pd
+
+from winning_tickets.escaping import as_latex_text, as_markdown_text
+
+_NUMBER = re.compile(r"[+\N{MINUS SIGN}]?\d|$")
+# In LaTeX: lines on a page, letters across one of two columns, and letters in a cell.
+_MOST_LINES, _NARROW, _LONGEST_CELL = 40, 45, 32
+
+Row = list[str]
+
+
+@dataclass(frozen=True)
+class Printed:
+    columns: Row
+    rows: list[Row]
+    # Of each row. Rows in a run under one heading are a group.
+    headings: list[str]
+    caption: str
+
+    @classmethod
+    def of(
+        cls, columns: Mapping[str, Iterable[str]], caption: str, headings: Iterable[str] = ()
+    ) -> Self:
+        """A column without any entry is left out."""
+        filled = {name: cells for name, column in columns.items() if any(cells := list(column))}
+        rows = [list(row) for row in zip(*filled.values(), strict=True)]
+        return cls(list(filled or columns), rows, list(headings) or [""] * len(rows), caption)
+
+    @property
+    def are_numbers(self) -> list[bool]:
+        return [all(_NUMBER.match(row[n]) for row in self.rows) for n in range(len(self.columns))]
+
+    @property
+    def groups(self) -> list[tuple[str, list[Row]]]:
+        pairs = groupby(zip(self.headings, self.rows, strict=True), key=lambda pair: pair[0])
+        return [(heading, [row for _, row in own]) for heading, own in pairs]
+
+    def markdown(self) -> str:
+        lines = [as_markdown_text(self.caption), "", _markdown_row(self.columns)]
+        lines.append("|" + "".join("--:|" if right else "---|" for right in self.are_numbers))
+        for heading, rows in self.groups:
+            if heading:
+                lines.append(f"| **{as_markdown_text(heading)}** |" + " |" * len(self.columns[1:]))
+            lines += map(_markdown_row, rows)
+        return "\n".join(lines) + "\n"
+
+    def latex(self, label: str) -> str:
+        """Floats that need booktabs alone. A float cannot break, so a long table is several."""
+        lines = len(self.rows) + len(self.groups)
+        size = math.ceil(len(self.rows) / math.ceil(lines / _MOST_LINES)) if lines else 1
+        floats = []
+        for start in range(0, len(self.rows) or 1, size):
+            some = slice(start, start + size)
+            part = replace(self, rows=self.rows[some], headings=self.headings[some])
+            caption = f"Table~\\ref{{tab:{label}}}, continued." if start else ""
+            caption = caption or f"{as_latex_text(self.caption)}\\label{{tab:{label}}}"
+            floats.append(
+                latex_float("table", self._is_wide, ["\\small", *part._tabular()], caption)
+            )
+        return "\\clearpage\n".join(floats)
+
+    @property
+    def _is_wide(self) -> bool:
+        columns = zip(self.columns, *self.rows, strict=True)
+        return sum(2 + max(map(len, cells)) for cells in columns) > _NARROW
+
+    def _tabular(self) -> Iterator[str]:
+        kinds = "".join("r" if right else "l" for right in self.are_numbers)
+        yield from (f"\\begin{{tabular}}{{{kinds}}}", "\\toprule", _latex_row(self.columns))
+        for heading, rows in self.groups:
+            yield "\\midrule"
+            if heading:
+                text = f"\\emph{{{as_latex_text(heading)}}}"
+                yield f"\\multicolumn{{{len(self.columns)}}}{{l}}{{{text}}} \\\\"
+            yield from map(_latex_row, rows)
+        yield from ("\\bottomrule", "\\end{tabular}")
+
+
+def latex_float(kind: str, is_wide: bool, body: list[str], caption: str) -> str:
+    name = kind + "*" * is_wide
+    lines = [f"\\begin{{{name}}}[tp]", "\\centering", *body, f"\\caption{{{caption}}}"]
+    return "\n".join([*lines, f"\\end{{{name}}}\n"])
+
+
+def _markdown_row(cells: Row) -> str:
+    return f"| {' | '.join(map(as_markdown_text, cells))} |"
+
+
+def _latex_row(cells: Row) -> str:
+    return " & ".join(map(_latex_cell, cells)) + " \\\\"
+
+
+def _latex_cell(text: str) -> str:
+    if len(text) <= _LONGEST_CELL:
+        return as_latex_text(text)
+    return rf"\parbox[t]{{0.28\linewidth}}{{\raggedright {as_latex_text(text)}\strut}}"
+
+
+def numbers(values: Iterable[float], format_: str = ".3f") -> list[str]:
+    """Empty where there is none."""
+    return ["" if pd.isna(v) else f"{v:{format_}}".replace("-", "\N{MINUS SIGN}") for v in values]
+
+
+def with_bounds(values: pd.DataFrame, format_: str = ".3f") -> list[str]:
+    """Of three columns: a value, its lower and its upper bound."""
+    cells = zip(*(numbers(column, format_) for _, column in values.items()), strict=True)
+    return [f"{value} ({low} to {high})" if low != high else value for value, low, high in cells]
+
+
+def points_gained(table: pd.DataFrame) -> list[str]:
+    return with_bounds(100 * table[["difference", "lower", "upper"]], "+z.1f")

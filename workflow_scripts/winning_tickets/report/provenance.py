@@ -1,0 +1,60 @@
+"""What a study's results came from: config, versions, hardware and hours."""
+
+from io import StringIO
+
+import pandas as pd
+from ruamel.yaml import YAML
+
+from winning_tickets import __version__
+from winning_tickets.jobs.progress import seconds_spent
+from winning_tickets.report.names import model_names
+from winning_tickets.study.plan import Study
+
+_RECORDED = {
+    "device": "Device",
+    "processor": "Processor",
+    "threads": "Threads of a run",
+    "precision": "Precision",
+    "python": "Python",
+    "torch": "torch",
+    "transformers": "transformers",
+    "winning_tickets": "winning-tickets, in training",
+}
+
+
+def provenance(study: Study) -> dict[str, str]:
+    """As the runs recorded it, and not of the machine that writes the report."""
+    found = pd.DataFrame(study.summary(run)["environment"] for run in study.runs.values())
+    spent = seconds_spent(map(study.folder, study.runs.values()))
+    facts = {
+        "Runs": f"{len(study.runs):,}",
+        "GPU-hours of training": f"{spent['cuda'] / 3600:.2f}",
+        "Hours of training on CPUs": f"{spent['cpu'] / 3600:.2f}",
+        **{title: _all(found[key]) for key, title in _RECORDED.items() if key in found},
+        "winning-tickets, for this report": __version__,
+    }
+    names = model_names(study.models)
+    for model, pretrained in study.models.items():
+        runs = [run.tokens.model == pretrained for run in study.runs.values()]
+        commits = _all(found.loc[runs, "model_commit"])
+        origin = f"{pretrained.hub_name} at {commits}" if commits else pretrained.hub_name
+        facts[f"Model {names[model]}"] = origin or f"A folder with SHA-256 {pretrained.sha256}"
+    for path in study.config.data.paths:
+        facts[f"SHA-256 of {path}"] = study.sources[path].sha256
+    return facts
+
+
+def config_text(study: Study) -> str:
+    """With the defaults written out, except where a key overrides another only if it is set."""
+    values = study.config.model_dump(exclude_none=True, exclude={"partial"})
+    written = study.config.model_dump(exclude_unset=True)
+    values["model_training"] = written.get("model_training", {})
+    values["pruning"]["training"] = written.get("pruning", {}).get("training", {})
+    text, yaml = StringIO(), YAML(typ="safe", pure=True)
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.dump(values, text)
+    return text.getvalue()
+
+
+def _all(values: pd.Series) -> str:
+    return ", ".join(sorted(map(str, values.dropna().unique())))

@@ -1,0 +1,133 @@
+"""The tables and figures of a study: what each reads, and which files it has."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from winning_tickets.study.config import FORMATS
+from winning_tickets.study.fingerprint import Stage
+from winning_tickets.study.plan import Study
+
+# A part is one job, and one section of the report.
+PARTS = {
+    "baselines": "Baselines",
+    "tickets": "Tickets and controls",
+    "masks": "Masks",
+    "training": "Training and errors",
+    "explanations": "Explanations",
+    "ensemble": "Ensemble",
+    "stability": "Stability",
+}
+PAGE = "report.html"
+SUMMARY, ANSWER = "tables/summary.txt", "tables/answer.txt"
+PARTIAL = "partial"
+
+
+@dataclass(frozen=True)
+class Exhibit:
+    """Made by the module of its name in `report/exhibits`."""
+
+    name: str
+    title: str
+    part: str
+    # Nothing, in a study that has no such exhibit.
+    reads: Callable[[Study], Sequence[Stage]]
+    table: bool = True
+    figure: bool = True
+    # In place of one figure, a folder with one for each value of the table's column `figure`.
+    folder: bool = False
+
+    def files(self, formats: Iterable[str]) -> list[str]:
+        """Below the results, and without those in its folder."""
+        tables = [f"tables/{self.name}.{end}" for end in ("csv", "md", "tex")]
+        figures = [f"figures/{self.name}.{end}" for end in _figure_endings(formats)]
+        return tables * self.table + figures * (self.figure and not self.folder)
+
+    def written_in(self, results: Path) -> list[Path]:
+        """Under any config."""
+        paths = [results / file for file in self.files(FORMATS)]
+        for end in _figure_endings(FORMATS) if self.folder else []:
+            paths += sorted(results.glob(f"figures/{self.name}/*.{end}"))
+        return [path for path in paths if path.is_file()]
+
+
+def _figure_endings(formats: Iterable[str]) -> list[str]:
+    return [*dict.fromkeys(formats), "csv", "txt", "tex"]
+
+
+def _runs(study: Study) -> Sequence[Stage]:
+    return list(study.runs.values())
+
+
+def _baselines(study: Study) -> Sequence[Stage]:
+    return [point.run for point in study.baselines]
+
+
+def _members(study: Study) -> Sequence[Stage]:
+    members = study.analyses.members
+    return [run for runs in members.values() for run in runs] if len(members) > 1 else []
+
+
+def _cleanings(study: Study) -> Sequence[Stage]:
+    return _members(study) if len(study.cleanings) > 1 else []
+
+
+def _masks(study: Study) -> Sequence[Stage]:
+    return list(study.analyses.mask_counts.values())
+
+
+def _two_masks(study: Study) -> Sequence[Stage]:
+    series = {(p.method, p.rewind, p.run.seed) for p in study.ticket_search if p.has_own_mask}
+    return _masks(study) if len(series) > 1 else []
+
+
+def _explained(study: Study) -> Sequence[Stage]:
+    return [stage for e in study.analyses.explained.values() for stage in (e.run, e)]
+
+
+def _agreements(study: Study) -> Sequence[Stage]:
+    return [scores for _, *both in study.analyses.agreements for scores in both]
+
+
+def _pruned_texts(study: Study) -> Sequence[Stage]:
+    runs = [point.run for point in study.ticket_search]
+    return [study.splits, *runs] if study.analyses.agreements else []
+
+
+def _seeds(study: Study) -> Sequence[Stage]:
+    return [stage for s in study.analyses.readings("stability") for stage in (s.run, s)]
+
+
+EXHIBITS = [
+    Exhibit("baselines", "Dense models", "baselines", _baselines, figure=False),
+    Exhibit("cleanings", "Cleanings", "baselines", _cleanings),
+    Exhibit("accuracy_vs_sparsity", "Accuracy by sparsity", "tickets", _runs, table=False),
+    Exhibit("tickets", "Verdicts", "tickets", _runs, figure=False),
+    Exhibit("runs", "Every run", "tickets", _runs, figure=False),
+    Exhibit("layers", "Where masks prune", "masks", _masks),
+    Exhibit("overlap", "Overlap of masks", "masks", _two_masks),
+    Exhibit("training_curves", "Training curves", "training", _runs, table=False),
+    Exhibit("confusion", "Confusion matrices", "training", _runs, table=False),
+    Exhibit("explanations", "Best and worst predictions", "explanations", _explained, folder=True),
+    Exhibit("faithfulness", "Faithfulness of the explainers", "explanations", _explained),
+    Exhibit("agreement", "Agreement with the parent", "explanations", _agreements),
+    Exhibit("text_groups", "Which texts pruning costs", "explanations", _pruned_texts),
+    Exhibit("ensemble", "Ensembles and their members", "ensemble", _members),
+    Exhibit("diversity", "Shared errors", "ensemble", _members),
+    Exhibit("stability", "Differences between seeds", "stability", _seeds),
+]
+
+
+def exhibits_of(study: Study, *parts: str) -> list[Exhibit]:
+    return [exhibit for exhibit in EXHIBITS if exhibit.part in parts and exhibit.reads(study)]
+
+
+def wanted_parts(study: Study) -> list[str]:
+    """Those that `all` makes."""
+    enabled = (part for part in PARTS if part not in study.config.disabled)
+    return [part for part in enabled if exhibits_of(study, part)]
+
+
+def caption_file(study: Study, exhibit: Exhibit, kind: str) -> Path:
+    """For Snakemake's own report, of the exhibit's `table` or `figure`."""
+    return study.stamp(exhibit.part).with_name(f"{exhibit.name}.{kind}.rst")
