@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
-from scipy import stats
+from scipy.special import ndtri, stdtrit
 
 from winning_tickets.files import require
 from winning_tickets.study.stages import PREDICTIONS
 
 _CONFIDENCE = 0.95
+# Quantiles come from scipy.special, since scipy.stats takes over a second to import.
+Z = float(ndtri(_CONFIDENCE))
 
 
 class Difference(NamedTuple):
@@ -48,10 +50,10 @@ def paired_difference(gains: NDArray[np.float64]) -> Difference:
     by_row, by_seed, mean = gains.mean(axis=1), gains.mean(axis=0), float(gains.mean())
     of_seeds = noise = 0.0
     if seeds > 1:
-        of_seeds = stats.t.ppf(_CONFIDENCE, seeds - 1) ** 2 * by_seed.var(ddof=1) / seeds
+        of_seeds = stdtrit(seeds - 1, _CONFIDENCE) ** 2 * by_seed.var(ddof=1) / seeds
         residuals = gains - by_row[:, None] - by_seed + mean
         noise = (residuals**2).sum() / ((rows - 1) * (seeds - 1))
-    of_rows = stats.norm.ppf(_CONFIDENCE) ** 2 * max(by_row.var(ddof=1) - noise / seeds, 0) / rows
+    of_rows = Z**2 * max(by_row.var(ddof=1) - noise / seeds, 0) / rows
     # The rule of three: few rows on which two runs agree do not prove them equal.
     half_width = math.sqrt(of_seeds + of_rows + (3 / rows) ** 2)
     return Difference(mean, mean - half_width, mean + half_width)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.colors import to_hex
 
 from winning_tickets.escaping import printable
 from winning_tickets.files import Json, write_bytes
@@ -29,6 +30,8 @@ _WIDTHS = {"wide": 7.5, "narrow": 3.25}
 _MOST_ROWS_UNFOLDED = 8
 # Text stays readable on the darkest highlight.
 _STRONGEST_TINT = 0.55
+# Of the largest weight. A word below this is not underlined.
+_FAINT = 0.05
 
 
 def write_page(study: Study, tables: Mapping[str, pd.DataFrame], root: Path) -> None:
@@ -123,10 +126,15 @@ def _highlighted(table: pd.DataFrame) -> Iterator[Json]:
 def _tinted(words: pd.DataFrame) -> list[Json]:
     largest = words["weight"].abs().max() or 1
     return [
-        {"text": printable(word), "weight": shown, "is_against": weight < 0}
-        | {"color": f"{AWAY if weight < 0 else TOWARDS}{int(255 * tint):02X}"}
-        for word, weight, shown in zip(words["word"], words["weight"], _signed(words), strict=True)
-        for tint in [_STRONGEST_TINT * abs(weight) / largest]
+        {
+            "text": printable(word),
+            "weight": weight,
+            "is_against": share < -_FAINT,
+            "color": to_hex((AWAY if share < 0 else TOWARDS, _STRONGEST_TINT * abs(share)), True),
+        }
+        for word, share, weight in zip(
+            words["word"], words["weight"] / largest, _signed(words), strict=True
+        )
     ]
 
 

@@ -25,7 +25,8 @@ from winning_tickets.study.config import Figures
 LINE = 1.25
 # What a numbered axis and its label take beside a panel.
 _AXIS = 4.5
-_BOLD = 1.17
+# Headings are larger and not bold, since a second font doubles the time that a PDF takes.
+_HEADING = 1.15
 _LEGEND_KEY = 4.2
 _MOST_LEGEND_COLUMNS = 4
 _ALARM = "#B2182B"
@@ -70,6 +71,7 @@ class Layout:
     def __init__(self, sheet: Sheet, blocks: Sequence[Block], share_y: bool) -> None:
         self._sheet, self._blocks = sheet, blocks
         self._inches_per_em = sheet.settings.font_size / 72
+        self._heading_size = _HEADING * sheet.settings.font_size
         self._figure = Figure(layout="constrained")
         self._grid = self._figure.add_gridspec(len(blocks))
         self._parts = [self._figure.add_subfigure(place) for place in self._grid]  # type: ignore[attr-defined]
@@ -83,7 +85,7 @@ class Layout:
         """Fit all text to its room, and make the figure as high as its panels then need."""
         figure, width = self._figure, self._sheet.width - 1
         if notice := self._sheet.notice:
-            figure.suptitle(wrap(notice, width / _BOLD), color=_ALARM, weight="bold")
+            figure.suptitle(wrap(notice, width / _HEADING), color=_ALARM, size=self._heading_size)
         legend_lines = self._add_legend(width)
         # Too high at first, since a layout that does not fit is not made at all.
         heights = [
@@ -109,7 +111,9 @@ class Layout:
     def _add_panels(self, part: SubFigure, block: Block, share_y: bool) -> list[Axes]:
         width, share_y = self._sheet.width, share_y or bool(block.rows)
         if block.heading:
-            part.suptitle(wrap(block.heading, (width - 1) / _BOLD, lines=12), weight="bold")
+            part.suptitle(
+                wrap(block.heading, (width - 1) / _HEADING, lines=12), size=self._heading_size
+            )
         beside = 1 + max(map(text_width, block.rows), default=_AXIS) if share_y else 0
         each = block.narrowest + (1 if share_y else _AXIS)
         lines = math.ceil(block.panels / max(1, int((width - beside) / each)))

@@ -11,7 +11,6 @@ from typing import Any, NamedTuple
 import matplotlib as mpl
 import matplotlib.style
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont
@@ -66,6 +65,8 @@ _SETTINGS: Json = {
     **dict.fromkeys(["axes.linewidth", "grid.linewidth"], 0.5),
     **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 0),
     "axes.titlepad": 4,
+    # Finding a title's place would take a fifth of the time.
+    "axes.titley": 1,
     "axes.formatter.useoffset": False,
     "grid.color": "#E0E0E0",
     "lines.linewidth": 1.1,
@@ -88,7 +89,7 @@ def figure_style(settings: Figures) -> Iterator[None]:
     # Below the lowest label of the other axis.
     fonts["xtick.major.pad"] = 0.6 * settings.font_size
     with (
-        matplotlib.style.context(["default", sns.axes_style("whitegrid"), _SETTINGS | fonts]),
+        matplotlib.style.context(["default", "seaborn-v0_8-whitegrid", _SETTINGS | fonts]),
         warnings.catch_warnings(record=True) as caught,
     ):
         warnings.filterwarnings("default", "Glyph")
@@ -163,6 +164,9 @@ def draw_accuracy_and_gain(panels: list[Axes], rows: pd.DataFrame, gain: str) ->
 
 def draw_shares(axes: Axes, shares: pd.DataFrame, in_cells: bool = True) -> None:
     """A grid that is darker where a share is larger."""
+    # Here, since it takes longer to import than most figures take to draw.
+    import seaborn as sns
+
     axes.pcolormesh(
         *([place - 0.5 for place in range(count + 1)] for count in shares.shape[::-1]),
         shares.to_numpy(float),

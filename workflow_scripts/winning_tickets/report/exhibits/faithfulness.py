@@ -1,8 +1,8 @@
 """How faithful each explainer is, and how well its local model fits."""
 
 import pandas as pd
-from scipy.stats import norm
 
+from winning_tickets.analysis.paired import Z
 from winning_tickets.files import Json
 from winning_tickets.report import names
 from winning_tickets.report.printed import Printed, numbers, with_bounds
@@ -33,7 +33,7 @@ def tabulate(study: Study) -> pd.DataFrame:
 def _row(texts: pd.DataFrame) -> Json:
     row: Json = {"rows": len(texts)}
     for name in _MEASURES:
-        mean, half_width = texts[name].mean(), norm.ppf(0.95) * texts[name].sem()
+        mean, half_width = texts[name].mean(), Z * texts[name].sem()
         row |= {name: mean, f"{name}_lower": mean - half_width, f"{name}_upper": mean + half_width}
     saturated = texts[texts["probability"] > _SATURATED]
     for prefix, some in (("", texts), ("saturated_", saturated)):

@@ -56,11 +56,11 @@ def printed(table: pd.DataFrame) -> Printed:
     columns = {
         "Method": names.series_names(table),
         "Sparsity": map(names.percent, table["target_sparsity"]),
+        "Verdict": [verdict + "*" * chosen for verdict, chosen in verdicts],
+        "Points gained": points_gained(table),
+        "Accuracy": numbers(table["accuracy"]),
         "Parameters": map(names.parameter_count, table["parameters_left"]),
         "Steps": numbers(table["steps"], ",.0f"),
-        "Accuracy": numbers(table["accuracy"]),
-        "Points gained": points_gained(table),
-        "Verdict": [verdict + "*" * chosen for verdict, chosen in verdicts],
     }
     if table.empty:
         return Printed.of(columns, "No pruned run is compared with a parent.")
