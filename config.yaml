@@ -38,3 +38,5 @@ margin: 0.025
 explanations: {enabled: true, rows: 50}
 stability: {enabled: true}
 ensemble: {enabled: true}       # needs two models or cleanings
+
+figures: {width: two_columns, font_size: 8, formats: [pdf, svg, png]}   # or width: one_column

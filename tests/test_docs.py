@@ -6,6 +6,7 @@ from typing import get_args
 from ruamel.yaml import YAML
 
 from winning_tickets.cli import WORKFLOW
+from winning_tickets.jobs.site import Site
 from winning_tickets.study.config import Config, Training
 from winning_tickets.study.exhibits import EXHIBITS
 from winning_tickets.study.schema import Section
@@ -31,6 +32,19 @@ def test_the_config_reference_has_every_key_with_its_default():
     documented = {key: YAML(typ="safe").load(default) for key, default in rows}
     defaults = dict(settings_of(Config)) | {"figures.width": "two_columns"}
     assert documented == {key: None if value == {} else value for key, value in defaults.items()}
+
+
+def test_the_cluster_page_has_every_key_of_a_site():
+    text = (DOCS / "cluster.md").read_text()
+    keys = [key for key, _ in settings_of(Site) if not key.startswith("prepare.")]
+    assert [key for key in keys if f"`{key}`" not in text] == []
+
+
+def test_the_rule_graph_has_every_rule_with_a_step():
+    graph = (DOCS / "architecture.md").read_text().split("```")[1]
+    rules = "".join(path.read_text() for path in WORKFLOW.glob("rules/*.smk"))
+    working = re.findall(r"^rule (\w+):\n(?:    .*\n)*?    shell:", rules, re.MULTILINE)
+    assert {name for name in working if name not in graph} == {"check", "publish_partial"}
 
 
 def test_the_outputs_name_every_table_and_figure():

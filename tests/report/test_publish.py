@@ -11,6 +11,7 @@ from tests.support.extras import needs_latex
 from tests.support.samples import ODD_LABELS
 from tests.support.studies import copied, publish_parts
 from winning_tickets.escaping import as_latex_text
+from winning_tickets.report.exhibits import maker
 from winning_tickets.report.printed import Printed
 from winning_tickets.study.exhibits import EXHIBITS, PARTS
 
@@ -49,6 +50,16 @@ def test_every_exhibit_has_the_files_that_its_rule_declares(results):
         "from the lowest seed to the highest"
         in (results / "figures/accuracy_vs_sparsity.txt").read_text()
     )
+
+
+@pytest.mark.parametrize("exhibit", EXHIBITS, ids=lambda exhibit: exhibit.name)
+def test_an_exhibit_needs_no_run_or_analysis_that_it_does_not_wait_for(exhibit, full, settings):
+    early = [stage for name, stage in full.stages.items() if name.startswith("prepared/")]
+    study = replace(full, config=full.config.model_copy(update={"results": "results"}))
+    for stage in {stage.folder: stage for stage in [*early, *exhibit.reads(full)]}.values():
+        study.folder(stage).parent.mkdir(parents=True, exist_ok=True)
+        study.folder(stage).symlink_to(full.folder(stage))
+    assert not maker(exhibit).tabulate(study).empty
 
 
 def test_fonts_are_embedded_and_none_is_of_type_3(results):

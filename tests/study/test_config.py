@@ -6,9 +6,8 @@ import pytest
 from tests.support.studies import edited, plan
 from winning_tickets.cli import WORKFLOW
 from winning_tickets.errors import UserError
-from winning_tickets.jobs.site import Site
-from winning_tickets.study.config import Config, load_config
-from winning_tickets.study.schema import Section, read_yaml
+from winning_tickets.study.config_files import load_config
+from winning_tickets.study.schema import read_yaml
 
 DEMO = {"data": {"path": "demo"}}
 
@@ -47,6 +46,10 @@ DEMO = {"data": {"path": "demo"}}
         ({"data": {"path": {"dev": "a", "test": "b"}}}, "name one file for train"),
         ({"cleaning_steps": {"mine": ["light", "-slang"]}}, "no slang stands before -slang"),
         ({"cleanings": "paper", "word_lists": {"nltk_data": "."}}, "word_lists: . is no file, and"),
+        ({"figures": {"width": "wide"}}, "figures.width: write one_column, two_columns or a num"),
+        ({"figures": {"width": 85}}, "inches up to 20, not 85"),
+        ({"figures": {"width": 2}}, "8 points needs a width of at least 2.34 inches, not 2"),
+        ({"figures": {"formats": ["eps"]}}, "figures.formats: should be 'pdf', 'svg' or 'png'"),
         ({"data": None}, "data: missing"),
     ],
 )
@@ -87,18 +90,3 @@ def test_the_paper_s_study_has_the_paper_s_runs():
     study = plan(edited(read_yaml(WORKFLOW / "studies/paper.yaml"), DEMO))
     # 9 baselines and, for each seed, a parent and 7 + 7 tickets of which the first two are one.
     assert len(study.runs) == 9 + 3 * (1 + 13)
-
-
-def keys(section, prefix=""):
-    for name, field in section.model_fields.items():
-        if isinstance(field.annotation, type) and issubclass(field.annotation, Section):
-            yield from keys(field.annotation, f"{prefix}{name}.")
-        else:
-            yield prefix + name
-
-
-@pytest.mark.parametrize(("schema", "page"), [(Config, "config.md"), (Site, "cluster.md")])
-def test_the_docs_name_every_key(schema, page):
-    text = (WORKFLOW / "docs" / page).read_text()
-    repeated = ("pruning.training.", "prepare.")
-    assert [k for k in keys(schema) if f"`{k}`" not in text and not k.startswith(repeated)] == []

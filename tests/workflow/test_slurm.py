@@ -105,7 +105,7 @@ def test_the_bare_command_runs_a_study_in_a_checkout(cluster, settings, finished
     checkout.configure(edited(settings, {"pruning": {"ratios": [0.5]}}))
 
     output = checkout.call("--profile", "slurm")
-    assert "results/figures/accuracy_vs_sparsity.png" in output
+    assert "Report:  results/report.html" in output
     rules = [job.split("_wildcards")[0] for job in cluster.jobs(tmp_path, "", "%k")]
     assert rules == ["rule_split", "rule_clean_text", "rule_tokenize", *["rule_train"] * 3]
     for path in checkout.runs_table()["path"]:
@@ -207,6 +207,9 @@ def test_a_config_edited_while_a_job_is_queued(trial, undisturbed):
     with trial.controller("--configfile", "config.yaml", "--config", "split={seed: 0}"):
         wait_for(lambda: trial.jobs("%T") == ["PENDING"])
         assert "1 queued" in trial.call("status")
+        beside = trial.run(*ON_SLURM[1:], "--config", "partial=true", fails=True)
+        assert "No run of this config has finished" in beside
+        assert "Directory cannot be locked" in trial.run(*ON_SLURM, fails=True)
         trial.configure({"training": {"learning_rate": 0.5}})
         with (trial.folder / "config.yaml").open("a") as config:
             config.write("seeds: [half typed")

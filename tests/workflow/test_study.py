@@ -1,6 +1,7 @@
 import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import sysconfig
@@ -11,7 +12,7 @@ import pandas as pd
 import pytest
 
 from tests.support.hub import serve_hub
-from tests.support.project import Project, training_jobs
+from tests.support.project import Project, training_jobs, wait_for
 from tests.support.studies import plan
 from winning_tickets.cli import WORKFLOW
 from winning_tickets.study.schema import read_yaml
@@ -104,6 +105,20 @@ def test_a_full_disk_and_a_diverging_loss_each_stop_only_their_run(project, monk
     for name in ("metrics.json", "model.safetensors", "predictions.parquet"):
         assert list(Path("results").glob(f"runs/bert/seed[23]/*/{name}")) == [sound / name]
     assert "1 finished, 0 running, 0 queued, 3 failed, 2 to do" in project.call("status")
+
+
+def test_a_job_that_is_killed_is_listed_as_failed(project):
+    project.configure({"seeds": [2]})
+    with project.start("run", "baselines", output=subprocess.PIPE) as process:
+        logs = wait_for(
+            lambda: [
+                p.read_text()
+                for p in project.folder.glob("results/runs/*/seed2/*/log.txt")
+                if p.stat().st_size
+            ]
+        )
+        os.kill(int(re.search(r"as process (\d+)", logs[0])[1]), signal.SIGKILL)
+        assert "Failed: Ended without a message: it was killed" in process.communicate()[0]
 
 
 @pytest.mark.parametrize(("gpus", "threads", "at_once"), [(0, 1, 2), (1, 2, 1), (2, 2, 2)])

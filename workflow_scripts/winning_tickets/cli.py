@@ -14,7 +14,8 @@ from rich.console import Console, RenderableType
 from winning_tickets.errors import UserError, exit_on_user_error
 from winning_tickets.jobs.leftovers import leftovers, spare_weights
 from winning_tickets.jobs.overview import overview
-from winning_tickets.study.config import Data, read_config_file
+from winning_tickets.study.config import Data
+from winning_tickets.study.config_files import read_config_file
 from winning_tickets.study.plan import Study
 from winning_tickets.study.stages import MASK
 
@@ -65,7 +66,8 @@ def init() -> None:
 def run(context: typer.Context) -> None:
     """Run the study in this folder. All arguments go to Snakemake; -p shows each job."""
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
-    parser.add_argument("--cores", "-c", "--jobs", "-j", "--profile", nargs="?", const="given")
+    parser.add_argument("--cores", "-c", "--jobs", "-j", nargs="?", const="given")
+    parser.add_argument("--profile", nargs="?", const="given")
     parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
     parser.add_argument("--quiet", "-q", "--verbose", "--printshellcmds", "-p", nargs="?", const=1)
     given, _ = parser.parse_known_args(context.args)
@@ -73,9 +75,9 @@ def run(context: typer.Context) -> None:
     with exit_on_user_error():
         for file in given.configfile:
             read_config_file(file)
-    cores = [] if given.cores else ["--cores", "all"]
-    # Jobs say what they do, and failures are listed at the end.
-    quiet = [] if given.quiet else ["--quiet", "rules", "host"]
+    cores = [] if given.cores or given.profile else ["--cores", "all"]
+    # Jobs say what they do, and failures are listed last. But this would hide SLURM's reasons.
+    quiet = [] if given.quiet or given.profile else ["--quiet", "rules", "host"]
     snakemake = [sys.executable, "-P", "-m", "snakemake", *quiet, *cores]
     os.execv(sys.executable, [*snakemake, f"--snakefile={WORKFLOW / 'Snakefile'}", *context.args])
 

@@ -10,7 +10,7 @@ from typing import Any
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.ending import partial_text, results_text
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.logs import JobLog
+from winning_tickets.jobs.logs import KILLED, JobLog
 from winning_tickets.jobs.site import load_site
 from winning_tickets.jobs.slurm import queued_jobs
 from winning_tickets.jobs.workstation import count_gpus, memory_mb
@@ -78,11 +78,20 @@ class Controller:
 
     def _failures(self) -> list[str]:
         study = self.launch.study
-        paths = [study.folder(stage) / LOG for stage in study.stages.values()]
-        paths += (study.results / "logs").glob("*.log")
-        paths = [self.partial_log] if study.config.partial else paths
-        logs = {path: log for path in paths if (log := self._new_log(path))}
-        return [f"\nFailed: {log.error}\n   Log: {path}" for path, log in logs.items() if log.error]
+        # Each log, with the cause to give if it names none. A cluster's job may still be at work.
+        logs: dict[Path, str | None] = {self.partial_log: None}
+        if not study.config.partial:
+            logs = {
+                study.folder(stage) / LOG: None if self.launch.on_cluster else KILLED
+                for stage in study.stages.values()
+                if not study.marker(stage).exists()
+            }
+            logs |= dict.fromkeys((study.results / "logs").glob("*.log"))
+        return [
+            f"\nFailed: {cause}\n   Log: {path}"
+            for path, otherwise in logs.items()
+            if (log := self._new_log(path)) and (cause := log.error or otherwise)
+        ]
 
     def _new_log(self, path: Path) -> JobLog | None:
         log = JobLog.read(path)

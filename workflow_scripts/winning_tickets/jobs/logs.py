@@ -11,6 +11,7 @@ from typing import Self
 
 import psutil
 
+KILLED = "Ended without a message: it was killed, by hand or for its use of time or memory."
 _START = re.compile(r"Started on (\S+) as process (\d+)( of a cluster job)?")
 _ERROR = re.compile(r"^\d{4}-\d\d-\d\d \S+ ERROR (.*)", re.MULTILINE | re.DOTALL)
 # A job on another machine is taken to be dead after this long without an entry.

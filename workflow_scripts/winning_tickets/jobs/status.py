@@ -6,7 +6,7 @@ from typing import Literal
 
 from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.folders import FINISHED
-from winning_tickets.jobs.logs import JobLog
+from winning_tickets.jobs.logs import KILLED, JobLog
 from winning_tickets.jobs.progress import Progress
 from winning_tickets.jobs.slurm import QueuedJob, queued_jobs
 from winning_tickets.jobs.workstation import count_gpus
@@ -14,8 +14,6 @@ from winning_tickets.study.fingerprint import LOG, Stage
 from winning_tickets.study.plan import Study
 
 State = Literal["finished", "running", "queued", "failed", "to do"]
-
-_KILLED = "Ended without a message: it was killed, by hand or for its use of time or memory."
 
 
 @dataclass(frozen=True)
@@ -86,4 +84,4 @@ def _status(study: Study, stage: Stage, job: QueuedJob | None) -> Status:
         return Status("to do", progress)
     if log.runs_outside_a_cluster:
         return Status("running", progress)
-    return Status("failed", progress, log.error or _KILLED)
+    return Status("failed", progress, log.error or KILLED)

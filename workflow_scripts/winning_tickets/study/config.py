@@ -1,12 +1,10 @@
 """Every setting of a study, with its type and default."""
 
 import re
-from collections.abc import Mapping, Sequence
-from pathlib import Path
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Field,
     NonNegativeFloat,
@@ -16,18 +14,24 @@ from pydantic import (
     model_validator,
 )
 
-from winning_tickets.errors import UserError
-from winning_tickets.files import Json
 from winning_tickets.labels import label_key
 from winning_tickets.study.model_names import canonical_name
-from winning_tickets.study.schema import Section, read_yaml, suggest
+from winning_tickets.study.schema import Section, suggest
+from winning_tickets.study.values import (
+    SPARSITY_DIGITS,
+    Column,
+    NotEmpty,
+    OneOrMany,
+    Part,
+    Seed,
+    Share,
+)
 from winning_tickets.text.cleanings import CLEANINGS, STEPS, spelt_out
 
-DEFAULT_FILE = Path("config.yaml")
-SPARSITY_DIGITS = 6
 SPLITS = ("train", "validation", "test")
 ANALYSES = ("explanations", "ensemble", "stability")
-FORMATS = ("pdf", "svg", "png")
+Format = Literal["pdf", "svg", "png"]
+FORMATS: tuple[Format, ...] = ("pdf", "svg", "png")
 _SPLIT_NAMES = {name: name for name in SPLITS} | {"training": "train"}
 _SPLIT_NAMES |= dict.fromkeys(["dev", "val", "valid"], "validation")
 # Times the parent's. docs/findings.md has the experiment.
@@ -39,34 +43,6 @@ _MOST_INCHES = 20
 _FEWEST_EMS = 21
 
 
-def _check_share(value: float) -> float:
-    if 0 <= value <= 1:
-        return value
-    example = f"{value / 100:g} for {value:g}%" if 1 < value <= 100 else "0.9 for 90%"
-    raise ValueError(f"{value:g} is not between 0 and 1. Write a fraction: {example}.")
-
-
-def _check_part(value: float) -> float:
-    if round(value, SPARSITY_DIGITS) in (0, 1):
-        raise ValueError(f"must be above 0 and below 1, as in 0.1 for 10%, not {value:g}.")
-    return value
-
-
-def _as_list(value: Any) -> Any:
-    return value if isinstance(value, list | tuple) else [value]
-
-
-def _as_column(value: Any) -> int | str:
-    # Values nested in --config arrive as strings.
-    return int(value) if str(value).isdecimal() else str(value).strip().casefold()
-
-
-Share = Annotated[float, AfterValidator(_check_share)]
-Part = Annotated[Share, AfterValidator(_check_part)]
-Seed = Annotated[int, Field(ge=0, lt=2**32)]
-Column = Annotated[int | str, BeforeValidator(_as_column)]
-OneOrMany = BeforeValidator(_as_list)
-NotEmpty = Field(min_length=1)
 Method = Literal["one_shot", "iterative", "gradual"]
 Averaging = Literal["aswa", "naswa"]
 Control = Literal["random_mask", "reinit", "pretrained_mask", "scratch"]
@@ -239,9 +215,7 @@ class Figures(Section):
     width: float = _INCHES["two_columns"]
     font_size: Annotated[float, Field(ge=4)] = 8
     font: str | None = None
-    formats: Annotated[list[Literal["pdf", "svg", "png"]], NotEmpty, OneOrMany] = Field(
-        default=["pdf", "svg", "png"]
-    )
+    formats: Annotated[list[Format], NotEmpty, OneOrMany] = Field(default=list(FORMATS))
 
     @property
     def ems(self) -> float:
@@ -352,26 +326,3 @@ def _check_among(key: str, names: list[str] | None, known: list[str], what: str)
     for name in names or []:
         if name not in known:
             raise ValueError(f"{key}: {name} is not {what}. {suggest(name, known)}")
-
-
-def load_config(files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
-    """Read `files`, or else config.yaml, and lay `overrides` over them."""
-    values: Json = {}
-    for file in files or [DEFAULT_FILE]:
-        values = _merge(values, read_config_file(file))
-    return Config.check(_merge(values, overrides), "Config error")
-
-
-def read_config_file(file: Path) -> Json:
-    if not file.is_file():
-        raise UserError(
-            f"There is no config file {file}. `winning-tickets init` writes config.yaml; "
-            "--configfile names another, and goes after any targets."
-        )
-    return read_yaml(file)
-
-
-def _merge(base: Any, over: Any) -> Any:
-    if isinstance(base, Mapping) and isinstance(over, Mapping):
-        return {**base, **{key: _merge(base.get(key), value) for key, value in over.items()}}
-    return over

@@ -7,8 +7,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from winning_tickets.study.config import SPARSITY_DIGITS, Pruning
+from winning_tickets.study.config import Pruning
 from winning_tickets.study.stages import MaskRecipe, Run
+from winning_tickets.study.values import SPARSITY_DIGITS
 
 
 class Variant(NamedTuple):

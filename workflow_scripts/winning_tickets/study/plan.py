@@ -10,7 +10,8 @@ from typing import Any, Self
 from winning_tickets import __version__
 from winning_tickets.files import Json, read_json
 from winning_tickets.study.analyses import Analyses
-from winning_tickets.study.config import Config, Split, Training, load_config
+from winning_tickets.study.config import Config, Split, Training
+from winning_tickets.study.config_files import load_config
 from winning_tickets.study.fingerprint import Stage, fingerprint
 from winning_tickets.study.methods import Variant, variants
 from winning_tickets.study.model_names import SHORT_NAMES, canonical_name, check_on_hub

@@ -1,7 +1,6 @@
 """All that differs between a CPU and a GPU, once a job has its device."""
 
 import ctypes
-import logging
 import os
 import platform
 from collections.abc import Callable, Mapping
@@ -12,8 +11,6 @@ from typing import Any, Self
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
-
-log = logging.getLogger(__name__)
 
 Arrays = Mapping[str, NDArray[Any]]
 Tensors = dict[str, Tensor]
@@ -120,46 +117,3 @@ def suit_changing_shapes(device: torch.device) -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
-
-
-class Graphs:
-    """Replays `work` as a CUDA graph, one for each shape of its inputs.
-
-    `work` must change tensors only in place, and return nothing: the graphs share their memory.
-    """
-
-    def __init__(self, work: Callable[[Tensors], None]) -> None:
-        self._work = work
-        self._seen: set[object] = set()
-        self._graphs: dict[object, tuple[torch.cuda.CUDAGraph, Tensors]] = {}
-        self._has_room = True
-        self._pool = torch.cuda.graph_pool_handle()
-        # The default stream cannot be captured, and warming up must be on the one that is.
-        self._stream = torch.cuda.Stream()
-        self._stream.wait_stream(torch.cuda.current_stream())
-        torch.cuda.set_stream(self._stream)
-
-    def replay(self, inputs: Tensors) -> bool:
-        """False if the caller must do the work, as for a new shape, which that warms up."""
-        shape = tuple((name, tensor.shape) for name, tensor in inputs.items())
-        if shape in self._seen and shape not in self._graphs and self._has_room:
-            self._capture(shape, inputs)
-        self._seen.add(shape)
-        if shape not in self._graphs:
-            return False
-        graph, captured = self._graphs[shape]
-        for name, tensor in inputs.items():
-            captured[name].copy_(tensor)
-        graph.replay()
-        return True
-
-    def _capture(self, shape: object, inputs: Tensors) -> None:
-        graph = torch.cuda.CUDAGraph()
-        try:
-            with torch.cuda.graph(graph, pool=self._pool, stream=self._stream):
-                self._work(inputs)
-            self._graphs[shape] = graph, inputs
-        except torch.OutOfMemoryError:
-            log.warning("No room for CUDA graphs. Going on without them")
-            self._graphs.clear()
-            self._has_room = False

@@ -7,8 +7,9 @@ from torch.nn.functional import cross_entropy
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.study.config import Training
 from winning_tickets.training.classifier import Classifier
-from winning_tickets.training.compute import Graphs, Tensors
+from winning_tickets.training.compute import Tensors
 from winning_tickets.training.examples import Examples, Rows
+from winning_tickets.training.graphs import Graphs
 from winning_tickets.training.state import TrainingState
 
 

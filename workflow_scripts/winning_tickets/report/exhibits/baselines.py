@@ -11,8 +11,7 @@ _SCORES = {"macro_f1": "Macro-F1", "tpr": "TPR", "tnr": "TNR"}
 
 
 def tabulate(study: Study) -> pd.DataFrame:
-    table = runs.tabulate(study)
-    seeds = table[table["method"] == "baseline"].groupby(["model", "cleaning"], sort=False)
+    seeds = runs.table_of(study, study.baselines).groupby(["model", "cleaning"], sort=False)
     sizes = seeds.agg(parameters=("parameters_left", "max"), train_rows=("train_rows", "max"))
     accuracy = seeds["accuracy"].agg(
         seeds="size", accuracy="mean", accuracy_sd="std", min="min", max="max"

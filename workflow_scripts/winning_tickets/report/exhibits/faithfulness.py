@@ -33,7 +33,7 @@ def tabulate(study: Study) -> pd.DataFrame:
 def _row(texts: pd.DataFrame) -> Json:
     row: Json = {"rows": len(texts)}
     for name in _MEASURES:
-        mean, half_width = texts[name].mean(), Z * texts[name].sem()
+        mean, half_width = texts[name].mean(), Z * texts[name].std() / len(texts) ** 0.5
         row |= {name: mean, f"{name}_lower": mean - half_width, f"{name}_upper": mean + half_width}
     saturated = texts[texts["probability"] > _SATURATED]
     for prefix, some in (("", texts), ("saturated_", saturated)):

@@ -15,7 +15,11 @@ ENVIRONMENT = ("device", "precision", "torch", "transformers", "model_commit")
 
 
 def tabulate(study: Study) -> pd.DataFrame:
-    rows = pd.DataFrame([_row(point, study.summary(point.run)) for point in study.points])
+    return table_of(study, study.points)
+
+
+def table_of(study: Study, points: list[Point]) -> pd.DataFrame:
+    rows = pd.DataFrame([_row(point, study.summary(point.run)) for point in points])
     return rows.astype({"tpr": float, "tnr": float, "rewind": float})
 
 

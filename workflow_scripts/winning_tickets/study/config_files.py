@@ -1,0 +1,35 @@
+"""From config files and overrides to one checked config."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from winning_tickets.errors import UserError
+from winning_tickets.files import Json
+from winning_tickets.study.config import Config
+from winning_tickets.study.schema import read_yaml
+
+DEFAULT_FILE = Path("config.yaml")
+
+
+def load_config(files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
+    """Read `files`, or else config.yaml, and lay `overrides` over them."""
+    values: Json = {}
+    for file in files or [DEFAULT_FILE]:
+        values = _merge(values, read_config_file(file))
+    return Config.check(_merge(values, overrides), "Config error")
+
+
+def read_config_file(file: Path) -> Json:
+    if not file.is_file():
+        raise UserError(
+            f"There is no config file {file}. `winning-tickets init` writes config.yaml; "
+            "--configfile names another, and goes after any targets."
+        )
+    return read_yaml(file)
+
+
+def _merge(base: Any, over: Any) -> Any:
+    if isinstance(base, Mapping) and isinstance(over, Mapping):
+        return {**base, **{key: _merge(base.get(key), value) for key, value in over.items()}}
+    return over
