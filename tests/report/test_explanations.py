@@ -17,7 +17,7 @@ def with_readings(settings, target):
 
 
 def test_examples_are_the_extremes_of_the_test_rows_with_a_figure_each(finished_settings):
-    study = with_readings(finished_settings | {"figures": {"formats": "pdf"}}, "explanations")
+    study = with_readings(finished_settings, "explanations")
     publish_parts(study, "explanations")
     table = pd.read_csv(study.results / "tables/explanations.csv")
     shown = table.groupby(["label", "kind"]).first()
@@ -26,7 +26,7 @@ def test_examples_are_the_extremes_of_the_test_rows_with_a_figure_each(finished_
     margins = rows["logits"].map(lambda logits: logits[1] - logits[0])
     assert shown["id"]["positive"].tolist() == [margins.idxmax(), margins.idxmin()]
     assert shown["margin"]["positive", "best"] == pytest.approx(margins.max(), abs=0.1)
-    figures = (study.results / "figures").glob("explanations/*.pdf")
+    figures = (study.results / "figures").glob("explanations/*.svg")
     assert {f"explanations/{path.stem}" for path in figures} == set(table["figure"])
     assert table["figure"].nunique() == 4
 

@@ -7,7 +7,7 @@ from ruamel.yaml import YAML
 
 from tests.support.extras import CHROMIUM, needs_chromium
 from tests.support.samples import MARKUP, ODD_LABELS
-from tests.support.studies import copied, plan
+from tests.support.studies import copied, plan, publish_parts
 from winning_tickets.files import write_json
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Site
@@ -75,6 +75,14 @@ def test_the_config_in_the_report_is_the_same_study(full_settings):
     more = {"model_training": {full_settings["models"][0]: {"warmup": 0.5}}}
     study = plan(full_settings | more)
     assert plan(YAML(typ="safe").load(config_text(study))).stages.keys() == study.stages.keys()
+
+
+def test_a_study_that_prunes_nothing_has_tables_and_a_page_without_an_answer(finished, settings):
+    study = copied(finished, pruning={"methods": []})
+    publish_parts(study, "tickets")
+    write_report.main(Launch(study, Site()))
+    assert "no model is pruned" in (study.results / "report.html").read_text("utf-8")
+    assert "No pruned run" in (study.results / "tables/tickets.tex").read_text()
 
 
 def test_hours_are_those_of_the_study_s_own_runs(finished, settings):

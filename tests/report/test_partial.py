@@ -30,7 +30,7 @@ def unfinish(study, runs):
 
 
 def test_all_that_is_drawn_from_some_runs_says_so(finished, settings):
-    study = copied(finished, figures={"formats": "svg"})
+    study = copied(finished)
     unfinish(study, [run_of(study, "one_shot", 0.8)])
     publish_partial.main(Launch(study, Site()))
 

@@ -13,6 +13,7 @@ from tests.support.studies import copied, publish_parts
 from winning_tickets.escaping import as_latex_text
 from winning_tickets.report.exhibits import maker
 from winning_tickets.report.printed import Printed
+from winning_tickets.study.config import FORMATS
 from winning_tickets.study.exhibits import EXHIBITS, PARTS
 
 pytestmark = pytest.mark.xdist_group("full")
@@ -104,7 +105,7 @@ def test_the_same_results_give_the_same_bytes_and_old_formats_go(finished, setti
     def files():
         return {path.name: path.read_bytes() for path in study.results.glob("[tf]*/*")}
 
-    publish_parts(study := copied(finished), "tickets")
+    publish_parts(study := copied(finished, figures={"formats": list(FORMATS)}), "tickets")
     first = files()
     with mpl.rc_context({"lines.linewidth": 9, "savefig.bbox": "tight", "text.usetex": True}):
         publish_parts(study, "tickets")

@@ -44,6 +44,7 @@ QUICK = {
     "pruning": {"ratios": [0.5, 0.8], "controls": ["random_mask"]},
     "explanations": {"enabled": False, "examples": 1, "rows": 8, "perturbations": 300},
     "stability": {"enabled": False, "rows": 8},
+    "figures": {"formats": ["svg"]},
 }
 
 

@@ -1,9 +1,13 @@
+from pathlib import Path
+
 import pandas as pd
 
 from tests.support.project import training_jobs
+from tests.support.studies import make, plan
+from winning_tickets.study.schema import read_yaml
 
 
-def test_analyses_train_nothing_and_are_redrawn_without_any_weights(project):
+def test_analyses_train_nothing_and_are_redrawn_without_any_weights(project, monkeypatch):
     project.configure(
         {
             "seeds": [1, 2],
@@ -14,14 +18,20 @@ def test_analyses_train_nothing_and_are_redrawn_without_any_weights(project):
             "stability": {"enabled": True},
         }
     )
-    project.run("baselines")
+    monkeypatch.chdir(project.folder)
+    study = make(plan(read_yaml(Path("config.yaml"))))
     assert "Nothing to delete" not in project.call("clean")
     assert "dense" not in project.call("clean", "--weights")
-    output, results = project.run(), project.folder / "results"
+    # Each kind of job is left to Snakemake once.
+    make(study, *study.analyses.readings("stability")[1:])
+    output, results = (
+        project.run("explanations", "ensemble", "stability"),
+        project.folder / "results",
+    )
     assert training_jobs(output) == 0
     for name in ("explanations", "ensemble", "stability"):
         assert (results / f"tables/{name}.tex").exists()
-    assert len(list(results.glob("figures/explanations/*.png"))) == 4
+    assert len(list(results.glob("figures/explanations/*.svg"))) == 4
     stability = pd.read_csv(results / "tables/stability.csv")
     assert stability["cleaning"].tolist() == ["light", "raw"]
 

@@ -12,10 +12,10 @@ def test_a_new_cleaning_trains_only_its_baseline_and_is_compared_with_the_first(
     project.configure({"cleanings": ["light", "paper"], "word_lists": word_lists})
     before, results = project.trained(), project.folder / "results"
 
-    assert training_jobs(project.run()) == 1
+    assert training_jobs(project.run("baselines", "cleaned")) == 1
     assert before.items() < project.trained().items()
     assert pd.read_csv(results / "tables/cleanings.csv")["cleaning"].tolist() == ["light", "paper"]
-    assert (results / "figures/cleanings.pdf").read_bytes().startswith(b"%PDF")
+    assert "<svg" in (results / "figures/cleanings.svg").read_text()
     assert "the" not in " ".join(pd.read_parquet(results / "cleaned/paper/test.parquet")["text"])
 
     project.configure({"cleanings": ["light"]})

@@ -31,7 +31,7 @@ def test_a_partial_start_trains_nothing_and_leaves_another_start_s_lock(project)
 
     output = project.run("figures", "--config", "partial=true")
     assert "Partial: 4 of 8 runs have finished" in output
-    assert (project.folder / "results/partial/figures/accuracy_vs_sparsity.pdf").exists()
+    assert (project.folder / "results/partial/figures/accuracy_vs_sparsity.svg").exists()
     assert (project.trained(), list(lock.parent.iterdir())) == (trained, [lock])
 
     project.configure({"seeds": [1]})

@@ -28,7 +28,7 @@ def test_a_study_runs_offline_from_a_raw_file_to_its_figure(first_run):
     assert set(runs["model_commit"]) == {"a" * 40}
     for folder in ("splits", "cleaned/light"):
         assert pd.read_parquet(results / folder / "test.parquet").shape == (44, 3)
-    assert (results / "figures/accuracy_vs_sparsity.pdf").read_bytes().startswith(b"%PDF")
+    assert "<svg" in (results / "figures/accuracy_vs_sparsity.svg").read_text()
     assert "[bert/seed1/dense] Epoch 3: loss" in output
     assert not list(results.glob("runs/**/state.safetensors"))
 
@@ -154,6 +154,6 @@ def test_the_wheel_runs_in_any_folder_with_no_environment_active(project, tmp_pa
     user.call("init")
     assert (user.folder / "slurm/config.yaml").exists()
     user.configure({"pruning": {"ratios": [0.3]}})
-    output = user.run("-p")
+    output = user.run("tickets", "report", "-p")
     assert f"{packages}/winning_tickets/workflow/Snakefile" in output
     assert user.runs_table()["target_sparsity"].max() == 0.3

@@ -49,8 +49,9 @@ def cleaning_name(cleaning: str) -> str:
 
 def headings(table: pd.DataFrame) -> pd.Series:
     """Each row's model and cleaning."""
-    models = table["model"].map(model_names(table["model"]))
-    return models + ", " + table["cleaning"].map(cleaning_name) + " cleaning"
+    models, pairs = model_names(table["model"]), zip(table["model"], table["cleaning"], strict=True)
+    named = [f"{models[model]}, {cleaning_name(cleaning)} cleaning" for model, cleaning in pairs]
+    return pd.Series(named, table.index, dtype="str")
 
 
 def member_names(table: pd.DataFrame) -> pd.Series:

@@ -169,7 +169,11 @@ class Layout:
             axes.tick_params(axis="x", rotation=90 * (every > 1))
             return
         ticks = ticks[(low - 1e-9 <= ticks) & (ticks <= high + 1e-9)]
-        axes.set_xticks(ticks[int(abs(ticks).argmin()) % every :: every])
+        kept = ticks[int(abs(ticks).argmin()) % every :: every]
+        if len(kept) == 1:
+            # Zero alone would give no scale.
+            kept = ticks[[0, -1]] if len(ticks) > every else ticks[[abs(ticks).argmax()]]
+        axes.set_xticks(kept)
 
     def _resize(self, heights: list[float], around: float) -> None:
         size = self._sheet.settings.width, (sum(heights) + around) * self._inches_per_em
