@@ -12,7 +12,7 @@ jamspell: install
 	envs/build-jamspell.sh $(BIN)/python
 
 test: lint
-	$(BIN)/pytest -m "not slurm" --numprocesses auto --maxprocesses 4 --dist loadgroup
+	OMP_NUM_THREADS=1 $(BIN)/pytest -m "not slurm" --numprocesses auto --maxprocesses 4 --dist loadgroup
 	$(BIN)/pytest -m slurm
 
 lint: .venv/installed-dev

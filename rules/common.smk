@@ -67,7 +67,14 @@ def markers(stages):
 
 def made_from(inputs_of):
     """A costly rule's inputs. They are ancient: fingerprints decide what is stale, not times."""
-    return lambda wildcards: [ancient(path) for path in markers(inputs_of(stage(wildcards)))]
+
+    def inputs(wildcards):
+        paths = markers(inputs_of(stage(wildcards)))
+        # Else a finished run would wait for a GPU again because a deleted input is made again.
+        is_finished = not is_new(stage(wildcards))
+        return [ancient(path) for path in paths if not is_finished or path.exists()]
+
+    return inputs
 
 
 def stamped(name):

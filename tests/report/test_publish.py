@@ -54,10 +54,9 @@ def test_every_exhibit_has_the_files_that_its_rule_declares(results):
 
 
 @pytest.mark.parametrize("exhibit", EXHIBITS, ids=lambda exhibit: exhibit.name)
-def test_an_exhibit_needs_no_run_or_analysis_that_it_does_not_wait_for(exhibit, full, settings):
-    early = [stage for name, stage in full.stages.items() if name.startswith("prepared/")]
+def test_an_exhibit_needs_nothing_that_it_does_not_wait_for(exhibit, full, settings):
     study = replace(full, config=full.config.model_copy(update={"results": "results"}))
-    for stage in {stage.folder: stage for stage in [*early, *exhibit.reads(full)]}.values():
+    for stage in {stage.folder: stage for stage in exhibit.reads(full)}.values():
         study.folder(stage).parent.mkdir(parents=True, exist_ok=True)
         study.folder(stage).symlink_to(full.folder(stage))
     assert not maker(exhibit).tabulate(study).empty

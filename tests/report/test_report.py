@@ -58,6 +58,7 @@ def test_a_study_without_pruning_has_a_figure_of_its_baselines(finished_settings
     assert axes.lines[0].get_ydata()[0] == runs_table(study)["accuracy"].item()
 
 
+@pytest.mark.xdist_group("full")
 def test_table_1_has_the_mean_and_standard_deviation_of_the_baselines(full):
     one, other = (full.summary(point.run)["accuracy"] for point in full.baselines[:2])
     table = baselines.tabulate(full)

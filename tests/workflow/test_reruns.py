@@ -14,6 +14,10 @@ def config(**edits):
     return lambda project: project.configure(edits)
 
 
+def together(*edits):
+    return lambda project: [edit(project) for edit in edits]
+
+
 def touch_raw_file(project):
     (project.folder / "texts.csv").touch()
 
@@ -63,6 +67,10 @@ def delete_prepared_data(project):
     shutil.rmtree(project.folder / "results/prepared")
 
 
+def delete_parent(project):
+    shutil.rmtree(*project.folder.glob("results/runs/*/*/dense-*"))
+
+
 MORE = {
     "methods": ["one_shot", "iterative", "gradual"],
     "controls": ["reinit", "pretrained_mask", "scratch"],
@@ -77,19 +85,24 @@ EDITS = {
     "a late rewind, which has a point": (config(pruning={"rewind": [0, 0.1]}), 1 + 3),
     "another learning rate": (config(training={"learning_rate": 0.02}), 4),
     "a changed raw file": (replace_raw_file_by_an_older_one, 4),
-    "touching the raw file": (touch_raw_file, 0),
+    "settings that change no result": (
+        together(
+            config(pruning={"ratios": [0.51, 0.3]}, models=["google-bert/bert-base-uncased"]),
+            config(margin=0.05, device="auto", checkpoint_minutes=1, figures={"font_size": 9}),
+            respell_learning_rate,
+            change_partition,
+        ),
+        0,
+    ),
+    "touching the raw file, and deleting what no run needs": (
+        together(touch_raw_file, delete_spare_weights, delete_prepared_data),
+        0,
+    ),
     "moving the raw file": (move_raw_file, 0),
     "deleting the raw file": (delete_raw_file, 0),
-    "reordering ratios": (config(pruning={"ratios": [0.51, 0.3]}), 0),
-    "5e-3 for 0.005": (respell_learning_rate, 0),
-    "the hub name for bert": (config(models=["google-bert/bert-base-uncased"]), 0),
-    "another partition": (change_partition, 0),
-    "another margin": (config(margin=0.05), 0),
-    "another device": (config(device="auto", checkpoint_minutes=1), 0),
     "deleting .snakemake": (delete_snakemake_s_records, 0),
     "copying the results": (copy_results_elsewhere, 0),
-    "deleting spare weights": (delete_spare_weights, 0),
-    "deleting prepared data": (delete_prepared_data, 0),
+    "deleting the parent": (delete_parent, 1),
 }
 
 

@@ -102,7 +102,7 @@ def _latex_row(cells: Row) -> str:
 def _latex_cell(text: str) -> str:
     if len(text) <= _LONGEST_CELL:
         return as_latex_text(text)
-    return rf"\parbox[t]{{0.28\linewidth}}{{\raggedright {as_latex_text(text)}\strut}}"
+    return rf"\parbox[t]{{0.31\linewidth}}{{\raggedright {as_latex_text(text)}\strut}}"
 
 
 def numbers(values: Iterable[float], format_: str = ".3f") -> list[str]:

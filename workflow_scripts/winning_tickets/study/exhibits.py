@@ -69,7 +69,8 @@ def _members(study: Study) -> Sequence[Stage]:
 
 
 def _cleanings(study: Study) -> Sequence[Stage]:
-    return _members(study) if len(study.cleanings) > 1 else []
+    tokens = [point.run.tokens for point in study.baselines]
+    return [*members, *tokens] if len(study.cleanings) > 1 and (members := _members(study)) else []
 
 
 def _masks(study: Study) -> Sequence[Stage]:
