@@ -72,7 +72,7 @@ def test_a_label_is_no_formula_in_a_csv_and_no_markup_in_markdown(results):
         labels = {row["label"] for row in csv.DictReader(file)}
     assert labels == {"'" + ODD_LABELS["negative"], ODD_LABELS["positive"]}
     _, _, *lines = (results / "tables/explanations.md").read_text("utf-8").splitlines()
-    assert {len(re.findall(r"(?<!\\)\|", line)) for line in lines} == {6}
+    assert {len(re.findall(r"(?<!\\)\|", line)) for line in lines} == {5}
     assert not re.search(r"(?<!\\)[<$]", "".join(lines))
 
 

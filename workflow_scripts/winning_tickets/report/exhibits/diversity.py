@@ -54,7 +54,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     look: Json = {"color": "white", "markeredgecolor": "black", "label": "Both, if independent"}
     axes.plot(table["shared_if_independent"], places, "o", clip_on=False, **look)
     axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
-    axes.set_xlabel("Test rows")
+    axes.set(xlabel="Test rows", xlim=(0, None))
     axes.grid(visible=False, axis="y")
     return Plot(layout.finish(), table, _CAPTION + "the circle shows.")
 

@@ -74,7 +74,6 @@ def described(row: pd.Series) -> str:
 def printed(table: pd.DataFrame) -> Printed:
     texts = table.drop_duplicates("figure")
     columns = {
-        "Class": texts["label"],
         "Rank": texts["kind"] + " " + texts["rank"].astype(str),
         "Text": map(_shortened, texts["text"]),
         "Predicted": texts["prediction"],
@@ -83,7 +82,7 @@ def printed(table: pd.DataFrame) -> Printed:
     caption = (
         "The best and worst predictions of each class on the test rows, as the model read them."
     )
-    return Printed.of(columns, caption, names.headings(texts))
+    return Printed.of(columns, caption, names.headings(texts) + ": class " + texts["label"])
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
