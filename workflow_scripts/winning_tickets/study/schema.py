@@ -41,7 +41,7 @@ def read_yaml(path: Path) -> Json:
     except MarkedYAMLError as error:
         raise UserError(
             f"{path}, line {error.problem_mark.line + 1}: {error.problem}. "
-            "Write each key once, as `key: value`, and indent with spaces."
+            "Write each key once, as `key: value`, with plain spaces: no tabs or no-break spaces."
         ) from None
     except YAMLError:
         raise UserError(f"{path} is not text in UTF-8. Save it as UTF-8.") from None
