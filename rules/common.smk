@@ -1,6 +1,7 @@
 # The study, the hooks round it, and the helpers that rules share.
 
 import atexit
+import re
 import shlex
 import sys
 
@@ -17,6 +18,11 @@ with exit_on_user_error():
         controller = Controller.from_config(workflow.configfiles, workflow.config_settings.config)
     else:
         controller = Controller(Launch.inherited())
+
+# Even when it is quiet, Snakemake says several lines of each job beside its count of steps.
+CHATTER = re.compile(r"Select jobs|Execute \d+ jobs|Touching output|Finished jobid|Rules claiming")
+if "RULES" in {quietness.name for quietness in workflow.output_settings.quiet or ()}:
+    logger.addFilter(lambda record: not CHATTER.match(str(record.msg)))
 
 study = controller.launch.study
 RESULTS = study.results

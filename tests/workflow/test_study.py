@@ -30,6 +30,7 @@ def test_a_study_runs_offline_from_a_raw_file_to_its_figure(first_run):
         assert pd.read_parquet(results / folder / "test.parquet").shape == (44, 3)
     assert "<svg" in (results / "figures/accuracy_vs_sparsity.svg").read_text()
     assert "[bert/seed1/dense] Epoch 3: loss" in output
+    assert "jobid" not in output
     assert not list(results.glob("runs/**/state.safetensors"))
 
 
