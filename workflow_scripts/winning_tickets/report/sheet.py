@@ -42,7 +42,7 @@ class Block(NamedTuple):
     narrowest: float = 10.5
     # The rows of every panel, where these are named and not numbered.
     rows: Sequence[str] = ()
-    # Past this, the room beside the panels stays empty.
+    # Past this, the panels are centred.
     widest: float = math.inf
 
 
@@ -117,13 +117,17 @@ class Layout:
         beside = 1 + max(map(text_width, block.rows), default=_AXIS) if share_y else 0
         each = block.narrowest + (1 if share_y else _AXIS)
         lines = math.ceil(block.panels / max(1, int((width - beside) / each)))
-        columns = max(math.ceil(block.panels / lines), int((width - beside) / block.widest))
+        columns = math.ceil(block.panels / lines)
         self._lines.append(lines)
 
-        grid = part.add_gridspec(lines, columns)
+        spare = (width - beside) / block.widest - columns
+        sides = [spare / 2] if spare > 0.5 else []
+        shares = [*sides, *[1] * columns, *sides]
+        grid = part.add_gridspec(lines, len(shares), width_ratios=shares)
         panels: list[Axes] = []
         for place in range(block.panels):
-            axes = part.add_subplot(grid[place], sharey=panels[0] if share_y and panels else None)
+            cell = grid[place // columns, len(sides) + place % columns]
+            axes = part.add_subplot(cell, sharey=panels[0] if share_y and panels else None)
             axes.tick_params(labelleft=not (share_y and place % columns))
             panels.append(axes)
         if block.rows:

@@ -74,7 +74,7 @@ _SETTINGS: Json = {
     "legend.frameon": False,
     "legend.columnspacing": 1.2,
     "figure.constrained_layout.hspace": 0,
-    "figure.constrained_layout.wspace": 0,
+    "figure.constrained_layout.wspace": 0.05,
     "figure.constrained_layout.w_pad": 0.05,
     "savefig.dpi": 300,
 }

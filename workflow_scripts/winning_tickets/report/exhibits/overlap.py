@@ -116,7 +116,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
         for between, axes in zip(kinds, panels, strict=True):
             _draw(axes, rows[rows["between"] == between])
             axes.set(title=titles[between], ylabel="Overlap")
-    return Plot(layout.finish(), table, _CAPTION + " It is drawn dotted.")
+    return Plot(layout.finish(), table, _CAPTION + " It is dotted, and random masks lie on it.")
 
 
 def _draw(axes: Axes, rows: pd.DataFrame) -> None:
