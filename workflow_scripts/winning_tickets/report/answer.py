@@ -101,7 +101,7 @@ def _confirmation(row: pd.Series) -> str:
 
 def _gain(row: pd.Series, prefix: str = "") -> str:
     middle, lower, upper = (100 * row[prefix + name] for name in ("difference", "lower", "upper"))
-    return f"{middle:+.1f} points, 90% interval {lower:+.1f} to {upper:+.1f}"
+    return f"{middle:+z.1f} points, 90% interval {lower:+z.1f} to {upper:+z.1f}"
 
 
 def _beside_distilbert(study: Study) -> str:

@@ -104,7 +104,7 @@ def spread(seeds: pd.Series) -> str:
 
 def true_rates(table: pd.DataFrame) -> str:
     positive = table["positive_class"].iloc[0]
-    return "" if pd.isna(positive) else f" TPR and TNR take the class {positive} as positive."
+    return "" if pd.isna(positive) else f" TPR is the recall of the class {positive}."
 
 
 def interval(seeds: pd.Series) -> str:

@@ -61,7 +61,7 @@ def _verdict(ticket: pd.Series | None) -> dict[str, str]:
         return {}
     middle, lower, upper = (100 * ticket[name] for name in ("difference", "lower", "upper"))
     return {
-        "points": f"{middle:+.1f} ({lower:+.1f} to {upper:+.1f})",
+        "points": f"{middle:+z.1f} ({lower:+z.1f} to {upper:+z.1f})",
         "verdict": "*" * bool(ticket["sparsest_match"]) + ticket["verdict"],
     }
 
