@@ -116,7 +116,11 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
         for between, axes in zip(kinds, panels, strict=True):
             _draw(axes, rows[rows["between"] == between])
             axes.set(title=titles[between], ylabel="Overlap")
-    return Plot(layout.finish(), table, _CAPTION + " It is dotted, and random masks lie on it.")
+    return Plot(
+        layout.finish(),
+        table,
+        _CAPTION + " It is dotted, and often hidden by a random mask's line.",
+    )
 
 
 def _draw(axes: Axes, rows: pd.DataFrame) -> None:

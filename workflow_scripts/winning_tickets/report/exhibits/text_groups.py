@@ -74,7 +74,11 @@ def printed(table: pd.DataFrame) -> Printed:
         "Accuracy": numbers(table["accuracy"]),
         "Points gained": points_gained(table),
     }
-    return Printed.of(columns, _caption(table, "Points are"), names.headings(table))
+    return Printed.of(
+        columns,
+        _caption(table, "Points are gained over the dense parent, with the"),
+        names.headings(table),
+    )
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
@@ -86,7 +90,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     for rows, panels in zip(models.values(), layout.panels, strict=True):
         for (_, group), axes in zip(rows.groupby("group", sort=False), panels, strict=True):
             _draw(axes, group)
-    caption = _caption(table, "Bars show what is")
+    caption = _caption(table, "Bars show how sure the difference from the dense parent is: its")
     caption += "" if spare.empty else " Only the classes that lose the most are shown."
     return Plot(layout.finish(), table, caption)
 
@@ -107,8 +111,8 @@ def _group_name(group: str) -> str:
     return group[0].upper() + group[1:]
 
 
-def _caption(table: pd.DataFrame, subject: str) -> str:
+def _caption(table: pd.DataFrame, lead: str) -> str:
     return (
-        f"Test accuracy by kind of text, over {names.counted(table['seeds'], 'seed')}. {subject} "
-        f"gained over the dense parent, with the {names.interval(table['seeds'])}."
+        f"Test accuracy by kind of text, over {names.counted(table['seeds'], 'seed')}. {lead} "
+        f"{names.interval(table['seeds'])}."
     )
