@@ -1,7 +1,7 @@
 """The paper's eight explanations: the best and worst predictions, word by word."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -73,9 +73,9 @@ def described(row: pd.Series) -> str:
 
 def printed(table: pd.DataFrame) -> Printed:
     texts = table.drop_duplicates("figure")
-    columns = {
+    columns: dict[str, Iterable[str]] = {
         "Rank": texts["kind"] + " " + texts["rank"].astype(str),
-        "Text": map(_shortened, texts["text"]),
+        "Text": texts["text"].map(_shortened),
         "Predicted": texts["prediction"],
         "Probability": numbers(texts["probability"], ".4f"),
     }
