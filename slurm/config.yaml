@@ -11,3 +11,5 @@ latency-wait: 60
 slurm-status-command: squeue
 slurm-init-seconds-before-status-checks: 10
 slurm-requeue: true
+# Tidying would also delete the empty log folders of another start's queued jobs, and so fail them.
+slurm-delete-logfiles-older-than: 0
