@@ -27,6 +27,8 @@ def initial_model(folder: Path, classes: int, seed: int, pad_id: int) -> PreTrai
         output_loading_info=True,
         local_files_only=True,
         trust_remote_code=False,
+        # On CUDA, `train()` and `eval()` would ask the hub for kernels, and jobs are offline.
+        use_kernels=False,
     )
     # Decoders find a text's last token by this id, and some come without one.
     model.config.pad_token_id = pad_id
