@@ -67,7 +67,9 @@ def main(job: dict) -> None:
         for split in ("train", "validation", "test")
     )
     set_seed(job["arguments"]["seed"])
-    model = AutoModelForSequenceClassification.from_pretrained(job["model"], num_labels=2)
+    model = AutoModelForSequenceClassification.from_pretrained(
+        job["model"], num_labels=2, use_kernels=False
+    )
     on_gpu = not job["arguments"]["use_cpu"]
     model.to("cuda" if on_gpu else "cpu")
     matrices = [

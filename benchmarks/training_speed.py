@@ -169,6 +169,7 @@ def arguments() -> Namespace:
     parser.add_argument("--seeds", type=int, nargs="+", default=[1, 2, 3])
     jobs = gpu_jobs if ON_GPU else ["ours", "ours-fp32", *TRAINERS]
     parser.add_argument("--jobs", nargs="+", choices=[*OURS, *TRAINERS], default=jobs)
+    parser.add_argument("--output", type=lambda path: Path(path).absolute(), help="a CSV file")
     return parser.parse_args()
 
 
@@ -202,6 +203,8 @@ def main() -> None:
     table = jobs.mean().assign(min=jobs["accuracy"].min(), max=jobs["accuracy"].max())
     table.insert(1, "of the bound", table["tweets/s"] / bound)
     print(table.round(3).to_string())
+    if args.output:
+        table.to_csv(args.output)
 
 
 if __name__ == "__main__":

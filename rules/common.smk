@@ -6,9 +6,9 @@ import shlex
 import sys
 
 from winning_tickets.errors import exit_on_user_error
-from winning_tickets.jobs import requests
+from winning_tickets.jobs import executor, requests
 from winning_tickets.jobs.controller import CHECK_LOG, Controller
-from winning_tickets.jobs.costs import cleaning_threads, job_cost
+from winning_tickets.jobs.costs import check_threads, cleaning_threads, job_cost
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.study.sources import DEMO
 from winning_tickets.study.stages import VIEW_FILES
@@ -16,6 +16,7 @@ from winning_tickets.study.stages import VIEW_FILES
 with exit_on_user_error():
     if workflow.is_main_process:
         controller = Controller.from_config(workflow.configfiles, workflow.config_settings.config)
+        executor.use_for_slurm()
     else:
         controller = Controller(Launch.inherited())
 
@@ -89,7 +90,9 @@ def stamped(name):
 
 
 def resources_from(place, amounts):
-    return place(controller.launch) | {
-        "runtime": lambda wildcards, attempt: amounts(wildcards, attempt)["runtime"],
-        "mem_mb": lambda wildcards, attempt: amounts(wildcards, attempt)["mem_mb"],
-    }
+    """As functions, since only `onstart` learns whether the jobs go to a cluster."""
+
+    def resource(name):
+        return lambda w, attempt: (place(controller.launch) | amounts(w, attempt))[name]
+
+    return {name: resource(name) for name in [*place(controller.launch), "runtime", "mem_mb"]}

@@ -30,15 +30,27 @@ rule train:
         "{STEP} train {log:q} {wildcards.folder}"
 
 
+# Between the downloads and `check`, so that the check starts even on a node that cannot see them.
+rule ready_to_check:
+    input:
+        rules.downloads.input,
+    output:
+        temp(touch(CHECK_LOG.with_suffix(".ready"))),
+    localrule: True
+
+
 # It has no output, so that it runs whenever it is asked for.
 rule check:
+    input:
+        rules.ready_to_check.output,
     log:
         CHECK_LOG,
     retries: 0
+    threads: lambda _: check_threads(study, controller.launch.expects_gpu)
     resources:
         **resources_from(
             requests.training_place,
-            lambda _, attempt: requests.training_amounts(controller.launch, None, attempt),
+            lambda _, attempt: requests.check_amounts(controller.launch, attempt),
         ),
     shell:
         "{STEP} check {log:q}"

@@ -1,17 +1,33 @@
 import shutil
+from contextlib import nullcontext
 from functools import cache
 
 import pytest
 import torch
 from hypothesis import settings as hypothesis_settings
 
+from tests.support.gpu import IS_REAL
+from tests.support.gpu.cuda import simulated_cuda
 from tests.support.samples import MARKUP, ODD_LABELS, invented_rows, save_tiny_model, write_csv
 from tests.support.studies import QUICK, edited, make, plan
+
+pytest_plugins = ["tests.support.exercise"]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")
 # As many as the workflow gives a small model, so that results compare bit for bit.
 torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True)
+def simulated_gpu(request, monkeypatch):
+    """For a test marked `gpu`, unless the machine has a real one. Jobs never reach the hub."""
+    if not request.node.get_closest_marker("gpu"):
+        yield None
+        return
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
+    with nullcontext() if IS_REAL else simulated_cuda() as gpu:
+        yield gpu
 
 
 @pytest.fixture(scope="session")

@@ -11,6 +11,7 @@ from tests.support.command import command
 from tests.support.studies import edited, plan, run_of, write_yaml
 from winning_tickets.files import write_bytes, write_json
 from winning_tickets.jobs import slurm
+from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.progress import ProgressReporter
 from winning_tickets.jobs.site import Site, load_site
 from winning_tickets.report.exhibits.runs import tabulate as runs_table
@@ -75,6 +76,19 @@ def test_status_shows_progress_failures_and_what_is_still_needed(finished_settin
     assert "it was killed" in output
     assert "Spent: 1.50 GPU-hours" in output
     assert re.search(r"Still needed: about \d+\.\d\d hours on CPUs and [\d.]+ kB of disk", output)
+
+
+def test_status_of_a_study_on_cpus_speaks_of_neither_gpus_nor_slurm(finished_settings, monkeypatch):
+    asked = []
+    monkeypatch.setattr(slurm, "_ask", lambda command, *_: asked.append(command) or [])
+    study = configure(finished_settings, device="auto", seeds=[1, 2])
+    assert ("GPU" in command("status"), asked) == (False, [])
+
+    shutil.rmtree("results/runs")
+    monkeypatch.setattr(os, "environ", dict(os.environ))
+    Launch(study, Site(), on_cluster=True).export()
+    assert command("status").count("GPU-hours") == 2
+    assert asked
 
 
 def test_status_says_why_finished_runs_no_longer_count(finished_settings):

@@ -54,7 +54,7 @@ def test_what_was_pruned_stays_pruned(rank, seed, first, more):
     assert flat(after.pruned)[flat(before.pruned)].all()
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.gpu
 def test_a_gpu_prunes_the_same_weights():
     weights = tied_weights(0)
     on_gpu = global_magnitude({name: weight.cuda() for name, weight in weights.items()}, 0.5)

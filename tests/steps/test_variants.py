@@ -141,7 +141,7 @@ def test_gradual_prunes_other_architectures(family, settings, tiny_model):
     assert study.summary(run_of(study, "gradual", 0.5))["sparsity"] == 0.5
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
+@pytest.mark.gpu
 @pytest.mark.parametrize("graphs", [False, True])
 def test_gradual_on_a_gpu(graphs, finished_settings):
     edits = {"device": "cuda", "cuda_graphs": graphs, "pruning": GRADUAL}

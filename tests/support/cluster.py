@@ -1,7 +1,8 @@
 """A real, throw-away SLURM cluster of one node, with two pretend GPUs and no accounting.
 
 Its daemons and jobs live in a network namespace of their own, so jobs have no network, as on many
-compute nodes, and a SLURM that the machine already has is left alone.
+compute nodes, and a SLURM that the machine already has is left alone. Its commands find it only
+through SLURM_CONF, as on sites that keep slurm.conf outside /etc.
 """
 
 import os
@@ -16,18 +17,8 @@ import psutil
 
 from tests.support.project import wait_for
 
-CLIENTS = [
-    "sbatch",
-    "srun",
-    "squeue",
-    "sinfo",
-    "scancel",
-    "scontrol",
-    "sacct",
-    "sacctmgr",
-    "sshare",
-]
-NEEDED = ["slurmctld", "slurmd", "munged", "ip", "nsenter", *CLIENTS]
+NEEDED = ["slurmctld", "slurmd", "sbatch", "munged", "ip", "nsenter"]
+GPU_TYPES = ["pretend", "pretend-80gb"]
 
 SLURM_CONF = """\
 ClusterName=tests
@@ -54,10 +45,11 @@ ReturnToService=2
 GresTypes=gpu
 PreemptType=preempt/partition_prio
 PreemptMode=REQUEUE
-NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=16000 Gres=gpu:pretend:2
+NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=16000 Features=roomy Gres={gres}
 PartitionName=main Nodes={host} Default=YES PriorityTier=2 PreemptMode=OFF
 PartitionName=short Nodes={host} MaxTime=5 PriorityTier=2 PreemptMode=OFF
 PartitionName=spare Nodes={host} PriorityTier=1 PreemptMode=REQUEUE
+PartitionName=scavenge Nodes={host} PriorityTier=1 PreemptMode=CANCEL
 """
 
 
@@ -71,7 +63,8 @@ class Cluster:
     def __init__(self, folder):
         self.folder = folder
         self.namespace = f"winning-tickets-{os.getpid()}"
-        self.environment = {"PATH": f"{folder}/bin{os.pathsep}{os.environ['PATH']}"}
+        self.environment = {"SLURM_CONF": f"{folder}/slurm.conf"}
+        self.enter = ("nsenter", f"--net=/run/netns/{self.namespace}")
 
     def start(self):
         self._write_files()
@@ -96,9 +89,9 @@ class Cluster:
                 psutil.Process(int(pid)).kill()
         subprocess.run(["ip", "netns", "delete", self.namespace], check=True)
 
-    def __call__(self, program, *args, **options):
-        command = [self.folder / "bin" / program, *args]
-        return subprocess.check_output(command, text=True, **options).strip()
+    def __call__(self, *command):
+        environment = os.environ | self.environment
+        return subprocess.check_output([*self.enter, *command], text=True, env=environment).strip()
 
     def jobs(self, folder, rule, fields="%i"):
         """These fields of each job that a rule has had in a folder, oldest first."""
@@ -110,17 +103,11 @@ class Cluster:
 
     def _write_files(self):
         folder, host = self.folder, socket.gethostname().split(".")[0]
-        (folder / "slurm.conf").write_text(SLURM_CONF.format(folder=folder, host=host))
-        (folder / "gres.conf").write_text(f"Name=gpu Type=pretend File={folder}/gpu[0-1]\n")
+        gres = ",".join(f"gpu:{gpu}:1" for gpu in GPU_TYPES)
+        (folder / "slurm.conf").write_text(SLURM_CONF.format(folder=folder, host=host, gres=gres))
+        lines = (f"Name=gpu Type={gpu} File={folder}/gpu{i}\n" for i, gpu in enumerate(GPU_TYPES))
+        (folder / "gres.conf").write_text("".join(lines))
         for gpu in ("gpu0", "gpu1"):
             os.mknod(folder / gpu, stat.S_IFCHR | 0o666, Path("/dev/null").stat().st_rdev)
         (folder / "munge.key").write_bytes(os.urandom(128))
         (folder / "munge.key").chmod(0o400)
-        # Wrappers and not variables, since the executor plugin clears all that start with SLURM_.
-        (folder / "bin").mkdir()
-        for program in ["munged", "slurmctld", "slurmd", *CLIENTS]:
-            (folder / "bin" / program).write_text(
-                f"#!/bin/sh\nexport SLURM_CONF={folder}/slurm.conf\n"
-                f'exec nsenter --net=/run/netns/{self.namespace} {shutil.which(program)} "$@"\n'
-            )
-            (folder / "bin" / program).chmod(0o755)

@@ -21,6 +21,8 @@ class Project:
     folder: Path
     environment: dict = field(default_factory=dict)
     command: Path = BIN / "winning-tickets"
+    # A command that the project's command runs under.
+    prefix: tuple = ()
 
     def configure(self, edits):
         path = self.folder / "config.yaml"
@@ -28,7 +30,7 @@ class Project:
 
     def start(self, *args, output):
         return subprocess.Popen(
-            [self.command, *args],
+            [*self.prefix, self.command, *args],
             cwd=self.folder,
             env=os.environ | self.environment,
             stdout=output,

@@ -12,10 +12,9 @@ from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.ranking import global_magnitude
 from winning_tickets.training.checkpoints import Checkpoints
 
-CUDA = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs a CUDA GPU")
 ON_A_GPU = [{"precision": "bf16"}, {"precision": "fp16"}, {"precision": "bf16", "graphs": True}]
 ON_A_GPU += [{"precision": "bf16", "graphs": True, "compiled": True}]
-GPU_WAYS = [pytest.param({"device": "cuda", **way}, marks=CUDA) for way in ON_A_GPU]
+GPU_WAYS = [pytest.param({"device": "cuda", **way}, marks=pytest.mark.gpu) for way in ON_A_GPU]
 WAYS = [*({"precision": name} for name in ("fp32", "bf16", "fp16")), *GPU_WAYS]
 
 

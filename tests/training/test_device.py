@@ -19,6 +19,20 @@ def test_a_job_that_needs_a_gpu_never_falls_back_to_the_cpu(wanted, on_cluster):
         pass
 
 
+@pytest.mark.skipif(HAS_GPU, reason="needs a machine without a GPU")
+@pytest.mark.parametrize("listing", ["GPU 0: Tesla V100", "Driver/library version mismatch"])
+def test_a_workstation_whose_gpu_torch_cannot_use_stops(listing, tmp_path, monkeypatch):
+    (tmp_path / "nvidia-smi").write_text(f"#!/bin/sh\necho {listing}")
+    (tmp_path / "nvidia-smi").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path), prepend=":")
+    monkeypatch.delenv("CUDA_VISIBLE_DEVICES", raising=False)
+    with pytest.raises(UserError, match=r"V100 and P100.*\+cu126"), claim_device("auto", False):
+        pass
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    with claim_device("auto", on_cluster=False) as claimed:
+        assert claimed.type == "cpu"
+
+
 def test_auto_takes_a_gpu_where_there_is_one_and_cpu_never_does():
     with claim_device("auto", on_cluster=False) as auto, claim_device("cpu", True) as cpu:
         assert (auto.type, cpu.type) == ("cuda" if HAS_GPU else "cpu", "cpu")
@@ -41,7 +55,7 @@ def test_a_device_does_what_it_can_of_what_is_asked(device_type, has_bf16, expec
 
 def test_parallel_jobs_each_get_their_own_gpu_and_a_third_waits(tmp_path, monkeypatch):
     locks, waiting = [tmp_path / "locks/0", tmp_path / "locks/1"], Event()
-    monkeypatch.setattr(device.log, "info", lambda _: waiting.set())
+    monkeypatch.setattr(device.log, "warning", lambda _: waiting.set())
 
     def third_job():
         with claim_one(locks) as index:

@@ -4,7 +4,7 @@ import shutil
 import pytest
 import torch
 from safetensors.torch import load_file
-from transformers import AutoModelForSequenceClassification
+from transformers import AutoConfig, AutoModel, AutoModelForSequenceClassification
 
 from tests.support.samples import save_tiny_model
 from winning_tickets.errors import UserError
@@ -30,6 +30,14 @@ def test_a_model_whose_layers_would_be_random_is_refused(tiny_model, tmp_path):
     (folder / "config.json").write_text(json.dumps(config | {"num_hidden_layers": 3}))
     with pytest.raises(UserError, match="would be random"):
         initial_model(folder, 2, 1, 0)
+
+
+@pytest.mark.parametrize(("family", "more"), [("mra", {}), ("yoso", {"use_expectation": False})])
+def test_a_model_that_needs_a_kernel_from_the_hub_is_refused(family, more, tmp_path):
+    size = {"hidden_size": 8, "num_attention_heads": 1, "num_hidden_layers": 1, "vocab_size": 9}
+    AutoModel.from_config(AutoConfig.for_model(family, **size, **more)).save_pretrained(tmp_path)
+    with pytest.raises(UserError, match="needs a CUDA kernel"):
+        initial_model(tmp_path, 2, 1, 0)
 
 
 def test_a_model_without_its_tokenizer_is_refused(tiny_model, tmp_path):

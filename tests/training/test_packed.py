@@ -50,7 +50,7 @@ def assert_as_stock(packed, model, lengths, few_shapes):
 @pytest.mark.parametrize("few_shapes", [False, True])
 @pytest.mark.parametrize("lengths", [[7], [5, 5, 5], [9, 2, 30, 1, 17], [512, 3, 400]], ids=str)
 def test_logits_and_gradients_are_the_stock_padded_model_s(lengths, few_shapes, model):
-    assert can_pack(model)
+    assert can_pack(model.config)
     assert_as_stock(PackedModel(model), model, lengths, few_shapes)
 
 

@@ -10,6 +10,7 @@ import pytest
 import torch
 
 from tests.support.cluster import Cluster, why_unavailable
+from tests.support.gpu import GPU_ENVIRONMENT
 from tests.support.project import BIN, Project, training_jobs, wait_for
 from tests.support.studies import edited, make, outputs, plan, prepare, write_yaml
 from winning_tickets.cli import WORKFLOW
@@ -20,6 +21,13 @@ POLL_OFTEN = ["--slurm-init-seconds-before-status-checks=1", "--seconds-between-
 ON_SLURM = ["baselines", "--profile=slurm", *POLL_OFTEN]
 # One run, long enough to be caught at work.
 LONG_RUN = {"training": {"epochs": 60, "patience": 60}, "pruning": {"methods": []}}
+LIMITED_SBATCH = """\
+#!/bin/sh
+exec 9>"$0.lock"; flock 9
+[ "$(squeue --noheader | wc -l)" -lt 2 ] && exec {sbatch} "$@"
+echo "sbatch: error: QOSMaxSubmitJobPerUserLimit" >&2
+exit 1
+"""
 
 
 @pytest.fixture(scope="module")
@@ -45,7 +53,7 @@ class Trial(Project):
     """A study on the cluster whose one run is all that is left to do."""
 
     def __init__(self, folder, settings, cluster):
-        super().__init__(folder, cluster.environment)
+        super().__init__(folder, cluster.environment, prefix=cluster.enter)
         self.cluster = cluster
         self.call("init")
         write_yaml(folder / "config.yaml", settings)
@@ -101,7 +109,7 @@ def test_the_bare_command_runs_a_study_in_a_checkout(cluster, settings, finished
     for name in ("rules", "profiles", "slurm"):
         shutil.copytree(WORKFLOW / name, name, ignore=shutil.ignore_patterns("site.yaml"))
     shutil.copy(WORKFLOW / "Snakefile", tmp_path)
-    checkout = Project(tmp_path, cluster.environment, BIN / "snakemake")
+    checkout = Project(tmp_path, cluster.environment, BIN / "snakemake", cluster.enter)
     checkout.configure(edited(settings, {"pruning": {"ratios": [0.5]}}))
 
     output = checkout.call("--profile", "slurm")
@@ -125,10 +133,22 @@ def test_a_job_asks_for_one_gpu_and_fails_at_once_if_it_cannot_use_it(trial):
     assert "NtasksPerTRES=1" not in job
 
 
+def test_a_gpu_type_with_a_hyphen_and_a_constraint(trial):
+    trial.environment = trial.environment | GPU_ENVIRONMENT
+    trial.configure({"device": "auto", "cuda_graphs": True, "training": {"epochs": 1}})
+    trial.site(gpu_type="pretend-80gb", train={"constraint": "roomy"})
+    trial.run(*ON_SLURM)
+    assert trial.jobs("%T %f") == ["COMPLETED roomy"]
+    job = trial.cluster("scontrol", "show", "job", trial.jobs()[0])
+    assert re.search(r"TresPerJob=gres.gpu:pretend-80gb.1\b", job)
+    assert "CUDA graphs" in trial.log()
+
+
 def test_check_reports_from_a_node(trial):
+    shutil.rmtree(trial.folder / "results")
     output = trial.run("check", *ON_SLURM[1:])
     assert trial.cluster.jobs(trial.folder, "check", "%T") == ["COMPLETED"]
-    for finding in (f"torch {torch.__version__}", "results is visible", "Device: cpu"):
+    for finding in (f"torch {torch.__version__}", "results is visible", "Device: cpu", "Texts/s"):
         assert finding in output
 
 
@@ -151,6 +171,37 @@ def test_preemption_by_requeueing(trial, undisturbed):
         trial.cluster("scontrol", "update", f"JobId={job}", "StartTime=now")
     assert trial.jobs() == [job]
     trial.assert_resumed_to(undisturbed)
+
+
+def test_preemption_by_cancelling(trial, undisturbed):
+    trial.site(train={"partition": "scavenge"})
+    with trial.controller():
+        trial.pause_in_training()
+        trial.cluster("sbatch", "--wait", "--exclusive", "--mem=100", "--wrap=true")
+    assert trial.jobs("%T") == ["PREEMPTED", "COMPLETED"]
+    trial.assert_resumed_to(undisturbed)
+
+
+def test_a_study_finishes_where_only_two_jobs_may_be_submitted_at_a_time(trial, tmp_path):
+    # A real limit needs an accounting database.
+    sbatch = tmp_path / "bin/sbatch"
+    sbatch.parent.mkdir()
+    sbatch.write_text(LIMITED_SBATCH.format(sbatch=shutil.which("sbatch")))
+    sbatch.chmod(0o755)
+    trial.environment = trial.environment | {"PATH": f"{sbatch.parent}:{os.environ['PATH']}"}
+    trial.configure({"seeds": [1, 2, 3], "training": {"epochs": 1}})
+    # The user's other jobs use up the limit at first.
+    others = [trial.fill_the_node() for _ in range(2)]
+    with trial.controller("--retries=0"):
+        wait_for(lambda: "SLURM refused a job" in (tmp_path / "controller.log").read_text())
+        trial.cluster("scancel", *others)
+    assert trial.jobs("%T") == ["COMPLETED"] * 3
+
+
+def test_a_refusal_that_no_waiting_would_lift_fails_with_its_cause(trial):
+    trial.fill_the_node()
+    trial.site(train={"constraint": "no_such_feature"})
+    assert "Invalid feature specification" in trial.run(*ON_SLURM, "--retries=0", fails=True)
 
 
 def test_scancel(trial, undisturbed):
@@ -220,7 +271,7 @@ def test_a_config_edited_while_a_job_is_queued(trial, undisturbed):
 
 def test_the_controller_as_a_job_that_is_stopped_and_submitted_again(trial, undisturbed):
     def submit():
-        path = f"{BIN}:{trial.environment['PATH']}"
+        path = f"{BIN}:{os.environ['PATH']}"
         script = ["slurm/controller.sh", "baselines", *POLL_OFTEN]
         return trial.cluster("sbatch", "--parsable", f"--export=ALL,PATH={path}", *script)
 

@@ -26,6 +26,11 @@ def plain_message(error: BaseException) -> str | None:
     return None
 
 
+def first_line(error: Exception) -> str:
+    """Of a library's error, whose other lines are advice for its developers."""
+    return str(error).strip().partition("\n")[0].rstrip(".")
+
+
 @contextmanager
 def exit_on_user_error() -> Iterator[None]:
     try:

@@ -1,10 +1,11 @@
-"""Rough costs of a job, from the size of its model and its data."""
+"""Rough costs of a job, from the size of its model and its data, or from what `check` measured."""
 
 import math
-from dataclasses import dataclass
-from typing import Self
+from dataclasses import dataclass, field
+from typing import Literal, Self
 
 from winning_tickets.files import Json
+from winning_tickets.jobs.paces import Pace, read_paces
 from winning_tickets.study.analyses import Reading
 from winning_tickets.study.plan import Study
 from winning_tickets.study.stages import Run
@@ -21,6 +22,7 @@ _SECONDS_THAT_REPAY_COMPILING = 1800
 _BASE_MB = 1500
 _CUDA_MB = 2500
 _WORKER_MB = 600
+_ROOM_OVER_MEASURED_MEMORY = 1.25
 # Below this, a second run makes better use of a core than a second thread does.
 _SMALL_MODEL = 5e6
 
@@ -30,19 +32,21 @@ class RunCost:
     run: Run
     model: Json
     tokens: Json
+    compile: bool | Literal["always"] = field(default=False, kw_only=True)
+    paces: list[Pace] = field(default_factory=list, kw_only=True)
 
     @classmethod
     def of(cls, study: Study, run: Run) -> Self | None:
         """None until the model is fetched and the data is tokenized."""
         try:
-            return cls(run, study.summary(run.tokens.model), study.summary(run.tokens))
+            model, tokens = study.summary(run.tokens.model), study.summary(run.tokens)
         except FileNotFoundError:
             return None
+        paces = read_paces(study, run.tokens.model)
+        return cls(run, model, tokens, compile=study.config.compile, paces=paces)
 
     def threads(self, gpu: bool) -> int:
-        if gpu:
-            return 2
-        return 1 if self.model["prunable_parameters"] < _SMALL_MODEL else 4
+        return training_threads(self.model, gpu)
 
     @property
     def steps(self) -> int:
@@ -53,34 +57,63 @@ class RunCost:
     def _epochs(self) -> float:
         return self.run.training.epochs * (self.run.stop or 1)
 
-    def seconds(self, gpu: bool) -> float:
-        """If no epoch is saved by stopping early."""
+    @property
+    def _tokens_of_work(self) -> float:
+        """In tokens trained on. Reading one, with no backward pass, counts as a third."""
         tokens, epochs = self.tokens["tokens"], self._epochs
-        # A weight costs 6 FLOP for each token that it trains on, and 2 for each that it reads.
-        trained = epochs * tokens["train"] * self.run.train_fraction
-        read = (epochs + 1) * tokens["validation"] + tokens["test"]
+        trained: float = epochs * tokens["train"] * self.run.train_fraction
+        read: float = (epochs + 1) * tokens["validation"] + tokens["test"]
         # A teacher reads all that is trained on.
         read += trained if self.run.ramp else 0
-        flop: float = self.model["prunable_parameters"] * (6 * trained + 2 * read)
+        return trained + read / 3
+
+    def seconds(self, gpu: bool) -> float:
+        """If no epoch is saved by stopping early."""
+        if pace := self._pace(gpu):
+            return self._seconds_at(pace)
+        return self._calculated_seconds(gpu)
+
+    def _calculated_seconds(self, gpu: bool) -> float:
+        flop: float = 6 * self.model["prunable_parameters"] * self._tokens_of_work
         if gpu:
             return _START_SECONDS + flop / _GPU_FLOPS + self.steps * _GPU_SECONDS_PER_STEP
         updates: float = self.steps * self.model["parameters"] * _CPU_SECONDS_PER_WEIGHT_AND_STEP
         return _START_SECONDS + (flop / _CPU_FLOPS_PER_THREAD + updates) / self.threads(gpu)
 
+    def _seconds_at(self, pace: Pace) -> float:
+        """A larger batch than the measured one takes longer. A smaller one may not be faster."""
+        steps = max(self.steps, self._tokens_of_work / pace.step_tokens)
+        return pace.start_seconds + steps * pace.step_seconds
+
     @property
-    def repays_compiling(self) -> bool:
-        return self.seconds(gpu=True) > _SECONDS_THAT_REPAY_COMPILING
+    def compiles(self) -> bool:
+        """On a GPU. `compile: true` asks for it only where it repays its time."""
+        if self.compile is not True:
+            return self.compile == "always"
+        seconds = {pace.compiled: self._seconds_at(pace) for pace in self.paces if pace.gpu}
+        if len(seconds) == 2:
+            return seconds[True] < seconds[False]
+        return self._calculated_seconds(gpu=True) > _SECONDS_THAT_REPAY_COMPILING
+
+    def _pace(self, gpu: bool) -> Pace | None:
+        return next((p for p in self.paces if (p.gpu, p.compiled) == (gpu, self.compiles)), None)
 
     def memory_mb(self, gpu: bool) -> float:
+        run, pace = self.run, self._pace(gpu)
         # Resuming holds the weights, the best weights and two moments, as a file and as a copy.
-        run = self.run
         copies = 9 + bool(run.mask) + bool(run.ramp) + 3 * bool(run.training.averaging)
+        batch_tokens = run.training.batch_size * self.tokens["longest"]
+        base: float = _BASE_MB + gpu * _CUDA_MB
+        if pace:
+            # The check resumed too, with a mask but without best weights, which are three copies.
+            base = _ROOM_OVER_MEASURED_MEMORY * pace.memory_mb
+            copies -= 6 + bool(run.mask)
+            batch_tokens = max(0, batch_tokens - pace.most_tokens)
         state = copies * 4 * self.model["parameters"]
         data = 4 * sum(self.tokens["tokens"].values()) + 100 * sum(self.tokens["rows"].values())
-        batch_tokens = self.run.training.batch_size * self.tokens["longest"]
         # A token keeps about one number for every 400 weights until the backward pass.
         activations = 0 if gpu else 4 * batch_tokens * self.model["prunable_parameters"] / 400
-        return float(_BASE_MB + gpu * _CUDA_MB + (state + data + activations) / 1e6)
+        return float(base + (state + data + activations) / 1e6)
 
     @property
     def disk_bytes(self) -> int:
@@ -108,6 +141,26 @@ def job_cost(study: Study, stage: Run | Reading) -> RunCost | None:
         return RunCost.of(study, stage)
     cost = RunCost.of(study, stage.run)
     return cost and ReadingCost(cost.run, cost.model, cost.tokens, stage.texts)
+
+
+def training_threads(model: Json, gpu: bool) -> int:
+    if gpu:
+        return 2
+    return 1 if model["prunable_parameters"] < _SMALL_MODEL else 4
+
+
+def check_threads(study: Study, gpu: bool) -> int:
+    return max((training_threads(model, gpu) for model in _fetched_models(study)), default=1)
+
+
+def check_memory_mb(study: Study, gpu: bool) -> float:
+    """For reading the data in one process, and for training the largest model in another."""
+    parameters: int = max((model["parameters"] for model in _fetched_models(study)), default=0)
+    return 2 * _BASE_MB + 20 * _raw_mb(study) + gpu * _CUDA_MB + 16 * 4 * parameters / 1e6
+
+
+def _fetched_models(study: Study) -> list[Json]:
+    return [study.summary(model) for model in study.models.values() if study.marker(model).exists()]
 
 
 def preparing_seconds(study: Study) -> float:

@@ -1,20 +1,17 @@
 """Filling a stage's folder exactly once."""
 
 import logging
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from winning_tickets.files import Json, partial_path, write_bytes, write_json
+from winning_tickets.jobs.locks import alone_in
 from winning_tickets.study.fingerprint import SETTINGS, Stage
 from winning_tickets.study.plan import Study
 from winning_tickets.study.stages import STATE
 
 log = logging.getLogger(__name__)
 
-LOCK = ".lock"
 # Snakemake deletes a job's declared output when the job starts or seems to fail, even if its work
 # was done. It knows nothing of this copy.
 FINISHED = ".finished.json"
@@ -23,7 +20,7 @@ FINISHED = ".finished.json"
 def build(study: Study, stage: Stage, make: Callable[[Path], Json]) -> None:
     """Let `make` fill the folder and return its summary, unless that has been done before."""
     folder = study.folder(stage)
-    with _alone_in(folder):
+    with alone_in(folder):
         if (folder / FINISHED).exists():
             log.info("Finished before. To make it again, delete %s", folder)
         else:
@@ -33,15 +30,3 @@ def build(study: Study, stage: Stage, make: Callable[[Path], Json]) -> None:
         # Only now, so that a job killed at any moment has either its state or its result.
         for path in (folder / STATE, partial_path(folder / STATE)):
             path.unlink(missing_ok=True)
-
-
-@contextmanager
-def _alone_in(folder: Path) -> Iterator[None]:
-    lock = FileLock(folder / LOCK)
-    try:
-        held = lock.acquire(blocking=False)
-    except Timeout:
-        log.info("Waiting for the job that is already at work in %s", folder)
-        held = lock.acquire()
-    with held:
-        yield

@@ -49,3 +49,8 @@ class Launch:
         sources = {name: Source(**source) for name, source in content["sources"].items()}
         study = Study(Config.model_validate(content["config"]), sources)
         return cls(study, Site.model_validate(content["site"]), content["on_cluster"])
+
+
+def has_used_slurm() -> bool:
+    """Whether any start in the working folder was on a cluster."""
+    return any(read_json(path)["on_cluster"] for path in _FOLDER.glob("*.json"))

@@ -7,10 +7,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
 from winning_tickets.files import Json, partial_path, read_json
-from winning_tickets.jobs.folders import FINISHED, LOCK
+from winning_tickets.jobs.folders import FINISHED
+from winning_tickets.jobs.launch import has_used_slurm
+from winning_tickets.jobs.locks import LEASE, LOCK, is_locked
 from winning_tickets.jobs.progress import PROGRESS
 from winning_tickets.jobs.slurm import queued_jobs
 from winning_tickets.study import stages
@@ -27,7 +27,7 @@ _OUR_FILES = [
     *(stages.WORD_TABLE, stages.JAMSPELL_MODEL, f"{stages.JAMSPELL_MODEL}.spell"),
     *(stages.WORD_SCORES, *stages.SPLIT_FILES),
     *(f"{split}.safetensors" for split in SPLITS),
-    *(stages.DIVERGED, PROGRESS, LOG, LOCK, SETTINGS),
+    *(stages.DIVERGED, PROGRESS, LOG, LEASE, LOCK, SETTINGS),
 ]
 
 
@@ -64,11 +64,11 @@ def unused_folders(study: Study) -> dict[str, Json]:
 
 
 def leftovers(study: Study) -> Iterator[Leftover]:
-    queued = queued_jobs()
+    queued = queued_jobs() if has_used_slurm() else {}
     for name in unused_folders(study):
         folder = study.results / name
         # A job from before an edit may still be at work.
-        if name[-LENGTH:] not in queued and not _is_locked(folder):
+        if name[-LENGTH:] not in queued and not is_locked(folder):
             yield _existing(folder, [*_model_files(folder), *_OUR_FILES])
     for view in sorted(study.results.glob("cleaned/*/")):
         if view.name not in study.cleanings and not view.is_symlink():
@@ -111,13 +111,3 @@ def _existing(folder: Path, names: list[str]) -> Leftover:
 def _model_files(folder: Path) -> list[str]:
     summary = read_json(folder / FINISHED) if (folder / FINISHED).exists() else {}
     return [f"{stages.PRETRAINED}/{name}" for name in summary.get("files", [])]
-
-
-def _is_locked(folder: Path) -> bool:
-    if not (folder / LOCK).exists():
-        return False
-    try:
-        with FileLock(folder / LOCK).acquire(blocking=False):
-            return False
-    except Timeout:
-        return True

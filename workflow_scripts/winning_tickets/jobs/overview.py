@@ -11,7 +11,7 @@ from rich.text import Text
 
 from winning_tickets.jobs.leftovers import unused_folders
 from winning_tickets.jobs.progress import seconds_spent
-from winning_tickets.jobs.status import State, Status, outlook, statuses
+from winning_tickets.jobs.status import State, Status, expects_gpu, outlook, statuses
 from winning_tickets.study.changes import why_unused
 from winning_tickets.study.fingerprint import LOG
 from winning_tickets.study.plan import Study
@@ -35,8 +35,7 @@ def overview(study: Study) -> Iterator[RenderableType]:
 
     counts = Counter(status[folder].state for folder in study.runs)
     yield f"{len(study.runs)} runs: " + ", ".join(f"{counts[s]} {s}" for s in _STYLES)
-    spent = seconds_spent(study.results.glob("runs/*/*/*/"))
-    yield f"Spent: {spent['cuda'] / 3600:.2f} GPU-hours, {spent['cpu'] / 3600:.2f} hours on CPUs"
+    yield _spent(study, expects_gpu(study, status))
     if counts["finished"] < len(study.runs):
         yield _still_needed(study, status, unfinished=len(study.runs) - counts["finished"])
 
@@ -75,6 +74,13 @@ def _cell(study: Study, run: Run, status: Status) -> Text:
     elif status.progress and status.state != "finished":
         text += f" {status.share_done:.0%}"
     return Text(text, style=_STYLES[status.state])
+
+
+def _spent(study: Study, gpu: bool) -> str:
+    spent = seconds_spent(study.results.glob("runs/*/*/*/"))
+    units = {"cuda": "GPU-hours", "cpu": "hours on CPUs"}
+    shown = [kind for kind in units if spent[kind] or kind == ("cuda" if gpu else "cpu")]
+    return "Spent: " + ", ".join(f"{spent[kind] / 3600:.2f} {units[kind]}" for kind in shown)
 
 
 def _still_needed(study: Study, status: dict[str, Status], unfinished: int) -> str:

@@ -1,8 +1,15 @@
 """What a job asks of SLURM: a place, which is fixed, and amounts, which grow with each attempt."""
 
 import math
+import re
+import shlex
 
-from winning_tickets.jobs.costs import RunCost, preparing_memory_mb, preparing_seconds
+from winning_tickets.jobs.costs import (
+    RunCost,
+    check_memory_mb,
+    preparing_memory_mb,
+    preparing_seconds,
+)
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Queue
 from winning_tickets.jobs.slurm import time_limit
@@ -21,8 +28,15 @@ def preparing_place(launch: Launch) -> Resources:
 def training_place(launch: Launch) -> Resources:
     if not launch.expects_gpu:
         return _place(launch, launch.site.train)
+    gpu_type = launch.site.gpu_type
+    if gpu_type and not re.fullmatch(r"[\w.]+", gpu_type, re.ASCII):
+        # The plugin refuses such a name, and `--gpus` in slurm_extra, but not its short form.
+        request = f"-G {shlex.quote(f'{gpu_type}:1')}"
+        return _place(
+            launch, launch.site.train, gpu=int(not launch.on_cluster), slurm_extra=request
+        )
     # Zero keeps out --ntasks-per-gpu, which newer versions of SLURM reject.
-    return _place(launch, launch.site.train, gpu=1, gpu_model=launch.site.gpu_type, tasks_per_gpu=0)
+    return _place(launch, launch.site.train, gpu=1, gpu_model=gpu_type, tasks_per_gpu=0)
 
 
 def preparing_amounts(launch: Launch, attempt: int) -> Resources:
@@ -31,15 +45,26 @@ def preparing_amounts(launch: Launch, attempt: int) -> Resources:
 
 
 def training_amounts(launch: Launch, cost: RunCost | None, attempt: int) -> Resources:
-    """Without a cost, the least: for `check`, or for a run whose inputs are yet to come."""
+    """Without a cost, the least: for a run whose inputs are yet to come."""
     gpu = launch.expects_gpu
     seconds, memory_mb = (cost.seconds(gpu), cost.memory_mb(gpu)) if cost else (0, 3000)
     return _amounts(launch, launch.site.train, seconds, memory_mb, attempt)
 
 
+def check_amounts(launch: Launch, attempt: int) -> Resources:
+    """Never the site's `minutes`, since a short job gets its turn sooner."""
+    queue = launch.site.train.model_copy(update={"minutes": None})
+    return _amounts(launch, queue, 0, check_memory_mb(launch.study, launch.expects_gpu), attempt)
+
+
 def _place(launch: Launch, queue: Queue, **more: int | str | None) -> Resources:
-    place = {"slurm_account": launch.site.account, "slurm_partition": queue.partition}
-    return {k: v for k, v in {**place, "qos": queue.qos, **more}.items() if v is not None}
+    place = {
+        "slurm_account": launch.site.account,
+        "slurm_partition": queue.partition,
+        "qos": queue.qos,
+        "constraint": queue.constraint or launch.site.constraint,
+    }
+    return {name: value for name, value in (place | more).items() if value is not None}
 
 
 def _amounts(

@@ -16,6 +16,7 @@ class Queue(Section):
 
     partition: str | None = None
     qos: str | None = None
+    constraint: str | None = None
     minutes: PositiveInt | None = None
     max_minutes: PositiveInt | None = None
     memory_mb: PositiveInt | None = None
@@ -25,6 +26,7 @@ class Site(Section):
     model_config = ConfigDict(coerce_numbers_to_str=True)
 
     account: str | None = None
+    constraint: str | None = None
     gpu_type: str | None = None
     train: Queue = Queue()
     prepare: Queue = Queue()

@@ -30,6 +30,17 @@ def queued_jobs(must_answer: bool = False) -> dict[str, QueuedJob]:
     return jobs
 
 
+def unfinished_job_ids() -> set[str]:
+    """Of all this user's jobs, in any folder."""
+    return set(_ask(["squeue", "--me", "--all", "--noheader", "--format=%i"]))
+
+
+def job_states(name: str) -> dict[str, str]:
+    """By id, of the jobs with this name that SLURM still remembers."""
+    options = ["--all", "--array", "--states=all", "--noheader", "--format=%i %T"]
+    return dict(map(str.split, _ask(["squeue", f"--name={name}", *options], must_answer=True)))
+
+
 @cache
 def time_limit(partition: str | None) -> int | None:
     """In minutes, of a partition or else the default one. A job that asks for more never starts."""

@@ -1,11 +1,11 @@
 """The state of each run, read from its folder and the queue. Takes no lock and writes nothing."""
 
-import shutil
 from dataclasses import dataclass
 from typing import Literal
 
 from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.folders import FINISHED
+from winning_tickets.jobs.launch import has_used_slurm
 from winning_tickets.jobs.logs import KILLED, JobLog
 from winning_tickets.jobs.progress import Progress
 from winning_tickets.jobs.slurm import QueuedJob, queued_jobs
@@ -40,21 +40,26 @@ class Outlook:
 
 def statuses(study: Study) -> dict[str, Status]:
     """By folder."""
-    queue = queued_jobs()
+    queue = queued_jobs() if has_used_slurm() else {}
     return {
         folder: _status(study, stage, queue.get(stage.fingerprint))
         for folder, stage in study.stages.items()
     }
 
 
+def expects_gpu(study: Study, status: dict[str, Status]) -> bool:
+    """Whether the runs train on a GPU, by the best evidence so far."""
+    if study.config.device != "auto":
+        return study.config.device == "cuda"
+    if started := [p for folder in study.runs if (p := status[folder].progress) and p.step]:
+        return any("cuda" in progress.seconds for progress in started)
+    return has_used_slurm() or count_gpus() > 0
+
+
 def outlook(study: Study, status: dict[str, Status]) -> Outlook:
     costs = {folder: RunCost.of(study, run) for folder, run in study.runs.items()}
     started = {folder: p for folder in costs if (p := status[folder].progress) and p.step}
-    gpu = study.config.device != "cpu" and (
-        any("cuda" in progress.seconds for progress in started.values())
-        if started
-        else bool(count_gpus() or shutil.which("sbatch"))
-    )
+    gpu = expects_gpu(study, status)
 
     # How much longer than calculated the runs so far have taken corrects the rest.
     measured = calculated = seconds = 0.0

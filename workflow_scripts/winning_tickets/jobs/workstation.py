@@ -13,6 +13,9 @@ def count_gpus() -> int:
         return 0
     listing = subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True, text=True).stdout
     installed = sum(line.startswith("GPU ") for line in listing.splitlines())
+    # After a driver update and until a reboot, nvidia-smi says this and lists no GPU.
+    if "version mismatch" in listing:
+        installed = 1
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:
         return installed
     return min(installed, sum(name not in ("", "-1") for name in visible.split(",")))

@@ -3,7 +3,7 @@
 from dataclasses import asdict
 from pathlib import Path
 
-from winning_tickets.errors import UserError
+from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.pruning.prunable import prunable_weights
@@ -28,8 +28,8 @@ def make(_launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
         vocabulary = Tokenizer(files).vocabulary
         model = initial_model(files, classes=2, seed=0, pad_id=vocabulary.pad_id)
     except (UserError, ValueError, OSError, ImportError) as error:
-        cause = str(error).strip().splitlines()[0]
-        raise UserError(f"models: {name} does not load as a text classifier. {cause}") from None
+        cause = first_line(error)
+        raise UserError(f"models: {name} does not load as a text classifier. {cause}.") from None
     return {
         "commit": commit,
         "vocabulary": asdict(vocabulary),

@@ -64,8 +64,7 @@ def make(launch: Launch, run: Run, folder: Path) -> Json:
 def _compute(study: Study, run: Run, device: torch.device) -> Compute:
     suit_changing_shapes(device)
     config, cost = study.config, RunCost.of(study, run)
-    repays = cost is not None and cost.repays_compiling
-    compiled = config.compile == "always" or (bool(config.compile) and repays)
+    compiled = cost is not None and cost.compiles
     return Compute.on(device, config.precision, config.cuda_graphs, compiled)
 
 
@@ -80,7 +79,8 @@ def _train(study: Study, run: Run, folder: Path, compute: Compute) -> Json:
         parameters = model.num_parameters()
         # Other architectures may share their embeddings between modules.
         # Pruning and averaging change the unused rows too.
-        can_narrow = can_pack(model) and not (run.prunes_embeddings or run.training.averaging)
+        changes_all_rows = run.prunes_embeddings or run.training.averaging
+        can_narrow = can_pack(model.config) and not changes_all_rows
         used_rows = UsedRows(model, splits.values()) if can_narrow else None
         state = TrainingState.start(model, run.training, run.seed, compute, last_step)
         # Before a saved state replaces the parent's weights.

@@ -2,15 +2,15 @@
 
 import logging
 from collections.abc import Callable
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from winning_tickets.errors import UserError
 from winning_tickets.training.batches import packed_inputs, padded_inputs, prediction_batches
-from winning_tickets.training.compute import Compute, Tensors
+from winning_tickets.training.compute import Compute, Tensors, is_out_of_memory
 from winning_tickets.training.examples import Examples, Rows
 from winning_tickets.training.packed import PackedModel, can_pack
 
@@ -19,17 +19,15 @@ T = TypeVar("T")
 
 
 class Classifier:
-    def __init__(self, model: nn.Module, compute: Compute) -> None:
+    def __init__(self, model: Any, compute: Compute) -> None:
         self.model = model
         self._compute = compute
-        self._packed = PackedModel(model, compute.compiled) if can_pack(model) else None
+        self.is_packed = can_pack(model.config)
+        self._packed = PackedModel(model, compute.compiled) if self.is_packed else None
         # The most tokens, padding included, to try at once. Lowered whenever memory runs out.
         self.capacity = float("inf")
-
-    @property
-    def can_replay(self) -> bool:
-        """Whether a batch can go into a CUDA graph. Stock models wait for the host."""
-        return self._packed is not None and self.capacity == float("inf")
+        # Lets go of GPU memory that only buys speed, and says whether there was any.
+        self.release_spare_memory: Callable[[], bool] = lambda: False
 
     def inputs(self, examples: Examples, rows: Rows) -> Tensors:
         if self._packed:
@@ -83,13 +81,19 @@ class Classifier:
             size = max(1, int(min(len(batch), self.capacity / width)))
             try:
                 return work([batch[start : start + size] for start in range(0, len(batch), size)])
-            except torch.OutOfMemoryError:
-                if size == 1:
-                    raise UserError(
-                        f"The GPU has no room for even one text of {width} tokens. "
-                        "Ask for a larger GPU, or lower training.max_length."
-                    ) from None
-                self.capacity = (size + 1) // 2 * width
-                log.warning(
-                    "Out of GPU memory. Batches now go in parts of %d tokens", self.capacity
-                )
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+            # After the handler, since the traceback holds the failed attempt's tensors until then.
+            if not self.release_spare_memory():
+                self._halve_capacity(size, width)
+            torch.cuda.empty_cache()
+
+    def _halve_capacity(self, texts: int, width: int) -> None:
+        if texts == 1:
+            raise UserError(
+                f"The GPU has no room for even one text of {width} tokens. "
+                "Ask for a larger GPU, or lower training.max_length."
+            )
+        self.capacity = (texts + 1) // 2 * width
+        log.warning("Out of GPU memory. Batches now go in parts of %d tokens", self.capacity)

@@ -85,6 +85,12 @@ class Compute:
         return torch.cuda.max_memory_reserved(self.device) if self._is_gpu else 0
 
 
+def is_out_of_memory(error: RuntimeError) -> bool:
+    """cuBLAS and the driver allocate outside torch's cache, and fail with a plain RuntimeError."""
+    signs = ("CUBLAS_STATUS_ALLOC_FAILED", "CUDA error: out of memory")
+    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
+
+
 def _has_bf16(device: torch.device) -> bool:
     """Emulated, it is slower than fp32."""
     if device.type == "cuda":
@@ -106,8 +112,10 @@ def dropout(values: Tensor, module: nn.Dropout) -> Tensor:
 def suit_changing_shapes(device: torch.device) -> None:
     """Set up this process for batches that differ in shape from step to step."""
     if device.type == "cuda":
-        # It builds a plan for each new shape.
+        # cuDNN's attention builds a plan for each new shape.
         torch.backends.cuda.enable_cudnn_sdp(False)
+        # Else convolutions, as in ConvBERT, would keep only 10 bits of each fp32 number.
+        torch.backends.cudnn.allow_tf32 = False
         return
     # In bf16, what oneDNN keeps for each shape of batch would split the heap without end.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "64")

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import torch
 import transformers
-from transformers import AutoModelForSequenceClassification, PreTrainedModel
+from transformers import AutoModelForSequenceClassification, PreTrainedConfig, PreTrainedModel
 
 from winning_tickets.errors import UserError
 from winning_tickets.pruning.prunable import prunable_weights
@@ -29,7 +29,10 @@ def initial_model(folder: Path, classes: int, seed: int, pad_id: int) -> PreTrai
         trust_remote_code=False,
         # On CUDA, `train()` and `eval()` would ask the hub for kernels, and jobs are offline.
         use_kernels=False,
+        # A config.json may name FlashAttention, which is a kernel from the hub too.
+        attn_implementation=None,
     )
+    _refuse_need_of_hub_kernels(model.config)
     # Decoders find a text's last token by this id, and some come without one.
     model.config.pad_token_id = pad_id
 
@@ -45,6 +48,15 @@ def initial_model(folder: Path, classes: int, seed: int, pad_id: int) -> PreTrai
         if name in missing or id(parameter) not in encoder:
             parameter.data = _draw(name, parameter.shape, seed, model)
     return model
+
+
+def _refuse_need_of_hub_kernels(config: PreTrainedConfig) -> None:
+    """Without its kernel, MRA's attention is all zeros, and transformers does not say so."""
+    if config.model_type == "mra" or (config.model_type == "yoso" and not config.use_expectation):
+        raise UserError(
+            "Its attention needs a CUDA kernel from the Hugging Face Hub, and jobs are offline. "
+            "Choose a model of another architecture."
+        )
 
 
 def draw_afresh(model: PreTrainedModel, seed: int) -> None:

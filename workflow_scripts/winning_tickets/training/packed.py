@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import linear, relu, scaled_dot_product_attention
+from transformers import PreTrainedConfig
 
 from winning_tickets.training.compute import Tensors, dropout
 
@@ -29,9 +30,9 @@ class Layer(NamedTuple):
     down_norm: nn.LayerNorm
 
 
-def can_pack(model: Any) -> bool:
-    is_encoder = not getattr(model.config, "is_decoder", False)
-    return is_encoder and model.config.model_type in ("bert", "roberta", "distilbert")
+def can_pack(config: PreTrainedConfig) -> bool:
+    is_encoder = not getattr(config, "is_decoder", False)
+    return is_encoder and config.model_type in ("bert", "roberta", "distilbert")
 
 
 class PackedModel:

@@ -1,3 +1,5 @@
+"""Fixtures for a small run that needs no study."""
+
 from dataclasses import dataclass, field
 
 import pandas as pd

@@ -1,0 +1,170 @@
+"""Every job that takes a device, on a GPU. A new kind of job belongs here."""
+
+import io
+import json
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from tests.support.command import command
+from tests.support.gpu import IS_REAL, only_simulated
+from tests.support.samples import FAMILIES, invented_rows
+from tests.support.studies import copied, edited, make, outputs, plan, run_of
+from tests.support.training import pruned
+from winning_tickets.errors import UserError
+from winning_tickets.jobs.progress import Progress
+from winning_tickets.study.analyses import Explained, WordScores
+from winning_tickets.training.step import Stepper
+
+pytestmark = pytest.mark.gpu
+
+# Four steps an epoch.
+BRIEF = {"device": "cuda", "training": {"epochs": 1, "batch_size": 64}}
+ONE_RATIO = {"ratios": [0.5], "controls": [], "gradual": {"epochs": 1}}
+CONTROLS = ["random_mask", "reinit", "pretrained_mask", "scratch"]
+KINDS = {
+    "controls": {"pruning": {"methods": ["one_shot"], "controls": CONTROLS}},
+    "rewinding": {"pruning": {"methods": ["iterative"], "ratios": [0.3, 0.5], "rewind": [0.5, 1]}},
+    "embeddings": {"pruning": {"methods": ["one_shot", "gradual"], "embeddings": True}},
+    "by layer": {"pruning": {"methods": ["one_shot", "gradual"], "ranking": "layer"}},
+    "fp16": {"pruning": {"methods": ["one_shot", "gradual"]}, "precision": "fp16"},
+    "aswa": {"pruning": {"methods": ["one_shot"]}, "training": {"averaging": "aswa"}},
+    "naswa": {"pruning": {"methods": ["one_shot"]}, "training": {"averaging": "naswa"}},
+}
+
+
+def brief(settings, edits):
+    return plan(edited(edited(settings, BRIEF | {"pruning": ONE_RATIO}), edits))
+
+
+def assert_trained_on_a_gpu(study):
+    for run in study.runs.values():
+        assert study.summary(run)["sparsity"] == pytest.approx(run.sparsity, abs=1e-3)
+        assert list(Progress.read(study.folder(run)).seconds) == ["cuda"]
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_kind_of_training(kind, settings):
+    assert_trained_on_a_gpu(make(brief(settings, KINDS[kind])))
+
+
+@pytest.mark.parametrize("family", FAMILIES)
+def test_each_family_trains_and_is_explained(family, settings, tiny_model):
+    edits = {"models": [str(tiny_model(family))], "pruning": {"methods": ["gradual"]}}
+    study = make(brief(settings, edits | {"cuda_graphs": True, "compile": "always"}))
+    assert_trained_on_a_gpu(study)
+    run = study.folder(run_of(study, "gradual", 0.5))
+    assert "Predicted" in command("explain", run, "so good", "--perturbations=100", "--device=cuda")
+
+
+def test_a_config_that_names_flash_attention_needs_no_kernel(settings, tiny_model):
+    folder = Path(shutil.copytree(tiny_model("bert"), "flash"))
+    config = json.loads((folder / "config.json").read_text())
+    named = {"attn_implementation": "kernels-community/flash-attn2"}
+    (folder / "config.json").write_text(json.dumps(config | named))
+    assert_trained_on_a_gpu(
+        make(brief(settings, {"models": ["./flash"], "pruning": {"methods": []}}))
+    )
+
+
+@pytest.mark.parametrize("graphs", [False, True])
+@pytest.mark.parametrize("method", ["one_shot", "gradual"])
+def test_a_stopped_run_resumes(method, graphs, settings, monkeypatch):
+    edits = {"cuda_graphs": graphs, "pruning": {"methods": [method], "gradual": {"epochs": 3}}}
+    study = make(brief(settings, edits | {"training": {"epochs": 3}}))
+    run, step = run_of(study, method, 0.5), Stepper.step
+    folder = study.folder(run)
+
+    def stopping(stepper, *arguments):
+        step(stepper, *arguments)
+        if stepper.state.step == 6:
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    whole, losses = outputs(folder), pd.read_csv(folder / "history.csv")["train_loss"].tolist()
+    shutil.rmtree(folder)
+    monkeypatch.setattr(Stepper, "step", stopping)
+    with pytest.raises(UserError, match="Stopped by SIGTERM at step 6"):
+        make(study, run)
+    make(study, run)
+    resumed = pd.read_csv(folder / "history.csv")["train_loss"].tolist()
+    assert resumed == pytest.approx(losses, rel=0.05)
+    # A real GPU adds in no fixed order.
+    assert IS_REAL or outputs(folder) == whole
+
+
+def test_explanations_and_word_scores_are_those_of_a_cpu(full, settings):
+    explained, scores = (
+        next(stage for stage in full.stages.values() if isinstance(stage, kind))
+        for kind in (Explained, WordScores)
+    )
+    study = copied(full, precision="fp32")
+
+    def made_on(device):
+        for stage in (explained, scores):
+            shutil.rmtree(study.folder(stage))
+        make(
+            plan(study.config.model_dump(exclude_unset=True) | {"device": device}),
+            explained,
+            scores,
+        )
+        table = pd.read_parquet(study.folder(scores) / "word_scores.parquet")
+        examples = study.summary(explained)["examples"]
+        weights = [found["weights"] for row in examples for found in row["explainers"].values()]
+        return np.concatenate([*table["attribution"], *table["attention"], *weights])
+
+    assert made_on("cuda") == pytest.approx(made_on("cpu"), abs=1e-3)
+
+
+@pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-4), ("auto", 0.02)])
+def test_predictions_are_those_of_a_cpu(precision, tolerance, finished, settings):
+    Path("new.txt").write_text("\n".join(text for text, _ in invented_rows(20, seed=5)))
+    run = finished.folder(run_of(finished, "one_shot", 0.5))
+    on_gpu, on_cpu = (
+        pd.read_csv(io.StringIO(command("predict", run, "new.txt", *options)))
+        for options in (["--device=cuda", f"--precision={precision}"], ["--device=cpu"])
+    )
+    pd.testing.assert_frame_equal(on_gpu, on_cpu, atol=tolerance, rtol=0)
+
+
+@only_simulated
+@pytest.mark.parametrize("graphs", [False, True])
+def test_no_step_waits_for_the_gpu(graphs, exercise, simulated_gpu):
+    run, waits = pruned(exercise(device="cuda", precision="bf16", graphs=graphs)), []
+    run.fit(lambda: waits.append(simulated_gpu.waits))
+    # An epoch is 6 ticks of training and 1 of validation.
+    assert len(set(waits[7:13])) == 1
+    assert waits[13] > waits[12]
+
+
+@only_simulated
+@pytest.mark.parametrize(
+    "error", [torch.OutOfMemoryError(), RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED")]
+)
+def test_out_of_memory_the_graphs_and_the_cache_go_before_the_batch_is_split(error, exercise):
+    run, emptied = exercise(device="cuda", graphs=True), []
+
+    def refuse_twice(*_):
+        emptied.append(torch.cuda.empty_cache.call_count)
+        if len(emptied) <= 2:
+            raise error
+
+    run.model.get_input_embeddings().register_forward_pre_hook(refuse_twice)
+    stepper = Stepper(run.state, run.mask, run.training)
+    stepper.step(run.train, np.arange(16), learning_rate=0.01)
+    # The whole batch, the whole batch without graphs, and its two halves.
+    assert emptied == [0, 1, 2, 2]
+
+
+def test_a_model_that_does_not_fit_at_all_gets_a_message(settings, monkeypatch):
+    def too_large(*_):
+        raise torch.OutOfMemoryError("CUDA out of memory. Tried to allocate 2 GiB")
+
+    monkeypatch.setattr(torch.nn.Module, "to", too_large)
+    with pytest.raises(UserError, match=r"no room for the model: .* 2 GiB\nAsk for a larger GPU"):
+        make(brief(settings, {}))

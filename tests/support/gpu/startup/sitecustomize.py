@@ -1,0 +1,14 @@
+"""Python runs this at its start. Only a process that can take a device pays for the simulation."""
+
+from contextlib import ExitStack
+
+from wrapt import when_imported
+
+_until_exit = ExitStack()
+
+
+@when_imported("winning_tickets.training.compute")
+def simulate(_module):
+    from tests.support.gpu.cuda import simulated_cuda
+
+    _until_exit.enter_context(simulated_cuda())
