@@ -1,6 +1,5 @@
 """The real command on a workstation with a GPU, simulated if need be, and with no hub."""
 
-
 from tests.support.gpu import GPU_ENVIRONMENT
 from winning_tickets.files import read_json
 

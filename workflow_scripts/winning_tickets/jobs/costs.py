@@ -25,6 +25,8 @@ _WORKER_MB = 600
 _ROOM_OVER_MEASURED_MEMORY = 1.25
 # Below this, a second run makes better use of a core than a second thread does.
 _SMALL_MODEL = 5e6
+# A CPU's time and memory grow in step with the tokens, so `check` need not try a larger batch.
+CHECKED_CPU_TOKENS = 4096
 
 
 @dataclass(frozen=True)
@@ -108,11 +110,10 @@ class RunCost:
             # The check resumed too, with a mask but without best weights, which are three copies.
             base = _ROOM_OVER_MEASURED_MEMORY * pace.memory_mb
             copies -= 6 + bool(run.mask)
-            batch_tokens = max(0, batch_tokens - pace.most_tokens)
+            batch_tokens = max(0, batch_tokens - pace.step_tokens)
         state = copies * 4 * self.model["parameters"]
         data = 4 * sum(self.tokens["tokens"].values()) + 100 * sum(self.tokens["rows"].values())
-        # A token keeps about one number for every 400 weights until the backward pass.
-        activations = 0 if gpu else 4 * batch_tokens * self.model["prunable_parameters"] / 400
+        activations = 0 if gpu else _activation_bytes(self.model, batch_tokens)
         return float(base + (state + data + activations) / 1e6)
 
     @property
@@ -155,8 +156,16 @@ def check_threads(study: Study, gpu: bool) -> int:
 
 def check_memory_mb(study: Study, gpu: bool) -> float:
     """For reading the data in one process, and for training the largest model in another."""
-    parameters: int = max((model["parameters"] for model in _fetched_models(study)), default=0)
-    return 2 * _BASE_MB + 20 * _raw_mb(study) + gpu * _CUDA_MB + 16 * 4 * parameters / 1e6
+    tokens, models = 0 if gpu else CHECKED_CPU_TOKENS, _fetched_models(study)
+    training = (10 * 4 * m["parameters"] + _activation_bytes(m, tokens) for m in models)
+    return float(
+        2 * _BASE_MB + 20 * _raw_mb(study) + gpu * _CUDA_MB + max(training, default=0) / 1e6
+    )
+
+
+def _activation_bytes(model: Json, tokens: int) -> float:
+    """A token keeps about one number for every 400 weights until the backward pass."""
+    return float(4 * tokens * model["prunable_parameters"] / 400)
 
 
 def _fetched_models(study: Study) -> list[Json]:

@@ -20,11 +20,10 @@ class Pace:
     # Of a batch of texts of typical length.
     step_seconds: float
     step_tokens: int
-    # Until the first steps are done, with any compiling.
+    # The whole trial's time, which stands for a run's loading and compiling.
     start_seconds: float
-    # The process's peak, and the largest batch that it covers, padding included.
+    # The peak of the process, not of the GPU.
     memory_mb: float
-    most_tokens: int
 
 
 def write_paces(study: Study, paces: dict[Pretrained, list[Pace]]) -> None:
@@ -37,5 +36,6 @@ def write_paces(study: Study, paces: dict[Pretrained, list[Pace]]) -> None:
 def read_paces(study: Study, model: Pretrained) -> list[Pace]:
     """Those that were measured with the study's `precision` and `cuda_graphs`."""
     path, config = study.results / CHECKED, study.config
-    paces = (Pace(**pace) for pace in (path.exists() and read_json(path).get(model.folder)) or [])
+    stored = read_json(path).get(model.folder, []) if path.exists() else []
+    paces = (Pace(**pace) for pace in stored)
     return [p for p in paces if (p.precision, p.graphs) == (config.precision, config.cuda_graphs)]

@@ -132,7 +132,6 @@ def _paces(study: Study, outcomes: Outcomes) -> list[Pace]:
             step_tokens=outcome.timing.step_tokens,
             start_seconds=outcome.seconds,
             memory_mb=outcome.timing.memory_mb,
-            most_tokens=outcome.timing.most_tokens,
         )
         for way, outcome in outcomes.items()
         if isinstance(outcome, Success)

@@ -10,6 +10,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from winning_tickets.jobs.costs import CHECKED_CPU_TOKENS
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.study.config import Training
@@ -39,7 +40,6 @@ class Timing:
     step_seconds: float
     step_texts: int
     step_tokens: int
-    most_tokens: int
     memory_mb: float
 
 
@@ -81,8 +81,10 @@ class Trial:
         stepper = Stepper(state, mask, self.training)
         state.model.train()
         lengths, size = self.examples.lengths, self.training.batch_size
+        is_gpu = compute.device.type == "cuda"
+        if not is_gpu:
+            size = min(size, max(1, int(CHECKED_CPU_TOKENS / lengths.mean())))
         typical = np.argsort(abs(lengths - lengths.mean()), kind="stable")[:size]
-        longest = np.argsort(lengths)[-size:]
 
         def seconds_for(steps: int, batch: Rows) -> float:
             start = time.perf_counter()
@@ -97,12 +99,13 @@ class Trial:
         seconds = seconds_for(1, typical)
         if steps := int(_SECONDS_TO_TIME / seconds):
             seconds = seconds_for(steps, typical) / steps
-        seconds_for(1, longest)
+        if is_gpu:
+            # The batch that needs most memory. A GPU that is too small says so now.
+            seconds_for(1, np.argsort(lengths)[-size:])
         return Timing(
             step_seconds=seconds,
             step_texts=len(typical),
             step_tokens=int(lengths[typical].sum()),
-            most_tokens=len(longest) * int(lengths.max()),
             memory_mb=resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000,
         )
 

@@ -22,7 +22,7 @@ from winning_tickets.training.device import claim_device
 from winning_tickets.training.trial import Timing, Trial
 
 # docs/cluster.md has what rounding and what faults come to.
-_LARGEST_DIFFERENCE = 0.3
+_LARGEST_DIFFERENCE = 0.2
 OUT_OF_TIME = "not tried to the end, for lack of time"
 
 
