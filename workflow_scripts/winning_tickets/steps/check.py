@@ -30,7 +30,7 @@ from winning_tickets.training.ways import OUT_OF_TIME, Job, Success, Way, attemp
 
 log = logging.getLogger(__name__)
 
-# Within the five minutes that a cluster's queue for short jobs often allows.
+# So that the job, with its start and its report, ends within five minutes.
 _SECONDS = 270
 _SAMPLED_ROWS = 10_000
 # The simplest first.
