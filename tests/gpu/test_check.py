@@ -26,10 +26,15 @@ from winning_tickets.training.ways import OUT_OF_TIME, Job, Way, attempt
 ALL_WAYS = ["plain", "CUDA graphs", "compiled", "CUDA graphs, compiled"]
 
 
+def in_this_process(job, way, _deadline):
+    outcome = ways._attempt(job, way, time.time())
+    return outcome if isinstance(outcome, str) else replace(outcome, memory_mb=80_000)
+
+
 @pytest.fixture
 def checked(settings, monkeypatch, caplog):
     monkeypatch.setattr(check, "_SECONDS", 10**6)
-    monkeypatch.setattr(check, "attempt", lambda job, way, _: ways._attempt(job, way, time.time()))
+    monkeypatch.setattr(check, "attempt", in_this_process)
     monkeypatch.setattr(trial, "_SECONDS_TO_TIME", 0)
     caplog.set_level(logging.INFO)
 
@@ -65,13 +70,12 @@ def test_each_way_that_applies_is_tried(family, edits, expected, checked, tiny_m
 @pytest.mark.gpu
 @only_simulated
 def test_the_fastest_way_is_advised_and_corrects_the_estimates(checked, monkeypatch, caplog):
-    timing, seconds = trial.Trial.timing, {Way(): 9, Way(graphs=True): 5}
+    timing = trial.Trial.timing
 
     def timed(self, compute):
-        step_seconds = seconds.get(
-            (compute.graphs, compute.compiled), 4.9 + 4 * (not compute.graphs)
-        )
-        return replace(timing(self, compute), step_seconds=step_seconds, memory_mb=80_000)
+        # Compiling gains too little to be told from noise.
+        seconds = (5 if compute.graphs else 9) - 0.1 * compute.compiled
+        return replace(timing(self, compute), step_seconds=seconds)
 
     monkeypatch.setattr(trial.Trial, "timing", timed)
     study = checked(cuda_graphs=True, compile=False)
@@ -89,7 +93,11 @@ def test_a_way_that_trains_wrongly_is_not_advised_and_fails_a_study_that_uses_it
     checked, monkeypatch, caplog
 ):
     replay, first = Graphs.replay, {}
-    monkeypatch.setattr(Graphs, "replay", lambda own, new: replay(own, first.setdefault(own, new)))
+
+    def on_stale_inputs(graphs, work, inputs):
+        return replay(graphs, work, first.setdefault(graphs, inputs))
+
+    monkeypatch.setattr(Graphs, "replay", on_stale_inputs)
     checked(cuda_graphs=False)
     assert ways_that_work(caplog.text) == ["plain", "compiled"]
     assert "Use `cuda_graphs: false`" in caplog.text

@@ -53,19 +53,20 @@ def test_numpy_cannot_read_the_device():
 
 def test_a_graph_follows_its_tensors_and_not_python_s_numbers():
     total, factor = torch.zeros(1, device="cuda"), [2]
-    graphs = Graphs(lambda inputs: total.add_(inputs["value"] * factor[0]))
+    graphs = Graphs()
     for value in (1.0, 10.0, 100.0):
-        graphs.replay({"value": torch.tensor([value], device="cuda")})
+        inputs = {"value": torch.tensor([value], device="cuda")}
+        graphs.replay(lambda inputs: total.add_(inputs["value"] * factor[0]), inputs)
         factor[0] += 1
     # The first call only notes the shape. The second is captured with a factor of 3.
     assert total.item() == 330
 
 
 def test_a_graph_cannot_wait_for_the_host():
-    graphs, inputs = Graphs(lambda x: x["value"].item()), {"value": torch.ones(1, device="cuda")}
-    graphs.replay(inputs)
+    graphs, call = Graphs(), (lambda x: x["value"].item(), {"value": torch.ones(1, device="cuda")})
+    graphs.replay(*call)
     with pytest.raises(RuntimeError, match="when stream is capturing"):
-        graphs.replay(inputs)
+        graphs.replay(*call)
 
 
 def test_autocast_and_random_numbers_are_the_device_s_own():

@@ -6,6 +6,7 @@ from tests.support.studies import edited, plan, run_of
 from winning_tickets.jobs import slurm
 from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.launch import Launch
+from winning_tickets.jobs.paces import Pace
 from winning_tickets.jobs.requests import (
     preparing_amounts,
     preparing_place,
@@ -39,6 +40,18 @@ def test_a_site_s_own_amounts_replace_the_estimate_and_grow_up_to_its_limit():
     assert [(r["runtime"], r["mem_mb"]) for r in requests] == [(30, 1000), (60, 1500), (100, 2250)]
 
 
+@pytest.mark.parametrize(("rows", "compiles"), [(10_000, False), (1_000_000, True)])
+def test_a_run_is_compiled_if_the_check_found_that_to_repay_its_time(rows, compiles):
+    run = run_of(plan({"data": {"path": "demo"}}), "dense")
+    sizes = {"train": rows, "validation": 0, "test": 0}
+    tokens = {"rows": sizes, "tokens": {name: 20 * n for name, n in sizes.items()}}
+    plain = Pace("auto", True, False, True, 0.02, 4800, start_seconds=10, memory_mb=3000)
+    paces = [plain, replace(plain, compiled=True, step_seconds=0.015, start_seconds=50)]
+    cost = RunCost(run, BERT, tokens, compile=True, paces=paces)
+    assert cost.compiles == compiles
+    assert [replace(cost, compile=asked).compiles for asked in (False, "always")] == [False, True]
+
+
 def test_only_training_on_a_gpu_asks_for_one():
     site = {"account": 42, "gpu_type": "a100", "train": {"partition": "big", "qos": "long"}}
     on_gpu = request(site=site)
@@ -47,6 +60,13 @@ def test_only_training_on_a_gpu_asks_for_one():
     preparing = preparing_place(Launch(plan({"data": {"path": "demo"}}), Site(**site)))
     assert preparing == {"slurm_account": "42"}
     assert not {"gpu", "gpu_model"} & request(site=site, device="cpu").keys()
+
+
+def test_a_queue_s_constraint_replaces_the_site_s():
+    site = {"constraint": "avx512", "train": {"constraint": "a100|h100"}}
+    assert request(site=site)["constraint"] == "a100|h100"
+    preparing = preparing_place(Launch(plan({"data": {"path": "demo"}}), Site(**site)))
+    assert preparing == {"constraint": "avx512"}
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,8 @@ import socket
 import time
 from collections.abc import Iterator
 from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pandas as pd
 import psutil
@@ -20,7 +22,7 @@ from winning_tickets.jobs.paces import Pace, write_paces
 from winning_tickets.labels import in_order
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import SOURCES
-from winning_tickets.study.stages import PRETRAINED
+from winning_tickets.study.stages import PRETRAINED, STATE
 from winning_tickets.training.compute import Compute
 from winning_tickets.training.environment import library_versions
 from winning_tickets.training.packed import can_pack
@@ -46,7 +48,9 @@ def main(launch: Launch) -> None:
     study = launch.study
     _report_node(study)
     configured = Way(study.config.cuda_graphs, bool(study.config.compile))
-    models = _try_all_ways(launch, configured, deadline)
+    # On the disk that runs save to.
+    with TemporaryDirectory(prefix=".check-", dir=study.results) as folder:
+        models = _try_all_ways(launch, configured, Path(folder, STATE), deadline)
     for name, outcomes in models.items():
         log.info("%s\n%s", name, "\n".join(_table(outcomes)))
     write_paces(study, {study.models[n]: _paces(study, o) for n, o in models.items()})
@@ -64,7 +68,9 @@ def _report_node(study: Study) -> None:
         raise UserError("Set `results` to a folder that the compute nodes share with this one.")
 
 
-def _try_all_ways(launch: Launch, configured: Way, deadline: float) -> dict[str, Outcomes]:
+def _try_all_ways(
+    launch: Launch, configured: Way, state_file: Path, deadline: float
+) -> dict[str, Outcomes]:
     """By model. The plain way goes first and the study's own next, in case time runs out."""
     table, _ = read_labelled(launch.study.splits.files)
     classes = in_order(table["label"].unique())
@@ -77,7 +83,7 @@ def _try_all_ways(launch: Launch, configured: Way, deadline: float) -> dict[str,
             outcomes[way] = OUT_OF_TIME
             continue
         if name not in jobs:
-            jobs[name] = _job(launch, name, table, classes)
+            jobs[name] = _job(launch, name, table, classes, state_file)
         usable = _usable_part(way, jobs[name], outcomes.get(Way()))
         if usable not in outcomes:
             log.info("Trying %s: %s", name, usable)
@@ -86,12 +92,14 @@ def _try_all_ways(launch: Launch, configured: Way, deadline: float) -> dict[str,
     return models
 
 
-def _job(launch: Launch, name: str, table: pd.DataFrame, classes: list[str]) -> Job:
+def _job(
+    launch: Launch, name: str, table: pd.DataFrame, classes: list[str], state_file: Path
+) -> Job:
     study, config, model = launch.study, launch.study.config, launch.study.models[name]
     training = next(point.run.training for point in study.baselines if point.model == name)
     folder = study.folder(model) / PRETRAINED
     examples = Tokenizer(folder).encode(table, classes, training.max_length)
-    trial = Trial(folder, len(classes), examples, training, study.results)
+    trial = Trial(folder, len(classes), examples, training, state_file)
     on_a_cpu = trial.weight_changes(Compute(torch.device("cpu")), resumes=False)
     threads = training_threads(study.summary(model), launch.expects_gpu)
     return Job(trial, on_a_cpu, config.device, config.precision, launch.on_cluster, threads)
@@ -118,7 +126,7 @@ def _table(outcomes: Outcomes) -> Iterator[str]:
             yield f"  {way!s:<22}{outcome}"
         elif way == (outcome.compute.graphs, outcome.compute.compiled):
             timing = outcome.timing
-            speed, gb = timing.step_texts / timing.step_seconds, timing.memory_mb / 1000
+            speed, gb = timing.step_texts / timing.step_seconds, outcome.memory_mb / 1000
             yield f"  {way!s:<22}{speed:>9,.0f}{gb:>7.1f} GB  {outcome.difference:.1%}"
 
 
@@ -131,7 +139,7 @@ def _paces(study: Study, outcomes: Outcomes) -> list[Pace]:
             step_seconds=outcome.timing.step_seconds,
             step_tokens=outcome.timing.step_tokens,
             start_seconds=outcome.seconds,
-            memory_mb=outcome.timing.memory_mb,
+            memory_mb=outcome.memory_mb,
         )
         for way, outcome in outcomes.items()
         if isinstance(outcome, Success)

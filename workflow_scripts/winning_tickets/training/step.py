@@ -1,7 +1,5 @@
 """One step of training under a mask."""
 
-import logging
-
 import torch
 from torch import Tensor
 from torch.nn.functional import cross_entropy
@@ -13,8 +11,6 @@ from winning_tickets.training.compute import Tensors
 from winning_tickets.training.examples import Examples, Rows
 from winning_tickets.training.graphs import Graphs
 from winning_tickets.training.state import TrainingState
-
-log = logging.getLogger(__name__)
 
 
 class Stepper:
@@ -29,9 +25,9 @@ class Stepper:
         self._kept = [torch.empty_like(weight) for weight in self._masked.values()]
         self.prune(mask)
         # Stock models wait for the host in mid-step, which a graph cannot do.
-        can_replay = state.compute.graphs and self.classifier.is_packed
-        self._graphs = Graphs(self._whole_step) if can_replay else None
-        self.classifier.release_spare_memory = self._drop_graphs
+        self._graphs = Graphs() if state.compute.graphs and self.classifier.is_packed else None
+        if self._graphs:
+            self.classifier.release_spare_memory = self._graphs.drop
 
     @torch.no_grad()
     def prune(self, mask: Mask) -> None:
@@ -51,15 +47,14 @@ class Stepper:
             return torch.stack([self._backward(part, len(batch)) for part in inputs]).sum()
 
         self.state.set_learning_rate(learning_rate)
-        if not (self._graphs and self._graphs.replay(self.classifier.inputs(examples, batch))):
+        if not self._replays(examples, batch):
             self._update(self.classifier.in_parts(accumulate, examples, batch))
         self.state.step += 1
 
-    def _drop_graphs(self) -> bool:
-        graphs, self._graphs = self._graphs, None
-        if graphs:
-            log.warning("Out of GPU memory. Going on without CUDA graphs")
-        return graphs is not None
+    def _replays(self, examples: Examples, batch: Rows) -> bool:
+        if not self._graphs:
+            return False
+        return self._graphs.replay(self._whole_step, self.classifier.inputs(examples, batch))
 
     def _whole_step(self, inputs: Tensors) -> None:
         self._update(self._backward(inputs, len(inputs["labels"])))

@@ -1,10 +1,8 @@
 """A short training of a study's model, which shows whether a device trains right, and how fast."""
 
-import resource
 import time
 from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 import torch
@@ -14,7 +12,6 @@ from winning_tickets.jobs.costs import CHECKED_CPU_TOKENS
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.study.config import Training
-from winning_tickets.study.stages import STATE
 from winning_tickets.training.compute import Compute
 from winning_tickets.training.examples import Examples, Rows
 from winning_tickets.training.loop import learning_rate
@@ -40,7 +37,6 @@ class Timing:
     step_seconds: float
     step_texts: int
     step_tokens: int
-    memory_mb: float
 
 
 @dataclass(frozen=True)
@@ -49,8 +45,7 @@ class Trial:
     classes: int
     examples: Examples
     training: Training
-    # The state is saved here, on the disk that runs use.
-    results: Path
+    state_file: Path
 
     def weight_changes(self, compute: Compute, resumes: bool) -> NDArray[np.float32]:
         """What each of some steps without dropout does to a fixed sample of the weights."""
@@ -61,11 +56,10 @@ class Trial:
         schedule = self.training.model_copy(update={"learning_rate": _LEARNING_RATE})
         for step, batch in enumerate(batches):
             if resumes and step == _STEPS // 2:
-                with TemporaryDirectory(prefix=".check-", dir=self.results) as folder:
-                    state.save(Path(folder, STATE))
-                    del state, stepper
-                    state, mask = self._start(compute)
-                    state.restore(Path(folder, STATE))
+                state.save(self.state_file)
+                del state, stepper
+                state, mask = self._start(compute)
+                state.restore(self.state_file)
                 stepper = Stepper(state, mask, self.training)
             state.model.eval()
             stepper.step(examples, batch, learning_rate(state.step, _STEPS, schedule))
@@ -102,12 +96,7 @@ class Trial:
         if is_gpu:
             # The batch that needs most memory. A GPU that is too small says so now.
             seconds_for(1, np.argsort(lengths)[-size:])
-        return Timing(
-            step_seconds=seconds,
-            step_texts=len(typical),
-            step_tokens=int(lengths[typical].sum()),
-            memory_mb=resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000,
-        )
+        return Timing(seconds, len(typical), int(lengths[typical].sum()))
 
     def _start(self, compute: Compute) -> tuple[TrainingState, Mask]:
         model = initial_model(self.pretrained, self.classes, 0, self.examples.vocabulary.pad_id)

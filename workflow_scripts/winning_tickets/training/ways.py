@@ -6,13 +6,15 @@ A fault of CUDA's can crash a process or spoil its later work, and must not take
 import math
 import signal
 import time
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import Future, ProcessPoolExecutor, wait
 from concurrent.futures.process import BrokenProcessPool
-from dataclasses import dataclass
-from multiprocessing import get_context
-from typing import NamedTuple
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from multiprocessing import active_children, get_context
+from typing import Any, NamedTuple
 
 import numpy as np
+import psutil
 import torch
 from numpy.typing import NDArray
 
@@ -55,6 +57,7 @@ class Success:
     # Of the changes to the weights, relative to a CPU's changes in fp32.
     difference: float
     seconds: float
+    memory_mb: float = 0.0
 
 
 def attempt(job: Job, way: Way, deadline: float) -> Success | str:
@@ -62,10 +65,23 @@ def attempt(job: Job, way: Way, deadline: float) -> Success | str:
     if (seconds := math.ceil(deadline - time.time())) <= 0:
         return OUT_OF_TIME
     with ProcessPoolExecutor(1, get_context("spawn"), signal.alarm, (seconds,)) as process:
+        running = process.submit(_attempt, job, way, time.time())
+        memory_mb = _peak_memory_mb(running)
         try:
-            return process.submit(_attempt, job, way, time.time()).result()
+            outcome = running.result()
         except BrokenProcessPool:
             return OUT_OF_TIME if time.time() >= deadline else "its process crashed or was killed"
+    return outcome if isinstance(outcome, str) else replace(outcome, memory_mb=memory_mb)
+
+
+def _peak_memory_mb(running: Future[Any]) -> float:
+    """Watched from outside, since the kernel's own record of a process starts at its parent's."""
+    peak = 0
+    while wait([running], timeout=0.02).not_done:
+        with suppress(psutil.NoSuchProcess):
+            sizes = (psutil.Process(child.pid).memory_info().rss for child in active_children())
+            peak = max([peak, *sizes])
+    return peak / 1e6
 
 
 def _attempt(job: Job, way: Way, started_at: float) -> Success | str:
