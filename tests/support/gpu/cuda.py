@@ -58,7 +58,16 @@ def _cuda_functions(gpu):
         "max_memory_reserved": 10**9,
     }
     without_effect = ["init", "set_device", "empty_cache", "graph_pool_handle"]
-    without_effect += ["Stream", "current_stream", "set_stream"]
+    without_effect += ["current_stream", "set_stream"]
+
+    # Classes, since transformers names them in type annotations.
+    class CUDAGraph(Graph):
+        def __init__(self):
+            super().__init__(gpu)
+
+    class Stream(Mock):
+        pass
+
     return {
         **{name: Mock(return_value=answer) for name, answer in answers.items()},
         **{name: Mock() for name in without_effect},
@@ -66,7 +75,8 @@ def _cuda_functions(gpu):
         "manual_seed_all": gpu.random.manual_seed,
         "get_rng_state": lambda *_: gpu.random.get_state(),
         "set_rng_state": lambda state, *_: gpu.random.set_state(state),
-        "CUDAGraph": lambda: Graph(gpu),
+        "CUDAGraph": CUDAGraph,
+        "Stream": Stream,
         "graph": Graph.capture,
         "is_current_stream_capturing": lambda: gpu.graph is not None,
     }
