@@ -26,7 +26,8 @@ def preparing_place(launch: Launch) -> Resources:
 
 
 def training_place(launch: Launch) -> Resources:
-    if not launch.expects_gpu:
+    """The names depend on the config alone, since rules are declared before GPUs are counted."""
+    if launch.study.config.device == "cpu":
         return _place(launch, launch.site.train)
     gpu_type = launch.site.gpu_type
     if gpu_type and not re.fullmatch(r"[\w.]+", gpu_type, re.ASCII):
