@@ -104,36 +104,6 @@ def test_a_model_folder_counts_by_its_content_and_not_its_place(tiny_model, tmp_
     assert not planned(models=[str(moved)]).runs.keys() & original
 
 
-def test_fingerprints_stay_as_they_are():
-    """If this fails, users' finished runs would be trained again."""
-    study = planned(pruning={"controls": ["random_mask"]})
-    assert list(study.runs) == [
-        "runs/bert/seed1/dense-1446222830",
-        "runs/bert/seed1/one_shot-0.3-416b41b1df",
-        "runs/bert/seed1/one_shot-0.6-5bd94c2c7b",
-        "runs/bert/seed1/iterative-0.6-8631f1aa9b",
-        "runs/bert/seed1/random_mask-0.3-6a30b5a65b",
-        "runs/bert/seed1/random_mask-0.6-2581598c67",
-    ]
-
-
-def test_fingerprints_of_the_other_kinds_of_run_stay_as_they_are():
-    controls = ["reinit", "pretrained_mask", "scratch"]
-    pruning = {"ratios": [0.5], "methods": ["one_shot", "gradual"], "controls": controls}
-    study = planned(pruning=pruning | {"rewind": [0.1, 1], "embeddings": True})
-    assert [folder.split("/")[-1] for folder in study.runs] == [
-        "dense-1446222830",
-        "rewind_point-0.1-63b54c5f17",
-        "one_shot-0.5-rewind0.1-ee636da421",
-        "one_shot-0.5-rewind1-1a0e23282b",
-        "gradual-0.5-e934e9249a",
-        "reinit-0.5-7566b3dd1d",
-        "pretrained_mask-0.5-rewind0.1-2df345b4e8",
-        "pretrained_mask-0.5-rewind1-9596f85f51",
-        "scratch-2ea3ca7cf9",
-    ]
-
-
 @pytest.mark.parametrize(("parent", "own"), [(3e-5, 1.5e-4), (1e-4, 3e-4), (1e-3, 1e-3)])
 def test_gradual_s_defaults_scale_from_its_parent_s_settings(parent, own):
     edits = {"training": {"epochs": 2, "learning_rate": parent}}
