@@ -5,13 +5,15 @@ import re
 import shlex
 import sys
 
+from snakemake_interface_logger_plugins.common import LogEvent
+
 from winning_tickets.errors import exit_on_user_error
 from winning_tickets.jobs import executor, requests
 from winning_tickets.jobs.controller import CHECK_LOG, Controller
 from winning_tickets.jobs.costs import check_threads, cleaning_threads, job_cost
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.study.sources import DEMO
-from winning_tickets.study.stages import VIEW_FILES
+from winning_tickets.study.stages import CARD_FILES, TOKEN_CARD, VIEW_FILES
 
 with exit_on_user_error():
     if workflow.is_main_process:
@@ -19,6 +21,16 @@ with exit_on_user_error():
         executor.use_for_slurm()
     else:
         controller = Controller(Launch.inherited())
+
+
+def warn_after_each_job(record):
+    if getattr(record, "event", None) == LogEvent.JOB_FINISHED:
+        controller.print_new_warnings()
+    return True
+
+
+if workflow.is_main_process:
+    logger.addFilter(warn_after_each_job)
 
 # Even when it is quiet, Snakemake says several lines of each job beside its count of steps.
 CHATTER = re.compile(r"Select jobs|Execute \d+ jobs|Touching output|Finished jobid|Rules claiming")

@@ -23,19 +23,6 @@ rule split:
         "{STEP} split {log:q} {wildcards.folder}"
 
 
-rule warn_of_few_rows:
-    input:
-        study.marker(study.splits),
-    output:
-        stamped("rows"),
-    log:
-        RESULTS / "logs/warn_of_few_rows.log",
-    priority: BEFORE_TRAINING + 1
-    localrule: True
-    shell:
-        "{STEP} warn_of_few_rows {log:q}"
-
-
 rule clean_text:
     input:
         made_from(lambda cleaned: cleaned.inputs),
@@ -93,6 +80,19 @@ rule view_cleaned:
     localrule: True
     shell:
         "{STEP} view_cleaned {log:q}"
+
+
+rule view_tokens:
+    input:
+        markers(study.tokens.values()),
+    output:
+        [RESULTS / TOKEN_CARD / file for file in CARD_FILES],
+        stamped("tokens"),
+    log:
+        RESULTS / "logs/view_tokens.log",
+    localrule: True
+    shell:
+        "{STEP} view_tokens {log:q}"
 
 
 rule splits:

@@ -6,18 +6,7 @@ from uuid import uuid4
 EVERYTHING = f".snakemake/partial-{uuid4()}"
 
 
-def without_a_lock(_wildcards):
-    """As --nolock does, which a Snakefile cannot set.
-
-    An empty lock would not do: in releasing it, Snakemake deletes every other start's too.
-    """
-    workflow.persistence.lock = workflow.persistence.noop
-    return []
-
-
 rule publish_partial:
-    input:
-        without_a_lock,
     output:
         temp(touch(EVERYTHING)),
     log:

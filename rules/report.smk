@@ -3,8 +3,6 @@
 from winning_tickets.study import exhibits
 
 WANTED = exhibits.wanted_parts(study)
-# Rows that are split already were counted at the start.
-ROWS_COUNTED = rules.warn_of_few_rows.output if is_new(study.splits) else []
 
 
 report: "report.rst"
@@ -81,7 +79,6 @@ rule baselines:
 
 rule tickets:
     input:
-        ROWS_COUNTED,
         published("tickets"),
 
 
@@ -102,15 +99,14 @@ rule stability:
 
 rule figures:
     input:
-        ROWS_COUNTED,
         published(*WANTED),
 
 
 rule report:
     input:
-        ROWS_COUNTED,
         rules.write_report.input,
         rules.write_report.output,
 
 
-EVERYTHING = [rules.splits.input, rules.cleaned.input, rules.figures.input, rules.report.input]
+DATA_VIEWS = [rules.splits.input, rules.cleaned.input, rules.view_tokens.output]
+EVERYTHING = [DATA_VIEWS, rules.figures.input, rules.report.input]

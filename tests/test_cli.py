@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from tests.support.command import command
+from tests.support.command import command, refusal
 from tests.support.studies import edited, plan, run_of, write_yaml
 from winning_tickets.files import write_bytes, write_json
 from winning_tickets.jobs import slurm
@@ -113,25 +113,24 @@ def test_clean_deletes_only_when_told_and_only_what_the_product_wrote(finished_s
     command("clean", "--yes")
     assert not dropped.exists()
     assert list(noted.iterdir()) == own[:1]
+    lock = Path("results/.lock")
     kept = [own[1].parent, backup, *map(study.folder, study.stages.values())]
-    assert {p for p in before if set(p.parents) & set(kept)} | {own[0]} == set(stored_files())
+    assert {p for p in before if set(p.parents) & set(kept)} | {own[0], lock} == set(stored_files())
 
 
 def test_clean_frees_the_data_and_model_of_another_study_whole(finished_settings):
     configure(finished_settings, models=["bert"], split={"seed": 1})
     command("clean", "--yes")
-    assert list(Path("results").iterdir()) == []
+    assert [path.name for path in Path("results").iterdir()] == [".lock"]
 
 
-def test_clean_leaves_a_folder_in_which_a_job_is_at_work(finished_settings):
+def test_clean_deletes_nothing_while_a_job_has_outlived_its_start(finished_settings):
     old = plan(finished_settings)
-    busy = old.folder(run_of(old, "dense"))
+    busy = old.folder(run_of(old, "one_shot", 0.5))
     configure(finished_settings, seeds=[2])
     with FileLock(busy / ".lock"):
-        command("clean", "--yes")
-    assert list(Path("results").glob("runs/*/*/*/model.safetensors")) == [
-        busy / "model.safetensors"
-    ]
+        assert f"A job in {busy} has not ended" in refusal("clean", "--yes")
+    assert len(list(Path("results").glob("runs/*/*/*/model.safetensors"))) == len(old.runs)
 
 
 def test_clean_keeps_the_weights_that_are_pruned_from(finished_settings):

@@ -1,7 +1,17 @@
 import numpy as np
+import pandas as pd
 import pytest
 
-from winning_tickets.analysis.paired import paired_difference
+from winning_tickets.analysis.paired import compare, paired_difference
+from winning_tickets.errors import UserError
+
+
+def test_rows_are_joined_by_id_and_must_line_up():
+    run = pd.DataFrame({"label": ["a", "b", "b"], "right": [1, 0, 1]}, index=[3, 5, 8])
+    assert compare([run], [run[::-1]]) == compare([run], [run])
+    for other in (run[:2], run.set_axis([3, 5, 9]), run.assign(label="a")):
+        with pytest.raises(UserError, match="differ in their rows or labels"):
+            compare([run], [other])
 
 
 def test_runs_that_agree_on_few_rows_are_not_proved_equal():

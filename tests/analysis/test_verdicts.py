@@ -4,11 +4,12 @@ import pytest
 
 from winning_tickets.analysis.paired import Difference, paired_difference
 from winning_tickets.analysis.verdicts import (
-    has_collapsed,
+    fallen_recalls,
     is_within_one_sd,
     sparsest_match,
     verdict,
 )
+from winning_tickets.confusion import has_collapsed
 
 
 def share_of_matches(loss, rows, seeds, of_seeds, of_rows, studies=600):
@@ -20,7 +21,7 @@ def share_of_matches(loss, rows, seeds, of_seeds, of_rows, studies=600):
         draw = random.uniform(size=(rows, seeds))
         # Apart from the lean, which is the expected gain, they disagree on 6% of the rows.
         gains = 1.0 * (draw < 0.03 + lean.clip(0)) - (draw > 0.97 + lean.clip(None, 0))
-        return verdict(paired_difference(gains), 0.01, seeds, parent_collapsed=False)
+        return verdict(paired_difference(gains), 0.01, seeds, collapsed=False)
 
     return np.mean([judge() == "matches" for _ in range(studies)])
 
@@ -50,11 +51,39 @@ def test_verdicts(lower, upper, seeds, collapsed, expected):
     assert verdict(Difference(0, lower, upper), 0.01, seeds, collapsed) == expected
 
 
-@pytest.mark.parametrize(("right", "collapsed"), [(700, True), (702, True), (750, False)])
-def test_a_parent_must_clearly_beat_the_majority_class(right, collapsed):
-    labels = np.repeat(["common", "rare"], [700, 300])
-    parent = pd.DataFrame({"label": labels, "right": 1 * (np.arange(1000) < right)})
-    assert has_collapsed(parent) == collapsed
+@pytest.mark.parametrize(
+    ("confusion", "collapsed"),
+    [
+        ([[984, 0], [16, 0]], True),
+        ([[0, 50], [0, 50]], True),
+        ([[26, 24], [24, 26]], True),
+        ([[30, 0, 0], [30, 0, 0], [40, 0, 0]], True),
+        # Less accurate than naming the common class, with an MCC of 0.62.
+        ([[179, 11], [1, 9]], False),
+        ([[40, 10], [10, 40]], False),
+    ],
+)
+def test_collapse_is_not_fooled_by_imbalance(confusion, collapsed):
+    assert has_collapsed(confusion) == collapsed
+
+
+@pytest.mark.parametrize("shares", [[0.5, 0.5], [0.95, 0.05], [0.6, 0.3, 0.1]])
+def test_a_model_that_guesses_seldom_passes(shares):
+    cells = np.random.RandomState(0).multinomial(1000, np.outer(shares, shares).ravel(), 2000)
+    passed = [not has_collapsed(c.reshape(len(shares), -1).tolist()) for c in cells]
+    assert 0.02 < np.mean(passed) < 0.08
+
+
+def test_a_class_is_named_only_if_its_recall_fell_clearly():
+    def found(**rows):
+        right = np.concatenate([np.arange(20) < count for count in rows.values()])
+        return pd.DataFrame({"label": np.repeat(list(rows), 20), "right": 1 * right})
+
+    runs, parents = (
+        [found(same=18, slight=17, rare=2)] * 2,
+        [found(same=18, slight=18, rare=18)] * 2,
+    )
+    assert fallen_recalls(runs, parents) == ["rare (from 0.90 to 0.10)"]
 
 
 def test_the_sparsest_match_stands_below_the_first_miss():

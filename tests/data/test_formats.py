@@ -28,6 +28,13 @@ def workbook(**sheets):
     return file.getvalue()
 
 
+def with_a_far_cell():
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active["A1"] = book.active["XFD1048576"] = "text"
+    book.save(file)
+    return file.getvalue()
+
+
 def json_lines(table):
     return table.to_json(orient="records", lines=True).encode()
 
@@ -102,8 +109,11 @@ def test_a_sheet_is_chosen_by_name():
         ("json", b'[{"text": "a", "label": 1},\n\n{"text"}]', {}, "Line 3 is not valid JSON"),
         ("jsonl", b'{"text": "a", "label": [1, 2]}\n', {}, "Line 1 has a list in column 1"),
         ("jsonl", b'{"text": "%s", "label": 1}' % (b"a" * 1_000_001), {}, "Line 1 has a text of"),
+        ("jsonl", b'{"text": "a", "label": %s}' % (b"1" * 5000), {}, "data.jsonl: Line 1 has"),
+        ("jsonl", b'{"text": "a"}\n{"m": %s}' % (b"[" * 100_000), {}, "Line 2 has lists or"),
+        ("xlsx", with_a_far_cell(), {}, "stray cell far from its table, at XFD1048576"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_what_is_broken_or_ambiguous_is_refused(ending, content, settings, message):
     with pytest.raises(UserError, match=re.escape(message)):

@@ -84,7 +84,7 @@ def test_a_split_that_is_not_ready_made_is_drawn_from_the_training_rows():
     ("test", "message"),
     [
         ([*HELD_OUT, ("a", "c2")], "'c2' (line 5 of test.csv) has 0 distinct text(s) to train on"),
-        ([("a", ""), ("b", "")], "data.path.test: its rows"),
+        ([("a", ""), ("b", "")], "data.path.test: The test file has no labels"),
     ],
 )
 def test_a_ready_made_split_that_cannot_be_scored_is_refused(test, message):

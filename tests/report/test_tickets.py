@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.metrics import confusion_matrix
 
 from tests.support.studies import edited, plan
 from winning_tickets.files import write_json
@@ -22,15 +23,23 @@ STUDY = {
 def judged(finished, settings):
     template = finished.summary(finished.baselines[0].run)
 
-    def judged(accuracy, **edits):
-        """`accuracy` is a function of a run and a split."""
+    def judged(accuracy, predict=None, **edits):
+        """`accuracy` and `predict` are functions of a run and a split."""
+        predict = predict or (lambda run, split: predictions(split, accuracy(run, split)))
         study = plan(edited(STUDY, edits))
         for place, run in enumerate(study.runs.values()):
             size = 67e6 if run.tokens.model.name == "distilbert" else 110e6
             metrics = {"accuracy": accuracy(run, "test"), "sparsity": run.sparsity}
             metrics |= {"parameters": int(size), "parameters_left": int(size - 85e6 * run.sparsity)}
-            write_json(study.marker(run), template | metrics | {"steps": run.training.epochs})
-            rows = pd.concat(predictions(s, accuracy(run, s)) for s in ("validation", "test"))
+            tables = {split: predict(run, split) for split in ("validation", "test")}
+            confusion, on_validation = (
+                confusion_matrix(tables[s]["label"], tables[s]["prediction"]).tolist()
+                for s in ("test", "validation")
+            )
+            metrics |= {"confusion": confusion, "steps": run.training.epochs}
+            metrics |= {"validation": template["validation"] | {"confusion": on_validation}}
+            write_json(study.marker(run), template | metrics)
+            rows = pd.concat(tables.values())
             shuffled = rows.sample(frac=1, random_state=place)
             shuffled.to_parquet(study.folder(run) / "predictions.parquet")
         runs = runs_table(study)
@@ -102,12 +111,36 @@ def test_one_seed_never_matches(judged):
     assert "one seed cannot show a match" in text
 
 
-@pytest.mark.parametrize("where", ["validation", "test"])
-def test_nothing_matches_a_parent_that_has_collapsed(where, judged):
-    tickets, text = judged(lambda run, split: 0.5 if (run.seed, split) == (2, where) else 0.9)
-    assert set(tickets["verdict"]) == {"undecided"}
+def collapsing_on(where):
+    return lambda run, split: 0.5 if (run.seed, split) == (2, where) else 0.9
+
+
+def test_nothing_matches_a_parent_that_has_collapsed(judged):
+    tickets, text = judged(collapsing_on("validation"))
+    assert set(tickets["verdict"]) == set(tickets["validation_verdict"]) == {"undecided"}
     assert "export" not in text
-    assert "Warning: a dense parent of bert, light cleaning, has collapsed" in text
+    assert "its dense parent has collapsed" in text
+
+
+def test_a_collapse_on_the_test_rows_spoils_their_verdict_but_not_the_choice(judged):
+    tickets, text = judged(collapsing_on("test"))
+    assert tickets.loc["one_shot", "sparsest_match"].tolist() == [False, False, True]
+    assert set(tickets["verdict"]) == {"undecided"}
+    assert "on the test rows it has collapsed" in text
+
+
+def test_losing_a_rare_class_is_no_match_and_a_fall_in_its_recall_is_named(judged):
+    def predict(run, split):
+        place, found = np.arange(ROWS), {0: 30, 0.5: 10}.get(run.sparsity, 0)
+        names = np.array(["common", "rare"])
+        rare = {"label": names[1 * (place < 32)], "prediction": names[1 * (place < found)]}
+        return predictions(split, 1).assign(**rare)
+
+    tickets, text = judged(lambda *_: 0.99, predict, margin=0.05)
+    assert tickets.loc["one_shot", "verdict"].tolist() == ["matches", "undecided", "undecided"]
+    assert tickets.loc["one_shot", "collapsed"].tolist() == [False, True, True]
+    assert "50% sparsity (one-shot) is the sparsest" in text
+    assert "Its recall fell clearly for: rare (from 0.94 to 0.31)" in text
 
 
 def test_an_answer_without_a_match_says_how_near_it_came(judged):

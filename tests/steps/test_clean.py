@@ -125,3 +125,17 @@ def test_without_jamspell_the_message_says_how_to_build_it(monkeypatch):
     monkeypatch.setattr(jamspell_model, "find_spec", lambda _: None)
     with pytest.raises(UserError, match="make jamspell"):
         cleaned_with(["jamspell"], TRAIN)
+
+
+def test_no_negated_twin_of_a_test_text_is_trained_on():
+    # Only the cleaning makes the first text equal to the test text.
+    train = [("I like cats @ann", "positive"), ("I don't like soup", "negative"), *VERDICTS[:2]]
+    test = [("I like cats @bob", "positive"), ("I do not like soup", "negative")]
+    _, splits = cleaned_with(["light", "add_negated"], train, test)
+    assert sorted(splits["train"]["id"]) == [-4, -3, 1, 2, 3]
+
+
+def test_bertweet_s_tags():
+    train = [("@ann see https://example.org", "positive"), ("no", "negative")]
+    _, splits = cleaned_with(["light", "bertweet_tags"], train)
+    assert splits["train"]["text"][0] == "@USER see HTTPURL"

@@ -190,3 +190,13 @@ def test_gradual_resumes_to_the_same_bits(stop_at, with_pruning, monkeypatch):
         make(study, run)
     make(study, run)
     assert (outputs(folder), (folder / "mask.safetensors").read_bytes()) == whole
+
+
+@pytest.mark.parametrize("control", ["random_mask", "pretrained_mask"])
+def test_a_control_beside_rounds_that_are_not_rewound_keeps_all_the_weights_of_its_mask(
+    control, with_pruning
+):
+    study = make(with_pruning(methods=["iterative"], rewind=[1], controls=[control]))
+    run = run_of(study, control, 0.8)
+    assert_same(start_of(study, run)[0], weights_of(study, run.parent))
+    assert study.summary(run)["sparsity"] == pytest.approx(0.8, abs=0.001)

@@ -5,8 +5,8 @@ from typer.testing import CliRunner
 from winning_tickets.cli import app
 
 
-def command(*args):
-    result = CliRunner().invoke(app, list(map(str, args)), catch_exceptions=False)
+def command(*args, input=None):
+    result = CliRunner().invoke(app, list(map(str, args)), input, catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
 

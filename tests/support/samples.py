@@ -18,6 +18,16 @@ WORDS = [*FILLERS, *(word for words in MOODS.values() for word in words)]
 MARKUP = "<script>window.ran=1</script> $x_{ \N{PILE OF POO}"
 ODD_LABELS = {"negative": "=$\\no_{$ <b>\N{THUMBS DOWN SIGN}", "positive": "[50%] & {{7*7}} |é*"}
 FAMILIES = ["bert", "roberta", "distilbert", "xlnet", "gpt2"]
+OTHER_FAMILIES = ["albert", "bart", "bertweet", "deberta-v2", "electra", "llama", "modernbert"]
+OTHER_FAMILIES += ["mpnet", "t5", "xlm-roberta"]
+_BART = {"layers": 1, "attention_heads": 2, "ffn_dim": 32}
+_SENTENCEPIECE = {
+    "albert": ("AlbertTokenizer", "<pad> <unk> [CLS] [SEP] [MASK]"),
+    "deberta-v2": ("DebertaV2Tokenizer", "[PAD] [CLS] [SEP] [UNK] [MASK]"),
+    "t5": ("T5Tokenizer", "<pad> </s> <unk>"),
+    "xlm-roberta": ("XLMRobertaTokenizer", "<s> <pad> </s> <unk> <mask>"),
+    "xlnet": ("XLNetTokenizer", "<unk> <s> </s> <cls> <sep> <pad> <mask>"),
+}
 
 
 def invented_rows(count=300, classes=("negative", "positive"), seed=0):
@@ -38,7 +48,7 @@ def write_csv(path, rows):
 
 
 def save_tiny_model(family, folder, kind=hf.AutoModel):
-    tokenizer = _tokenizer(family)
+    tokenizer = _save_bertweet_tokenizer(folder) if family == "bertweet" else _tokenizer(family)
     size = {"vocab_size": len(tokenizer), "pad_token_id": tokenizer.pad_token_id}
     bert = {"hidden_size": 16, "num_hidden_layers": 2, "num_attention_heads": 2}
     shapes = {
@@ -48,7 +58,18 @@ def save_tiny_model(family, folder, kind=hf.AutoModel):
         "xlnet": {"d_model": 16, "n_layer": 2, "n_head": 2, "d_head": 8, "d_inner": 32},
         "gpt2": {"n_embd": 16, "n_layer": 2, "n_head": 2, "n_inner": 32},
     }
-    config = hf.AutoConfig.for_model(family, **size, **shapes[family])
+    ends = {"bos_token_id": tokenizer.bos_token_id, "eos_token_id": tokenizer.eos_token_id}
+    stacks = {f"{stack}_{name}": n for stack in ("encoder", "decoder") for name, n in _BART.items()}
+    shapes |= {
+        "albert": shapes["bert"] | {"embedding_size": 8},
+        "bart": {"d_model": 16, "max_position_embeddings": 64, **stacks, **ends},
+        "bertweet": shapes["roberta"] | {"tokenizer_class": "BertweetTokenizer"},
+        "electra": shapes["bert"] | {"embedding_size": 8},
+        "t5": {"d_model": 16, "d_kv": 8, "d_ff": 32, "num_layers": 1, "num_heads": 2, **ends}
+        | {"decoder_start_token_id": tokenizer.pad_token_id},
+    }
+    shape = shapes.get(family, shapes["bert"])
+    config = hf.AutoConfig.for_model(family.replace("bertweet", "roberta"), **size, **shape)
     model = kind.from_config(config)
     # Drawn here, so that the stored loss curve does not depend on how transformers initialises.
     generator = torch.Generator().manual_seed(0)
@@ -57,8 +78,22 @@ def save_tiny_model(family, folder, kind=hf.AutoModel):
             bound = 0.02 if "embed" in name else 0.3
             parameter.data.uniform_(-bound, bound, generator=generator)
     model.save_pretrained(folder)
-    tokenizer.save_pretrained(folder)
+    if family != "bertweet":
+        tokenizer.save_pretrained(folder)
     return folder
+
+
+def _save_bertweet_tokenizer(folder):
+    """In the form of the original, which `save_pretrained` does not write."""
+    merges = [
+        f"{word[:end]} {word[end]}{'</w>' if end == len(word) - 1 else ''}"
+        for word in WORDS
+        for end in range(1, len(word))
+    ]
+    pieces = [*WORDS, *(letter + end for letter in string.ascii_lowercase for end in ("", "@@"))]
+    for name, lines in {"vocab.txt": pieces, "bpe.codes": merges}.items():
+        (folder / name).write_text("".join(f"{line} 1\n" for line in dict.fromkeys(lines)))
+    return hf.BertweetTokenizer(str(folder / "vocab.txt"), str(folder / "bpe.codes"))
 
 
 def _tokenizer(family):
@@ -66,13 +101,13 @@ def _tokenizer(family):
         return {token: index for index, token in enumerate(tokens)}
 
     symbols = sorted(ByteLevel.alphabet())
-    if family == "roberta":
+    if family in ("roberta", "bart"):
         vocabulary = numbered("<s>", "<pad>", "</s>", "<unk>", "<mask>", *symbols)
         return hf.RobertaTokenizer(vocab=vocabulary, merges=[])
-    if family == "gpt2":
+    if family in ("gpt2", "llama"):
         return hf.GPT2Tokenizer(vocab=numbered("<|endoftext|>", *symbols), merges=[])
-    if family == "xlnet":
-        special = ["<unk>", "<s>", "</s>", "<cls>", "<sep>", "<pad>", "<mask>"]
-        pieces = [*special, *(f"▁{word}" for word in WORDS), "▁", *string.ascii_lowercase]
-        return hf.XLNetTokenizer(vocab=[(piece, -1.0) for piece in pieces])
+    if family in _SENTENCEPIECE:
+        kind, special = _SENTENCEPIECE[family]
+        pieces = [*special.split(), *(f"▁{word}" for word in WORDS), "▁", *string.ascii_lowercase]
+        return getattr(hf, kind)(vocab=[(piece, -1.0) for piece in pieces])
     return hf.BertTokenizer(vocab=numbered("[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *WORDS))

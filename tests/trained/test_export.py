@@ -68,3 +68,12 @@ def test_nothing_is_overwritten_and_a_failure_leaves_nothing(ticket):
     (ticket / "metrics.json").unlink()
     assert "has not finished" in refusal("export", ticket, "exported")
     assert [path.name for path in Path().iterdir()] == ["results"]
+
+
+def test_the_card_names_a_class_whose_recall_fell(ticket):
+    command("export", ticket, "sound")
+    rows = pd.read_parquet(ticket / "predictions.parquet")
+    rows.assign(prediction="negative").to_parquet(ticket / "predictions.parquet")
+    command("export", ticket, "spoilt")
+    assert "recall" not in Path("sound/README.md").read_text()
+    assert "recall fell clearly for: positive (from" in Path("spoilt/README.md").read_text()

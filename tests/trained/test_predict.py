@@ -103,3 +103,16 @@ def test_a_fault_names_its_cause(content, options, message, run):
     Path("new.csv").write_text(content)
     assert message in refusal("predict", run, "new.csv", *options)
     assert Path("new.csv").read_text() == content
+
+
+@pytest.mark.parametrize(
+    "piped",
+    [
+        "good, day\nbad\n",
+        'id,text\n1,"good, day"\n2,bad\n',
+        '{"text": "good, day"}\n{"text": "bad"}',
+    ],
+)
+def test_standard_input(piped, run):
+    table = pd.read_csv(io.StringIO(command("predict", run, "-", input=piped)))
+    assert table["text"].tolist() == ["good, day", "bad"]

@@ -232,7 +232,6 @@ def test_a_killed_controller_whose_job_still_runs(trial, undisturbed):
     with trial.controller(exit_code=-9) as controller:
         step = trial.pause_in_training()
         controller.kill()
-    trial.run("--unlock")
     (job,) = trial.jobs()
     assert f"`scancel {job}`" in trial.run(*ON_SLURM, fails=True)
     assert "0 finished, 1 running" in trial.call("status")
@@ -249,7 +248,6 @@ def test_a_killed_controller_whose_job_is_still_queued(trial):
     with trial.controller(exit_code=-9) as controller:
         (job,) = wait_for(trial.jobs)
         controller.kill()
-    trial.run("--unlock")
     assert f"`scancel {job}`" in trial.run(*ON_SLURM, fails=True)
 
 

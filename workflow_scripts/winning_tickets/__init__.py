@@ -1,3 +1,3 @@
 """How much of a pretrained model does a task need?"""
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"

@@ -4,6 +4,7 @@ import os
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterable
+from contextlib import ExitStack
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -12,7 +13,9 @@ from rich import filesize
 from rich.console import Console, RenderableType
 
 from winning_tickets.errors import UserError, exit_on_user_error
-from winning_tickets.jobs.leftovers import leftovers, spare_weights
+from winning_tickets.escaping import printable_lines
+from winning_tickets.jobs.leftovers import deletable, refuse_beside_jobs
+from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.overview import overview
 from winning_tickets.study.config import Data
 from winning_tickets.study.config_files import read_config_file
@@ -99,14 +102,17 @@ def clean(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Delete what is listed.")] = False,
 ) -> None:
     """List what the config no longer needs, and delete it if told to."""
-    with exit_on_user_error():
+    with exit_on_user_error(), ExitStack() as lock:
         study = _study(configfile, config)
-        found = [*leftovers(study), *(spare_weights(study) if weights else [])]
-    total = filesize.decimal(sum(leftover.size for leftover in found))
-    for leftover in found:
-        print(f"{filesize.decimal(leftover.size):>10}  {leftover.path}")
-        if yes:
-            leftover.delete(study.results)
+        if yes and study.results.exists():
+            lock.enter_context(holding_results(study.results))
+            refuse_beside_jobs(study)
+        found = deletable(study, weights)
+        total = filesize.decimal(sum(leftover.size for leftover in found))
+        for leftover in found:
+            print(f"{filesize.decimal(leftover.size):>10}  {leftover.path}")
+            if yes:
+                leftover.delete(study.results)
     if not found:
         print("Nothing to delete.")
     else:
@@ -132,7 +138,7 @@ def export(
 @app.command()
 def predict(
     run: Annotated[Path, typer.Argument(help="A run's folder, or an exported one.")],
-    file: Annotated[Path, typer.Argument(help="A table, or a text a line.")],
+    file: Annotated[Path, typer.Argument(help="A table, or a text a line. - is standard input.")],
     output: Annotated[
         Path | None,
         typer.Option("--output", "-o", help="A .csv or .parquet file. Else CSV is printed."),
@@ -145,7 +151,8 @@ def predict(
     encoding: Annotated[str | None, typer.Option(help="Such as cp1251.")] = None,
     separator: Annotated[str | None, typer.Option(help="One character.")] = None,
     quoting: Annotated[
-        Literal["true", "false"] | None, typer.Option(help="false if quotes are plain text.")
+        Literal["true", "false", "'"] | None,
+        typer.Option(help="false if quotes are plain text, or ' for single quotes."),
     ] = None,
     sheet: Annotated[str | None, typer.Option(help="Of a workbook.")] = None,
     batch_size: Annotated[int, typer.Option(min=1, help="As in training.")] = 32,
@@ -188,7 +195,10 @@ def _show(parts: Iterable[RenderableType]) -> None:
     console = Console(markup=False, emoji=False, highlight=False)
     with exit_on_user_error():
         for part in parts:
-            console.print(part, soft_wrap=isinstance(part, str))
+            if isinstance(part, str):
+                console.print(printable_lines(part), soft_wrap=True)
+            else:
+                console.print(part)
 
 
 def _check_output(output: Path | None, file: Path) -> None:

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from winning_tickets.escaping import printable_lines
+
 
 class UserError(Exception):
     """A fault that the user can mend. Shown without a traceback, so it names cause and fix."""
@@ -13,7 +15,7 @@ class UserError(Exception):
 def plain_message(error: BaseException) -> str | None:
     """None for an error that is not the user's to mend."""
     if isinstance(error, UserError):
-        return str(error)
+        return printable_lines(str(error))
     if isinstance(error, KeyboardInterrupt):
         return "Stopped by Ctrl-C."
     if isinstance(error, PermissionError):

@@ -3,8 +3,6 @@
 import re
 import unicodedata
 
-import emoji
-
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
     # In braces, or at the start of a row they would be options of the line break before it.
@@ -34,7 +32,7 @@ def as_spreadsheet_text(cell: str) -> str:
 
 
 def as_markdown_text(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$!]", r"\\\g<0>", " ".join(text.split()))
+    return re.sub(r"[\\`*_\[\]<>|&~$!]", r"\\\g<0>", printable(" ".join(text.split())))
 
 
 def as_rst_text(text: str) -> str:
@@ -61,7 +59,13 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
 
 
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
 def spelt_out(text: str) -> str:
     """On one line, and with emoji by name, since fonts for print lack them."""
+    # Slow to import, and every start loads this module.
+    import emoji
 
     return printable(emoji.demojize(" ".join(text.split())))

@@ -17,6 +17,10 @@ def class_names(labels: Iterable[str], renames: dict[str, str | None]) -> dict[s
     spellings: dict[str, set[str]] = {}
     for label in labels:
         spellings.setdefault(label_key(label), set()).add(label)
+    for key in spellings.keys() - renames.keys():
+        # 0.50 is 0.5, where the file has both.
+        if (short := re.sub(r"^(-?\d*\.\d*[1-9])0+$", r"\1", key)) != key and short in spellings:
+            spellings[short] |= spellings.pop(key)
 
     names: dict[str, str | None] = {}
     for key, typed in spellings.items():

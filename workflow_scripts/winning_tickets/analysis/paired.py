@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
+from winning_tickets.errors import UserError
 from winning_tickets.files import require
 from winning_tickets.study.stages import PREDICTIONS
 
@@ -25,11 +26,12 @@ class Difference(NamedTuple):
     upper: float
 
 
-def answers(run_folder: Path, split: str) -> pd.DataFrame:
+def answers(run_folder: Path, *splits: str) -> pd.DataFrame:
     """Each row's label, its prediction and whether the run got it right, by the row's id."""
     columns = ["id", "split", "label", "prediction"]
     rows = pd.read_parquet(require(run_folder, PREDICTIONS), columns=columns).set_index("id")
-    rows = rows[rows["split"] == split]
+    rows = rows[rows["split"].isin(splits)]
+    rows.attrs["run"] = str(run_folder)
     return rows.drop(columns="split").assign(
         right=(rows["label"] == rows["prediction"]).astype(int)
     )
@@ -37,6 +39,14 @@ def answers(run_folder: Path, split: str) -> pd.DataFrame:
 
 def compare(runs: Sequence[pd.DataFrame], others: Sequence[pd.DataFrame]) -> Difference:
     """Of the `answers` of two runs for each seed."""
+    labels = runs[0]["label"].sort_index()
+    for table in (*runs, *others):
+        if not (labels.index.is_unique and table["label"].sort_index().equals(labels)):
+            raise UserError(
+                f"{table.attrs.get('run', 'A run')} and {runs[0].attrs.get('run', 'another')} "
+                "differ in their rows or labels, so they cannot be compared. Delete the one whose "
+                "predictions were changed or were made on other splits, to have it made again."
+            )
     gains = [run["right"] - other["right"] for run, other in zip(runs, others, strict=True)]
     return paired_difference(pd.concat(gains, axis="columns").to_numpy(float))
 

@@ -8,19 +8,26 @@ import pandas as pd
 from winning_tickets.analysis.paired import Difference, compare
 
 Verdict = Literal["matches", "worse", "undecided"]
+_LEAST_FALL_IN_RECALL = 0.01
 
 
-def verdict(difference: Difference, margin: float, seeds: int, parent_collapsed: bool) -> Verdict:
+def verdict(difference: Difference, margin: float, seeds: int, collapsed: bool) -> Verdict:
+    """`collapsed` is of any of the runs or their parents."""
     if difference.upper < -margin:
         return "worse"
-    can_match = seeds > 1 and not parent_collapsed
+    can_match = seeds > 1 and not collapsed
     return "matches" if can_match and difference.lower > -margin else "undecided"
 
 
-def has_collapsed(parent: pd.DataFrame) -> bool:
-    """Whether its `answers` beat naming the most common class by no more than luck would."""
-    majority = parent["label"] == parent["label"].mode()[0]
-    return compare([parent], [parent.assign(right=majority.astype(int))]).lower <= 0
+def fallen_recalls(runs: Sequence[pd.DataFrame], parents: Sequence[pd.DataFrame]) -> list[str]:
+    """Each class that the runs clearly find less often than their parents do, the worst first."""
+    falls = {}
+    for label, rows in parents[0].groupby("label"):
+        own, theirs = ([seed.loc[rows.index] for seed in side] for side in (runs, parents))
+        if len(rows) > 1 and compare(own, theirs).upper < -_LEAST_FALL_IN_RECALL:
+            before, after = (pd.concat(side)["right"].mean() for side in (theirs, own))
+            falls[f"{label} (from {before:.2f} to {after:.2f})"] = after - before
+    return sorted(falls, key=falls.__getitem__)
 
 
 def sparsest_match(verdicts: Sequence[Verdict]) -> int | None:

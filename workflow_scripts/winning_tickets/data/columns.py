@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 import pandas as pd
 
+from winning_tickets.data.other_columns import watched
 from winning_tickets.data.rows import Row
 from winning_tickets.errors import UserError
 from winning_tickets.labels import label_key
@@ -17,7 +18,7 @@ log = logging.getLogger(__name__)
 
 Setting = int | str | None
 
-_USUAL_HEADERS = {
+USUAL_HEADERS = {
     "text": {"text", "tweet", "sentence", "review", "comment", "content", "message"},
     "label": {"label", "sentiment", "class", "target", "polarity", "category"},
 }
@@ -36,12 +37,15 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
         raise UserError("It has no rows. Check data.path.")
     # A title above the table lacks one of the columns.
     first = max(range(len(top)), key=lambda i: _columns_found(top[i], wanted))
+    if raw.split in ("validation", "test") and _has_no_labels(top[first], wanted):
+        raise UserError(unlabelled_split(raw.split, "has no column of labels"))
     columns = {key: _column(top[first], key, setting) for key, setting in wanted.items()}
     if columns["text"] == columns.get("label"):
         raise UserError("data.text_column and data.label_column are one column. Change one.")
 
     width = len(top[first].cells)
-    table = _table(_as_wide(chain(top[first:], rows), top[first]), columns)
+    rows = _as_wide(chain(top[first:], rows), top[first])
+    table = _table(watched(rows, top[first], columns["text"], columns.values()), columns)
     if _has_header(table, wanted):
         table = table[1:]
     elif above := [row for row in top[:first] if len(row.cells) == width]:
@@ -50,7 +54,7 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
     if table.empty:
         raise UserError("It has no rows of data. Check data.path.")
     if raw.format is None and raw.quoting is None and "label" in columns:
-        _check_no_rows_in_texts(table)
+        _check_no_rows_in_texts(table, label_is_last=columns["label"] > columns["text"])
     found = ", ".join(f"{key} in column {column}" for key, column in columns.items())
     log.info("Data starts on line %d: %s", table["line"].iloc[0], found)
     return table.assign(label=raw.label) if raw.label else table
@@ -68,7 +72,7 @@ def all_columns(rows: Iterator[Row], setting: Setting) -> tuple[pd.DataFrame, in
     column, width = _column(top[first], "text", setting), len(top[first].cells)
     name = top[first].text(column).strip().casefold()
     has_header = (
-        top[first].line == 0 or not isinstance(setting, int) or name in _USUAL_HEADERS["text"]
+        top[first].line == 0 or not isinstance(setting, int) or name in USUAL_HEADERS["text"]
     )
     above = (row for row in top[:first] if len(row.cells) == width)
     if has_header and any(all(str(cell).strip() for cell in row.cells) for row in above):
@@ -91,10 +95,23 @@ def all_columns(rows: Iterator[Row], setting: Setting) -> tuple[pd.DataFrame, in
     return table, column
 
 
+def unlabelled_split(split: str, finding: str) -> str:
+    return (
+        f"The {split} file {finding}, so it cannot score a model. Leave it out of data.path, and "
+        f"split.{split} draws those rows from the training file. To label the file afterwards, "
+        "use `winning-tickets predict`. If it does have labels, check data.label_column."
+    )
+
+
+def _has_no_labels(header: Row, wanted: dict[str, Setting]) -> bool:
+    found = {key: _candidates(header, key, setting) for key, setting in wanted.items()}
+    return bool(found["text"]) and not found["label"]
+
+
 def _candidates(row: Row, key: str, setting: Setting) -> list[int]:
     if isinstance(setting, int):
         return [setting] if setting < len(row.cells) else []
-    names = _USUAL_HEADERS[key] if setting is None else {setting}
+    names = USUAL_HEADERS[key] if setting is None else {setting}
     return [i for i in range(len(row.cells)) if str(row.cells[i]).strip().casefold() in names]
 
 
@@ -115,8 +132,9 @@ def _column(header: Row, key: str, setting: Setting) -> int:
         problem = "no column has a usual name" if setting is None else f"there is no {setting!r}"
     columns = ", ".join(f"{i} {header.text(i)[:30]!r}" for i in range(len(header.cells)))
     fix = f"Set data.{key}_column to a name, or to a position from 0"
+    fix += "; or, if these are not the file's columns, set data.separator"
     if len(header.cells) == 1:
-        fix += "; or set data.separator; or, for one file a class, see data.path in the manual"
+        fix += "; or, for one file a class, see data.path in the manual"
     line = max(header.line, 1)
     raise UserError(f"data.{key}_column: {problem}. Line {line} has the columns {columns}. {fix}.")
 
@@ -129,18 +147,19 @@ def _has_header(table: pd.DataFrame, wanted: dict[str, Setting]) -> bool:
     if all(first[key] == str(position) for key, position in wanted.items()):
         return True
     if "label" not in wanted:
-        return first["text"].strip().casefold() in _USUAL_HEADERS["text"]
+        return first["text"].strip().casefold() in USUAL_HEADERS["text"]
     # With columns given by position, a header shows by a label that no other row has.
     return label_key(first["label"]) not in map(label_key, table["label"][1:].unique())
 
 
-def _check_no_rows_in_texts(table: pd.DataFrame) -> None:
+def _check_no_rows_in_texts(table: pd.DataFrame, label_is_last: bool) -> None:
     """Two stray quotes join the rows between them into a text, and the file is still valid."""
     labels = "|".join(map(re.escape, filter(None, table["label"].unique()[:_MANY_CLASSES])))
-    border = re.compile(rf"[,;\t](?:{labels})\n|\n(?:{labels})[,;\t]")
+    # Where one row would end and the next begin. 1,350 is a number, and not a label and a text.
+    border = rf"[,;\t](?:{labels})\n+" if label_is_last else rf"\n(?:{labels})(?!,\d{{3}}\b)[,;\t]"
     long = table[table["text"].str.contains("\n")]
     for line, text in zip(long["line"], long["text"], strict=True):
-        if labels and border.search(text):
+        if labels and len(re.findall(border, text)) == len(re.findall("\n+", text)):
             raise UserError(
                 f"The text that starts on line {line} seems to hold further rows, after a stray "
                 "quote. Mend it, or set data.quoting: false if quotes are plain text, true if not."

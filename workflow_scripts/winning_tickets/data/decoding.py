@@ -2,37 +2,41 @@
 
 import codecs
 import io
-import logging
+import re
 from collections.abc import Iterator
 
 import chardet
 
+from winning_tickets.data.doubts import doubt
 from winning_tickets.errors import UserError
 
-log = logging.getLogger(__name__)
+# Each further code page is one more that a Western file could be mistaken for.
+_ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "latin-1"]
+_ENCODINGS += ["cp1251", "cp1256", "cp932", "gb18030"]
 
 
 def to_utf8(content: bytes, encoding: str | None) -> bytes:
     """With plain line ends. Bytes, since one emoji makes a `str` four times their size."""
+    is_guessed = encoding is None
     encoding = encoding or chardet.detect(
-        content,
-        max_bytes=len(content) + 1,
-        prefer_superset=True,
-        include_encodings=["utf-8", "utf-8-sig", "utf-16", "cp1252", "latin-1"],
+        content, max_bytes=len(content) + 1, prefer_superset=True, include_encodings=_ENCODINGS
     ).get("encoding")
     if encoding is None:
         raise UserError(
             "It is not text. Give it the ending of its format, such as .xlsx or .parquet, "
             "unpack it if it is an archive, or set data.encoding."
         )
-    log.info("Reading as %s", encoding)
     try:
         file = io.TextIOWrapper(io.BytesIO(content), encoding)
         utf8 = b"".join(part.encode() for part in iter(lambda: file.read(1_000_000), ""))
     except (UnicodeError, LookupError) as error:
+        where = "It"
+        if isinstance(error, UnicodeDecodeError):
+            readable = content.decode(encoding, "replace").partition("\N{REPLACEMENT CHARACTER}")[0]
+            where = f"Line {readable.count(chr(10)) + 1}"
         raise UserError(
-            f"It cannot be read as {encoding} ({error}). "
-            "Set data.encoding to the file's, such as utf-8 or cp1252."
+            f"{where} cannot be read as {encoding} ({error}). "
+            "Set data.encoding to the file's, such as utf-8 or cp1252, or mend the file."
         ) from None
     if b"\0" in utf8:
         line = utf8.count(b"\n", 0, utf8.index(b"\0")) + 1
@@ -40,7 +44,20 @@ def to_utf8(content: bytes, encoding: str | None) -> bytes:
             f"Line {line} has a NUL character. Remove it or, if the file is not damaged, "
             "set data.encoding."
         )
+    if is_guessed and not encoding.lower().startswith("utf"):
+        _show_the_guess(utf8, encoding)
     return utf8.removeprefix(codecs.BOM_UTF8)
+
+
+def _show_the_guess(utf8: bytes, encoding: str) -> None:
+    if special := re.search(rb"[\x80-\xff][^\n]{,80}", utf8):
+        start = max(special.start() - 20, utf8.rfind(b"\n", 0, special.start()) + 1)
+        line = utf8.count(b"\n", 0, start) + 1
+        doubt(
+            f"It is not UTF-8, and was read as {encoding}, which makes line {line} read "
+            f"{utf8[start : special.end()].decode(errors='ignore')!r}. "
+            "If that is garbled, set data.encoding."
+        )
 
 
 def lines(utf8: bytes) -> Iterator[str]:

@@ -4,6 +4,7 @@ import csv
 import logging
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import clevercsv
 
@@ -15,21 +16,48 @@ from winning_tickets.study.stages import RawFile
 
 log = logging.getLogger(__name__)
 
-_SAMPLE_BYTES = 64_000
+_SAMPLE_BYTES, _SAMPLE_ROWS = 64_000, 1000
+_FASTTEXT_LABELS = re.compile(r"\s*((?:__label__\S+\s*)+)(.*)", re.DOTALL)
 _QUOTED_TSV_CELL = re.compile(rb'(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n])')
 
 
 def delimited_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
     utf8 = to_utf8(content, raw.encoding)
-    separator = raw.separator or _separator(utf8)
-    quoting = _has_quoting(utf8, separator) if raw.quoting is None else raw.quoting
-    log.info("Reading with the separator %r and quoting %s", separator, "on" if quoting else "off")
-
     csv.field_size_limit(MAX_TEXT_CHARACTERS)
+    if _starts_lines_with_labels(utf8, raw):
+        log.info("Reading each line as a label, a space and a text")
+        return _labelled_lines(utf8)
+    separator = raw.separator or _separator(utf8)
+    quote = _quote(utf8, separator, raw.quoting)
+    log.info("Reading with the separator %r and the quote %r", separator, quote)
+    return _table_rows(utf8, separator, quote)
+
+
+def _starts_lines_with_labels(utf8: bytes, raw: RawFile) -> bool:
+    """As fastText's files do, and TREC's. A table's cells may be set apart by spaces too."""
+    if raw.label or raw.text_column not in (None, 1) or raw.label_column not in (None, 0):
+        return False
+    if raw.separator is None:
+        return bool(re.match(rb"\s*__label__[^\s,;]+ ", utf8))
+    return raw.separator == " " and not _is_table(utf8, " ", '"')
+
+
+def _labelled_lines(utf8: bytes) -> Iterator[Row]:
+    yield Row(0, ["label", "text"])
+    for number, line in enumerate(lines(utf8), start=1):
+        if found := _FASTTEXT_LABELS.match(line):
+            label, text = ",".join(found[1].replace("__label__", "").split()), found[2]
+        else:
+            label, _, text = line.strip().partition(" ")
+        yield Row(number, [label, text.strip()])
+
+
+def _table_rows(utf8: bytes, separator: str, quote: str | None) -> Iterator[Row]:
     reader = csv.reader(
         lines(utf8),
         delimiter=separator,
-        quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE,
+        quotechar=quote,
+        quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
         strict=True,
     )
     line = 1
@@ -52,6 +80,27 @@ def _separator(utf8: bytes) -> str:
     found = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t"])
     # It finds none in a file of one column.
     return (found and found.delimiter) or ","
+
+
+def _quote(utf8: bytes, separator: str, setting: bool | str | None) -> str | None:
+    if isinstance(setting, str):
+        return setting
+    if setting is None and not _is_table(utf8, separator, '"') and _is_table(utf8, separator, "'"):
+        # Stray double quotes spoil a table too, so a cell in single quotes must be there.
+        edge = re.escape(separator.encode()) + rb"\n"
+        if re.search(rb"(?<![^%b])'[^'\n]*[%b]" % (edge, re.escape(separator.encode())), utf8):
+            return "'"
+    return '"' if setting or (setting is None and _has_quoting(utf8, separator)) else None
+
+
+def _is_table(utf8: bytes, separator: str, quote: str) -> bool:
+    """Whether the first rows are all of one width, of two cells or more."""
+    try:
+        rows = islice(_table_rows(utf8, separator, quote), _SAMPLE_ROWS)
+        widths = {len(row.cells) for row in rows if not row.is_blank}
+    except UserError:
+        return False
+    return len(widths) == 1 and widths != {1}
 
 
 def _has_quoting(utf8: bytes, separator: str) -> bool:

@@ -39,6 +39,11 @@ def read_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
             content = _gunzip(content)
         yield from _READERS[raw.format](content, raw)
     except _DAMAGE as error:
+        if "Cell limit exceeded" in str(error):
+            raise UserError(
+                f"A sheet has a stray cell far from its table, at {_last_cell(content)}. "
+                "Delete that cell's row and column, and save the file again."
+            ) from None
         raise UserError(
             f"It is damaged, or not what its ending says ({error}). Save or fetch it again."
         ) from None
@@ -91,6 +96,11 @@ def _parsed(text: str | bytes, line: int) -> Any:
     except json.JSONDecodeError as error:
         place = line + error.lineno - 1
         raise UserError(f"Line {place} is not valid JSON ({error.msg}). {_JSON_FIX}") from None
+    except (RecursionError, ValueError):
+        raise UserError(
+            f"Line {line} has lists or objects nested too deeply, or a number of thousands of "
+            f"digits. {_JSON_FIX}"
+        ) from None
 
 
 def _parquet_rows(content: bytes, _raw: RawFile) -> Iterator[Row]:
@@ -123,6 +133,14 @@ def _xlsx_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
     for name in filled:
         cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
         yield from map(Row._make, enumerate(cells, start=1))
+
+
+def _last_cell(workbook: bytes) -> str:
+    """The farther a cell is from A1, the longer is its name."""
+    with zipfile.ZipFile(io.BytesIO(workbook)) as archive:
+        sheets = [archive.read(n) for n in archive.namelist() if n.startswith("xl/worksheets/")]
+    cells = (cell for sheet in sheets for cell in re.findall(rb'<c r="(\w+)"', sheet))
+    return str(max(cells, key=len, default=b"an unknown place").decode())
 
 
 _READERS: dict[str | None, Callable[[bytes, RawFile], Iterator[Row]]] = {

@@ -24,3 +24,9 @@ def negated_rows(train: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
     rows = rows[second_is_praise == (second_is_praise.mean() >= 0.5)]
     opposite = rows["is_second"].map({True: classes[0], False: classes[1]})
     return rows[["id", "text"]].assign(label=opposite).astype(train.dtypes.to_dict())
+
+
+def negated_texts(table: pd.DataFrame) -> pd.DataFrame:
+    """The negated form of every text that has one, whatever its label."""
+    texts = [negated[0] for text in table["text"] if (negated := negate(text))]
+    return pd.DataFrame({"text": texts}, dtype="str")

@@ -2,16 +2,21 @@
 
 import hashlib
 import logging
-from collections.abc import Sequence
+import warnings
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from winning_tickets.data.class_folders import folder_rows
 from winning_tickets.data.columns import labelled_texts
+from winning_tickets.data.doubts import collected_doubts, doubt, doubt_classes
 from winning_tickets.data.formats import read_rows
+from winning_tickets.data.rows import Row
 from winning_tickets.errors import UserError
 from winning_tickets.labels import class_names, label_key
+from winning_tickets.study.sources import text_folder_source
 from winning_tickets.study.stages import RawFile
 
 log = logging.getLogger(__name__)
@@ -37,11 +42,13 @@ def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int
     renames = dict(files[0].labels or ())
     names = class_names(table["label"][~empty].unique(), renames)
     if unused := set(renames) - set(map(label_key, names)):
-        log.warning("data.labels: no row has the label %s", ", ".join(sorted(unused)))
+        doubt(f"data.labels: no row has the label {', '.join(sorted(unused))}.")
     for label in _MISSING & {name.casefold() for name in names.values() if name}:
-        log.warning(
-            "%r is read as a class. If it means no label, map it to null in data.labels", label
-        )
+        doubt(f"{label!r} is read as a class. If it means no label, map it to null in data.labels.")
+    for label, name in names.items():
+        if (key := label_key(label)) not in renames and key != label_key(str(name)):
+            doubt(f"The label {key} is read as {name}. To keep it apart, rename it in data.labels.")
+    doubt_classes(sorted(set(filter(None, names.values()))))
     table["label"] = table["label"].astype("category").map(names).astype("str")
     left_out = table["label"].isna() & ~empty
     counts = {"read": len(table), "empty": int(empty.sum()), "left_out": int(left_out.sum())}
@@ -50,16 +57,26 @@ def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int
 
 def _read_file(raw: RawFile) -> pd.DataFrame:
     path = Path(raw.path).expanduser()
-    if not path.is_file():
+    if not path.exists():
         raise UserError(f"data.path: {path} is needed for new splits, but is gone. Put it back.")
-    content = path.read_bytes()
-    if hashlib.sha256(content).hexdigest() != raw.sha256:
-        raise UserError(f"{path} has changed since the study was started. Start it again.")
+    rows = _rows(path, raw)
     log.info("Reading %s", path)
-    try:
-        return labelled_texts((row for row in read_rows(content, raw) if not row.is_blank), raw)
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from None
+    with collected_doubts(str(path)) as doubts:
+        table = labelled_texts((row for row in rows if not row.is_blank), raw)
+    for found in doubts:
+        warnings.warn(found, stacklevel=1)
+    return table
+
+
+def _rows(path: Path, raw: RawFile) -> Iterator[Row]:
+    if path.is_dir():
+        digest, rows = text_folder_source(path).sha256, folder_rows(path, raw)
+    else:
+        content = path.read_bytes()
+        digest, rows = hashlib.sha256(content).hexdigest(), read_rows(content, raw)
+    if digest != raw.sha256:
+        raise UserError(f"{path} has changed since the study was started. Start it again.")
+    return rows
 
 
 def _is_blank(cells: pd.Series) -> pd.Series:

@@ -6,10 +6,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from winning_tickets.data.columns import unlabelled_split
+from winning_tickets.data.doubts import doubt_conflicts
 from winning_tickets.data.duplicates import drop_leaks
 from winning_tickets.errors import UserError
 from winning_tickets.labels import in_order
 from winning_tickets.study.config import SPLITS, Split
+
+_MOST_NAMED = 100
 
 
 def make_splits(
@@ -19,7 +23,10 @@ def make_splits(
     _check_labels(table)
     is_train = table["split"] == "train"
     held_out = table[~is_train]
+    splits = {name: held_out[held_out["split"] == name] for name in ready_made}
+    _check_held_out(splits)
     train, dropped = drop_leaks(table[is_train], held_out)
+    doubt_conflicts(dropped["conflicting"], int(is_train.sum()))
     # Reading has dropped and counted these.
     del dropped["empty"]
 
@@ -27,9 +34,7 @@ def make_splits(
         name: getattr(split, name) for name in ("test", "validation") if name not in ready_made
     }
     _check_sizes(table, train["label"], shares)
-    splits = {name: held_out[held_out["split"] == name] for name in ready_made}
     splits |= _split_rows(train, shares, split.seed)
-    _check_held_out(splits)
     return {name: splits[name][["id", "text", "label"]] for name in SPLITS}, dropped
 
 
@@ -89,20 +94,20 @@ def _check_sizes(table: pd.DataFrame, train_labels: pd.Series, shares: dict[str,
     too_small = counts.loc[sum(_share(sizes, share) for share in shares.values()) >= sizes]
     if not too_small.empty:
         name = str(too_small.index[0])
+        left_out = ", ".join(f"{str(name)!r}: null" for name in too_small.index[:_MOST_NAMED])
+        others = f", as have {len(too_small) - 1} other classes" if len(too_small) > 1 else ""
         raise UserError(
             f"The class {_example(table[table['label'] == name])} has {too_small.iloc[0]} distinct "
-            f"text(s) {'to split' if shares else 'to train on'}, which is too few. Add rows, or "
-            f"rename it or leave it out with data.labels: {{{name!r}: null}}."
+            f"text(s) {'to split' if shares else 'to train on'}. It has too few{others}. Add rows, "
+            f"or rename or leave out each with data.labels: {{{left_out}}}."
         )
 
 
 def _check_held_out(splits: dict[str, pd.DataFrame]) -> None:
     for name, table in splits.items():
         if table["label"].nunique() < 2:
-            raise UserError(
-                f"data.path.{name}: its rows with a text and a label are not of two classes or "
-                f"more. If it has no labels, leave it out: split.{name} then draws one."
-            )
+            found = "no labels" if table.empty else f"only the label {table['label'].iloc[0]!r}"
+            raise UserError(f"data.path.{name}: {unlabelled_split(name, f'has {found}')}")
 
 
 def _example(table: pd.DataFrame) -> str:

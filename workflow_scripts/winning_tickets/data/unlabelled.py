@@ -1,28 +1,31 @@
 """Reading texts that are to be labelled. Unlike in training, no row is dropped."""
 
+import re
+import sys
 from pathlib import Path
 
 import pandas as pd
 
-from winning_tickets.data.columns import all_columns
+from winning_tickets.data.columns import USUAL_HEADERS, all_columns
 from winning_tickets.data.formats import read_rows
 from winning_tickets.errors import UserError
-from winning_tickets.limits import MAX_TEXT_CHARACTERS, check_size
+from winning_tickets.limits import MAX_FILE_BYTES, MAX_TEXT_CHARACTERS, check_size
 from winning_tickets.study.config import Data
 from winning_tickets.study.raw_files import how_to_read
 from winning_tickets.study.stages import RawFile
 
+STANDARD_INPUT = "-"
+
 
 def read_unlabelled(path: Path, data: Data, ids: bool) -> tuple[pd.DataFrame, pd.Series]:
     """The file's columns as text, and the texts. With `ids`, a line is `id,text`."""
-    if not path.is_file():
-        raise UserError("There is no such file.")
-    check_size(path.stat().st_size)
+    content = _content(path)
     is_table = data.text_column is not None or data.separator is not None
     if ids and is_table:
         raise UserError("--ids reads lines, not columns. Leave out --text-column and --separator.")
-    raw = RawFile("", str(path), **how_to_read("" if ids else str(path), data, not is_table))
-    table, column = all_columns(read_rows(path.read_bytes(), raw), raw.text_column)
+    name = "" if ids else str(path) if path.is_file() else _name_for_a_stream(content)
+    raw = RawFile("", str(path), **how_to_read(name, data, not is_table))
+    table, column = all_columns(read_rows(content, raw), raw.text_column)
     if ids:
         table, column = _split_off_ids(table["text"]), 1
     if table.empty:
@@ -33,6 +36,28 @@ def read_unlabelled(path: Path, data: Data, ids: bool) -> tuple[pd.DataFrame, pd
             f"Text {long.argmax() + 1} has over {MAX_TEXT_CHARACTERS:,} characters. Shorten it."
         )
     return table, texts
+
+
+def _content(path: Path) -> bytes:
+    if str(path) == STANDARD_INPUT:
+        content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
+    elif path.exists() and not path.is_dir():
+        check_size(path.stat().st_size)
+        content = path.read_bytes()
+    else:
+        raise UserError("There is no such file.")
+    check_size(len(content))
+    return content
+
+
+def _name_for_a_stream(content: bytes) -> str:
+    """A pipe has no ending to name its format, so its first line must."""
+    first_line = content[:10_000].decode("utf-8-sig", "ignore").partition("\n")[0]
+    if first_line.startswith('{"'):
+        return "stream.jsonl"
+    cells = {cell.strip(' "\r').casefold() for cell in re.split("[,;\t]", first_line)}
+    is_header = cells & USUAL_HEADERS["text"] and all(re.fullmatch(r"\w*", cell) for cell in cells)
+    return "stream.csv" if is_header else ""
 
 
 def _split_off_ids(lines: pd.Series) -> pd.DataFrame:

@@ -1,8 +1,10 @@
 """What the workflow does before its first job, and says after its last."""
 
+import atexit
 import sys
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,15 +12,19 @@ from typing import Any
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.ending import partial_text, results_text
 from winning_tickets.jobs.launch import Launch
+from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.logs import KILLED, JobLog
+from winning_tickets.jobs.overwrites import refuse_overwriting_sources
 from winning_tickets.jobs.site import load_site
 from winning_tickets.jobs.slurm import queued_jobs
 from winning_tickets.jobs.workstation import count_gpus, memory_mb
 from winning_tickets.study.exhibits import PARTIAL
 from winning_tickets.study.fingerprint import LOG
+from winning_tickets.study.obstacles import refuse_obstacles
 from winning_tickets.study.plan import Study
-from winning_tickets.study.sample_size import too_few_rows, too_few_seeds
 from winning_tickets.study.sources import remember_sources
+from winning_tickets.study.stages import Pretrained
+from winning_tickets.study.warnings import study_warnings
 
 # Outside the results, so that the check can report on a node that does not see them.
 CHECK_LOG = Path(".snakemake/check.log")
@@ -30,16 +36,25 @@ class Controller:
     def __init__(self, launch: Launch) -> None:
         self.launch = launch
         self._started_at = float("inf")
+        self._warned: set[str] = set()
+        self._lock = ExitStack()
 
     @classmethod
     def from_config(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> "Controller":
         study = Study.load(files, overrides)
+        refuse_overwriting_sources(study)
         study.check_hub_models()
-        is_finished = all(study.marker(run).exists() for run in study.runs.values())
-        if not (is_finished or study.config.partial):
-            for warning in (*too_few_seeds(study), *too_few_rows(study)):
-                print(warning, file=sys.stderr)
-        return cls(Launch(study, load_site()))
+        for stage in study.stages.values():
+            # Each is read now, since within a rule a damaged one would get a traceback.
+            summary = study.summary(stage) if study.marker(stage).exists() else {}
+            if isinstance(stage, Pretrained):
+                refuse_obstacles(study, stage, summary)
+        controller = cls(Launch(study, load_site()))
+        if all(study.marker(run).exists() for run in study.runs.values()):
+            # They stand in what the start prints last.
+            controller._warned.update(study_warnings(study))
+        controller.print_new_warnings()
+        return controller
 
     @property
     def partial_log(self) -> Path:
@@ -50,6 +65,8 @@ class Controller:
         study = self.launch.study
         # Another start may be at work beside a partial one.
         if not study.config.partial:
+            self._lock.enter_context(holding_results(study.results))
+            atexit.register(self._lock.close)
             if on_cluster:
                 _refuse_beside_earlier_jobs(study)
             remember_sources(study.results, study.sources)
@@ -58,6 +75,14 @@ class Controller:
         self.launch.export()
         # File times are coarser than the clock.
         self._started_at = time.time() - 1
+
+    def print_new_warnings(self) -> None:
+        """From here and not from a job, whose output a cluster keeps in a file."""
+        if not self.launch.study.config.partial:
+            for warning in study_warnings(self.launch.study):
+                if warning not in self._warned:
+                    self._warned.add(warning)
+                    print(warning, file=sys.stderr, flush=True)
 
     def print_outcome(self) -> None:
         """The causes of this start's failures, or else the results if they are all there."""

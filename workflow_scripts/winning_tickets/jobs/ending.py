@@ -5,7 +5,7 @@ from pathlib import Path
 
 from winning_tickets.study.exhibits import ANSWER, PAGE, PARTIAL, PARTS, SUMMARY, exhibits_of
 from winning_tickets.study.plan import Study
-from winning_tickets.study.sample_size import too_few_rows, too_few_seeds
+from winning_tickets.study.warnings import study_warnings
 
 
 def results_text(study: Study) -> str:
@@ -31,5 +31,5 @@ def _text(study: Study, root: Path, places: Mapping[str, str | bool], has_answer
     if not has_answer:
         return text and f"\n{text}"
     summary, answer = ((root / name).read_text("utf-8") for name in (SUMMARY, ANSWER))
-    warnings = (f"{warning}\n" for warning in (*too_few_seeds(study), *too_few_rows(study)))
+    warnings = (f"{warning}\n" for warning in study_warnings(study))
     return "\n".join(["", summary, *warnings, text + answer])

@@ -4,17 +4,13 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from winning_tickets.files import Json, partial_path, write_bytes, write_json
+from winning_tickets.files import Json, partial_path, read_json, write_json
 from winning_tickets.jobs.locks import alone_in
-from winning_tickets.study.fingerprint import SETTINGS, Stage
+from winning_tickets.study.fingerprint import FINISHED, SETTINGS, Stage
 from winning_tickets.study.plan import Study
 from winning_tickets.study.stages import STATE
 
 log = logging.getLogger(__name__)
-
-# Snakemake deletes a job's declared output when the job starts or seems to fail, even if its work
-# was done. It knows nothing of this copy.
-FINISHED = ".finished.json"
 
 
 def build(study: Study, stage: Stage, make: Callable[[Path], Json]) -> None:
@@ -26,7 +22,7 @@ def build(study: Study, stage: Stage, make: Callable[[Path], Json]) -> None:
         else:
             write_json(folder / SETTINGS, {"fingerprint": stage.fingerprint, **stage.settings})
             write_json(folder / FINISHED, make(folder))
-        write_bytes(study.marker(stage), (folder / FINISHED).read_bytes())
+        write_json(study.marker(stage), read_json(folder / FINISHED))
         # Only now, so that a job killed at any moment has either its state or its result.
         for path in (folder / STATE, partial_path(folder / STATE)):
             path.unlink(missing_ok=True)

@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from winning_tickets.files import read_json, write_json
+from winning_tickets.files import read_json, read_notes, write_json
 from winning_tickets.jobs.site import Site
 from winning_tickets.study.config import Config
 from winning_tickets.study.fingerprint import fingerprint
@@ -53,4 +53,4 @@ class Launch:
 
 def has_used_slurm() -> bool:
     """Whether any start in the working folder was on a cluster."""
-    return any(read_json(path)["on_cluster"] for path in _FOLDER.glob("*.json"))
+    return any(read_notes(path).get("on_cluster") for path in _FOLDER.glob("*.json"))

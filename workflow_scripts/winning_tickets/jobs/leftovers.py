@@ -7,16 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from winning_tickets.files import Json, partial_path, read_json
-from winning_tickets.jobs.folders import FINISHED
+from winning_tickets.errors import UserError
+from winning_tickets.files import Json, partial_path, read_notes
 from winning_tickets.jobs.launch import has_used_slurm
 from winning_tickets.jobs.locks import LEASE, LOCK, is_locked
+from winning_tickets.jobs.overwrites import is_within, source_paths
 from winning_tickets.jobs.progress import PROGRESS
 from winning_tickets.jobs.slurm import queued_jobs
 from winning_tickets.study import stages
 from winning_tickets.study.config import SPLITS
 from winning_tickets.study.exhibits import ANSWER, EXHIBITS, PAGE, PARTIAL, SUMMARY
-from winning_tickets.study.fingerprint import LENGTH, LOG, SETTINGS, Stage
+from winning_tickets.study.fingerprint import FINISHED, LENGTH, LOG, SETTINGS, Stage
 from winning_tickets.study.plan import Study
 
 # The marker comes first, so that a deletion that is cut short leaves nothing that looks finished.
@@ -57,19 +58,38 @@ def unused_folders(study: Study) -> dict[str, Json]:
             folder = path.parent.relative_to(study.results).as_posix()
             named = re.search(rf"-([0-9a-f]{{{LENGTH}}})$", folder)
             if named and folder not in study.stages and not path.parent.is_symlink():
-                settings = read_json(path)
+                settings = read_notes(path)
                 if settings.pop("fingerprint", None) == named[1]:
                     unused[folder] = settings
     return unused
 
 
-def leftovers(study: Study) -> Iterator[Leftover]:
-    queued = queued_jobs() if has_used_slurm() else {}
+def deletable(study: Study, weights: bool) -> list[Leftover]:
+    """Never a folder that holds one of the study's sources, such as a stored split or model."""
+    sources = source_paths(study).values()
+    found = [*_leftovers(study), *(_spare_weights(study) if weights else [])]
+    return [
+        leftover
+        for leftover in found
+        if not any(is_within(file, source) for file in leftover.files for source in sources)
+    ]
+
+
+def refuse_beside_jobs(study: Study) -> None:
+    """A job that has outlived its start may have another config, and need any folder."""
+    busy = [f"SLURM job {job.id}" for job in queued_jobs().values()] if has_used_slurm() else []
+    folders = [study.results / name for name in [*unused_folders(study), *study.stages]]
+    if busy := busy or [f"A job in {folder}" for folder in folders if is_locked(folder)]:
+        raise UserError(
+            f"{busy[0]} has not ended, and may need what would be deleted. "
+            "Wait for it, or stop it. Nothing was deleted."
+        )
+
+
+def _leftovers(study: Study) -> Iterator[Leftover]:
     for name in unused_folders(study):
         folder = study.results / name
-        # A job from before an edit may still be at work.
-        if name[-LENGTH:] not in queued and not is_locked(folder):
-            yield _existing(folder, [*_model_files(folder), *_OUR_FILES])
+        yield _existing(folder, [*_model_files(folder), *_OUR_FILES])
     for view in sorted(study.results.glob("cleaned/*/")):
         if view.name not in study.cleanings and not view.is_symlink():
             leftover = _existing(view, stages.VIEW_FILES)
@@ -84,7 +104,7 @@ def leftovers(study: Study) -> Iterator[Leftover]:
             yield Leftover(partial, files)
 
 
-def spare_weights(study: Study) -> Iterator[Leftover]:
+def _spare_weights(study: Study) -> Iterator[Leftover]:
     """Of finished runs that nothing is pruned from, starts from or has yet to read.
 
     Those of the sparsest matches stay too: they are what the study was for.
@@ -109,5 +129,5 @@ def _existing(folder: Path, names: list[str]) -> Leftover:
 
 
 def _model_files(folder: Path) -> list[str]:
-    summary = read_json(folder / FINISHED) if (folder / FINISHED).exists() else {}
+    summary = read_notes(folder / FINISHED)
     return [f"{stages.PRETRAINED}/{name}" for name in summary.get("files", [])]

@@ -1,17 +1,23 @@
-"""The lock on a stage's folder, which a job that is killed does not leave behind."""
+"""Locks on the results and on a stage's folder, which a killed process does not leave behind."""
 
 import errno
 import logging
+import os
+import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
 from filelock import BaseFileLock, FileLock, SoftFileLease, Timeout
+
+from winning_tickets.errors import UserError
+from winning_tickets.files import read_notes, write_json
 
 log = logging.getLogger(__name__)
 
 LOCK = ".lock"
 LEASE = ".lease"
+_HOLDER = ".lock.json"
 # Longer than the minute for which NFS may cache a file's time.
 _LEASE_SECONDS = 120.0
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
@@ -29,17 +35,40 @@ def alone_in(folder: Path) -> Iterator[None]:
         yield
 
 
+@contextmanager
+def holding_results(results: Path) -> Iterator[None]:
+    """For one start or one `clean` at a time, from whichever working folder."""
+    try:
+        held = _acquired_unless_alive(results)
+    except Timeout:
+        holder = read_notes(results / _HOLDER).get("holder", "another process")
+        raise UserError(
+            f"{results} is in use by {holder}. Wait for it to end, or stop it. "
+            "To run two studies at once, give each its own `results`."
+        ) from None
+    with held:
+        holder = f"process {os.getpid()} on {socket.gethostname()}, started in {Path.cwd()}"
+        write_json(results / _HOLDER, {"holder": holder})
+        try:
+            yield
+        finally:
+            (results / _HOLDER).unlink(missing_ok=True)
+
+
 def is_locked(folder: Path) -> bool:
     if not any((folder / name).exists() for name in (LOCK, LEASE)):
         return False
-    lock = _lock_of(folder)
-    # Only watching a lease for its whole duration shows that nobody renews it.
-    seconds = 1.5 * _LEASE_SECONDS if isinstance(lock, SoftFileLease) else 0
     try:
-        with lock.acquire(timeout=seconds):
+        with _acquired_unless_alive(folder):
             return False
     except Timeout:
         return True
+
+
+def _acquired_unless_alive(folder: Path) -> AbstractContextManager[object]:
+    lock = _lock_of(folder)
+    # Only watching a lease for its whole duration shows that nobody renews it.
+    return lock.acquire(timeout=1.5 * _LEASE_SECONDS if isinstance(lock, SoftFileLease) else 0)
 
 
 def _lock_of(folder: Path) -> BaseFileLock:

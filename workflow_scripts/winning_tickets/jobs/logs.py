@@ -11,6 +11,8 @@ from typing import Self
 
 import psutil
 
+from winning_tickets.escaping import printable_lines
+
 KILLED = "Ended without a message: it was killed, by hand or for its use of time or memory."
 _START = re.compile(r"Started on (\S+) as process (\d+)( of a cluster job)?")
 _ERROR = re.compile(r"^\d{4}-\d\d-\d\d \S+ ERROR (.*)", re.MULTILINE | re.DOTALL)
@@ -18,11 +20,18 @@ _ERROR = re.compile(r"^\d{4}-\d\d-\d\d \S+ ERROR (.*)", re.MULTILINE | re.DOTALL
 _SECONDS_OF_SILENCE = 600
 
 
+class _Printable(logging.Formatter):
+    """Entries may quote users' text, whose escape codes must not steer a terminal."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        return printable_lines(super().format(record))
+
+
 def start_log(path: Path, job: str, on_cluster: bool) -> None:
     """Log to `path`, and to the terminal under the job's name, since several jobs share one."""
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.INFO)
-    terminal.setFormatter(logging.Formatter("[{job}] {message}", style="{", defaults={"job": job}))
+    terminal.setFormatter(_Printable("[{job}] {message}", style="{", defaults={"job": job}))
     logger = logging.getLogger("winning_tickets")
     logger.setLevel(logging.DEBUG)
     logger.handlers = [terminal]
@@ -31,7 +40,7 @@ def start_log(path: Path, job: str, on_cluster: bool) -> None:
 
     path.parent.mkdir(parents=True, exist_ok=True)
     file = logging.FileHandler(path, encoding="utf-8")
-    file.setFormatter(logging.Formatter("{asctime} {levelname} {message}", "%F %T", style="{"))
+    file.setFormatter(_Printable("{asctime} {levelname} {message}", "%F %T", style="{"))
     logger.addHandler(file)
     kind = " of a cluster job" if on_cluster else ""
     logger.debug("Started on %s as process %d%s", socket.gethostname(), os.getpid(), kind)

@@ -17,6 +17,7 @@ from winning_tickets.study.fingerprint import LOG
 from winning_tickets.study.plan import Study
 from winning_tickets.study.point import Point
 from winning_tickets.study.stages import METRICS, Run
+from winning_tickets.study.warnings import study_warnings
 
 _STYLES: dict[State, str] = {
     "finished": "green",
@@ -44,6 +45,7 @@ def overview(study: Study) -> Iterator[RenderableType]:
             yield f"\nFailed: {stage.stem}\n  {error}\n  Log: {study.folder(stage) / LOG}"
         elif status[folder].state in ("running", "queued") and not isinstance(stage, Run):
             yield f"Other work: {stage.stem} is {status[folder].state}"
+    yield from (f"\n{warning}" for warning in study_warnings(study))
     yield from _unused(study)
 
 

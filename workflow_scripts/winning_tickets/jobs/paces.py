@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
-from winning_tickets.files import read_json, write_json
+from winning_tickets.files import read_notes, write_json
 from winning_tickets.study.plan import Study
 from winning_tickets.study.stages import Pretrained
 
@@ -30,12 +30,12 @@ def write_paces(study: Study, paces: dict[Pretrained, list[Pace]]) -> None:
     """Other models keep theirs, since several configs may share the results."""
     measured = {model.folder: list(map(asdict, own)) for model, own in paces.items()}
     path = study.results / CHECKED
-    write_json(path, (read_json(path) if path.exists() else {}) | measured)
+    write_json(path, read_notes(path) | measured)
 
 
 def read_paces(study: Study, model: Pretrained) -> list[Pace]:
     """Those that were measured with the study's `precision` and `cuda_graphs`."""
     path, config = study.results / CHECKED, study.config
-    stored = read_json(path).get(model.folder, []) if path.exists() else []
+    stored = read_notes(path).get(model.folder, [])
     paces = (Pace(**pace) for pace in stored)
     return [p for p in paces if (p.precision, p.graphs) == (config.precision, config.cuda_graphs)]

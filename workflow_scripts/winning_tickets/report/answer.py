@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from winning_tickets.escaping import printable
 from winning_tickets.report.names import parameter_count, percent, points, series_name
 from winning_tickets.study.methods import METHODS
 from winning_tickets.study.model_names import SHORT_NAMES
 from winning_tickets.study.plan import Study
+from winning_tickets.study.warnings import shared_test_rows
 
 _ON_THE_TEST_ROWS = {
     "matches": "the test rows confirm it",
@@ -50,7 +52,7 @@ def answer_text(study: Study, tickets: pd.DataFrame) -> str:
 
 def _sentences(study: Study, rows: pd.DataFrame) -> Iterator[str]:
     margin = points(study.config.margin)
-    if rows["parent_collapsed"].any():
+    if rows["validation_parent_collapsed"].any():
         yield "there is none, since its dense parent has collapsed."
     elif rows["seeds"].max() == 1:
         yield "there is none, since one seed cannot show a match."
@@ -60,9 +62,15 @@ def _sentences(study: Study, rows: pd.DataFrame) -> Iterator[str]:
         yield f"no sparsity is shown to be within {margin} of the dense parent."
         yield f"On the validation rows, {_described(nearest)} is"
         yield f"{nearest['validation_verdict']} ({_gain(nearest, 'validation_')})."
+        if nearest["validation_collapsed"]:
+            yield "It has collapsed: it is not clearly better than guessing."
+        yield from _fallen_recalls(nearest)
     else:
         yield f"{_described(best)} is the sparsest within {margin} of the dense parent on the"
         yield f"validation rows, and {_confirmation(best)}."
+        if shared := shared_test_rows(study):
+            yield f"But {shared} are validation rows too, so that is no independent check."
+        yield from _fallen_recalls(best)
         left, of = map(parameter_count, best[["parameters_left", "parent_parameters"]])
         yield f"It leaves {left} of {of} parameters{_beside_distilbert(study)}."
         yield from _of_tickets(rows, best)
@@ -95,7 +103,14 @@ def _described(row: pd.Series) -> str:
     return f"{percent(row['target_sparsity'])} sparsity ({method})"
 
 
+def _fallen_recalls(row: pd.Series) -> Iterator[str]:
+    if row["recall_fell"]:
+        yield f"Its recall fell clearly for: {printable(row['recall_fell'])}."
+
+
 def _confirmation(row: pd.Series) -> str:
+    if row["collapsed"] or row["parent_collapsed"]:
+        return f"on the test rows {'it' if row['collapsed'] else 'its parent'} has collapsed"
     return f"{_ON_THE_TEST_ROWS[row['verdict']]} ({_gain(row)})"
 
 

@@ -33,6 +33,7 @@ EXPLAINERS = {
     "shapley": "Shapley, margin",
     "random": "Random ranking",
 }
+COLLAPSE_MEANS = "A run has collapsed if it is not clearly better than guessing"
 R_SQUARED = "R\N{SUPERSCRIPT TWO}"
 
 
@@ -100,6 +101,13 @@ def spread(seeds: pd.Series) -> str:
     if seeds.max() == 1:
         return "one seed"
     return f"the mean of {counted(seeds, 'seed')}, from the minimum to the maximum"
+
+
+def collapsed_dense_runs(table: pd.DataFrame) -> str:
+    """Sentences for a caption, of a table of dense runs."""
+    if not (whose := " and of ".join(member_names(table)[table["collapsed"]].unique())):
+        return ""
+    return f" A dense run of {whose} has collapsed: it is not clearly better than guessing."
 
 
 def true_rates(table: pd.DataFrame) -> str:

@@ -19,11 +19,12 @@ from winning_tickets.report.printed import numbers, points_gained
 from winning_tickets.report.provenance import config_text, provenance
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import AWAY, TOWARDS, figure_style, rendered
-from winning_tickets.report.summary import warnings_of
+from winning_tickets.report.summary import unlike_runs
+from winning_tickets.report.token_card import printed_tokens, token_counts
 from winning_tickets.study.config import Figures
 from winning_tickets.study.exhibits import EXHIBITS, PAGE, PARTS, Exhibit
 from winning_tickets.study.plan import Study
-from winning_tickets.study.sample_size import too_few_rows, too_few_seeds
+from winning_tickets.study.warnings import study_warnings
 
 # In inches. A phone gets a figure that is laid out for it, and not the wide one shrunk.
 _WIDTHS = {"wide": 7.5, "narrow": 3.25}
@@ -38,7 +39,7 @@ def write_page(study: Study, tables: Mapping[str, pd.DataFrame], root: Path) -> 
     """`tables` has one for each exhibit that is to be shown."""
     shown = {e: _shown(study, e, tables[e.name]) for e in EXHIBITS if e.name in tables}
     parts = {part: [own for e, own in shown.items() if e.part == part] for part in PARTS}
-    warnings = warnings_of(tables["runs"], tables["tickets"])
+    tokens = token_counts(study)
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -50,7 +51,7 @@ def write_page(study: Study, tables: Mapping[str, pd.DataFrame], root: Path) -> 
         notice=study.notice,
         data=", ".join(Path(path).name for path in study.config.data.paths),
         answers=list(_answers(study, tables["tickets"])),
-        warnings=[*warnings, *too_few_seeds(study), *too_few_rows(study)],
+        warnings=[*unlike_runs(tables["runs"]), *study_warnings(study)],
         splits=printed_card(*splits_card(study.summary(study.splits))),
         cleanings={
             names.cleaning_name(name): printed_card(
@@ -59,6 +60,7 @@ def write_page(study: Study, tables: Mapping[str, pd.DataFrame], root: Path) -> 
             for name, cleaned in study.cleanings.items()
             if study.marker(cleaned).exists()
         },
+        tokens=None if tokens.empty else printed_tokens(tokens),
         parts=[(part, PARTS[part], own) for part, own in parts.items() if own],
         provenance=provenance(study),
         config=config_text(study),

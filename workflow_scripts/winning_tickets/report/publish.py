@@ -32,7 +32,11 @@ def publish(study: Study, exhibit: Exhibit, table: pd.DataFrame, root: Path) -> 
     if exhibit.table:
         printed = make.printed(table)
         printed = replace(printed, caption=_noticed(study, printed.caption))
-        texts = {"csv": _csv(table), "md": printed.markdown(), "tex": printed.latex(exhibit.name)}
+        texts = {
+            "csv": csv_text(table),
+            "md": printed.markdown(),
+            "tex": printed.latex(exhibit.name),
+        }
         for ending, text in texts.items():
             write_bytes(root / f"tables/{exhibit.name}.{ending}", text.encode())
         captions["table"] = as_rst_text(printed.caption)
@@ -65,12 +69,12 @@ def _figure_files(plot: Plot, name: str, settings: Figures) -> dict[str, bytes]:
     latex = latex_float(
         "figure", settings.width > _WIDEST_COLUMN_INCHES, [_INCLUDE % name], caption
     )
-    texts = {"csv": _csv(plot.data), "txt": f"{plot.caption}\n", "tex": latex}
+    texts = {"csv": csv_text(plot.data), "txt": f"{plot.caption}\n", "tex": latex}
     files = {ending: text.encode() for ending, text in texts.items()}
     return files | {str(format_): rendered(plot.figure, format_) for format_ in settings.formats}
 
 
-def _csv(table: pd.DataFrame) -> str:
+def csv_text(table: pd.DataFrame) -> str:
     texts: pd.DataFrame = table.select_dtypes("str")
     safe = table.assign(**texts.map(as_spreadsheet_text, na_action="ignore"))
     return safe.to_csv(index=False)

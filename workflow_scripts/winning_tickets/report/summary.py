@@ -21,11 +21,7 @@ def summary_text(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
     ]
     if not tickets.empty:
         blocks.append(_LEGEND.format(over=tickets["interval"].iloc[0]))
-    return "\n\n".join([*blocks, *warnings_of(runs, tickets)]) + "\n"
-
-
-def warnings_of(runs: pd.DataFrame, tickets: pd.DataFrame) -> list[str]:
-    return [*_unlike_runs(runs), *_collapsed_parents(tickets)]
+    return "\n\n".join([*blocks, *unlike_runs(runs)]) + "\n"
 
 
 def _table(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
@@ -48,6 +44,8 @@ def _table(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
         for key, seeds in by_series(runs, "target_sparsity")
     )
     table = table.fillna("").drop(columns=[] if runs["rewind"].max() > 0 else ["rewind"])
+    if "note" in table and not table["note"].any():
+        table = table.drop(columns="note")
     return "\n".join(line.rstrip() for line in table.to_string(index=False).splitlines())
 
 
@@ -63,23 +61,14 @@ def _verdict(ticket: pd.Series | None) -> dict[str, str]:
     return {
         "points": f"{middle:+z.1f} ({lower:+z.1f} to {upper:+z.1f})",
         "verdict": "*" * bool(ticket["sparsest_match"]) + ticket["verdict"],
+        "note": "collapsed" if ticket["collapsed"] else "",
     }
 
 
-def _unlike_runs(runs: pd.DataFrame) -> Iterator[str]:
+def unlike_runs(runs: pd.DataFrame) -> Iterator[str]:
     for column in ENVIRONMENT:
         # Models differ in their commits by nature; all else should be the same throughout.
         groups = [g for _, g in runs.groupby("model")] if column == "model_commit" else [runs]
         for group in groups:
             if len(values := sorted(group[column].dropna().unique())) > 1:
                 yield f"Warning: these runs differ in {column} ({', '.join(values)}). See runs.csv."
-
-
-def _collapsed_parents(tickets: pd.DataFrame) -> Iterator[str]:
-    collapsed = tickets.loc[tickets["parent_collapsed"].astype(bool), ["model", "cleaning"]]
-    for model, cleaning in collapsed.drop_duplicates().to_numpy():
-        yield (
-            f"Warning: a dense parent of {model}, {cleaning} cleaning, has collapsed: it is not "
-            "clearly better than naming the most common class, so nothing matches it. "
-            "Try another learning rate or more epochs, or hold out more rows."
-        )

@@ -14,6 +14,7 @@ import psutil
 import torch
 from transformers import AutoConfig
 
+from winning_tickets.data.doubts import collected_doubts
 from winning_tickets.data.read import read_labelled
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.costs import training_threads
@@ -22,9 +23,10 @@ from winning_tickets.jobs.paces import Pace, write_paces
 from winning_tickets.labels import in_order
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import SOURCES
-from winning_tickets.study.stages import PRETRAINED, STATE
+from winning_tickets.study.stages import STATE
 from winning_tickets.training.compute import Compute
 from winning_tickets.training.environment import library_versions
+from winning_tickets.training.fetch import pretrained_files
 from winning_tickets.training.packed import can_pack
 from winning_tickets.training.tokenizer import Tokenizer
 from winning_tickets.training.trial import Trial
@@ -72,7 +74,9 @@ def _try_all_ways(
     launch: Launch, configured: Way, state_file: Path, deadline: float
 ) -> dict[str, Outcomes]:
     """By model. The plain way goes first and the study's own next, in case time runs out."""
-    table, _ = read_labelled(launch.study.splits.files)
+    # Doubts about the data are for the job `split` to report.
+    with collected_doubts():
+        table, _ = read_labelled(launch.study.splits.files)
     classes = in_order(table["label"].unique())
     table = table.sample(min(len(table), _SAMPLED_ROWS), random_state=0)
     jobs: dict[str, Job] = {}
@@ -97,7 +101,7 @@ def _job(
 ) -> Job:
     study, config, model = launch.study, launch.study.config, launch.study.models[name]
     training = next(point.run.training for point in study.baselines if point.model == name)
-    folder = study.folder(model) / PRETRAINED
+    folder = pretrained_files(study.folder(model))
     examples = Tokenizer(folder).encode(table, classes, training.max_length)
     trial = Trial(folder, len(classes), examples, training, state_file)
     on_a_cpu = trial.weight_changes(Compute(torch.device("cpu")), resumes=False)

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 
 from winning_tickets.data.duplicates import drop_leaks, text_keys
-from winning_tickets.data.negated import negated_rows
+from winning_tickets.data.negated import negated_rows, negated_texts
 from winning_tickets.data.store import read_splits, write_splits
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, require
@@ -33,6 +33,7 @@ def make(launch: Launch, cleaned: Cleaned, folder: Path) -> Json:
     splits = read_splits(study.folder(cleaned.splits))
     if ADD_NEGATED in cleaned.cleaning_steps:
         splits["negated"] = negated_rows(splits["train"], classes)
+        splits["twins"] = negated_texts(pd.concat([splits["validation"], splits["test"]]))
     _clean(study, cleaned, splits, folder)
 
     validation, test = splits["validation"], splits["test"]
@@ -45,8 +46,11 @@ def make(launch: Launch, cleaned: Cleaned, folder: Path) -> Json:
         )
     added = {}
     if (negated := splits.pop("negated", None)) is not None:
-        # A real row wins over a negated one.
+        # A negated row goes with the row that it was made from, which may have been a leak.
+        negated = negated[(-1 - negated["id"]).isin(splits["train"]["id"])]
+        # A real row wins over a negated one, and a held-out text's twin would give its label away.
         negated, _ = drop_leaks(negated, pd.concat(splits.values()))
+        del splits["twins"]
         log.info("Negated training rows added: %d", len(negated))
         splits["train"] = pd.concat([splits["train"], negated])
         added = {"negated_rows": len(negated)}

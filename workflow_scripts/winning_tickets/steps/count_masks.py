@@ -4,7 +4,7 @@ from itertools import combinations
 from pathlib import Path
 
 from winning_tickets.analysis.masks import count_masks
-from winning_tickets.files import Json, read_json, require
+from winning_tickets.files import Json, read_notes, require
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.study.analyses import MaskCounts
 from winning_tickets.study.stages import MASK
@@ -12,8 +12,8 @@ from winning_tickets.study.stages import MASK
 
 def make(launch: Launch, masks: MaskCounts, _folder: Path) -> Json:
     # After a ratio is dropped, a copy of the results that has no masks must still do.
-    for earlier in map(read_json, launch.study.results.glob(f"{masks.stem}-*/{masks.MARKER}")):
-        if all(run.fingerprint in earlier["kept"] for run in masks.runs):
+    for earlier in map(read_notes, launch.study.results.glob(f"{masks.stem}-*/{masks.MARKER}")):
+        if all(run.fingerprint in earlier.get("kept", ()) for run in masks.runs):
             return earlier
     files = {run.fingerprint: require(launch.study.folder(run), MASK) for run in masks.runs}
     pairs = (

@@ -1,4 +1,4 @@
-"""Fetch a pretrained model, and make sure that it loads before any job waits for a GPU."""
+"""Fetch a pretrained model, and make sure that it works before any job waits for a GPU."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -7,13 +7,15 @@ from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.pruning.prunable import prunable_weights
+from winning_tickets.study.obstacles import refuse_obstacles
 from winning_tickets.study.stages import PRETRAINED, Pretrained
 from winning_tickets.training.fetch import fetch_from_folder, fetch_from_hub
 from winning_tickets.training.models import initial_model
 from winning_tickets.training.tokenizer import Tokenizer
+from winning_tickets.training.vetting import obstacle_to_gradual, vet_files, vet_model
 
 
-def make(_launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
+def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
     files = folder / PRETRAINED
     if pretrained.hub_name:
         # Beside the folder, so that a model that is deleted comes back the same.
@@ -24,16 +26,24 @@ def make(_launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
         fetch_from_folder(Path(str(pretrained.path)).expanduser(), str(pretrained.sha256), files)
 
     name = pretrained.hub_name or pretrained.path
+    max_length = max(t.max_length for t in launch.study.tokens.values() if t.model == pretrained)
     try:
-        vocabulary = Tokenizer(files).vocabulary
-        model = initial_model(files, classes=2, seed=0, pad_id=vocabulary.pad_id)
+        vet_files(files)
+        tokenizer = Tokenizer(files)
+        model = initial_model(files, classes=2, seed=0, pad_id=tokenizer.vocabulary.pad_id)
+        vet_model(model, tokenizer, max_length)
     except (UserError, ValueError, OSError, ImportError) as error:
         cause = first_line(error)
-        raise UserError(f"models: {name} does not load as a text classifier. {cause}.") from None
-    return {
+        raise UserError(f"models: {name} does not work as a text classifier. {cause}.") from None
+    sizes = {path.name: path.stat().st_size for path in sorted(files.iterdir())}
+    summary = {
         "commit": commit,
-        "vocabulary": asdict(vocabulary),
+        "vocabulary": asdict(tokenizer.vocabulary),
         "parameters": model.num_parameters(),
         "prunable_parameters": sum(weight.numel() for weight in prunable_weights(model).values()),
-        "files": sorted(path.name for path in files.iterdir()),
+        "files": list(sizes),
+        "sizes": sizes,
+        "obstacle_to_gradual": obstacle_to_gradual(model, tokenizer),
     }
+    refuse_obstacles(launch.study, pretrained, summary)
+    return summary

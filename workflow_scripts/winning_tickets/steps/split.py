@@ -1,8 +1,10 @@
 """Read the raw files, drop their duplicates and split them."""
 
 import logging
+from collections import Counter
 from pathlib import Path
 
+from winning_tickets.data.doubts import collected_doubts, shared_test_texts
 from winning_tickets.data.read import read_labelled
 from winning_tickets.data.split import make_splits
 from winning_tickets.data.store import write_splits
@@ -15,9 +17,17 @@ log = logging.getLogger(__name__)
 
 
 def make(_launch: Launch, splits: Splits, folder: Path) -> Json:
-    table, read = read_labelled(splits.files)
-    tables, dropped = make_splits(table, splits.split, splits.ready_made)
+    with collected_doubts() as doubts:
+        table, read = read_labelled(splits.files)
+        tables, dropped = make_splits(table, splits.split, splits.ready_made)
     counts = read | dropped | {"kept": sum(map(len, tables.values()))}
     log.info("Rows: %s", ", ".join(f"{rows} {why}" for why, rows in counts.items()))
     rows = write_splits(folder, tables)
-    return {"classes": in_order(rows["train"]), "counts": counts, "rows": rows}
+    noticed = sum((Counter(doubt.rows) for doubt in doubts), Counter[str]())
+    return {
+        "classes": in_order(rows["train"]),
+        "counts": counts,
+        "rows": rows,
+        "noticed": shared_test_texts(tables) | noticed,
+        "warnings": list(map(str, doubts)),
+    }

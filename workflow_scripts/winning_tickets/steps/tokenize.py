@@ -3,19 +3,20 @@
 from pathlib import Path
 
 from winning_tickets.data.store import read_splits
-from winning_tickets.files import Json, require
+from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.study.stages import PRETRAINED, Tokens
+from winning_tickets.study.stages import Tokens
+from winning_tickets.training.fetch import pretrained_files
 from winning_tickets.training.tokenizer import Tokenizer
 
 
 def make(launch: Launch, tokens: Tokens, folder: Path) -> Json:
     study = launch.study
-    tokenizer = Tokenizer(require(study.folder(tokens.model), PRETRAINED))
+    tokenizer = Tokenizer(pretrained_files(study.folder(tokens.model)))
     classes = study.summary(tokens.cleaned)["classes"]
+    tables = read_splits(study.folder(tokens.cleaned))
     splits = {
-        name: tokenizer.encode(table, classes, tokens.max_length)
-        for name, table in read_splits(study.folder(tokens.cleaned)).items()
+        name: tokenizer.encode(table, classes, tokens.max_length) for name, table in tables.items()
     }
     for name, examples in splits.items():
         examples.save(folder / f"{name}.safetensors")
@@ -24,4 +25,10 @@ def make(launch: Launch, tokens: Tokens, folder: Path) -> Json:
         "rows": {name: len(examples) for name, examples in splits.items()},
         "tokens": {name: len(examples.tokens) for name, examples in splits.items()},
         "longest": max(int(examples.lengths.max()) for examples in splits.values()),
+        "limit": tokenizer.limit(tokens.max_length),
+        "cut_rows": sum(
+            tokenizer.count_cut(tables[name]["text"], examples, tokens.max_length)
+            for name, examples in splits.items()
+        ),
+        "unknown_tokens": sum(map(tokenizer.count_unknown, splits.values())),
     }

@@ -18,6 +18,7 @@ _NAMES = {
     "mask.sparsity": "the sparsity of an earlier round (pruning.ratios, iterative or methods)",
     "training.averaging": "training.averaging or stability.averaging",
     "version": "the version of a corrected stage",
+    "negation_version": "the version of the corrected step add_negated",
 }
 _ONE_FILE = re.compile(r"^((?:data|word_lists)\..+)\.sha256$")
 _PATH_TO_A_STAGE = re.compile(r"^(mask\.source\.|start\.|tokens\.|cleaned\.|splits\.)*")
@@ -26,6 +27,8 @@ _PATH_TO_A_STAGE = re.compile(r"^(mask\.source\.|start\.|tokens\.|cleaned\.|spli
 def why_unused(study: Study, folder: str, settings: Json) -> str:
     stem = _stem(folder)
     stored = _flatten(settings)
+    if "start.mask.sparsity" in stored:
+        return "this control started from pruned weights, which has been corrected"
     # The same model, seed, method and sparsity, with other settings.
     successors = [run for run in study.runs.values() if _stem(run.folder) == stem]
     if successors:

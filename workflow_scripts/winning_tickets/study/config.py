@@ -55,7 +55,7 @@ class Data(Section):
     labels: dict[str, str | None] = Field(default={})
     encoding: str | None = None
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
-    quoting: bool | None = None
+    quoting: bool | Literal["'", '"'] | None = None
     sheet: Annotated[str, BeforeValidator(str)] | None = None
 
     @property

@@ -5,15 +5,29 @@ import json
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
-from winning_tickets.files import Json
+from winning_tickets.files import DamagedError, Json, read_json
 
 SETTINGS = "settings.json"
 LOG = "log.txt"
+# Snakemake deletes a job's declared output when the job starts or seems to fail, even if its work
+# was done. It knows nothing of this copy.
+FINISHED = ".finished.json"
 LENGTH = 10
+
+
+def read_marker(path: Path) -> Json:
+    """A finished stage's summary, from its copy if it is damaged."""
+    try:
+        return read_json(path)
+    except DamagedError:
+        if not path.with_name(FINISHED).exists():
+            raise
+        return read_json(path.with_name(FINISHED))
 
 
 def fingerprint(value: Any) -> str:

@@ -67,7 +67,7 @@ def gradual(parent: Run, pruning: Pruning) -> Iterator[Run]:
 
 def random_mask(ticket: Run, pruning: Pruning) -> Run:
     mask = MaskRecipe(ticket, ticket.sparsity, "random", pruning.embeddings or None)
-    return replace(ticket, mask=mask, start=ticket.continues)
+    return replace(ticket, mask=mask, start=_unpruned_start(ticket))
 
 
 def reinit(ticket: Run, _pruning: Pruning) -> Run:
@@ -76,7 +76,12 @@ def reinit(ticket: Run, _pruning: Pruning) -> Run:
 
 def pretrained_mask(ticket: Run, pruning: Pruning) -> Run:
     mask = _by_magnitude(None, ticket.sparsity, pruning)
-    return replace(ticket, mask=mask, start=ticket.continues)
+    return replace(ticket, mask=mask, start=_unpruned_start(ticket))
+
+
+def _unpruned_start(ticket: Run) -> Run | None:
+    """A later iterative round starts from pruned weights, whose zeros another mask would keep."""
+    return ticket.parent if ticket.start == "source" else ticket.continues
 
 
 def _tickets(method: str, parent: Run, pruning: Pruning, rewind: float) -> Iterator[Run]:

@@ -8,11 +8,11 @@ from pathlib import Path
 from typing import Any, Self
 
 from winning_tickets import __version__
-from winning_tickets.files import Json, read_json
+from winning_tickets.files import Json
 from winning_tickets.study.analyses import Analyses
 from winning_tickets.study.config import Config, Split, Training
 from winning_tickets.study.config_files import load_config
-from winning_tickets.study.fingerprint import Stage, fingerprint
+from winning_tickets.study.fingerprint import Stage, fingerprint, read_marker
 from winning_tickets.study.methods import Variant, variants
 from winning_tickets.study.model_names import SHORT_NAMES, canonical_name, check_on_hub
 from winning_tickets.study.point import Point
@@ -27,7 +27,7 @@ from winning_tickets.study.stages import (
     WordList,
 )
 from winning_tickets.text import mitton
-from winning_tickets.text.cleanings import STEPS_WITH_A_FILE
+from winning_tickets.text.cleanings import ADD_NEGATED, STEPS_WITH_A_FILE
 
 
 @dataclass(frozen=True)
@@ -108,6 +108,11 @@ class Study:
         return {point.run.folder: point.run for point in self.points}
 
     @cached_property
+    def tokens(self) -> dict[tuple[str, str, int], Tokens]:
+        """By model, cleaning and max_length."""
+        return {(p.model, p.cleaning, p.run.tokens.max_length): p.run.tokens for p in self.points}
+
+    @cached_property
     def stages(self) -> dict[str, Stage]:
         tokens = [run.tokens for run in self.runs.values()]
         texts = [self.splits, *self.word_lists, *self.cleanings.values()]
@@ -136,7 +141,7 @@ class Study:
 
     def summary(self, stage: Stage) -> Json:
         """What a finished stage says of itself."""
-        return read_json(self.marker(stage))
+        return read_marker(self.marker(stage))
 
     def stamp(self, name: str) -> Path:
         """A file that exists while the fixed-path output `name` shows this very config."""
@@ -160,7 +165,8 @@ class Study:
                 word_lists.append(WordList(name, self.sources[paths[name]].sha256, paths[name]))
             elif name in steps and name != "jamspell":
                 word_lists.append(WordList(name, mitton.SHA256 if name == "misspellings" else None))
-        return Cleaned(self.splits, tuple(steps), tuple(word_lists) or None)
+        negation_version = 2 if ADD_NEGATED in steps else None
+        return Cleaned(self.splits, tuple(steps), tuple(word_lists) or None, negation_version)
 
     def _pretrained(self, name: str) -> Pretrained:
         if name in self.sources:

@@ -1,4 +1,4 @@
-"""What `data.path` stands for: one table, one file a class, or ready-made splits."""
+"""What `data.path` stands for: one table, one file or folder a class, or ready-made splits."""
 
 from pathlib import Path
 
@@ -19,6 +19,7 @@ _COLUMNS = {"text_column", "label_column"}
 _SETTINGS = {
     None: {*_COLUMNS, "encoding", "separator", "quoting"},
     "lines": {"encoding"},
+    "folder": {"encoding"},
     "jsonl": {*_COLUMNS, "encoding"},
     "parquet": _COLUMNS,
     "xlsx": {*_COLUMNS, "sheet"},
@@ -35,7 +36,7 @@ def raw_files(data: Data, sources: dict[str, Source], demo: Path) -> RawFile | t
             split=split,
             label=label,
             labels=tuple(sorted(data.labels.items())) or None,
-            **how_to_read(path, data, else_lines=bool(label)),
+            **how_to_read(path, data, bool(label), sources[path].is_folder),
         )
 
     if isinstance(data.path, str):
@@ -45,9 +46,9 @@ def raw_files(data: Data, sources: dict[str, Source], demo: Path) -> RawFile | t
     return tuple(raw(data.path[name], label=name) for name in in_order(data.path))
 
 
-def how_to_read(path: str, data: Data, else_lines: bool) -> Json:
+def how_to_read(path: str, data: Data, else_lines: bool, is_folder: bool = False) -> Json:
     """The format, and only those settings that it uses, so that the others train nothing."""
     ending = Path(path.lower().removesuffix(".gz")).suffix
-    format_ = _FORMATS.get(ending, "lines" if else_lines else None)
+    format_ = "folder" if is_folder else _FORMATS.get(ending, "lines" if else_lines else None)
     settings = data.model_dump(include=_SETTINGS[format_], exclude_none=True)
     return {"format": format_, **({"separator": "\t"} if ending == ".tsv" else {}), **settings}

@@ -1,11 +1,12 @@
 """Digests of what a study reads from outside: raw files, word lists and model folders."""
 
 import hashlib
-from dataclasses import asdict, dataclass
+import re
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from winning_tickets.errors import UserError
-from winning_tickets.files import read_json, write_json
+from winning_tickets.files import Json, read_notes, write_json
 from winning_tickets.limits import check_size
 from winning_tickets.study.config import Config
 from winning_tickets.study.model_names import (
@@ -16,12 +17,16 @@ from winning_tickets.study.model_names import (
 )
 
 SOURCES = "sources.json"
+# The same by working folder, in which a relative name means a file of its own.
+_ORIGINS = ".origins.json"
 
 
 @dataclass(frozen=True)
 class Source:
     sha256: str
     size: int
+    # Of data only: a text in each file.
+    is_folder: bool = False
 
 
 DEMO = "demo"
@@ -36,6 +41,17 @@ def file_source(path: Path) -> Source:
 
 def folder_source(folder: Path) -> Source:
     return _files_source(folder, model_files_in(folder))
+
+
+def text_files_in(folder: Path) -> list[str]:
+    """Without hidden files, and those that Windows and macOS leave behind."""
+    found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    hidden = re.compile(r"\..*|__MACOSX|Thumbs\.db|desktop\.ini")
+    return sorted(p.as_posix() for p in found if not any(map(hidden.fullmatch, p.parts)))
+
+
+def text_folder_source(folder: Path) -> Source:
+    return replace(_files_source(folder, text_files_in(folder)), is_folder=True)
 
 
 def word_list_source(path: Path) -> Source | None:
@@ -57,7 +73,7 @@ def _files_source(folder: Path, names: list[str]) -> Source:
 
 def find_sources(config: Config) -> dict[str, Source]:
     """Hash each source anew, since file times prove nothing. One that is gone is remembered."""
-    remembered = remembered_sources(Path(config.results).expanduser())
+    remembered = _remembered_here(Path(config.results).expanduser())
     sources = {name: _raw_source(name, remembered) for name in config.data.paths}
     for name in set(config.word_list_paths.values()):
         source = word_list_source(Path(name).expanduser()) or remembered.get(name)
@@ -84,8 +100,30 @@ def find_sources(config: Config) -> dict[str, Source]:
 
 
 def remember_sources(results: Path, sources: dict[str, Source]) -> None:
-    known = remembered_sources(results) | sources
-    write_json(results / SOURCES, {name: asdict(source) for name, source in known.items()})
+    entries = {name: asdict(source) for name, source in sources.items()}
+    write_json(results / SOURCES, read_notes(results / SOURCES) | entries)
+    origins = _origins(results)
+    origins[str(Path.cwd())] = origins.get(str(Path.cwd()), {}) | entries
+    write_json(results / _ORIGINS, {str(results.resolve()): origins})
+
+
+def _remembered_here(results: Path) -> dict[str, Source]:
+    """Without what another working folder that shares these results means by a relative name."""
+    origins = _origins(results)
+    own = {name: Source(**entry) for name, entry in origins.pop(str(Path.cwd()), {}).items()}
+    foreign = {
+        name
+        for folder, entries in origins.items()
+        for name in entries
+        if Path(folder).is_dir() and not Path(name).expanduser().is_absolute()
+    }
+    return {n: s for n, s in remembered_sources(results).items() if n not in foreign} | own
+
+
+def _origins(results: Path) -> Json:
+    """Empty in a copy of the results, which belongs to whoever made it."""
+    origins: Json = read_notes(results / _ORIGINS).get(str(results.resolve()), {})
+    return origins
 
 
 def _raw_source(name: str, remembered: dict[str, Source]) -> Source:
@@ -97,6 +135,8 @@ def _raw_source(name: str, remembered: dict[str, Source]) -> Source:
         except UserError as error:
             raise UserError(f"{name}: {error}") from None
         return file_source(path)
+    if path.is_dir():
+        return text_folder_source(path)
     if name in remembered:
         return remembered[name]
     raise UserError(
@@ -106,6 +146,4 @@ def _raw_source(name: str, remembered: dict[str, Source]) -> Source:
 
 
 def remembered_sources(results: Path) -> dict[str, Source]:
-    if not (results / SOURCES).exists():
-        return {}
-    return {name: Source(**source) for name, source in read_json(results / SOURCES).items()}
+    return {name: Source(**source) for name, source in read_notes(results / SOURCES).items()}

@@ -28,7 +28,11 @@ JAMSPELL_MODEL = "jamspell.bin"
 # The files of the splits, and those of a view of them at a fixed path.
 SPLIT_FILES = [f"{split}.parquet" for split in SPLITS]
 DATA_CARD = "data_card"
-VIEW_FILES = [*SPLIT_FILES, f"{DATA_CARD}.csv", f"{DATA_CARD}.md"]
+CARD_FILES = [f"{DATA_CARD}.csv", f"{DATA_CARD}.md"]
+NOTICED = f"{DATA_CARD}_noticed.csv"
+VIEW_FILES = [*SPLIT_FILES, *CARD_FILES, NOTICED]
+# The folder of the data card's part on tokens.
+TOKEN_CARD = "tokens"
 
 
 @dataclass(frozen=True)
@@ -47,7 +51,7 @@ class RawFile:
     labels: tuple[tuple[str, str | None], ...] | None = None
     encoding: str | None = None
     separator: str | None = None
-    quoting: bool | None = None
+    quoting: bool | str | None = None
     sheet: str | None = None
 
 
@@ -92,6 +96,8 @@ class Cleaned(Stage):
     splits: Splits
     cleaning_steps: tuple[str, ...]
     word_lists: tuple[WordList, ...] | None = None
+    # Stands in for VERSION where only the step `add_negated` was corrected.
+    negation_version: int | None = None
 
     @property
     def inputs(self) -> list[Stage]:

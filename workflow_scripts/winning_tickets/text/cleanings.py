@@ -26,6 +26,7 @@ _PLAIN_STEPS: dict[str, Step] = {
     "slang": slang.slang,
     "tokenize": habits.tokenize,
     "glue_negations": negation.glue_negations,
+    "bertweet_tags": light.bertweet_tags,
 }
 # Each is made from a file, the word list of its name.
 STEPS_WITH_A_FILE: dict[str, Callable[[Path], Step]] = {

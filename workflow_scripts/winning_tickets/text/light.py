@@ -33,5 +33,10 @@ def users(text: str) -> str:
     return _USER.sub("<user>", text)
 
 
+def bertweet_tags(text: str) -> str:
+    """The tags that BERTweet was pretrained with."""
+    return text.replace("<user>", "@USER").replace("<url>", "HTTPURL")
+
+
 def whitespace(text: str) -> str:
     return " ".join(text.split())

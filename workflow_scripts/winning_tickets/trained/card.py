@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from rich.filesize import decimal
 
+from winning_tickets.analysis.paired import answers
+from winning_tickets.analysis.verdicts import fallen_recalls
+from winning_tickets.confusion import has_collapsed
 from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json
 from winning_tickets.study.sources import DEMO_SOURCE, remembered_sources
@@ -58,7 +61,7 @@ def model_card(run: StoredRun, trained: TrainedModel, sizes: Sizes) -> str:
         *("## Input", *_input(trained)),
         *("## Data", *_data(run)),
         *("## Training", *_training(run)),
-        *("## Metrics", *_metrics(run.metrics)),
+        *("## Metrics", *_metrics(run.metrics), *_weaknesses(run)),
         *("## Sparsity and size", *_size(run, sizes)),
     ]
     return "\n\n".join(paragraphs) + "\n"
@@ -115,6 +118,20 @@ def _metrics(metrics: Json) -> Iterator[str]:
     yield "\n".join(["| | Validation | Test |", "|---|--:|--:|", *rows])
     if positive := metrics.get("positive_class"):
         yield f"TPR and TNR take {as_markdown_text(positive)} as the positive class."
+
+
+def _weaknesses(run: StoredRun) -> Iterator[str]:
+    if any(has_collapsed(m["confusion"]) for m in (run.metrics, run.metrics["validation"])):
+        yield "**This model has collapsed: it is not clearly better than guessing.**"
+    if "mask" not in run.settings:
+        return
+    if not (parent := run.parent):
+        yield "Its dense parent was deleted, so the recall of each class could not be compared."
+        return
+    own, of_parent = ([answers(folder, "validation", "test")] for folder in (run.folder, parent))
+    if fallen := fallen_recalls(own, of_parent):
+        classes = as_markdown_text("; ".join(fallen))
+        yield f"**Beside its dense parent, its recall fell clearly for: {classes}.**"
 
 
 def _size(run: StoredRun, sizes: Sizes) -> Iterator[str]:

@@ -11,6 +11,7 @@ from winning_tickets.study.stages import MASK, WEIGHTS
 from winning_tickets.trained.card import Sizes, model_card
 from winning_tickets.trained.model import PIPELINE, TrainedModel
 from winning_tickets.trained.stored_run import StoredRun
+from winning_tickets.trained.verify import verify_export
 from winning_tickets.training.tokenizer import Tokenizer
 
 # What `gzip` uses by default, in its container.
@@ -31,6 +32,7 @@ def export(run_folder: Path, target: Path) -> Sizes:
         folder = Path(scratch, "model")
         _write_model(trained, folder)
         _write_pipeline(trained, folder)
+        verify_export(trained, folder)
         if "mask" in run.settings:
             shutil.copyfile(require(run.folder, MASK), folder / MASK)
         sizes = Sizes((folder / WEIGHTS).stat().st_size, _gzipped_size(folder / WEIGHTS))

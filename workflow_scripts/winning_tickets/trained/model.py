@@ -8,11 +8,11 @@ from typing import Self
 from safetensors.torch import load_file
 from transformers import PreTrainedModel
 
-from winning_tickets.files import read_json, require
+from winning_tickets.files import read_json, require, whole
 from winning_tickets.study.stages import WEIGHTS
 from winning_tickets.text.cleanings import clean
 from winning_tickets.trained.stored_run import StoredRun
-from winning_tickets.training.models import initial_model
+from winning_tickets.training.models import load_classifier
 
 # In an exported folder: what is done to a text before the model sees it, and the class names.
 PIPELINE = "winning_tickets.json"
@@ -32,6 +32,9 @@ class TrainedModel:
     def open(cls, folder: Path) -> Self:
         if not (folder / PIPELINE).is_file():
             return cls.of_run(StoredRun.open(folder))
+        for path in sorted(folder.iterdir()):
+            if path.suffix in (".json", ".safetensors"):
+                whole(path, "export the run again")
         stored = read_json(folder / PIPELINE)
         stored["word_lists"] = {step: folder / file for step, file in stored["word_lists"].items()}
         return cls(folder, folder / WEIGHTS, **stored)
@@ -51,6 +54,6 @@ class TrainedModel:
         return list(clean(texts, self.cleaning_steps, self.word_lists))
 
     def load(self, pad_id: int) -> PreTrainedModel:
-        model = initial_model(self.pretrained, len(self.classes), seed=0, pad_id=pad_id)
+        model, _ = load_classifier(self.pretrained, len(self.classes), pad_id)
         model.load_state_dict(load_file(self.weights))
         return model

@@ -13,9 +13,10 @@ from rich.console import Console
 from rich.progress import track
 from scipy.special import softmax
 
+from winning_tickets.data.doubts import collected_doubts
 from winning_tickets.data.unlabelled import read_unlabelled
 from winning_tickets.errors import UserError
-from winning_tickets.escaping import as_spreadsheet_text
+from winning_tickets.escaping import as_spreadsheet_text, printable, printable_lines
 from winning_tickets.files import atomic
 from winning_tickets.study.config import Data
 from winning_tickets.trained.model import TrainedModel
@@ -46,12 +47,19 @@ def predict_file(
 def _read(data: Data, ids: bool) -> tuple[pd.DataFrame, pd.Series]:
     path = Path(data.paths[0])
     try:
-        return read_unlabelled(path, data, ids)
+        with collected_doubts() as doubts:
+            read = read_unlabelled(path, data, ids)
     except UserError as error:
-        # The reader's messages name keys of the config, for which the command has options.
-        message = re.sub(r"; or, for one file a class[^.]+\.path[^.]+", "", str(error))
-        message = re.sub(r"data\.(\w+)", lambda key: "--" + key[1].replace("_", "-"), message)
-        raise UserError(f"{path}: {message}") from None
+        raise UserError(f"{path}: {_with_options(str(error))}") from None
+    for doubt in doubts:
+        print(printable(f"Warning: {path}: {_with_options(str(doubt))}"), file=sys.stderr)
+    return read
+
+
+def _with_options(message: str) -> str:
+    """The reader's messages name keys of the config, for which the command has options."""
+    message = re.sub(r"; or, for one file a class[^.]+\.path[^.]+", "", message)
+    return re.sub(r"data\.(\w+)", lambda key: "--" + key[1].replace("_", "-"), message)
 
 
 def _labelled(table: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
@@ -74,7 +82,8 @@ def _write(table: pd.DataFrame, output: Path | None) -> None:
             return
         safe = table.map(lambda c: as_spreadsheet_text(c) if isinstance(c, str) else round(c, 6))
         safe = safe.rename(columns=as_spreadsheet_text)
-        safe.to_csv(file, index=False, quoting=csv.QUOTE_NONNUMERIC)
+        text = safe.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC)
+        file.write((printable_lines(text) if file.isatty() else text).encode())
 
 
 def _in_parts(texts: pd.Series) -> Iterator[list[str]]:

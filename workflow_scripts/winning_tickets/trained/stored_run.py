@@ -7,8 +7,9 @@ from typing import Self
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, read_json, require
-from winning_tickets.study.fingerprint import SETTINGS, Stage
-from winning_tickets.study.stages import JAMSPELL_MODEL, METRICS, PRETRAINED, WordList
+from winning_tickets.study.fingerprint import SETTINGS, Stage, read_marker
+from winning_tickets.study.stages import JAMSPELL_MODEL, METRICS, WordList
+from winning_tickets.training.fetch import pretrained_files
 
 
 @dataclass(frozen=True)
@@ -31,7 +32,7 @@ class StoredRun:
         results = Path(os.path.normpath(folder.absolute() / "../../../.."))
         if not (results / "models").is_dir():
             results = (folder / "../../../..").resolve()
-        settings, metrics = (read_json(folder / name) for name in (SETTINGS, METRICS))
+        settings, metrics = read_json(folder / SETTINGS), read_marker(folder / METRICS)
         return cls(folder.resolve(), results, settings, metrics)
 
     @property
@@ -42,7 +43,17 @@ class StoredRun:
     @property
     def pretrained(self) -> Path:
         folder = self._find("models/*", self.settings["tokens"]["model"], "pretrained model")
-        return require(folder, f"{PRETRAINED}/config.json").parent
+        return pretrained_files(folder)
+
+    @property
+    def parent(self) -> Path | None:
+        """The dense run's folder, if it is still there."""
+        settings = self.settings
+        while source := settings.get("mask", {}).get("source"):
+            settings = source
+        dense = {k: v for k, v in settings.items() if k not in ("fingerprint", "mask", "start")}
+        pattern = f"runs/*/seed{dense['seed']}/dense-*/{METRICS}"
+        return self._stored_with(pattern, dense)
 
     @property
     def word_lists(self) -> dict[str, Path]:
@@ -57,13 +68,18 @@ class StoredRun:
         return files
 
     def _find(self, pattern: str, settings: Json, what: str) -> Path:
-        """By settings, since a later version of a stage would give them another fingerprint."""
-        for marker in sorted(self.results.glob(f"{pattern}/{Stage.MARKER}")):
-            stored = read_json(require(marker.parent, SETTINGS))
-            del stored["fingerprint"]
-            if stored == settings:
-                return marker.parent
+        if folder := self._stored_with(f"{pattern}/{Stage.MARKER}", settings):
+            return folder
         raise UserError(
             f"The run's {what} is not in {self.results / pattern}. Leave the run in its "
             "results folder. If that was deleted, the targets `downloads` and `cleaned` restore it."
         )
+
+    def _stored_with(self, markers: str, settings: Json) -> Path | None:
+        """By settings, since a later version of a stage would give them another fingerprint."""
+        for marker in sorted(self.results.glob(markers)):
+            stored = read_json(require(marker.parent, SETTINGS))
+            del stored["fingerprint"]
+            if stored == settings:
+                return marker.parent
+        return None

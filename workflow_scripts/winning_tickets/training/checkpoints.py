@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from winning_tickets.errors import UserError
+from winning_tickets.files import whole
 from winning_tickets.training.state import TrainingState
 
 log = logging.getLogger(__name__)
@@ -25,9 +26,13 @@ class Checkpoints:
     def resumed(self) -> Iterator[None]:
         """Go on from the saved state, if any, and put off signals until the next `tick`."""
         if self._path.exists():
-            self._state.restore(self._path)
+            self._state.restore(whole(self._path, "delete it to train this run from its start"))
             log.info("Resuming from step %d", self._state.step)
-        handlers = {s: signal.signal(s, self._note) for s in (signal.SIGTERM, signal.SIGINT)}
+        stops = [signal.SIGTERM, signal.SIGINT]
+        # A closed terminal sends this, and `nohup` has it ignored.
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
+            stops.append(signal.SIGHUP)
+        handlers = {number: signal.signal(number, self._note) for number in stops}
         try:
             yield
         finally:

@@ -56,7 +56,7 @@ class Classifier:
                 output = self.model(
                     inputs["input_ids"], attention_mask=real, output_hidden_states=True
                 )
-                logits, hidden = output.logits, [h[real.bool()] for h in output.hidden_states[1:]]
+                logits, hidden = output.logits, [h[real.bool()] for h in _layer_outputs(output)]
         return logits.float(), [state.float() for state in hidden]
 
     @torch.no_grad()
@@ -97,3 +97,10 @@ class Classifier:
             )
         self.capacity = (texts + 1) // 2 * width
         log.warning("Out of GPU memory. Batches now go in parts of %d tokens", self.capacity)
+
+
+def _layer_outputs(output: Any) -> list[Tensor]:
+    """Each stack's first state is that of its embeddings."""
+    if "hidden_states" in output:
+        return [*output.hidden_states[1:]]
+    return [*output.encoder_hidden_states[1:], *output.decoder_hidden_states[1:]]

@@ -6,9 +6,11 @@ from pathlib import Path
 from huggingface_hub import model_info, snapshot_download
 
 from winning_tickets.errors import UserError
-from winning_tickets.files import write_bytes
+from winning_tickets.files import DamagedError, require, write_bytes
+from winning_tickets.study.fingerprint import read_marker
 from winning_tickets.study.model_names import model_files, model_files_in
 from winning_tickets.study.sources import folder_source
+from winning_tickets.study.stages import PRETRAINED, Pretrained
 
 
 def fetch_from_hub(name: str, folder: Path, pin: Path) -> str:
@@ -34,6 +36,18 @@ def fetch_from_folder(source: Path, sha256: str, folder: Path) -> None:
             "Check `models`, and start again."
         )
     _copy_model(source, folder)
+
+
+def pretrained_files(model_folder: Path) -> Path:
+    """The folder that `transformers` loads, once each of its files is seen to be whole."""
+    summary = read_marker(model_folder / Pretrained.MARKER)
+    remedy = f"delete all of {model_folder} to have it fetched again"
+    for name in summary["files"]:
+        path = require(model_folder, f"{PRETRAINED}/{name}")
+        # A vocabulary that is cut short would still load.
+        if summary.get("sizes", {}).get(name) not in (None, path.stat().st_size):
+            raise DamagedError(path, remedy)
+    return model_folder / PRETRAINED
 
 
 def _copy_model(source: Path, folder: Path) -> None:

@@ -2,6 +2,7 @@
 
 import zlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,15 +10,41 @@ import transformers
 from transformers import AutoModelForSequenceClassification, PreTrainedConfig, PreTrainedModel
 
 from winning_tickets.errors import UserError
-from winning_tickets.pruning.prunable import prunable_weights
 
 # A new head is the point here, not something to warn of.
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
 
+OFFLINE: dict[str, Any] = {
+    "local_files_only": True,
+    "trust_remote_code": False,
+    # On CUDA, `train()` and `eval()` would ask the hub for kernels, and jobs are offline.
+    "use_kernels": False,
+    # A config.json may name FlashAttention, which is a kernel from the hub too.
+    "attn_implementation": None,
+}
+
+
 def initial_model(folder: Path, classes: int, seed: int, pad_id: int) -> PreTrainedModel:
     """The weights that a dense run and all its tickets start from."""
+    model, missing = load_classifier(folder, classes, pad_id)
+    encoder = {id(parameter) for parameter in model.base_model.parameters()}
+    for name, parameter in model.named_parameters():
+        # Models that were pretrained on masked words alone have no pooler. It is part of the head.
+        if name in missing and id(parameter) in encoder and ".pooler." not in name:
+            raise UserError(
+                f"Its weights do not fit its config.json: {name} would be random. "
+                "Save the model again with `save_pretrained`."
+            )
+        # A head that came with the model was trained for other classes, even if as many.
+        if name in missing or id(parameter) not in encoder:
+            parameter.data = _draw(name, parameter.shape, seed, model)
+    return model
+
+
+def load_classifier(folder: Path, classes: int, pad_id: int) -> tuple[PreTrainedModel, set[str]]:
+    """With the names of the weights that the folder lacks, or has in another shape."""
     model: PreTrainedModel
     model, report = AutoModelForSequenceClassification.from_pretrained(
         folder,
@@ -25,29 +52,12 @@ def initial_model(folder: Path, classes: int, seed: int, pad_id: int) -> PreTrai
         dtype=torch.float32,
         ignore_mismatched_sizes=True,
         output_loading_info=True,
-        local_files_only=True,
-        trust_remote_code=False,
-        # On CUDA, `train()` and `eval()` would ask the hub for kernels, and jobs are offline.
-        use_kernels=False,
-        # A config.json may name FlashAttention, which is a kernel from the hub too.
-        attn_implementation=None,
+        **OFFLINE,
     )
     _refuse_need_of_hub_kernels(model.config)
     # Decoders find a text's last token by this id, and some come without one.
     model.config.pad_token_id = pad_id
-
-    missing = {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
-    if random := sorted(missing & prunable_weights(model).keys()):
-        raise UserError(
-            f"Its weights do not fit its config.json: {random[0]} would be random. "
-            "Save the model again with `save_pretrained`."
-        )
-    # A head that came with the model was trained for other classes, even if as many.
-    encoder = {id(parameter) for parameter in model.base_model.parameters()}
-    for name, parameter in model.named_parameters():
-        if name in missing or id(parameter) not in encoder:
-            parameter.data = _draw(name, parameter.shape, seed, model)
-    return model
+    return model, {*report["missing_keys"], *(name for name, *_ in report["mismatched_keys"])}
 
 
 def _refuse_need_of_hub_kernels(config: PreTrainedConfig) -> None:

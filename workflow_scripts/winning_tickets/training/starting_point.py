@@ -1,23 +1,23 @@
 """The weights and the mask that a run starts from, which is all that tells most runs apart."""
 
-from pathlib import Path
-
 from safetensors.torch import load_file
 from transformers import PreTrainedModel
 
-from winning_tickets.files import require
+from winning_tickets.files import require, whole
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.recipes import make_mask
 from winning_tickets.study.plan import Study
-from winning_tickets.study.stages import MASK, PRETRAINED, WEIGHTS, Run
+from winning_tickets.study.stages import MASK, WEIGHTS, Run
+from winning_tickets.training.fetch import pretrained_files
 from winning_tickets.training.models import draw_afresh, initial_model
 
 
 def starting_point(
     study: Study, run: Run, classes: int, pad_id: int
 ) -> tuple[PreTrainedModel, Mask]:
-    model = initial_model(_pretrained(study, run), classes, run.seed, pad_id)
+    pretrained = pretrained_files(study.folder(run.tokens.model))
+    model = initial_model(pretrained, classes, run.seed, pad_id)
     # While the weights are still the pretrained ones, which a control ranks.
     mask = _mask(study, run, model)
     if run.continues:
@@ -25,13 +25,6 @@ def starting_point(
     elif run.start == "fresh":
         draw_afresh(model, run.seed)
     return model, mask
-
-
-def _pretrained(study: Study, run: Run) -> Path:
-    folder = study.folder(run.tokens.model)
-    for name in study.summary(run.tokens.model)["files"]:
-        require(folder, f"{PRETRAINED}/{name}")
-    return folder / PRETRAINED
 
 
 def _mask(study: Study, run: Run, model: PreTrainedModel) -> Mask:
@@ -44,4 +37,4 @@ def _mask(study: Study, run: Run, model: PreTrainedModel) -> Mask:
     # A resumed run keeps the mask that it began with.
     if not path.exists():
         make_mask(run.mask, study.results, weights).save(path)
-    return Mask.load(path)
+    return Mask.load(whole(path, "delete it to have it made again"))

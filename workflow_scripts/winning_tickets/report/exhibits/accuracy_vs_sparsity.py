@@ -28,7 +28,8 @@ def tabulate(study: Study) -> pd.DataFrame:
     seeds = shown.groupby(POINT, sort=False, dropna=False)
     over_seeds = seeds["accuracy"].agg(seeds="size", accuracy="mean", min="min", max="max")
     table = pd.concat([over_seeds, seeds["steps"].mean()], axis="columns")
-    return table.reset_index().assign(margin=study.config.margin)
+    table = table.assign(margin=study.config.margin, collapsed=seeds["collapsed"].any())
+    return table.reset_index()
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
@@ -53,6 +54,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
         caption += (
             f" The dotted line is {margin} below the dense parent: the loss that is forgiven."
         )
+    caption += names.collapsed_dense_runs(table[table["method"].isin(["baseline", "dense"])])
     return Plot(layout.finish(), table, caption)
 
 

@@ -19,7 +19,7 @@ def tabulate(study: Study) -> pd.DataFrame:
     scores = seeds[[*_SCORES, "mcc"]].mean()
     positive = study.summary(study.points[0].run).get("positive_class")
     table = pd.concat([sizes, accuracy, scores], axis="columns")
-    return table.assign(positive_class=positive).reset_index()
+    return table.assign(positive_class=positive, collapsed=seeds["collapsed"].any()).reset_index()
 
 
 def printed(table: pd.DataFrame) -> Printed:
@@ -36,4 +36,4 @@ def printed(table: pd.DataFrame) -> Printed:
     if seeds.max() > 1:
         over = f"as the mean of {names.counted(seeds, 'seed')}, and their standard deviation"
     caption = f"The dense models on the test rows, {over}.{names.true_rates(table)}"
-    return Printed.of(columns, caption)
+    return Printed.of(columns, caption + names.collapsed_dense_runs(table))

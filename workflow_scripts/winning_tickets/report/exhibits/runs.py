@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from winning_tickets.confusion import has_collapsed
 from winning_tickets.files import Json
 from winning_tickets.report import names
 from winning_tickets.report.printed import Printed, numbers
@@ -31,13 +32,16 @@ def printed(table: pd.DataFrame) -> Printed:
         "Steps": numbers(table["steps"], ","),
         "Validation": numbers(table["validation_accuracy"]),
         "Test": numbers(table["accuracy"]),
+        "Note": ["collapsed" if collapsed else "" for collapsed in table["collapsed"]],
     }
     caption = "Every run's accuracy, with the sparsity that was counted in its trained weights."
+    if table["collapsed"].any():
+        caption += f" {names.COLLAPSE_MEANS}."
     return Printed.of(columns, caption, names.headings(table))
 
 
 def _row(point: Point, metrics: Json) -> Json:
-    run = point.run
+    run, on_validation = point.run, has_collapsed(metrics["validation"]["confusion"])
     return {
         "model": point.model,
         "cleaning": point.cleaning,
@@ -51,4 +55,7 @@ def _row(point: Point, metrics: Json) -> Json:
         **{name: metrics["environment"][name] for name in ENVIRONMENT},
         "path": run.folder,
         "parent": None if run.kind == "dense" else run.parent.folder,
+        # The test rows have no say in what the validation rows choose.
+        "collapsed": on_validation or has_collapsed(metrics["confusion"]),
+        "validation_collapsed": on_validation,
     }

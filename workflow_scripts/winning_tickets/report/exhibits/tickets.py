@@ -7,7 +7,7 @@ import pandas as pd
 
 from winning_tickets.analysis.paired import Difference, answers, compare
 from winning_tickets.analysis.verdicts import (
-    has_collapsed,
+    fallen_recalls,
     is_within_one_sd,
     sparsest_match,
     verdict,
@@ -27,6 +27,7 @@ _COLUMNS = [
     *(*_JUDGED, "interval", "within_one_sd"),
     *(f"validation_{name}" for name in _JUDGED),
     *("sparsest_match", "winning_ticket", "path", "margin"),
+    *("collapsed", "validation_collapsed", "validation_parent_collapsed", "recall_fell"),
 ]
 _PREFIXES = {"validation": "validation_", "test": ""}
 _Answers = Callable[[str, str], pd.DataFrame]
@@ -52,11 +53,18 @@ def tabulate(study: Study) -> pd.DataFrame:
 
 def printed(table: pd.DataFrame) -> Printed:
     parents = zip(names.headings(table), numbers(table["parent_accuracy"]), strict=True)
-    verdicts = zip(table["verdict"], table["sparsest_match"], strict=True)
+    verdicts = zip(table["verdict"], table["sparsest_match"], table["collapsed"], strict=True)
+    headings = (
+        f"{name} (dense parent: {accuracy}{', collapsed' if collapsed else ''})"
+        for (name, accuracy), collapsed in zip(parents, table["parent_collapsed"], strict=True)
+    )
     columns = {
         "Method": names.series_names(table),
         "Sparsity": map(names.percent, table["target_sparsity"]),
-        "Verdict": [verdict + "*" * chosen for verdict, chosen in verdicts],
+        "Verdict": [
+            verdict + ("*" if chosen else "") + (", collapsed" if collapsed else "")
+            for verdict, chosen, collapsed in verdicts
+        ],
         "Points gained": points_gained(table),
         "Accuracy": numbers(table["accuracy"]),
         "Parameters": map(names.parameter_count, table["parameters_left"]),
@@ -71,17 +79,24 @@ def printed(table: pd.DataFrame) -> Printed:
         f"a loss of {names.points(table['margin'].iloc[0])}, and is worse if all of it is below. "
         "* marks a method's sparsest match on the validation rows."
     )
-    return Printed.of(columns, caption, (f"{name} (dense parent: {a})" for name, a in parents))
+    if table[["collapsed", "parent_collapsed"]].any(axis=None):
+        caption += f" {names.COLLAPSE_MEANS}, and then nothing counts as a match."
+    return Printed.of(columns, caption, headings)
 
 
 def _row(runs: pd.DataFrame, parents: pd.DataFrame, read: _Answers, margin: float) -> Json:
     row: Json = {name: runs[name].iloc[0] for name in POINT}
-    collapsed = any(has_collapsed(read(p, split)) for p in parents.index for split in _PREFIXES)
+    sides = (runs["path"], parents.index)
     for split, prefix in _PREFIXES.items():
-        of_parents = [read(path, split) for path in parents.index]
-        difference = compare([read(path, split) for path in runs["path"]], of_parents)
-        judged = (*difference, verdict(difference, margin, len(runs), collapsed))
+        difference = compare(*([read(path, split) for path in paths] for paths in sides))
+        own, theirs = (bool(side[f"{prefix}collapsed"].any()) for side in (runs, parents))
+        judged = (*difference, verdict(difference, margin, len(runs), own or theirs))
         row |= {prefix + name: value for name, value in zip(_JUDGED, judged, strict=True)}
+        row |= {f"{prefix}collapsed": own, f"{prefix}parent_collapsed": theirs}
+    held_out = (
+        [pd.concat(read(p, split) for split in _PREFIXES) for p in paths] for paths in sides
+    )
+    row["recall_fell"] = "; ".join(fallen_recalls(*held_out))
     is_ticket = row["method"] in TICKET_METHODS and row["rewind"] == 0
     return row | {
         **{name: runs[name].mean() for name in ("sparsity", "accuracy", "steps")},
@@ -90,7 +105,6 @@ def _row(runs: pd.DataFrame, parents: pd.DataFrame, read: _Answers, margin: floa
         "parent_parameters": round(parents["parameters_left"].mean()),
         "parent_accuracy": parents["accuracy"].mean(),
         "parent_steps": parents["steps"].mean(),
-        "parent_collapsed": collapsed,
         "interval": "rows and seeds" if len(runs) > 1 else "rows",
         "within_one_sd": is_within_one_sd(runs["accuracy"], parents["accuracy"]),
         "winning_ticket": is_ticket and row["verdict"] == "matches",

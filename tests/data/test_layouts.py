@@ -1,0 +1,154 @@
+"""Files that are no plain table: labelled lines, single quotes, folders and other scripts."""
+
+import csv
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.files import ROWS, as_rows, read, saved, split
+from tests.support.samples import invented_rows
+from tests.support.studies import plan
+from winning_tickets.data.doubts import DataWarning, collected_doubts
+from winning_tickets.data.read import read_labelled
+from winning_tickets.errors import UserError
+from winning_tickets.study.sources import remember_sources
+
+ON_ONE_LINE = [row for row in ROWS if "\n" not in row[0]]
+
+
+def numbered(rows):
+    return [(i, *row) for i, row in enumerate(rows)]
+
+
+@pytest.mark.parametrize("text", ["Totals:\n1,350 scones\nwhat a day", "Totals:\n1,350 scones"])
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_quoted_text_may_have_a_line_that_starts_with_a_number(text, order):
+    rows = [*((t, str(i % 2)) for i, (t, _) in enumerate(ROWS)), (text, "1")]
+    assert read(saved([row[::order] for row in rows], ("text", "label")[::order])) == numbered(rows)
+
+
+def test_rows_between_stray_quotes_are_noticed_when_the_label_comes_first():
+    content = saved([row[::-1] for row in ROWS], ("label", "text"))
+    with pytest.raises(UserError, match="seems to hold further rows"):
+        read(content + b'positive,"so\nnegative,plain\nnegative,he is 6"\n')
+
+
+@pytest.mark.parametrize(
+    ("prefix", "settings"),
+    [
+        ("__label__", {}),
+        ("__label__", {"separator": " ", "label_column": 0, "text_column": 1}),
+        ("", {"separator": " "}),
+    ],
+)
+def test_a_label_a_space_and_a_text(prefix, settings):
+    content = "".join(f"{prefix}{label} {text}\n" for text, label in ON_ONE_LINE).encode()
+    assert read(content, "txt", **settings) == numbered(ON_ONE_LINE)
+
+
+def test_several_fasttext_labels_stay_out_of_the_text():
+    with pytest.warns(DataWarning, match="several labels"):
+        rows = read(b"__label__a one\n__label__b two\n__label__a __label__b both\n", "txt")
+    assert rows[-1] == (2, "both", "a,b")
+
+
+def test_a_table_may_still_be_set_apart_by_spaces():
+    assert read(saved(delimiter=" "), "txt", separator=" ") == numbered(ROWS)
+
+
+@pytest.mark.parametrize("settings", [{}, {"quoting": "'"}])
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+def test_single_quotes(quoting, settings):
+    rows = [*ROWS, ("it's fine; or so", "positive")]
+    assert read(saved(rows, delimiter=";", quotechar="'", quoting=quoting), **settings) == numbered(
+        rows
+    )
+
+
+def test_an_unknown_separator_gets_its_setting_named():
+    with pytest.raises(UserError, match=r"set data\.separator"):
+        read(b"Well , to be fair , no .@negative\nfine , then , yes@positive\n", "txt")
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("сегодня очень хорошая погода", "cp1251"),
+        ("الطقس جميل جدا هذا اليوم", "cp1256"),
+        ("今日はとても良い天気ですね", "shift_jis"),
+        ("今天的天气非常好我们去公园", "gbk"),
+        ("Größe, déjà vu, mañana, coração", "cp1252"),
+    ],
+)
+def test_common_code_pages_are_read_and_the_guess_is_shown(text, encoding):
+    rows = [(f"{text} {i}", str(i % 2)) for i in range(40)]
+    with pytest.warns(DataWarning, match=f"{text}.*data.encoding"):
+        assert read(saved(rows, encoding=encoding)) == numbered(rows)
+
+
+def test_a_stray_byte_in_utf8_is_shown_and_then_found():
+    content = saved([(f"今天的天气非常好 {i}", i % 2) for i in range(40)]) + b"\xff,1\n"
+    with pytest.warns(DataWarning, match="It is not UTF-8"):
+        read(content)
+    with pytest.raises(UserError, match="Line 42 cannot be read as utf-8"):
+        read(content, encoding="utf-8")
+
+
+def test_a_number_with_a_trailing_zero_is_the_same_class_unless_it_is_renamed():
+    content = b"text,label\na,0.5\nb,0.50\nc,1.20\n"
+    with pytest.warns(DataWarning, match="0.50 is read as 0.5"):
+        assert [row[2] for row in read(content)] == ["0.5", "0.5", "1.20"]
+    assert [row[2] for row in read(content, labels={"0.50": "x"})] == ["0.5", "x", "1.20"]
+
+
+@pytest.mark.parametrize(
+    ("files", "message"),
+    [
+        ({"test": b"id,text\n1,a\n"}, "test.csv: The test file has no column of labels"),
+        ({"test": b"text,label\na,-1\nb,-1\n"}, "The test file has only the label '-1'"),
+    ],
+)
+def test_a_test_file_without_labels_is_sent_to_predict(files, message):
+    with pytest.raises(UserError, match=f"{message}.*winning-tickets predict"):
+        split({"train": saved(), **files})
+
+
+def test_every_class_that_is_too_small_is_named():
+    with pytest.raises(UserError, match="as have 29 other classes") as error:
+        split(saved([*invented_rows(100), *((f"text {i}", f"rare{i}") for i in range(30))]))
+    assert str(error.value).count(": null") == 30
+
+
+def test_scores_are_named_as_the_cause_of_tiny_classes():
+    rows = [(f"text {i}", f"{min(i // 3, 90) / 100}") for i in range(272)] + [("last", "0.99")]
+    with pytest.raises(UserError, match="labels look like scores"), collected_doubts():
+        split(saved(rows))
+
+
+@pytest.fixture
+def tree(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    files = {"neg/2.txt": "bad\r\nday\r\n", "neg/1.txt": "awful", "pos/1.txt": "\ufeffcafé\n"}
+    for name, text in (files | {"README": "of the data", "pos/.DS_Store": "\0"}).items():
+        Path("tree", name).parent.mkdir(exist_ok=True, parents=True)
+        Path("tree", name).write_bytes(text.encode())
+
+
+@pytest.mark.parametrize("path", ["tree", {"pos": "tree/pos", "neg": "tree/neg"}])
+def test_a_folder_for_each_class(path, tree):
+    study = plan({"data": {"path": path}})
+    rows = [("awful", "neg"), ("bad\nday", "neg"), ("café", "pos")]
+    assert as_rows(read_labelled(study.splits.files)[0]) == numbered(rows)
+
+    remember_sources(study.results, study.sources)
+    Path("tree/pos/1.txt").rename("tree/neg/3.txt")
+    assert plan({"data": {"path": path}}).splits != study.splits
+    shutil.rmtree("tree")
+    assert plan({"data": {"path": path}}).splits == study.splits
+
+
+def test_a_folder_of_splits_is_not_taken_for_one_of_classes(tree):
+    with pytest.raises(UserError, match=re.escape("tree/neg/1.txt lies deeper")):
+        read_labelled(plan({"data": {"path": "."}}).splits.files)

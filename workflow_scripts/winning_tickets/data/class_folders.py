@@ -1,0 +1,34 @@
+"""Rows from a folder in which each file is a text."""
+
+import warnings
+from collections.abc import Iterator
+from pathlib import Path
+
+from winning_tickets.data.decoding import to_utf8
+from winning_tickets.data.doubts import collected_doubts
+from winning_tickets.data.rows import Row
+from winning_tickets.errors import UserError
+from winning_tickets.study.sources import text_files_in
+from winning_tickets.study.stages import RawFile
+
+
+def folder_rows(folder: Path, raw: RawFile) -> Iterator[Row]:
+    """A text's class is the name of its subfolder, unless the whole folder is one class."""
+    # Files beside the classes' folders describe the data, as a README does.
+    names = [name for name in text_files_in(folder) if raw.label or "/" in name]
+    nested = [] if raw.label else [name for name in names if name.count("/") > 1]
+    if nested or not names:
+        found = f"{nested[0]} lies deeper" if nested else "it has no such files"
+        raise UserError(
+            f"A folder is read as CLASS/FILE, with a text in each file, but {found}. For "
+            "ready-made splits, name each: data.path: {train: data/train, test: data/test}."
+        )
+    yield Row(0, ["text", "label"])
+    guesses = []
+    for number, name in enumerate(names, start=1):
+        with collected_doubts(name) as doubts:
+            text = to_utf8((folder / name).read_bytes(), raw.encoding).decode()
+        guesses += doubts
+        yield Row(number, [text.removesuffix("\n"), name.partition("/")[0]])
+    if guesses:
+        warnings.warn(guesses[0], stacklevel=1)

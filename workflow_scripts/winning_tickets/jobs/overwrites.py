@@ -1,0 +1,48 @@
+"""Keeping the user's own files out of the paths that the workflow writes."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from winning_tickets.errors import UserError
+from winning_tickets.study.config import FORMATS
+from winning_tickets.study.exhibits import ANSWER, EXHIBITS, PAGE, PARTIAL, SUMMARY
+from winning_tickets.study.plan import Study
+from winning_tickets.study.sources import DEMO, SOURCES
+from winning_tickets.study.stages import CARD_FILES, TOKEN_CARD, VIEW_FILES
+
+
+def source_paths(study: Study) -> dict[str, Path]:
+    """The raw files, word lists and model folders, by their names in the config."""
+    return {name: Path(name).expanduser().resolve() for name in study.sources if name != DEMO}
+
+
+def is_within(path: Path, source: Path) -> bool:
+    """Whether replacing or deleting `path` would change the source. A link to it may go."""
+    return (path.parent.resolve() / path.name).is_relative_to(source)
+
+
+def refuse_overwriting_sources(study: Study) -> None:
+    written = list(_fixed_paths(study))
+    for name, source in source_paths(study).items():
+        given = Path(name).expanduser().absolute()
+        # Only the top of a model's folder is read.
+        if name in study.config.models:
+            continue
+        if any(is_within(path, source) or path.absolute() == given for path in written):
+            raise UserError(
+                f"Config error: {name} lies where the workflow writes, and would be overwritten. "
+                f"Move or copy it out of {study.results}, or set `results` to another folder."
+            )
+
+
+def _fixed_paths(study: Study) -> Iterator[Path]:
+    results = study.results
+    for view in ("splits", *(f"cleaned/{name}" for name in study.cleanings)):
+        yield from (results / view / file for file in VIEW_FILES)
+    yield from (results / TOKEN_CARD / file for file in CARD_FILES)
+    yield results / SOURCES
+    for root in (results, results / PARTIAL):
+        yield from (root / file for file in (PAGE, SUMMARY, ANSWER))
+        for exhibit in EXHIBITS:
+            yield from (root / file for file in exhibit.files(FORMATS))
+            yield from root.glob(f"figures/{exhibit.name}/*")

@@ -1,0 +1,42 @@
+"""The part of the data card that says how much of the texts each model sees."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from winning_tickets.files import write_bytes
+from winning_tickets.report import names
+from winning_tickets.report.printed import Printed, numbers
+from winning_tickets.report.publish import csv_text
+from winning_tickets.study.plan import Study
+from winning_tickets.study.stages import DATA_CARD
+
+
+def token_counts(study: Study) -> pd.DataFrame:
+    """Tokens that version 0.2 stored have no counts of cut texts and unknown tokens."""
+    rows = []
+    for (model, cleaning, _), tokens in study.tokens.items():
+        if study.marker(tokens).exists():
+            summary = study.summary(tokens)
+            counts = {name: sum(summary[name].values()) for name in ("rows", "tokens")}
+            counts |= {name: summary.get(name) for name in ("cut_rows", "unknown_tokens")}
+            limit = summary.get("limit", tokens.max_length)
+            rows.append({"model": model, "cleaning": cleaning, "max_length": limit, **counts})
+    return pd.DataFrame(rows)
+
+
+def printed_tokens(table: pd.DataFrame) -> Printed:
+    columns = {
+        "Model": names.member_names(table).tolist(),
+        "Tokens a text": numbers(table["tokens"] / table["rows"], ".1f"),
+        "Limit": numbers(table["max_length"], ","),
+        "Texts that are cut": numbers(table["cut_rows"], ",.0f"),
+        "Unknown tokens": numbers(table["unknown_tokens"].astype(float) / table["tokens"], ".1%"),
+    }
+    return Printed.of(columns, "How much of the texts each model sees.")
+
+
+def write_token_card(study: Study, folder: Path) -> None:
+    table = token_counts(study)
+    write_bytes(folder / f"{DATA_CARD}.csv", csv_text(table).encode())
+    write_bytes(folder / f"{DATA_CARD}.md", printed_tokens(table).markdown().encode())

@@ -1,0 +1,84 @@
+"""Finding out what a fetched model cannot do, before any job waits for a GPU."""
+
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import torch
+from transformers import PreTrainedModel
+
+from winning_tickets.errors import UserError, first_line
+from winning_tickets.files import DamagedError, read_json, whole
+from winning_tickets.pruning.prunable import prunable_weights
+from winning_tickets.training.classifier import Classifier
+from winning_tickets.training.compute import Compute
+from winning_tickets.training.tokenizer import Tokenizer
+
+_LFS_POINTER = b"version https://git-lfs"
+_ZIP_START = b"PK\x03\x04"
+
+
+def vet_files(folder: Path) -> None:
+    for path in sorted(folder.iterdir()):
+        with path.open("rb") as file:
+            start = file.read(len(_LFS_POINTER))
+        if start == _LFS_POINTER:
+            raise UserError(
+                f"Its file {path.name} is damaged: it is only a pointer of Git LFS. "
+                "Run `git lfs pull` in its folder."
+            )
+        try:
+            if start.startswith(_ZIP_START) and not zipfile.is_zipfile(path):
+                raise DamagedError(path)
+            whole(path)
+        except DamagedError:
+            raise UserError(f"Its file {path.name} is damaged. Copy or save it again.") from None
+    if "model_type" not in read_json(folder / "config.json"):
+        raise UserError('Its config.json lacks "model_type". Add it, as in "model_type": "bert".')
+
+
+def vet_model(model: PreTrainedModel, tokenizer: Tokenizer, max_length: int) -> None:
+    """Refuses a model that no study could train, prune and export."""
+    rows = getattr(model.config, "vocab_size", None)
+    if rows and tokenizer.ids_needed > rows:
+        raise UserError(
+            f"Its tokenizer has {tokenizer.ids_needed} tokens, but its embeddings only {rows}. "
+            "Call `model.resize_token_embeddings(len(tokenizer))`, and save it again."
+        )
+    if not prunable_weights(model):
+        raise UserError("It has no list of layers whose matrices could be pruned.")
+    with TemporaryDirectory() as folder:
+        tokenizer.save(Path(folder), max_length)
+
+    classifier = _on_a_cpu(model)
+    with _refusing("It fails on a batch of short texts"):
+        examples = tokenizer.unlabelled(["a", "a b c d e"], max_length)
+        classifier.logits(classifier.inputs(examples, np.arange(2))).sum().backward()
+    limit = tokenizer.limit(max_length)
+    with _refusing(f"It fails on {limit} tokens, so lower training.max_length"):
+        classifier.predict(tokenizer.unlabelled(["a " * limit], max_length), 1, lambda: None)
+
+
+def obstacle_to_gradual(model: PreTrainedModel, tokenizer: Tokenizer) -> str | None:
+    classifier, examples = _on_a_cpu(model), tokenizer.unlabelled(["a", "a b c d e"], 16)
+    try:
+        with torch.no_grad(), _refusing("It gives no hidden state for each token and layer"):
+            classifier.logits_and_hidden(classifier.inputs(examples, np.arange(2)))
+    except UserError as error:
+        return str(error)
+    return None
+
+
+def _on_a_cpu(model: PreTrainedModel) -> Classifier:
+    return Classifier(model, Compute(torch.device("cpu")))
+
+
+@contextmanager
+def _refusing(finding: str) -> Iterator[None]:
+    try:
+        yield
+    except Exception as error:
+        raise UserError(f"{finding} ({first_line(error)}).") from None
