@@ -63,9 +63,9 @@ onstart:
 
 # Not onsuccess, which is skipped when there is nothing to do.
 @atexit.register
-def print_outcome():
+def end():
     if workflow.is_main_process and workflow.executor_plugin and not workflow.dryrun:
-        controller.print_outcome()
+        controller.end()
 
 
 def stage(wildcards):

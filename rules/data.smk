@@ -82,9 +82,15 @@ rule view_cleaned:
         "{STEP} view_cleaned {log:q}"
 
 
+def is_at_hand(tokens):
+    """A card is no reason to fetch a model again whose runs have all finished."""
+    runs = (run for run in study.runs.values() if run.tokens.folder == tokens.folder)
+    return not is_new(tokens) or any(map(is_new, runs))
+
+
 rule view_tokens:
     input:
-        markers(study.tokens.values()),
+        markers(tokens for tokens in study.tokens.values() if is_at_hand(tokens)),
     output:
         [RESULTS / TOKEN_CARD / file for file in CARD_FILES],
         stamped("tokens"),

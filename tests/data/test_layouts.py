@@ -24,15 +24,17 @@ def numbered(rows):
 
 @pytest.mark.parametrize("text", ["Totals:\n1,350 scones\nwhat a day", "Totals:\n1,350 scones"])
 @pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.filterwarnings("ignore:.*may hold further rows")
 def test_a_quoted_text_may_have_a_line_that_starts_with_a_number(text, order):
     rows = [*((t, str(i % 2)) for i, (t, _) in enumerate(ROWS)), (text, "1")]
     assert read(saved([row[::order] for row in rows], ("text", "label")[::order])) == numbered(rows)
 
 
-def test_rows_between_stray_quotes_are_noticed_when_the_label_comes_first():
-    content = saved([row[::-1] for row in ROWS], ("label", "text"))
+@pytest.mark.parametrize("between", [b"0,plain\n", b",no label\n", b"0,100 days\n" * 3])
+def test_rows_between_stray_quotes_are_noticed_when_the_label_comes_first(between):
+    content = saved([(i % 2, text) for i, (text, _) in enumerate(ROWS)], ("label", "text"))
     with pytest.raises(UserError, match="seems to hold further rows"):
-        read(content + b'positive,"so\nnegative,plain\nnegative,he is 6"\n')
+        read(content + b'1,"so\n' + between + b'0,he is 6"\n')
 
 
 @pytest.mark.parametrize(
@@ -55,7 +57,12 @@ def test_several_fasttext_labels_stay_out_of_the_text():
 
 
 def test_a_table_may_still_be_set_apart_by_spaces():
-    assert read(saved(delimiter=" "), "txt", separator=" ") == numbered(ROWS)
+    assert read(saved(delimiter=" ", above=[["Export"]]), "txt", separator=" ") == numbered(ROWS)
+
+
+def test_a_table_may_still_have_fasttext_s_labels():
+    content = b"__label__1 ,one two\n__label__2 ,three\n__label__1 ,four\n"
+    assert read(content, label_column=0, text_column=1)[0] == (0, "one two", "__label__1")
 
 
 @pytest.mark.parametrize("settings", [{}, {"quoting": "'"}])
@@ -65,6 +72,13 @@ def test_single_quotes(quoting, settings):
     assert read(saved(rows, delimiter=";", quotechar="'", quoting=quoting), **settings) == numbered(
         rows
     )
+
+
+def test_apostrophes_in_a_plain_tsv_are_no_quotes():
+    texts = ['"Great" is not the word', "'cause I said so", "plain", "keep on truckin'", "so"]
+    rows = [(text, str(i % 2)) for i, text in enumerate(texts)]
+    content = "".join(f"{text}\t{label}\n" for text, label in [("text", "label"), *rows])
+    assert read(content.encode(), "tsv") == numbered(rows)
 
 
 def test_an_unknown_separator_gets_its_setting_named():
@@ -79,13 +93,19 @@ def test_an_unknown_separator_gets_its_setting_named():
         ("الطقس جميل جدا هذا اليوم", "cp1256"),
         ("今日はとても良い天気ですね", "shift_jis"),
         ("今天的天气非常好我们去公园", "gbk"),
-        ("Größe, déjà vu, mañana, coração", "cp1252"),
     ],
 )
-def test_common_code_pages_are_read_and_the_guess_is_shown(text, encoding):
+def test_a_guessed_code_page_is_shown_with_the_setting_that_mends_it(text, encoding):
     rows = [(f"{text} {i}", str(i % 2)) for i in range(40)]
-    with pytest.warns(DataWarning, match=f"{text}.*data.encoding"):
-        assert read(saved(rows, encoding=encoding)) == numbered(rows)
+    with pytest.warns(DataWarning, match="makes line 2 read.*data.encoding"):
+        read(saved(rows, encoding=encoding))
+    assert read(saved(rows, encoding=encoding), encoding=encoding) == numbered(rows)
+
+
+@pytest.mark.parametrize("text", ["It was déjà vu all over again", "på väg", "Ça va, déjà été là"])
+def test_a_short_western_file_reads_right(text):
+    with pytest.warns(DataWarning):
+        assert read({"a": text.encode("cp1252"), "b": b"x"}, "txt")[0][1] == text
 
 
 def test_a_stray_byte_in_utf8_is_shown_and_then_found():
@@ -127,6 +147,11 @@ def test_scores_are_named_as_the_cause_of_tiny_classes():
         split(saved(rows))
 
 
+def test_sections_that_differ_by_a_zero_stay_apart():
+    with pytest.warns(DataWarning, match="3.10 and 3.1 are read as two classes"):
+        assert [row[2] for row in read(b"text,label\na,3.1\nb,3.10\n")] == ["3.1", "3.10"]
+
+
 @pytest.fixture
 def tree(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -147,6 +172,13 @@ def test_a_folder_for_each_class(path, tree):
     assert plan({"data": {"path": path}}).splits != study.splits
     shutil.rmtree("tree")
     assert plan({"data": {"path": path}}).splits == study.splits
+
+
+def test_a_class_s_folder_may_be_a_link(tree):
+    Path("tree/pos").rename("elsewhere")
+    Path("tree/pos").symlink_to("../elsewhere")
+    table, _ = read_labelled(plan({"data": {"path": "tree"}}).splits.files)
+    assert set(table["label"]) == {"neg", "pos"}
 
 
 def test_a_folder_of_splits_is_not_taken_for_one_of_classes(tree):

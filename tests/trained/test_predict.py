@@ -109,7 +109,7 @@ def test_a_fault_names_its_cause(content, options, message, run):
     "piped",
     [
         "good, day\nbad\n",
-        'id,text\n1,"good, day"\n2,bad\n',
+        'user id,text\n1,"good, day"\n2,bad\n',
         '{"text": "good, day"}\n{"text": "bad"}',
     ],
 )

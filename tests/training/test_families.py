@@ -172,3 +172,17 @@ def test_an_export_whose_tokenizer_or_logits_would_differ_is_refused(dense, monk
     monkeypatch.setattr(export, "_write_model", with_another_activation)
     assert "logits differ from the run's" in refusal("export", dense, "exported")
     assert not Path("exported").exists()
+
+
+def test_an_export_with_a_cut_vocabulary_is_refused_but_other_files_do_not_matter(
+    brief, tiny_model
+):
+    study = make(
+        plan(edited(brief, {"models": [str(tiny_model("bertweet"))], "pruning": {"methods": []}}))
+    )
+    command("export", study.folder(study.baselines[0].run), "exported")
+    Path("exported/._config.json").write_bytes(b"\0\5")
+    assert len(predicted("exported")) == 60
+    merges = Path("exported/bpe.codes")
+    merges.write_bytes(merges.read_bytes()[:100])
+    assert f"{merges} is damaged" in refusal("predict", "exported", "rows.csv")

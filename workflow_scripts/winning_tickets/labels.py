@@ -12,14 +12,18 @@ def label_key(label: str) -> str:
     return re.sub(r"^\+?(-?\d+)(?:[.,](?:0{1,2}|0{4,}))?$", r"\1", folded)
 
 
+def without_last_zeros(key: str) -> str:
+    return re.sub(r"^(-?\d*\.\d*[1-9])0+$", r"\1", key)
+
+
 def class_names(labels: Iterable[str], renames: dict[str, str | None]) -> dict[str, str | None]:
     """The class of each label as typed, or None for one that is left out."""
     spellings: dict[str, set[str]] = {}
     for label in labels:
         spellings.setdefault(label_key(label), set()).add(label)
     for key in spellings.keys() - renames.keys():
-        # 0.50 is 0.5, where the file has both.
-        if (short := re.sub(r"^(-?\d*\.\d*[1-9])0+$", r"\1", key)) != key and short in spellings:
+        # 0.50 is 0.5, where the file has both. But 3.10 may be the section after 3.9.
+        if (short := without_last_zeros(key)) != key and short in spellings and abs(float(key)) < 1:
             spellings[short] |= spellings.pop(key)
 
     names: dict[str, str | None] = {}

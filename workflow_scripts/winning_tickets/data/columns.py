@@ -7,8 +7,9 @@ from itertools import chain, islice
 
 import pandas as pd
 
+from winning_tickets.data.doubts import doubt
 from winning_tickets.data.other_columns import watched
-from winning_tickets.data.rows import Row
+from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
 from winning_tickets.errors import UserError
 from winning_tickets.labels import label_key
 from winning_tickets.limits import MAX_TEXT_CHARACTERS, too_long
@@ -22,8 +23,11 @@ USUAL_HEADERS = {
     "text": {"text", "tweet", "sentence", "review", "comment", "content", "message"},
     "label": {"label", "sentiment", "class", "target", "polarity", "category"},
 }
-_MAX_TITLE_ROWS = 10
 _MANY_CLASSES = 100
+_ROWS_IN_A_TEXT = (
+    "The text that starts on line {line} {} hold further rows, after a stray quote. "
+    "Mend it, or set data.quoting: false if quotes are plain text, true if not."
+)
 # Python's strings take several times the room of a table's, so only so many exist at once.
 _ROWS_AT_ONCE = 50_000
 _PARTS_A_REPORT = 10
@@ -32,7 +36,7 @@ _PARTS_A_REPORT = 10
 def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
     """The data rows as line, text and label, each as typed."""
     wanted = {"text": raw.text_column} | ({} if raw.label else {"label": raw.label_column})
-    top = list(islice(rows, _MAX_TITLE_ROWS + 1))
+    top = list(islice(rows, MAX_TITLE_ROWS + 1))
     if not top:
         raise UserError("It has no rows. Check data.path.")
     # A title above the table lacks one of the columns.
@@ -62,7 +66,7 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
 
 def all_columns(rows: Iterator[Row], setting: Setting) -> tuple[pd.DataFrame, int]:
     """Every row of a table that needs no labels, and the place of its text column."""
-    top = list(islice(rows, _MAX_TITLE_ROWS + 1))
+    top = list(islice(rows, MAX_TITLE_ROWS + 1))
     if not any(row.cells for row in top):
         raise UserError("It has no rows.")
     first = max(
@@ -155,15 +159,20 @@ def _has_header(table: pd.DataFrame, wanted: dict[str, Setting]) -> bool:
 def _check_no_rows_in_texts(table: pd.DataFrame, label_is_last: bool) -> None:
     """Two stray quotes join the rows between them into a text, and the file is still valid."""
     labels = "|".join(map(re.escape, filter(None, table["label"].unique()[:_MANY_CLASSES])))
-    # Where one row would end and the next begin. 1,350 is a number, and not a label and a text.
-    border = rf"[,;\t](?:{labels})\n+" if label_is_last else rf"\n(?:{labels})(?!,\d{{3}}\b)[,;\t]"
-    long = table[table["text"].str.contains("\n")]
+    # Where one row would end and the next begin.
+    border = rf"[,;\t](?:{labels})\n" if label_is_last else rf"\n(?:{labels})[,;\t]"
+    long, doubtful = table[table["text"].str.contains("\n")], []
     for line, text in zip(long["line"], long["text"], strict=True):
-        if labels and len(re.findall(border, text)) == len(re.findall("\n+", text)):
-            raise UserError(
-                f"The text that starts on line {line} seems to hold further rows, after a stray "
-                "quote. Mend it, or set data.quoting: false if quotes are plain text, true if not."
-            )
+        if not (labels and (borders := len(re.findall(border, text)))):
+            continue
+        breaks = len(re.findall("\n+", text))
+        # 1,350 at the start of a line is more likely a number than a label and a text.
+        is_number = breaks <= 2 and re.search(r"\n\d+,\d{3}\b", text)
+        if 2 * borders >= breaks and not is_number:
+            raise UserError(_ROWS_IN_A_TEXT.format("seems to", line=line))
+        doubtful.append(line)
+    if doubtful:
+        doubt(_ROWS_IN_A_TEXT.format("may", line=doubtful[0]))
 
 
 def _as_wide(rows: Iterable[Row], first: Row) -> Iterator[Row]:

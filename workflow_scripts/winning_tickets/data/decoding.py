@@ -10,9 +10,8 @@ import chardet
 from winning_tickets.data.doubts import doubt
 from winning_tickets.errors import UserError
 
-# Each further code page is one more that a Western file could be mistaken for.
+# With code pages of other scripts in this list, short Western files are mistaken for them.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "latin-1"]
-_ENCODINGS += ["cp1251", "cp1256", "cp932", "gb18030"]
 
 
 def to_utf8(content: bytes, encoding: str | None) -> bytes:

@@ -4,20 +4,19 @@ import csv
 import logging
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 import clevercsv
 
 from winning_tickets.data.decoding import lines, to_utf8
-from winning_tickets.data.rows import Row
+from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
 from winning_tickets.errors import UserError
 from winning_tickets.limits import MAX_TEXT_CHARACTERS, too_long
 from winning_tickets.study.stages import RawFile
 
 log = logging.getLogger(__name__)
 
-_SAMPLE_BYTES, _SAMPLE_ROWS = 64_000, 1000
-_FASTTEXT_LABELS = re.compile(r"\s*((?:__label__\S+\s*)+)(.*)", re.DOTALL)
+_SAMPLE_BYTES = 64_000
+_FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
 _QUOTED_TSV_CELL = re.compile(rb'(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n])')
 
 
@@ -37,16 +36,19 @@ def _starts_lines_with_labels(utf8: bytes, raw: RawFile) -> bool:
     """As fastText's files do, and TREC's. A table's cells may be set apart by spaces too."""
     if raw.label or raw.text_column not in (None, 1) or raw.label_column not in (None, 0):
         return False
-    if raw.separator is None:
-        return bool(re.match(rb"\s*__label__[^\s,;]+ ", utf8))
-    return raw.separator == " " and not _is_table(utf8, " ", '"')
+    if raw.separator is not None:
+        return raw.separator == " " and not _is_table(utf8, " ", '"')
+    if not _FASTTEXT_LABEL.match(utf8[:1000].decode(errors="ignore").lstrip()):
+        return False
+    has_columns = raw.text_column is not None and _is_table(utf8, _separator(utf8), None)
+    return not has_columns and not re.match(rb"\s*__label__\w+[,;\t]", utf8)
 
 
 def _labelled_lines(utf8: bytes) -> Iterator[Row]:
     yield Row(0, ["label", "text"])
     for number, line in enumerate(lines(utf8), start=1):
-        if found := _FASTTEXT_LABELS.match(line):
-            label, text = ",".join(found[1].replace("__label__", "").split()), found[2]
+        if labels := _FASTTEXT_LABEL.findall(line):
+            label, text = ",".join(labels), _FASTTEXT_LABEL.sub("", line)
         else:
             label, _, text = line.strip().partition(" ")
         yield Row(number, [label, text.strip()])
@@ -85,22 +87,31 @@ def _separator(utf8: bytes) -> str:
 def _quote(utf8: bytes, separator: str, setting: bool | str | None) -> str | None:
     if isinstance(setting, str):
         return setting
-    if setting is None and not _is_table(utf8, separator, '"') and _is_table(utf8, separator, "'"):
-        # Stray double quotes spoil a table too, so a cell in single quotes must be there.
-        edge = re.escape(separator.encode()) + rb"\n"
-        if re.search(rb"(?<![^%b])'[^'\n]*[%b]" % (edge, re.escape(separator.encode())), utf8):
-            return "'"
-    return '"' if setting or (setting is None and _has_quoting(utf8, separator)) else None
+    if setting is not None:
+        return '"' if setting else None
+    if _needs_single_quotes(utf8, separator):
+        return "'"
+    return '"' if _has_quoting(utf8, separator) else None
 
 
-def _is_table(utf8: bytes, separator: str, quote: str) -> bool:
-    """Whether the first rows are all of one width, of two cells or more."""
+def _needs_single_quotes(utf8: bytes, separator: str) -> bool:
+    """Apostrophes are common in text, so only if no other reading gives a table."""
+    edge = re.escape(separator.encode())
+    cell = rb"(?<![^%b\n])'[^\n]{,2000}?%b[^\n]{,2000}?'(?![^%b\n])" % (edge, edge, edge)
+    if not re.search(cell, utf8[:_SAMPLE_BYTES]):
+        return False
+    is_plain = any(_is_table(utf8, separator, quote) for quote in ('"', None))
+    return not is_plain and _is_table(utf8, separator, "'")
+
+
+def _is_table(utf8: bytes, separator: str, quote: str | None) -> bool:
+    """Whether all rows are of one width, of two cells or more, but for titles that are narrower."""
     try:
-        rows = islice(_table_rows(utf8, separator, quote), _SAMPLE_ROWS)
-        widths = {len(row.cells) for row in rows if not row.is_blank}
+        widths = [len(row.cells) for row in _table_rows(utf8, separator, quote) if not row.is_blank]
     except UserError:
         return False
-    return len(widths) == 1 and widths != {1}
+    titles = min(MAX_TITLE_ROWS, len(widths) // 2)
+    return len(set(widths[titles:])) == 1 and 1 < widths[-1] == max(widths)
 
 
 def _has_quoting(utf8: bytes, separator: str) -> bool:

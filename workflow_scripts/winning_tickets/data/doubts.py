@@ -9,7 +9,7 @@ import pandas as pd
 
 from winning_tickets.data.duplicates import text_keys
 from winning_tickets.errors import UserError
-from winning_tickets.labels import label_key
+from winning_tickets.labels import label_key, without_last_zeros
 
 _MANY_CONFLICTS = 0.1
 _MOST_NUMERIC_CLASSES = 20
@@ -58,6 +58,11 @@ def doubt_classes(classes: Collection[str]) -> None:
                 "the combinations with data.labels."
             )
             break
+    if padded := sorted(k for k in keys if k != without_last_zeros(k) in keys):
+        doubt(
+            f"{padded[0]} and {without_last_zeros(padded[0])} are read as two classes. "
+            "If they are one, rename one of them in data.labels, in quotes."
+        )
     numbers = [key for key in keys if re.fullmatch(r"-?\d*[.,]?\d+", key)]
     has_fractions = any(re.search("[.,]", number) for number in numbers)
     if len(numbers) == len(keys) > _MOST_NUMERIC_CLASSES and has_fractions:

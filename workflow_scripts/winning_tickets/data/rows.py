@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 from winning_tickets.errors import UserError
 
+# Above a table's header.
+MAX_TITLE_ROWS = 10
+
 
 class Row(NamedTuple):
     # From 1, as an editor or a spreadsheet counts. A parquet file's first record is line 1.

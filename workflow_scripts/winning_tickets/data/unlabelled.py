@@ -52,12 +52,11 @@ def _content(path: Path) -> bytes:
 
 def _name_for_a_stream(content: bytes) -> str:
     """A pipe has no ending to name its format, so its first line must."""
-    first_line = content[:10_000].decode("utf-8-sig", "ignore").partition("\n")[0]
-    if first_line.startswith('{"'):
+    start = content[:10_000].decode("utf-8-sig", "ignore")
+    if re.match(r'\[?\s*\{\s*"', start):
         return "stream.jsonl"
-    cells = {cell.strip(' "\r').casefold() for cell in re.split("[,;\t]", first_line)}
-    is_header = cells & USUAL_HEADERS["text"] and all(re.fullmatch(r"\w*", cell) for cell in cells)
-    return "stream.csv" if is_header else ""
+    cells = re.split("[,;\t]", start.partition("\n")[0].casefold())
+    return "stream.csv" if USUAL_HEADERS["text"] & {cell.strip('"\r') for cell in cells} else ""
 
 
 def _split_off_ids(lines: pd.Series) -> pd.DataFrame:

@@ -1,6 +1,5 @@
 """What the workflow does before its first job, and says after its last."""
 
-import atexit
 import sys
 import time
 from collections.abc import Mapping, Sequence
@@ -66,7 +65,6 @@ class Controller:
         # Another start may be at work beside a partial one.
         if not study.config.partial:
             self._lock.enter_context(holding_results(study.results))
-            atexit.register(self._lock.close)
             if on_cluster:
                 _refuse_beside_earlier_jobs(study)
             remember_sources(study.results, study.sources)
@@ -84,7 +82,12 @@ class Controller:
                     self._warned.add(warning)
                     print(warning, file=sys.stderr, flush=True)
 
-    def print_outcome(self) -> None:
+    def end(self) -> None:
+        """The results stay locked until the answer is read from them."""
+        with self._lock:
+            self._print_outcome()
+
+    def _print_outcome(self) -> None:
         """The causes of this start's failures, or else the results if they are all there."""
         study = self.launch.study
         if check := self._new_log(CHECK_LOG):
@@ -125,7 +128,7 @@ class Controller:
 
 def _refuse_beside_earlier_jobs(study: Study) -> None:
     """A controller that is killed leaves its jobs running. A new one would submit them again."""
-    queued = queued_jobs(must_answer=True)
+    queued = queued_jobs(study.results, must_answer=True)
     jobs = [
         queued[stage.fingerprint].id
         for stage in study.stages.values()

@@ -10,7 +10,7 @@ from winning_tickets.jobs.site import Site
 from winning_tickets.study.config import Config
 from winning_tickets.study.fingerprint import fingerprint
 from winning_tickets.study.plan import Study
-from winning_tickets.study.sources import Source
+from winning_tickets.study.sources import Source, working_folders
 
 _VARIABLE = "WINNING_TICKETS_LAUNCH"
 _FOLDER = Path(".snakemake/launches")
@@ -51,6 +51,9 @@ class Launch:
         return cls(study, Site.model_validate(content["site"]), content["on_cluster"])
 
 
-def has_used_slurm() -> bool:
-    """Whether any start in the working folder was on a cluster."""
-    return any(read_notes(path).get("on_cluster") for path in _FOLDER.glob("*.json"))
+def has_used_slurm(results: Path) -> bool:
+    """Whether any start was on a cluster, in this working folder or one that shares its results."""
+    launches = (
+        path for folder in working_folders(results) for path in (folder / _FOLDER).glob("*.json")
+    )
+    return any(read_notes(path).get("on_cluster") for path in launches)

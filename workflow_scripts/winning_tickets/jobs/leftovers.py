@@ -77,7 +77,8 @@ def deletable(study: Study, weights: bool) -> list[Leftover]:
 
 def refuse_beside_jobs(study: Study) -> None:
     """A job that has outlived its start may have another config, and need any folder."""
-    busy = [f"SLURM job {job.id}" for job in queued_jobs().values()] if has_used_slurm() else []
+    queued = queued_jobs(study.results, must_answer=True) if has_used_slurm(study.results) else {}
+    busy = [f"SLURM job {job.id}" for job in queued.values()]
     folders = [study.results / name for name in [*unused_folders(study), *study.stages]]
     if busy := busy or [f"A job in {folder}" for folder in folders if is_locked(folder)]:
         raise UserError(

@@ -67,8 +67,11 @@ def is_locked(folder: Path) -> bool:
 
 def _acquired_unless_alive(folder: Path) -> AbstractContextManager[object]:
     lock = _lock_of(folder)
+    if not (isinstance(lock, SoftFileLease) and (folder / LEASE).exists()):
+        return lock.acquire(timeout=0)
     # Only watching a lease for its whole duration shows that nobody renews it.
-    return lock.acquire(timeout=1.5 * _LEASE_SECONDS if isinstance(lock, SoftFileLease) else 0)
+    log.warning("Waiting up to three minutes, to see whether %s is still in use", folder)
+    return lock.acquire(timeout=1.5 * _LEASE_SECONDS)
 
 
 def _lock_of(folder: Path) -> BaseFileLock:

@@ -45,4 +45,4 @@ def _fixed_paths(study: Study) -> Iterator[Path]:
         yield from (root / file for file in (PAGE, SUMMARY, ANSWER))
         for exhibit in EXHIBITS:
             yield from (root / file for file in exhibit.files(FORMATS))
-            yield from root.glob(f"figures/{exhibit.name}/*")
+            yield from root.glob(f"figures/{exhibit.name}/**/*")

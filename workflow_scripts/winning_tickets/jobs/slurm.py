@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from winning_tickets.errors import UserError
 from winning_tickets.study.fingerprint import LENGTH
+from winning_tickets.study.sources import working_folders
 
 log = logging.getLogger(__name__)
 
@@ -19,13 +20,13 @@ class QueuedJob(NamedTuple):
     state: str
 
 
-def queued_jobs(must_answer: bool = False) -> dict[str, QueuedJob]:
-    """The unfinished jobs that were submitted from this folder, by their stage's fingerprint."""
-    jobs = {}
+def queued_jobs(results: Path, must_answer: bool = False) -> dict[str, QueuedJob]:
+    """The unfinished jobs of starts on these results, by their stage's fingerprint."""
+    jobs, folders = {}, working_folders(results)
     for line in _ask(["squeue", "--me", "--noheader", "--format=%i|%T|%k|%Z"], must_answer):
         # The executor plugin writes the rule and its wildcards into the comment.
         job = re.fullmatch(rf"(\w+)\|(\w+)\|rule_\S+-([0-9a-f]{{{LENGTH}}})\|(.*)", line)
-        if job and Path(job[4]).resolve() == Path.cwd():
+        if job and Path(job[4]).resolve() in folders:
             jobs[job[3]] = QueuedJob(job[1], job[2])
     return jobs
 

@@ -39,7 +39,7 @@ class Outlook:
 
 def statuses(study: Study) -> dict[str, Status]:
     """By folder."""
-    queue = queued_jobs() if has_used_slurm() else {}
+    queue = queued_jobs(study.results) if has_used_slurm(study.results) else {}
     return {
         folder: _status(study, stage, queue.get(stage.fingerprint))
         for folder, stage in study.stages.items()
@@ -52,7 +52,7 @@ def expects_gpu(study: Study, status: dict[str, Status]) -> bool:
         return study.config.device == "cuda"
     if started := [p for folder in study.runs if (p := status[folder].progress) and p.step]:
         return any("cuda" in progress.seconds for progress in started)
-    return has_used_slurm() or count_gpus() > 0
+    return has_used_slurm(study.results) or count_gpus() > 0
 
 
 def outlook(study: Study, status: dict[str, Status]) -> Outlook:

@@ -11,6 +11,8 @@ from winning_tickets.report.publish import csv_text
 from winning_tickets.study.plan import Study
 from winning_tickets.study.stages import DATA_CARD
 
+_COLUMNS = ["model", "cleaning", "max_length", "rows", "tokens", "cut_rows", "unknown_tokens"]
+
 
 def token_counts(study: Study) -> pd.DataFrame:
     """Tokens that version 0.2 stored have no counts of cut texts and unknown tokens."""
@@ -22,7 +24,7 @@ def token_counts(study: Study) -> pd.DataFrame:
             counts |= {name: summary.get(name) for name in ("cut_rows", "unknown_tokens")}
             limit = summary.get("limit", tokens.max_length)
             rows.append({"model": model, "cleaning": cleaning, "max_length": limit, **counts})
-    return pd.DataFrame(rows)
+    return pd.DataFrame(rows, columns=_COLUMNS)
 
 
 def printed_tokens(table: pd.DataFrame) -> Printed:

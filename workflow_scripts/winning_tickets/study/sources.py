@@ -1,6 +1,7 @@
 """Digests of what a study reads from outside: raw files, word lists and model folders."""
 
 import hashlib
+import os
 import re
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
@@ -45,7 +46,8 @@ def folder_source(folder: Path) -> Source:
 
 def text_files_in(folder: Path) -> list[str]:
     """Without hidden files, and those that Windows and macOS leave behind."""
-    found = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    walk = os.walk(folder, followlinks=True)
+    found = (Path(parent, name).relative_to(folder) for parent, _, names in walk for name in names)
     hidden = re.compile(r"\..*|__MACOSX|Thumbs\.db|desktop\.ini")
     return sorted(p.as_posix() for p in found if not any(map(hidden.fullmatch, p.parts)))
 
@@ -118,6 +120,11 @@ def _remembered_here(results: Path) -> dict[str, Source]:
         if Path(folder).is_dir() and not Path(name).expanduser().is_absolute()
     }
     return {n: s for n, s in remembered_sources(results).items() if n not in foreign} | own
+
+
+def working_folders(results: Path) -> set[Path]:
+    """This one, and all from which a study was started on these results."""
+    return {Path.cwd(), *map(Path, _origins(results))}
 
 
 def _origins(results: Path) -> Json:

@@ -13,6 +13,7 @@ from winning_tickets.confusion import has_collapsed
 from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json
 from winning_tickets.study.sources import DEMO_SOURCE, remembered_sources
+from winning_tickets.study.stages import PREDICTIONS
 from winning_tickets.text.cleanings import ADD_NEGATED, CLEANINGS
 from winning_tickets.trained.model import TrainedModel
 from winning_tickets.trained.stored_run import StoredRun
@@ -125,10 +126,11 @@ def _weaknesses(run: StoredRun) -> Iterator[str]:
         yield "**This model has collapsed: it is not clearly better than guessing.**"
     if "mask" not in run.settings:
         return
-    if not (parent := run.parent):
-        yield "Its dense parent was deleted, so the recall of each class could not be compared."
+    folders = [f for f in (run.folder, run.parent) if f and (f / PREDICTIONS).exists()]
+    if len(folders) < 2:
+        yield "Its recalls are not compared with its parent's, since predictions were deleted."
         return
-    own, of_parent = ([answers(folder, "validation", "test")] for folder in (run.folder, parent))
+    own, of_parent = ([answers(folder, "validation", "test")] for folder in folders)
     if fallen := fallen_recalls(own, of_parent):
         classes = as_markdown_text("; ".join(fallen))
         yield f"**Beside its dense parent, its recall fell clearly for: {classes}.**"

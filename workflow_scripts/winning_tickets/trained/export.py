@@ -64,7 +64,10 @@ def _write_pipeline(trained: TrainedModel, folder: Path) -> None:
     settings = {
         name: getattr(trained, name) for name in ("classes", "max_length", "cleaning_steps")
     }
-    write_json(folder / PIPELINE, settings | {"word_lists": word_lists})
+    # Vocabularies and word lists that are cut short would still load. JSON shows it by itself.
+    files = (p for p in sorted(folder.rglob("*.*")) if p.suffix not in (".json", ".safetensors"))
+    sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
+    write_json(folder / PIPELINE, settings | {"word_lists": word_lists, "sizes": sizes})
 
 
 def _gzipped_size(path: Path) -> int:

@@ -8,7 +8,7 @@ from typing import Self
 from safetensors.torch import load_file
 from transformers import PreTrainedModel
 
-from winning_tickets.files import read_json, require, whole
+from winning_tickets.files import DamagedError, read_json, require, whole
 from winning_tickets.study.stages import WEIGHTS
 from winning_tickets.text.cleanings import clean
 from winning_tickets.trained.stored_run import StoredRun
@@ -16,6 +16,7 @@ from winning_tickets.training.models import load_classifier
 
 # In an exported folder: what is done to a text before the model sees it, and the class names.
 PIPELINE = "winning_tickets.json"
+_REMEDY = "export the run again"
 
 
 @dataclass(frozen=True)
@@ -32,10 +33,13 @@ class TrainedModel:
     def open(cls, folder: Path) -> Self:
         if not (folder / PIPELINE).is_file():
             return cls.of_run(StoredRun.open(folder))
-        for path in sorted(folder.iterdir()):
-            if path.suffix in (".json", ".safetensors"):
-                whole(path, "export the run again")
-        stored = read_json(folder / PIPELINE)
+        stored = read_json(folder / PIPELINE, _REMEDY)
+        for name in (WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json"):
+            if (folder / name).exists():
+                whole(folder / name, _REMEDY)
+        for name, size in stored.pop("sizes", {}).items():
+            if not (folder / name).exists() or (folder / name).stat().st_size < size:
+                raise DamagedError(folder / name, _REMEDY)
         stored["word_lists"] = {step: folder / file for step, file in stored["word_lists"].items()}
         return cls(folder, folder / WEIGHTS, **stored)
 
