@@ -57,7 +57,8 @@ def test_several_fasttext_labels_stay_out_of_the_text():
 
 
 def test_a_table_may_still_be_set_apart_by_spaces():
-    assert read(saved(delimiter=" ", above=[["Export"]]), "txt", separator=" ") == numbered(ROWS)
+    content = b"Export of May\n" + saved(delimiter=" ")
+    assert read(content, "txt", separator=" ") == numbered(ROWS)
 
 
 def test_a_table_may_still_have_fasttext_s_labels():

@@ -105,13 +105,15 @@ def _needs_single_quotes(utf8: bytes, separator: str) -> bool:
 
 
 def _is_table(utf8: bytes, separator: str, quote: str | None) -> bool:
-    """Whether all rows are of one width, of two cells or more, but for titles that are narrower."""
+    """Whether all rows are of one width, of two cells or more, apart from titles above them."""
     try:
         widths = [len(row.cells) for row in _table_rows(utf8, separator, quote) if not row.is_blank]
     except UserError:
         return False
     titles = min(MAX_TITLE_ROWS, len(widths) // 2)
-    return len(set(widths[titles:])) == 1 and 1 < widths[-1] == max(widths)
+    # A title has spaces, but seldom another separator.
+    fits_titles = separator == " " or widths[-1:] == [max(widths, default=0)]
+    return len(set(widths[titles:])) == 1 and widths[-1] > 1 and fits_titles
 
 
 def _has_quoting(utf8: bytes, separator: str) -> bool:
