@@ -1,5 +1,6 @@
 """Python runs this at its start. Only a process that can take a device pays for the simulation."""
 
+import atexit
 from contextlib import ExitStack
 
 from wrapt import when_imported
@@ -12,3 +13,4 @@ def simulate(_module):
     from tests.support.gpu.cuda import simulated_cuda
 
     _until_exit.enter_context(simulated_cuda())
+    atexit.register(_until_exit.close)
