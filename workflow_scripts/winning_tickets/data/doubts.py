@@ -1,9 +1,11 @@
 """What looks wrong in the data, but may be meant. Each doubt is a Python warning."""
 
 import re
+import unicodedata
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
+from string import punctuation, whitespace
 
 import pandas as pd
 
@@ -13,8 +15,13 @@ from winning_tickets.labels import label_key, without_last_zeros
 
 _MANY_CONFLICTS = 0.1
 _MOST_NUMERIC_CLASSES = 20
-# Unicode's punctuation, and the ASCII signs that it counts as symbols.
-_PUNCTUATION = r"[\pP\s$+<=>^`|~]+"
+# Unicode's punctuation and spaces, and the ASCII signs that it counts as symbols.
+_WITHOUT_PUNCTUATION = dict.fromkeys(
+    code
+    for code in range(0x10000)
+    if unicodedata.category(chr(code))[0] in "PZ" or chr(code) in punctuation + whitespace
+)
+_ASCII_PUNCTUATION = (punctuation + whitespace).encode()
 
 
 class DataWarning(UserWarning):
@@ -83,15 +90,17 @@ def doubt_conflicts(conflicting: int, rows: int) -> None:
 
 def shared_test_texts(splits: dict[str, pd.DataFrame]) -> dict[str, int]:
     """The test rows that are less new to a model than they seem."""
-
-    def bare(split: str) -> pd.Series:
-        return splits[split]["text"].str.lower().str.replace(_PUNCTUATION, "", regex=True)
-
-    test, in_validation = (
-        bare("test"),
-        text_keys(splits["test"]).isin(text_keys(splits["validation"])),
-    )
+    in_validation = text_keys(splits["test"]).isin(text_keys(splits["validation"]))
+    test = list(map(_bare, splits["test"]["text"]))
+    in_training = set(filter(None, test)).intersection(map(_bare, splits["train"]["text"]))
     return {
         "test_equal_to_validation": int(in_validation.sum()),
-        "test_like_training": int((test.isin(bare("train")) & (test != "")).sum()),
+        "test_like_training": sum(text in in_training for text in test),
     }
+
+
+def _bare(text: str) -> str:
+    if text.isascii():
+        # Several times as fast, which counts for millions of rows.
+        return text.encode().lower().translate(None, _ASCII_PUNCTUATION).decode()
+    return text.lower().translate(_WITHOUT_PUNCTUATION)

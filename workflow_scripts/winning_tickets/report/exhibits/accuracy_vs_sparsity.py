@@ -55,6 +55,11 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
             f" The dotted line is {margin} below the dense parent: the loss that is forgiven."
         )
     caption += names.collapsed_dense_runs(table[table["method"].isin(["baseline", "dense"])])
+    if not (fallen := table[table["collapsed"] & (table["target_sparsity"] > 0)]).empty:
+        points = map(
+            names.point_name, *(fallen[c] for c in ("method", "rewind", "target_sparsity"))
+        )
+        caption += f" Collapsed, whatever their accuracy: {'; '.join(dict.fromkeys(points))}."
     return Plot(layout.finish(), table, caption)
 
 
