@@ -32,7 +32,7 @@ def server(tmp_path):
 
 
 def test_the_manual_shows_every_step_in_the_order_of_paper():
-    assert [step for step, _, _ in EXAMPLES] == [*CLEANINGS["paper"], ADD_NEGATED]
+    assert [step for step, _, _ in EXAMPLES] == [*CLEANINGS["paper"], "bertweet_tags", ADD_NEGATED]
     assert {step for step, _, _ in EXAMPLES} == set(STEPS)
 
 
