@@ -141,7 +141,8 @@ def test_a_gpu_type_with_a_hyphen_and_a_constraint(trial):
     assert trial.jobs("%T %f") == ["COMPLETED roomy"]
     job = trial.cluster("scontrol", "show", "job", trial.jobs()[0])
     assert re.search(r"TresPerJob=gres.gpu:pretend-80gb.1\b", job)
-    assert "CUDA graphs" in trial.log()
+    (log,) = trial.folder.glob("results/runs/*/*/*/log.txt")
+    assert "CUDA graphs" in log.read_text()
 
 
 def test_check_reports_from_a_node(trial):
@@ -258,7 +259,7 @@ def test_a_config_edited_while_a_job_is_queued(trial, undisturbed):
         assert "1 queued" in trial.call("status")
         beside = trial.run(*ON_SLURM[1:], "--config", "partial=true", fails=True)
         assert "No run of this config has finished" in beside
-        assert "Directory cannot be locked" in trial.run(*ON_SLURM, fails=True)
+        assert "results is in use by process" in trial.run(*ON_SLURM, fails=True)
         trial.configure({"training": {"learning_rate": 0.5}})
         with (trial.folder / "config.yaml").open("a") as config:
             config.write("seeds: [half typed")
