@@ -10,6 +10,8 @@ if study.config.partial:
 
 else:
 
+    include: "rules/controller.smk"
+    include: "rules/helpers.smk"
     include: "rules/downloads.smk"
     include: "rules/data.smk"
     include: "rules/training.smk"

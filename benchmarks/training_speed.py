@@ -19,15 +19,16 @@ import pandas as pd
 import psutil
 import torch
 
+from winning_tickets.devices.compute import Compute
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Site
+from winning_tickets.models.loading import initial_model
+from winning_tickets.models.tensor_files import save_tensors
+from winning_tickets.stages.file_names import PRETRAINED, WEIGHTS
+from winning_tickets.stages.run import Run
 from winning_tickets.study.config import Config
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import find_sources
-from winning_tickets.study.stages import PRETRAINED, WEIGHTS, Run
-from winning_tickets.training.compute import Compute
-from winning_tickets.training.models import initial_model
-from winning_tickets.training.tensor_files import save_tensors
 
 SPARSITY = 0.9
 HELD_OUT = {"validation": 0.02, "test": 0.05}

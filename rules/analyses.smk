@@ -3,7 +3,7 @@
 
 rule explain:
     input:
-        made_from(lambda reading: reading.inputs),
+        made_from(lambda inference: inference.inputs),
     output:
         RESULTS / "{folder}/summary.json",
     log:
@@ -19,7 +19,7 @@ rule explain:
 
 rule score_words:
     input:
-        made_from(lambda reading: reading.inputs),
+        made_from(lambda inference: inference.inputs),
     output:
         RESULTS / "{folder}/summary.json",
     log:

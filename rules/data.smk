@@ -66,7 +66,7 @@ rule view_splits:
         RESULTS / "logs/view_splits.log",
     localrule: True
     shell:
-        "{STEP} view_splits {log:q}"
+        "{STEP} view {log:q} splits"
 
 
 rule view_cleaned:
@@ -79,7 +79,7 @@ rule view_cleaned:
         RESULTS / "logs/view_cleaned.log",
     localrule: True
     shell:
-        "{STEP} view_cleaned {log:q}"
+        "{STEP} view {log:q} cleaned"
 
 
 def is_at_hand(tokens):
@@ -98,7 +98,7 @@ rule view_tokens:
         RESULTS / "logs/view_tokens.log",
     localrule: True
     shell:
-        "{STEP} view_tokens {log:q}"
+        "{STEP} view {log:q} tokens"
 
 
 rule splits:

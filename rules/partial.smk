@@ -1,16 +1,23 @@
-# With `partial` set, these are the only rules, so nothing is trained or submitted.
+# With `partial: true`, these are the only rules. They do what `winning-tickets partial` does.
 
 from uuid import uuid4
 
+from winning_tickets.stages.fingerprint import LOG
+from winning_tickets.study.exhibits import PARTIAL
+
 # A new name each time, since more runs may have finished.
 EVERYTHING = f".snakemake/partial-{uuid4()}"
+
+
+onstart:
+    launch.export()
 
 
 rule publish_partial:
     output:
         temp(touch(EVERYTHING)),
     log:
-        controller.partial_log,
+        RESULTS / PARTIAL / LOG,
     retries: 0
     localrule: True
     shell:

@@ -7,9 +7,10 @@ from ruamel.yaml import YAML
 
 from winning_tickets.cli import WORKFLOW
 from winning_tickets.jobs.site import Site
-from winning_tickets.study.config import Config, Training
+from winning_tickets.settings.hashed import Training
+from winning_tickets.settings.schema import Section
+from winning_tickets.study.config import Config
 from winning_tickets.study.exhibits import EXHIBITS
-from winning_tickets.study.schema import Section
 
 DOCS = WORKFLOW / "docs"
 

@@ -8,10 +8,10 @@ from tests.support.command import command, refusal
 from tests.support.samples import FAMILIES
 from tests.support.studies import run_of
 from winning_tickets.explain.attention import attention
+from winning_tickets.models.loading import initial_model
+from winning_tickets.models.tensor_files import save_tensors
 from winning_tickets.trained.model import TrainedModel
-from winning_tickets.trained.reader import open_reader
-from winning_tickets.training.models import initial_model
-from winning_tickets.training.tensor_files import save_tensors
+from winning_tickets.trained.predictor import open_predictor
 
 
 @pytest.fixture
@@ -66,12 +66,14 @@ def test_attention_is_that_of_the_token_that_the_head_reads(family, tiny_model, 
     save_tensors(tmp_path / "weights", initial_model(folder, 2, seed=0, pad_id=0).state_dict())
     trained = TrainedModel(folder, tmp_path / "weights", ["a", "b"], 40, [], {})
     words = ["so", "good,good", "day"]
-    with open_reader(trained, "cpu") as reader:
-        found = attention(reader, words)
-        ids, owners = reader.tokenizer.by_word(words, 40)
-    spelt = reader.tokenizer._tokenizer.decode(np.array(ids)[owners == 2])
+    with open_predictor(trained, "cpu") as predictor:
+        found = attention(predictor, words)
+        ids, owners = predictor.tokenizer.by_word(words, 40)
+    spelt = predictor.tokenizer._tokenizer.decode(np.array(ids)[owners == 2])
     assert spelt.strip() == "day"
-    last = reader.model(torch.tensor([ids]), output_attentions=True).attentions[-1][0].mean(dim=0)
+    last = (
+        predictor.model(torch.tensor([ids]), output_attentions=True).attentions[-1][0].mean(dim=0)
+    )
     row = last[-1 if family in ("xlnet", "gpt2") else 0].detach().numpy()
     expected = np.array([row[owners == place].sum() for place in range(3)])
     assert found == pytest.approx(expected / expected.sum(), abs=1e-6)

@@ -6,7 +6,7 @@ from scipy.special import expit, softmax
 from winning_tickets.explain.explanation import explain
 from winning_tickets.explain.faithfulness import faithfulness, random_weights
 from winning_tickets.explain.rows import best_and_worst, sample
-from winning_tickets.explain.word_game import WordGame, margins
+from winning_tickets.explain.word_game import WordGame, log_odds
 
 WORTH = {"good": 3.0, ":-(": -1.0}
 
@@ -21,7 +21,7 @@ def game_of(text, bias=0.0, asked=None):
 
 def test_a_margin_is_the_log_odds_of_its_class():
     logits = np.random.RandomState(0).normal(size=(5, 3))
-    assert expit(margins(logits, 1)) == pytest.approx(softmax(logits, axis=1)[:, 1])
+    assert expit(log_odds(logits, 1)) == pytest.approx(softmax(logits, axis=1)[:, 1])
 
 
 def test_a_saturated_probability_hides_what_the_margin_shows():

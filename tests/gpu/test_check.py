@@ -11,6 +11,7 @@ import torch
 
 from tests.support.gpu import only_simulated
 from tests.support.studies import edited, plan, prepare
+from winning_tickets.devices.graphs import Graphs
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.launch import Launch
@@ -18,7 +19,6 @@ from winning_tickets.jobs.site import Site
 from winning_tickets.steps import check
 from winning_tickets.study.sources import remember_sources
 from winning_tickets.training import trial, ways
-from winning_tickets.training.graphs import Graphs
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
 from winning_tickets.training.ways import OUT_OF_TIME, Job, Way, attempt

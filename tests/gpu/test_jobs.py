@@ -155,7 +155,7 @@ def test_out_of_memory_the_graphs_and_the_cache_go_before_the_batch_is_split(err
             raise error
 
     run.model.get_input_embeddings().register_forward_pre_hook(refuse_twice)
-    stepper = Stepper(run.state, run.mask, run.training)
+    stepper = run.stepper()
     stepper.step(run.train, np.arange(16), learning_rate=0.01)
     # The whole batch, the whole batch without graphs, and its two halves.
     assert emptied == [0, 1, 2, 2]

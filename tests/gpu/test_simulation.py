@@ -6,8 +6,8 @@ from transformers import AutoModelForSequenceClassification
 
 from tests.support.gpu import only_simulated
 from tests.support.studies import edited, make, plan
-from winning_tickets.training.compute import Compute
-from winning_tickets.training.graphs import Graphs
+from winning_tickets.devices.compute import Compute
+from winning_tickets.devices.graphs import Graphs
 
 pytestmark = [pytest.mark.gpu, only_simulated]
 

@@ -13,6 +13,7 @@ from tests.support.samples import invented_rows, write_csv
 from tests.support.studies import edited, make, plan, publish_parts, run_of, write_yaml
 from winning_tickets.errors import UserError, plain_message
 from winning_tickets.jobs.controller import Controller
+from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.locks import holding_results
 from winning_tickets.study.sources import remember_sources
 from winning_tickets.training.checkpoints import Checkpoints
@@ -20,7 +21,9 @@ from winning_tickets.training.checkpoints import Checkpoints
 
 def start(settings):
     write_yaml(Path("config.yaml"), settings)
-    return Controller.from_config([], {})
+    controller = Controller(Launch.from_config([], {}))
+    controller.check_study()
+    return controller
 
 
 @pytest.mark.parametrize(

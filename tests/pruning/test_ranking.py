@@ -5,10 +5,10 @@ from hypothesis import strategies as st
 from torch.nn.utils import prune
 
 from tests.support.samples import FAMILIES
+from winning_tickets.models.loading import initial_model
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.ranking import global_magnitude, layer_magnitude, shuffled
-from winning_tickets.training.models import initial_model
 
 
 def tied_weights(seed):

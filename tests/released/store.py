@@ -62,7 +62,7 @@ def main(archive):
     make(study, *study.stages.values())
     command("run")
 
-    gradual = [run for run in study.runs.values() if run.kind == "gradual"]
+    gradual = [run for run in study.runs.values() if run.ramp]
     command("export", str(study.folder(gradual[0])), "exported")
     command("predict", "exported", "texts.csv", "--output", "predicted.csv")
     shutil.copytree("results/tables", "tables", ignore=shutil.ignore_patterns("*.md", "*.tex"))

@@ -13,7 +13,7 @@ from winning_tickets.study.config import Figures
 
 def with_readings(settings, target):
     study = make(plan(settings))
-    return make(study, *study.analyses.readings(target))
+    return make(study, *study.analyses.inferences(target))
 
 
 def test_examples_are_the_extremes_of_the_test_rows_with_a_figure_each(finished_settings):
@@ -23,9 +23,9 @@ def test_examples_are_the_extremes_of_the_test_rows_with_a_figure_each(finished_
     shown = table.groupby(["label", "kind"]).first()
     rows = pd.read_parquet(study.folder(run_of(study, "baseline")) / "predictions.parquet")
     rows = rows.query("split == 'test' and label == 'positive'").set_index("id")
-    margins = rows["logits"].map(lambda logits: logits[1] - logits[0])
-    assert shown["id"]["positive"].tolist() == [margins.idxmax(), margins.idxmin()]
-    assert shown["margin"]["positive", "best"] == pytest.approx(margins.max(), abs=0.1)
+    log_odds = rows["logits"].map(lambda logits: logits[1] - logits[0])
+    assert shown["id"]["positive"].tolist() == [log_odds.idxmax(), log_odds.idxmin()]
+    assert shown["margin"]["positive", "best"] == pytest.approx(log_odds.max(), abs=0.1)
     figures = (study.results / "figures").glob("explanations/*.svg")
     assert {f"explanations/{path.stem}" for path in figures} == set(table["figure"])
     assert table["figure"].nunique() == 4
@@ -85,7 +85,7 @@ def test_stability_is_over_all_pairs_of_seeds_for_each_way_of_averaging(settings
     table = stability.tabulate(study).set_index("averaging")
     assert (list(table.index), set(table["pairs"])) == (["plain", "aswa", "naswa"], {3})
 
-    runs = [point.run for point in study.points if point.method == "aswa"]
+    runs = [point.run for point in study.points if point.method.name == "aswa"]
     tables = (pd.read_parquet(study.folder(run) / "predictions.parquet") for run in runs)
     a, b, c = (rows.query("split == 'test'")["prediction"] for rows in tables)
     assert table["flips"]["aswa"] == pytest.approx(np.mean([a != b, a != c, b != c]))

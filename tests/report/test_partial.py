@@ -7,12 +7,10 @@ import pytest
 
 from tests.support.studies import copied, run_of
 from winning_tickets.errors import UserError
-from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.site import Site
 from winning_tickets.report.exhibits import maker
-from winning_tickets.steps import publish_partial
+from winning_tickets.report.partial import publish_partial
 from winning_tickets.study.exhibits import PARTS, exhibits_of
-from winning_tickets.study.so_far import SoFar
+from winning_tickets.study.partial import PartialStudy
 
 pytestmark = pytest.mark.xdist_group("full")
 
@@ -32,7 +30,7 @@ def unfinish(study, runs):
 def test_all_that_is_drawn_from_some_runs_says_so(finished, settings):
     study = copied(finished)
     unfinish(study, [run_of(study, "one_shot", 0.8)])
-    publish_partial.main(Launch(study, Site()))
+    publish_partial(study)
 
     root = study.results / "partial"
     shown = pd.read_csv(root / "figures/accuracy_vs_sparsity.csv")
@@ -45,14 +43,14 @@ def test_all_that_is_drawn_from_some_runs_says_so(finished, settings):
 
 def test_before_any_run_has_finished_it_says_so(finished, settings):
     with pytest.raises(UserError, match="No run of this config has finished"):
-        publish_partial.main(Launch(copied(finished, seeds=[7]), Site()))
+        publish_partial(copied(finished, seeds=[7]))
 
 
 @pytest.mark.parametrize("seed", range(4))
 def test_whichever_runs_are_missing_the_tables_count_only_the_others(seed, full, settings):
     study = copied(full)
     unfinish(study, random.Random(seed).sample(list(study.runs.values()), 2 + 3 * seed))
-    so_far, tables = SoFar(study.config, study.sources), {}
+    so_far, tables = PartialStudy(study.config, study.sources), {}
     for exhibit in exhibits_of(so_far, *PARTS):
         if so_far.has(*exhibit.reads(so_far)):
             tables[exhibit.name] = table = maker(exhibit).tabulate(so_far)

@@ -12,7 +12,7 @@ from tests.support.samples import ODD_LABELS
 from tests.support.studies import copied, publish_parts
 from winning_tickets.escaping import as_latex_text
 from winning_tickets.report.exhibits import maker
-from winning_tickets.report.printed import Printed
+from winning_tickets.report.printed import PrintedTable
 from winning_tickets.study.config import FORMATS
 from winning_tickets.study.exhibits import EXHIBITS, PARTS
 
@@ -88,7 +88,7 @@ def test_every_table_and_figure_compiles_and_fits_a_page_of_two_columns(results)
 @needs_latex
 def test_a_long_table_of_any_characters_compiles_in_parts(tmp_path):
     texts = [chr(code) * 2 for code in [*range(0x180), 0x416, 0x1EDF, 0x202E, 0x597D, 0x1F600]]
-    latex = Printed.of({"Text": texts, "Again": texts}, "".join(texts[:128])).latex("all")
+    latex = PrintedTable.of({"Text": texts, "Again": texts}, "".join(texts[:128])).latex("all")
     assert latex.count("continued") == 9
     assert "too large" not in compiled(tmp_path, latex)
 

@@ -87,7 +87,7 @@ def test_the_test_rows_have_no_say_in_the_choice(judged):
 
 def test_gradual_is_never_called_a_ticket_and_its_cost_is_given(judged):
     def accuracy(run, _):
-        return 0.9 if run.kind == "gradual" or run.sparsity <= 0.5 else 0.85
+        return 0.9 if run.ramp or run.sparsity <= 0.5 else 0.85
 
     pruning = {"methods": ["one_shot", "gradual"], "gradual": {"epochs": 35}}
     tickets, text = judged(accuracy, pruning=pruning)

@@ -12,7 +12,7 @@ from winning_tickets.data.store import read_splits
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Site
-from winning_tickets.steps import view_cleaned, view_splits
+from winning_tickets.steps import view
 from winning_tickets.text import in_bulk, jamspell_model
 
 HELD_OUT = [("one", "negative"), ("two", "positive")]
@@ -67,8 +67,8 @@ def test_the_data_cards_account_for_every_row():
     odd = [("", "positive"), ("x", "other"), ("One", "negative"), ("=1", "=cmd|<b>")]
     twice = [("a", "positive"), ("A", "positive"), ("b", "positive"), ("b", "negative")]
     study, _ = cleaned_with(["users"], [*odd, *twice, ("@a", "negative"), ("@b", "negative")])
-    for view in (view_splits, view_cleaned):
-        view.main(Launch(study, Site()))
+    for what in ("splits", "cleaned"):
+        view.main(Launch(study, Site()), what)
 
     def card(folder):
         table = pd.read_csv(f"results/{folder}/data_card.csv")

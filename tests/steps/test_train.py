@@ -12,12 +12,12 @@ from sklearn.metrics import recall_score
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from tests.support.samples import invented_rows, write_csv
-from tests.support.studies import edited, make, outputs, plan, prepare, run_of
+from tests.support.studies import edited, make, outputs, parent_of, plan, prepare, run_of
 from winning_tickets.data.store import read_splits
 from winning_tickets.errors import UserError
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.ranking import global_magnitude
-from winning_tickets.steps import train
+from winning_tickets.training import run as training_run
 from winning_tickets.training.step import Stepper
 
 
@@ -51,7 +51,9 @@ def test_weights_that_grew_back_would_show_in_the_reported_sparsity(settings, mo
 def test_a_round_ranks_the_weights_that_the_round_before_it_trained(finished):
     first, second = (run_of(finished, "iterative", sparsity) for sparsity in (0.5, 0.8))
     one_shot = mask_of(finished, run_of(finished, "one_shot", 0.8))
-    assert same(one_shot, global_magnitude(encoder_matrices(finished, first.parent), 0.8))
+    assert same(
+        one_shot, global_magnitude(encoder_matrices(finished, parent_of(finished, first)), 0.8)
+    )
     assert same(mask_of(finished, second), global_magnitude(encoder_matrices(finished, first), 0.8))
     assert not same(mask_of(finished, second), one_shot)
 
@@ -81,7 +83,7 @@ def test_ranking_by_layer_and_a_fraction_of_the_rows(settings):
     }
     rows = [
         study.summary(run)["train_rows"]
-        for run in (run_of(study, "baseline"), ticket.parent, ticket)
+        for run in (run_of(study, "baseline"), parent_of(study, ticket), ticket)
     ]
     assert rows == [212, 106, 106]
 
@@ -173,20 +175,23 @@ def test_a_result_that_snakemake_deleted_comes_back_without_training(
     run = run_of(study, "dense")
     before = outputs(study.folder(run))
     study.marker(run).unlink()
-    monkeypatch.delattr(train, "fit")
+    monkeypatch.delattr(training_run, "fit")
     assert outputs(make(study, run).folder(run)) == before
 
 
 def test_deleted_weights_get_a_message_and_come_back_the_same(finished_settings):
     study = plan(edited(finished_settings, {"pruning": {"ratios": [0.6]}}))
     ticket = run_of(study, "one_shot", 0.6)
-    parent = study.folder(ticket.parent)
+    parent = study.folder(parent_of(study, ticket))
     before = outputs(parent)
     (parent / "model.safetensors").unlink()
     with pytest.raises(UserError, match=f"was deleted. .* delete all of {parent}"):
         make(study, ticket)
     shutil.rmtree(parent)
-    assert outputs(make(study, ticket.parent, ticket).folder(ticket.parent)) == before
+    assert (
+        outputs(make(study, parent_of(study, ticket), ticket).folder(parent_of(study, ticket)))
+        == before
+    )
 
 
 def test_a_run_that_diverged_is_not_trained_again(settings, monkeypatch):
@@ -194,6 +199,6 @@ def test_a_run_that_diverged_is_not_trained_again(settings, monkeypatch):
     run = run_of(study, "dense")
     with pytest.raises(UserError, match=r"no longer finite.* Lower training\.learning_rate"):
         make(study, run)
-    monkeypatch.delattr(train, "fit")
+    monkeypatch.delattr(training_run, "fit")
     with pytest.raises(UserError, match=r"no longer finite.* delete results/runs"):
         make(study, run)

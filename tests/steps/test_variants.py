@@ -10,12 +10,12 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
-from tests.support.studies import edited, make, outputs, plan, run_of
+from tests.support.studies import edited, make, outputs, parent_of, plan, run_of
 from winning_tickets.errors import UserError
+from winning_tickets.models.loading import initial_model
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.ranking import global_magnitude
-from winning_tickets.training.models import initial_model
 from winning_tickets.training.starting_point import starting_point
 from winning_tickets.training.step import Stepper
 
@@ -33,7 +33,7 @@ def initial(tiny_model):
 
 
 def start_of(study, run):
-    model, mask = starting_point(study, run, classes=2, pad_id=0)
+    model, mask, _ = starting_point(study, run, classes=2, pad_id=0)
     return model.state_dict(), mask.pruned
 
 
@@ -64,7 +64,7 @@ def test_the_pretrained_mask_needs_no_training_whatever_the_rewind(with_pruning,
     control = run_of(study, "pretrained_mask", 0.8)
     weights, mask = start_of(study, control)
     assert_same(mask, global_magnitude(prunable_weights(initial), 0.8).pruned)
-    assert_same(weights, weights_of(study, control.parent))
+    assert_same(weights, weights_of(study, parent_of(study, control)))
 
 
 def test_without_rewinding_a_round_goes_on_from_the_round_before(with_pruning):
@@ -84,8 +84,8 @@ def test_the_rewind_point_is_where_the_parent_was_at_that_step(settings, monkeyp
     pruning = {"ratios": [0.5], "rewind": [0.4], "controls": ["random_mask"]}
     study = make(plan(edited(settings, {"pruning": pruning})))
     point = run_of(study, "rewind_point")
-    history = pd.read_csv(study.folder(point.parent) / "history.csv", index_col="epoch")
-    steps = round(0.4 * history["steps"][study.summary(point.parent)["best_epoch"]])
+    history = pd.read_csv(study.folder(parent_of(study, point)) / "history.csv", index_col="epoch")
+    steps = round(0.4 * history["steps"][study.summary(parent_of(study, point))["best_epoch"]])
     assert study.summary(point)["steps"] == steps
     # The parent trained first, and on only those rows of the word embeddings that it uses.
     expected = {name: weight for name, weight in seen[steps].items() if "word_emb" not in name}
@@ -123,7 +123,7 @@ def test_gradual_starts_dense_and_rises_to_its_target(with_pruning, monkeypatch)
     monkeypatch.setattr(Stepper, "step", watched)
     study = make(with_pruning(**GRADUAL))
     run = run_of(study, "gradual", 0.8)
-    assert_same(start_of(study, run)[0], weights_of(study, run.parent))
+    assert_same(start_of(study, run)[0], weights_of(study, parent_of(study, run)))
     assert sparsities == sorted(sparsities)
     assert (sparsities[0], len(set(sparsities)) > 20) == (0, True)
     assert sparsities[-20] == sparsities[-1] == pytest.approx(0.8, abs=1e-3)
@@ -154,7 +154,7 @@ def test_gradual_ranks_by_magnitude_only_until_it_has_a_gradient(with_pruning):
     def overlap_with_one_shot(ramp):
         study = with_pruning(**GRADUAL | {"gradual": {"epochs": 1, "ramp": ramp}})
         run = run_of(study, "gradual", 0.8)
-        ours, parent = mask_of(make(study, run), run), weights_of(study, run.parent)
+        ours, parent = mask_of(make(study, run), run), weights_of(study, parent_of(study, run))
         plain = global_magnitude({name: parent[name] for name in ours}, 0.8).pruned
         return torch.cat([(ours[name] == plain[name]).flatten() for name in ours]).float().mean()
 
@@ -165,10 +165,10 @@ def test_gradual_ranks_by_magnitude_only_until_it_has_a_gradient(with_pruning):
 def test_gradual_learns_from_its_parent_and_not_from_the_labels(with_pruning):
     study = with_pruning(**GRADUAL)
     run = run_of(study, "gradual", 0.8)
-    contrary = weights_of(study, run.parent)
+    contrary = weights_of(study, parent_of(study, run))
     contrary |= {name: -contrary[name] for name in ("classifier.weight", "classifier.bias")}
     save_file({k: v.clone() for k, v in contrary.items()}, "contrary")
-    Path("contrary").replace(study.folder(run.parent) / "model.safetensors")
+    Path("contrary").replace(study.folder(parent_of(study, run)) / "model.safetensors")
     assert make(study, run).summary(run)["accuracy"] < 0.1
 
 
@@ -198,5 +198,5 @@ def test_a_control_beside_rounds_that_are_not_rewound_keeps_all_the_weights_of_i
 ):
     study = make(with_pruning(methods=["iterative"], rewind=[1], controls=[control]))
     run = run_of(study, control, 0.8)
-    assert_same(start_of(study, run)[0], weights_of(study, run.parent))
+    assert_same(start_of(study, run)[0], weights_of(study, parent_of(study, run)))
     assert study.summary(run)["sparsity"] == pytest.approx(0.8, abs=0.001)

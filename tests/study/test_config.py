@@ -6,8 +6,8 @@ import pytest
 from tests.support.studies import edited, plan
 from winning_tickets.cli import WORKFLOW
 from winning_tickets.errors import UserError
+from winning_tickets.settings.schema import read_yaml
 from winning_tickets.study.config_files import load_config
-from winning_tickets.study.schema import read_yaml
 
 DEMO = {"data": {"path": "demo"}}
 
@@ -22,7 +22,10 @@ DEMO = {"data": {"path": "demo"}}
         ({"pruning": {"ratios": [90]}}, "pruning.ratios: 90 is not between 0 and 1"),
         ({"pruning": {"ratios": [90]}}, "0.9 for 90%"),
         ({"pruning": {"ratios": [1]}}, "pruning.ratios: must be above 0 and below 1"),
-        ({"pruning": {"methods": ["oneshot"]}}, "pruning.methods: should be 'one_shot', 'it"),
+        (
+            {"pruning": {"methods": ["oneshot"]}},
+            "pruning.methods: oneshot is not a method. Did you mean one_shot?",
+        ),
         ({"pruning": {"models": ["roberta"]}}, "pruning.models: roberta is not in models"),
         ({"pruning": {"iterative": {"rate": 0.9, "rounds": 9}}}, "would leave no weights"),
         ({"pruning": {"rewind": [5]}}, "pruning.rewind: 5 is not between 0 and 1"),

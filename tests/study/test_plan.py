@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from tests.support.studies import edited, plan, run_of
+from tests.support.studies import edited, parent_of, plan, run_of
 
 BASE = {"data": {"path": "demo"}, "seeds": [1], "pruning": {"ratios": [0.3, 0.6]}}
 
@@ -15,7 +15,7 @@ def planned(**edits):
 
 def test_each_iterative_round_is_pruned_from_the_round_before():
     study = planned(pruning={"iterative": {"rate": 0.3, "rounds": 3}})
-    rounds = [point.run for point in study.points if point.method == "iterative"]
+    rounds = [point.run for point in study.points if point.method.name == "iterative"]
     assert [run.sparsity for run in rounds] == [0.3, 0.51, 0.657]
     assert [run.mask.source for run in rounds] == [run_of(study, "dense"), *rounds[:-1]]
     assert rounds[0].folder == run_of(study, "one_shot", 0.3).folder
@@ -43,7 +43,7 @@ def test_controls_stand_beside_the_tickets_of_the_first_method():
 def test_the_parent_is_the_baseline_only_with_the_same_rows_and_settings(pruning, shared):
     study = planned(pruning=pruning)
     assert (run_of(study, "dense").folder == run_of(study, "baseline").folder) == shared
-    assert run_of(study, "iterative", 0.6).parent == run_of(study, "dense")
+    assert parent_of(study, run_of(study, "iterative", 0.6)) == run_of(study, "dense")
 
 
 def test_pruning_s_settings_win_over_a_model_s_and_those_over_the_general():
@@ -125,7 +125,9 @@ def test_comparing_ways_of_averaging_adds_only_the_averaged_baselines(enabled, n
     before = planned(seeds=[1, 2]).runs.keys()
     study = planned(seeds=[1, 2], stability={"enabled": enabled, "averaging": ["aswa", "naswa"]})
     assert (len(study.runs.keys() - before), before <= study.runs.keys()) == (new, True)
-    assert all(scores.run.folder in study.stages for scores in study.analyses.readings("stability"))
+    assert all(
+        scores.run.folder in study.stages for scores in study.analyses.inferences("stability")
+    )
 
 
 def test_controls_alone_have_no_agreement_with_their_parent_to_measure():

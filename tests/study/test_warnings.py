@@ -10,7 +10,7 @@ from tests.support.samples import FILLERS, invented_rows
 from tests.support.studies import edited, make, plan, prepare, write_yaml
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Site
-from winning_tickets.steps import view_splits, view_tokens
+from winning_tickets.steps import view
 from winning_tickets.study.warnings import study_warnings
 
 ROWS = invented_rows(200)
@@ -21,8 +21,8 @@ def warnings_for(settings, content):
     """With the text of the data cards."""
     Path("rows.csv").write_bytes(content)
     study = prepare(plan(edited(settings, SOUND | {"data": {"path": "rows.csv"}})))
-    for step in (view_splits, view_tokens):
-        step.main(Launch(study, Site()))
+    for what in ("splits", "tokens"):
+        view.main(Launch(study, Site()), what)
     cards = "".join(path.read_text() for path in study.results.glob("*/data_card.md"))
     return study_warnings(study), cards
 

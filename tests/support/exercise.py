@@ -7,14 +7,15 @@ import pytest
 import torch
 
 from tests.support.samples import invented_rows
+from winning_tickets.devices.compute import Compute
+from winning_tickets.models.loading import initial_model
+from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.pruning.mask import Mask
-from winning_tickets.study.config import Training
-from winning_tickets.training.compute import Compute
+from winning_tickets.settings.hashed import Training
+from winning_tickets.tasks import SINGLE_LABEL
 from winning_tickets.training.loop import fit
-from winning_tickets.training.models import initial_model
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
-from winning_tickets.training.tokenizer import Tokenizer
 
 
 @pytest.fixture(scope="session")
@@ -56,8 +57,10 @@ def exercise(tiny_model, encode):
             compute = Compute(torch.device(self.device), self.precision, self.graphs, self.compiled)
             self.state = TrainingState.start(self.model, self.training, self.seed, compute)
 
+        def stepper(self):
+            return Stepper(self.state, self.mask, self.training, SINGLE_LABEL)
+
         def fit(self, tick=lambda: None):
-            stepper = Stepper(self.state, self.mask, self.training)
-            return fit(stepper, self.train, self.validation, self.training, self.seed, tick)
+            return fit(self.stepper(), self.train, self.validation, self.training, self.seed, tick)
 
     return Exercise

@@ -8,6 +8,8 @@ from ruamel.yaml import YAML
 from winning_tickets.jobs.folders import build
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Site
+from winning_tickets.stages.inputs import Cleaned, Pretrained, Splits, Tokens, WordList
+from winning_tickets.stages.run import Run
 from winning_tickets.steps import (
     clean,
     count_masks,
@@ -20,18 +22,10 @@ from winning_tickets.steps import (
     tokenize,
     train,
 )
-from winning_tickets.study.analyses import Explained, MaskCounts, Reading, WordScores
+from winning_tickets.study.analyses import Explained, Inference, MaskCounts, WordScores
 from winning_tickets.study.config import Config
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import find_sources
-from winning_tickets.study.stages import (
-    Cleaned,
-    Pretrained,
-    Run,
-    Splits,
-    Tokens,
-    WordList,
-)
 
 STEPS = {Splits: split, Cleaned: clean, Pretrained: download_model, Tokens: tokenize, Run: train}
 STEPS |= {WordList: download_word_list, MaskCounts: count_masks}
@@ -68,7 +62,7 @@ def plan(settings):
 
 def make(study, *stages):
     """Build the given stages, or else all but those that explain."""
-    for stage in stages or [s for s in study.stages.values() if not isinstance(s, Reading)]:
+    for stage in stages or [s for s in study.stages.values() if not isinstance(s, Inference)]:
         build(study, stage, partial(STEPS[type(stage)].make, Launch(study, Site()), stage))
     return study
 
@@ -80,12 +74,19 @@ def publish_parts(study, *parts):
 
 def prepare(study):
     return make(
-        study, *(s for s in study.stages.values() if not isinstance(s, Run | MaskCounts | Reading))
+        study,
+        *(s for s in study.stages.values() if not isinstance(s, Run | MaskCounts | Inference)),
     )
 
 
 def run_of(study, method, sparsity=0.0):
-    return next(p.run for p in study.points if (p.method, p.run.sparsity) == (method, sparsity))
+    return next(
+        p.run for p in study.points if (p.method.name, p.run.sparsity) == (method, sparsity)
+    )
+
+
+def parent_of(study, run):
+    return next(p.parent for p in study.points if p.run == run and p.parent)
 
 
 def copied(study, **edits):

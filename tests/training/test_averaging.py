@@ -5,14 +5,13 @@ from torch.nn.utils import parameters_to_vector, vector_to_parameters
 from tests.support.training import WAYS, assert_identical, pruned, stop_and_resume
 from winning_tickets.training.batches import training_batches
 from winning_tickets.training.loop import learning_rate
-from winning_tickets.training.step import Stepper
 
 KINDS = ["aswa", "naswa"]
 
 
 def plain_reading(run, kind):
     """Returns the weights at the end, and how many steps are in the mean."""
-    stepper = Stepper(run.state, run.mask, run.training)
+    stepper = run.stepper()
 
     def weights():
         return parameters_to_vector(run.model.parameters()).detach().clone()

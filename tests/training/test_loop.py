@@ -7,12 +7,12 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils import prune
 
 from tests.support.training import GPU_WAYS, WAYS, assert_identical, pruned, stop_and_resume
-from winning_tickets.study.config import Training
-from winning_tickets.training.batches import padded_inputs, training_batches
+from winning_tickets.models.inputs import padded_inputs
+from winning_tickets.models.used_rows import UsedRows
+from winning_tickets.settings.hashed import Training
+from winning_tickets.training.batches import training_batches
 from winning_tickets.training.checkpoints import Checkpoints
 from winning_tickets.training.loop import DivergedError, decay_by, learning_rate
-from winning_tickets.training.step import Stepper
-from winning_tickets.training.used_rows import UsedRows
 
 
 def test_the_loss_curve_stays_as_it_is(exercise):
@@ -119,7 +119,7 @@ def test_a_run_on_a_gpu_resumes_and_ends_as_on_a_cpu(way, exercise, tmp_path):
 @pytest.mark.parametrize("way", WAYS, ids=str)
 def test_a_mask_can_change_during_a_run(way, exercise):
     run = pruned(exercise(**way), 0.3)
-    stepper = Stepper(run.state, run.mask, run.training)
+    stepper = run.stepper()
     for sparsity in (0.3, 0.8):
         stepper.prune(pruned(run, sparsity).mask)
         for _ in range(4):

@@ -15,7 +15,7 @@ from tests.support.hub import serve_hub
 from tests.support.project import Project, training_jobs, wait_for
 from tests.support.studies import plan
 from winning_tickets.cli import WORKFLOW
-from winning_tickets.study.schema import read_yaml
+from winning_tickets.settings.schema import read_yaml
 
 
 def test_a_study_runs_offline_from_a_raw_file_to_its_figure(first_run):
@@ -102,7 +102,7 @@ def test_a_full_disk_and_a_diverging_loss_each_stop_only_their_run(project, monk
     assert "Failed: The disk is full" in output
     assert "Failed: The loss is no longer finite" in output
     assert "Traceback" not in output
-    assert "start with `--config partial=true`" in output
+    assert "run `winning-tickets partial`" in output
     for name in ("metrics.json", "model.safetensors", "predictions.parquet"):
         assert list(Path("results").glob(f"runs/bert/seed[23]/*/{name}")) == [sound / name]
     assert "1 finished, 0 running, 0 queued, 3 failed, 2 to do" in project.call("status")

@@ -14,13 +14,15 @@ from rich.console import Console, RenderableType
 
 from winning_tickets.errors import UserError, exit_on_user_error
 from winning_tickets.escaping import printable_lines
+from winning_tickets.internals.snakemake_api import parse_overrides
 from winning_tickets.jobs.leftovers import deletable, refuse_beside_jobs
 from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.overview import overview
+from winning_tickets.jobs.overwrites import refuse_overwriting_sources
+from winning_tickets.stages.file_names import MASK
 from winning_tickets.study.config import Data
 from winning_tickets.study.config_files import read_config_file
 from winning_tickets.study.plan import Study
-from winning_tickets.study.stages import MASK
 
 app = typer.Typer(
     help="How much of a pretrained model does your task need?",
@@ -90,6 +92,17 @@ def status(configfile: ConfigFiles = None, config: Overrides = None) -> None:
     """Show which runs are finished, running, failed and still to do."""
     with exit_on_user_error():
         _show(overview(_study(configfile, config)))
+
+
+@app.command()
+def partial(configfile: ConfigFiles = None, config: Overrides = None) -> None:
+    """Draw the runs that have finished so far, into results/partial. Trains nothing."""
+    from winning_tickets.report.partial import publish_partial
+
+    with exit_on_user_error():
+        study = _study(configfile, config)
+        refuse_overwriting_sources(study)
+        print(publish_partial(study), end="")
 
 
 @app.command()
@@ -209,10 +222,8 @@ def _check_output(output: Path | None, file: Path) -> None:
 
 
 def _study(files: list[Path] | None, overrides: list[str] | None) -> Study:
-    from snakemake.cli import parse_config
-
     try:
-        parsed = parse_config(overrides)
+        parsed = parse_overrides(overrides) if overrides else {}
     except ValueError:
         raise UserError("--config takes KEY=VALUE, as in --config seeds=[1,2].") from None
     return Study.load(files or [], parsed)

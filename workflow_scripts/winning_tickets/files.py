@@ -56,10 +56,10 @@ def require(folder: Path, name: str) -> Path:
             f"{folder / name} is needed, but was deleted. "
             f"Put it back, or delete all of {folder} to have it made again."
         )
-    return whole(folder / name, f"delete all of {folder} to have it made again")
+    return intact(folder / name, f"delete all of {folder} to have it made again")
 
 
-def whole(path: Path, remedy: str | None = None) -> Path:
+def intact(path: Path, remedy: str | None = None) -> Path:
     """Refuses a file that is cut short, in the formats that show it."""
     match path.suffix:
         case ".json":

@@ -12,8 +12,8 @@ from sklearn.linear_model import LogisticRegression
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import require
+from winning_tickets.stages.file_names import PREDICTIONS
 from winning_tickets.study.plan import Study
-from winning_tickets.study.stages import PREDICTIONS
 
 Classes = NDArray[np.intp]
 

@@ -12,7 +12,8 @@ from scipy.special import ndtri, stdtrit
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import require
-from winning_tickets.study.stages import PREDICTIONS
+from winning_tickets.stages.file_names import PREDICTIONS
+from winning_tickets.tasks import SINGLE_LABEL
 
 _CONFIDENCE = 0.95
 # Quantiles come from scipy.special, since scipy.stats takes over a second to import.
@@ -26,19 +27,18 @@ class Difference(NamedTuple):
     upper: float
 
 
-def answers(run_folder: Path, *splits: str) -> pd.DataFrame:
+def answers(run_folder: Path, split: str, *more_splits: str) -> pd.DataFrame:
     """Each row's label, its prediction and whether the run got it right, by the row's id."""
     columns = ["id", "split", "label", "prediction"]
     rows = pd.read_parquet(require(run_folder, PREDICTIONS), columns=columns).set_index("id")
-    rows = rows[rows["split"].isin(splits)]
+    rows = rows[rows["split"].isin([split, *more_splits])]
     rows.attrs["run"] = str(run_folder)
-    return rows.drop(columns="split").assign(
-        right=(rows["label"] == rows["prediction"]).astype(int)
-    )
+    right = SINGLE_LABEL.row_scores(rows["label"].to_numpy(), rows["prediction"].to_numpy())
+    return rows.drop(columns="split").assign(right=right)
 
 
 def compare(runs: Sequence[pd.DataFrame], others: Sequence[pd.DataFrame]) -> Difference:
-    """Of the `answers` of two runs for each seed."""
+    """How much `runs` gain over `others`. Each has one table of `answers` for each seed."""
     labels = runs[0]["label"].sort_index()
     for table in (*runs, *others):
         if not (labels.index.is_unique and table["label"].sort_index().equals(labels)):
@@ -64,6 +64,6 @@ def paired_difference(gains: NDArray[np.float64]) -> Difference:
         residuals = gains - by_row[:, None] - by_seed + mean
         noise = (residuals**2).sum() / ((rows - 1) * (seeds - 1))
     of_rows = Z**2 * max(by_row.var(ddof=1) - noise / seeds, 0) / rows
-    # The rule of three: few rows on which two runs agree do not prove them equal.
+    # 3/n is the rule of three: that two runs agree on a few rows does not prove them equal.
     half_width = math.sqrt(of_seeds + of_rows + (3 / rows) ** 2)
     return Difference(mean, mean - half_width, mean + half_width)

@@ -1,22 +1,37 @@
-"""Whether pruned runs match their parents. docs/method.md has the definitions."""
+"""The rules by which pruned runs match their parents. docs/method.md has the definitions."""
 
 from collections.abc import Sequence
 from typing import Literal
 
 import pandas as pd
 
+from winning_tickets import confusion
 from winning_tickets.analysis.paired import Difference, compare
 
 Verdict = Literal["matches", "worse", "undecided"]
 _LEAST_FALL_IN_RECALL = 0.01
 
 
-def verdict(difference: Difference, margin: float, seeds: int, collapsed: bool) -> Verdict:
-    """`collapsed` is of any of the runs or their parents."""
+def verdict(
+    difference: Difference,
+    margin: float,
+    seeds: int,
+    parent_collapsed: bool,
+    collapsed: bool = False,
+) -> Verdict:
+    """The non-inferiority test. A collapse of any seed's run or parent rules out a match."""
     if difference.upper < -margin:
         return "worse"
-    can_match = seeds > 1 and not collapsed
+    can_match = seeds > 1 and not (collapsed or parent_collapsed)
     return "matches" if can_match and difference.lower > -margin else "undecided"
+
+
+def has_collapsed(parent: pd.DataFrame) -> bool:
+    """Whether a run's `answers` are not clearly better than guessing."""
+    matrix = pd.crosstab(parent["label"], parent["prediction"])
+    classes = matrix.index.union(matrix.columns)
+    square = matrix.reindex(index=classes, columns=classes, fill_value=0)
+    return confusion.has_collapsed(square.to_numpy().tolist())
 
 
 def fallen_recalls(runs: Sequence[pd.DataFrame], parents: Sequence[pd.DataFrame]) -> list[str]:
@@ -31,7 +46,10 @@ def fallen_recalls(runs: Sequence[pd.DataFrame], parents: Sequence[pd.DataFrame]
 
 
 def sparsest_match(verdicts: Sequence[Verdict]) -> int | None:
-    """Its place among verdicts of rising sparsity. A match above a miss may be luck."""
+    """The index of the last match before the first other verdict, in order of rising sparsity.
+
+    A match at a higher sparsity than a failure may be luck, so it is not chosen.
+    """
     miss = next((place for place, v in enumerate(verdicts) if v != "matches"), len(verdicts))
     return miss - 1 if miss else None
 

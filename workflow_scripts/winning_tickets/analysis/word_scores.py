@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from scipy.stats import entropy, rankdata
 
 from winning_tickets.files import require
-from winning_tickets.study.stages import WORD_SCORES
+from winning_tickets.stages.file_names import WORD_SCORES
 
 Scores = NDArray[np.float64]
 _TOP_SHARE = 0.2

@@ -8,8 +8,8 @@ from winning_tickets.data.decoding import to_utf8
 from winning_tickets.data.doubts import collected_doubts
 from winning_tickets.data.rows import Row
 from winning_tickets.errors import UserError
+from winning_tickets.stages.inputs import RawFile
 from winning_tickets.study.sources import text_files_in
-from winning_tickets.study.stages import RawFile
 
 
 def folder_rows(folder: Path, raw: RawFile) -> Iterator[Row]:

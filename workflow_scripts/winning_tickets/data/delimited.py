@@ -11,7 +11,7 @@ from winning_tickets.data.decoding import lines, to_utf8
 from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
 from winning_tickets.errors import UserError
 from winning_tickets.limits import MAX_TEXT_CHARACTERS, too_long
-from winning_tickets.study.stages import RawFile
+from winning_tickets.stages.inputs import RawFile
 
 log = logging.getLogger(__name__)
 

@@ -20,8 +20,8 @@ from winning_tickets.data.delimited import delimited_rows
 from winning_tickets.data.rows import Row
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
-from winning_tickets.study.schema import suggest
-from winning_tickets.study.stages import RawFile
+from winning_tickets.settings.schema import suggest
+from winning_tickets.stages.inputs import RawFile
 
 _JSON_FIX = 'Mend it, or save one object a line, as in {"text": "hello", "label": 1}.'
 _GZIP_START = b"\x1f\x8b"

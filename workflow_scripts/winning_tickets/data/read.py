@@ -16,8 +16,8 @@ from winning_tickets.data.formats import read_rows
 from winning_tickets.data.rows import Row
 from winning_tickets.errors import UserError
 from winning_tickets.labels import class_names, label_key
+from winning_tickets.stages.inputs import RawFile
 from winning_tickets.study.sources import text_folder_source
-from winning_tickets.study.stages import RawFile
 
 log = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from winning_tickets.data.doubts import doubt_conflicts
 from winning_tickets.data.duplicates import drop_leaks
 from winning_tickets.errors import UserError
 from winning_tickets.labels import in_order
-from winning_tickets.study.config import SPLITS, Split
+from winning_tickets.settings.hashed import SPLITS, Split
 
 _MOST_NAMED = 100
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pandas as pd
 
 from winning_tickets.files import atomic, require, write_bytes
-from winning_tickets.study.config import SPLITS
+from winning_tickets.settings.hashed import SPLITS
 
 
 def write_splits(folder: Path, splits: dict[str, pd.DataFrame]) -> dict[str, dict[str, int]]:

@@ -10,9 +10,9 @@ from winning_tickets.data.columns import USUAL_HEADERS, all_columns
 from winning_tickets.data.formats import read_rows
 from winning_tickets.errors import UserError
 from winning_tickets.limits import MAX_FILE_BYTES, MAX_TEXT_CHARACTERS, check_size
+from winning_tickets.stages.inputs import RawFile
 from winning_tickets.study.config import Data
 from winning_tickets.study.raw_files import how_to_read
-from winning_tickets.study.stages import RawFile
 
 STANDARD_INPUT = "-"
 

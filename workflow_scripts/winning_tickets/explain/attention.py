@@ -4,17 +4,17 @@ import numpy as np
 import torch
 
 from winning_tickets.explain.word_game import Floats
-from winning_tickets.trained.reader import Reader
+from winning_tickets.trained.predictor import Predictor
 
 
 @torch.no_grad()
-def attention(reader: Reader, words: list[str]) -> Floats:
+def attention(predictor: Predictor, words: list[str]) -> Floats:
     """Of the token that the head reads, in the last layer, as the mean over heads. It sums to 1.
 
     All are NaN for a model that gives no attention.
     """
-    ids, owners = reader.tokenizer.by_word(words, reader.max_length)
-    model = reader.model
+    ids, owners = predictor.tokenizer.by_word(words, predictor.max_length)
+    model = predictor.model
     # The fast kernels keep no attention.
     model.set_attn_implementation("eager")
     output = model(torch.tensor([ids], device=model.device), output_attentions=True)

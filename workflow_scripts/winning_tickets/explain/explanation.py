@@ -15,12 +15,13 @@ _STRONGEST_PAIRS = 6
 
 def explain(game: WordGame, perturbations: int, seed: int) -> Json:
     """Each explainer's weights have the order of the words, and count towards the game's class."""
-    found = shapley(game.margins, len(game.words), perturbations, seed)
+    found = shapley(game.log_odds, len(game.words), perturbations, seed)
     pairs = sorted(found.pairs.items(), key=lambda pair: -abs(pair[1]))
     return {
         "words": game.words,
         "probability": game.probability,
-        "margin": game.margin,
+        # Stored results have the log-odds under this key, and LIME's fit to them as `lime_margin`.
+        "margin": game.text_log_odds,
         "explainers": {
             "lime_probability": _lime(game, expit, perturbations, seed),
             "lime_margin": _lime(game, np.asarray, perturbations, seed),
@@ -31,7 +32,7 @@ def explain(game: WordGame, perturbations: int, seed: int) -> Json:
     }
 
 
-def _lime(game: WordGame, of_margin: Callable[[Floats], Floats], samples: int, seed: int) -> Json:
+def _lime(game: WordGame, of_log_odds: Callable[[Floats], Floats], samples: int, seed: int) -> Json:
     explainer = LimeTextExplainer(
         # Keeps emoticons and glued words whole.
         split_expression=r"\s+",
@@ -43,7 +44,7 @@ def _lime(game: WordGame, of_margin: Callable[[Floats], Floats], samples: int, s
     )
     found = explainer.explain_instance(
         game.text,
-        lambda texts: of_margin(game.margins_of(texts))[:, None],
+        lambda texts: of_log_odds(game.log_odds_of(texts))[:, None],
         labels=(0,),
         num_samples=samples,
     )

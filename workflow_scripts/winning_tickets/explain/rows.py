@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from winning_tickets.errors import UserError
-from winning_tickets.explain.word_game import margins
+from winning_tickets.explain.word_game import log_odds
 
 
 def sample(test: pd.DataFrame, rows: int) -> pd.DataFrame:
@@ -17,10 +17,10 @@ def sample(test: pd.DataFrame, rows: int) -> pd.DataFrame:
 
 
 def best_and_worst(rows: pd.DataFrame, classes: list[str], count: int) -> pd.DataFrame:
-    """For each true class, by its margin: probabilities would tie at 1. No row is both."""
+    """For each true class, by its log-odds: probabilities would tie at 1. No row is both."""
     chosen = []
     for label, own in rows.groupby("label"):
-        of_class = margins(np.stack(own["logits"].tolist()), classes.index(str(label)))
+        of_class = log_odds(np.stack(own["logits"].tolist()), classes.index(str(label)))
         ranked = own.iloc[np.argsort(-of_class, kind="stable")]
         best = ranked.head(min(count, (len(own) + 1) // 2))
         worst = ranked.iloc[len(best) :].iloc[::-1].head(count)

@@ -13,14 +13,14 @@ from winning_tickets.escaping import printable
 from winning_tickets.explain.explanation import explain
 from winning_tickets.explain.word_game import WordGame
 from winning_tickets.files import Json
-from winning_tickets.study.schema import suggest
+from winning_tickets.settings.schema import suggest
 from winning_tickets.trained.model import TrainedModel
-from winning_tickets.trained.reader import open_reader
+from winning_tickets.trained.predictor import open_predictor
 
 _HEADINGS = {
     "lime_probability": "LIME,\nprobability",
-    "lime_margin": "LIME,\nmargin",
-    "shapley": "Shapley,\nmargin",
+    "lime_margin": "LIME,\nlog-odds",
+    "shapley": "Shapley,\nlog-odds",
 }
 _LONGEST_BAR = 12
 
@@ -34,12 +34,12 @@ def explain_text(
         raise UserError(f"--label: {label} is no class of this run. {suggest(label, classes)}")
     (cleaned,) = trained.cleaned([text])
     if not (words := cleaned.split()):
-        after = " after the run's cleaning" * bool(text.strip())
+        after = " after the run's cleaning" if text.strip() else ""
         raise UserError(f"The text has no words{after}. Give another.")
 
-    with open_reader(trained, device) as reader:
-        read = reader.words_read(cleaned)
-        game = WordGame(read, reader.logits, None if label is None else classes.index(label))
+    with open_predictor(trained, device) as predictor:
+        read = predictor.words_read(cleaned)
+        game = WordGame(read, predictor.logits, None if label is None else classes.index(label))
         found = explain(game, perturbations, seed=0)
     name = printable(classes[game.label])
     if cleaned != text:
@@ -47,7 +47,8 @@ def explain_text(
     if len(read) < len(words):
         yield f"The model reads only the first {len(read):,} of its {len(words):,} words."
     role = "Class" if label else "Predicted"
-    yield f"{role}: {name}, with probability {game.probability:.4f} and margin {game.margin:+.2f}"
+    sureness = f"probability {game.probability:.4f} and log-odds {game.text_log_odds:+.2f}"
+    yield f"{role}: {name}, with {sureness}"
     yield _words(found)
     if found["pairs"]:
         yield _pairs(found)

@@ -13,7 +13,7 @@ Subsets = NDArray[np.bool]
 Logits = Callable[[Sequence[str]], Floats]
 
 
-def margins(logits: Floats, label: int) -> Floats:
+def log_odds(logits: Floats, label: int) -> Floats:
     """The log-odds of a class. Of two classes, that is its logit minus the other's."""
     others: Floats = logsumexp(np.delete(logits, label, axis=1), axis=1)
     return logits[:, label] - others
@@ -27,8 +27,8 @@ class WordGame:
         self.words, self._logits = words, logits
         whole = logits([self.text])
         self.label = int(whole.argmax()) if label is None else label
-        self.margin = float(margins(whole, self.label)[0])
-        self._known = {self.text: self.margin}
+        self.text_log_odds = float(log_odds(whole, self.label)[0])
+        self._known = {self.text: self.text_log_odds}
 
     @property
     def text(self) -> str:
@@ -36,13 +36,13 @@ class WordGame:
 
     @property
     def probability(self) -> float:
-        return float(expit(self.margin))
+        return float(expit(self.text_log_odds))
 
-    def margins(self, subsets: Subsets) -> Floats:
-        return self.margins_of(" ".join(compress(self.words, kept)) for kept in subsets.tolist())
+    def log_odds(self, subsets: Subsets) -> Floats:
+        return self.log_odds_of(" ".join(compress(self.words, kept)) for kept in subsets.tolist())
 
-    def margins_of(self, texts: Iterable[str]) -> Floats:
+    def log_odds_of(self, texts: Iterable[str]) -> Floats:
         texts = [" ".join(text.split()) for text in texts]
         if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
-            self._known.update(zip(new, margins(self._logits(new), self.label), strict=True))
+            self._known.update(zip(new, log_odds(self._logits(new), self.label), strict=True))
         return np.array([self._known[text] for text in texts])

@@ -6,9 +6,9 @@ from typing import Literal, Self
 
 from winning_tickets.files import Json
 from winning_tickets.jobs.paces import Pace, read_paces
-from winning_tickets.study.analyses import Reading
+from winning_tickets.stages.run import Run
+from winning_tickets.study.analyses import Inference
 from winning_tickets.study.plan import Study
-from winning_tickets.study.stages import Run
 
 # Well below what current hardware does, since asking for too little costs a turn in the queue.
 _GPU_FLOPS = 20e12
@@ -61,12 +61,12 @@ class RunCost:
 
     @property
     def _tokens_of_work(self) -> float:
-        """In tokens trained on. Reading one, with no backward pass, counts as a third."""
+        """In tokens trained on. Inference one, with no backward pass, counts as a third."""
         tokens, epochs = self.tokens["tokens"], self._epochs
         trained: float = epochs * tokens["train"] * self.run.train_fraction
         read: float = (epochs + 1) * tokens["validation"] + tokens["test"]
         # A teacher reads all that is trained on.
-        read += trained if self.run.ramp else 0
+        read += trained if self.run.teacher else 0
         return trained + read / 3
 
     def seconds(self, gpu: bool) -> float:
@@ -102,15 +102,18 @@ class RunCost:
 
     def memory_mb(self, gpu: bool) -> float:
         run, pace = self.run, self._pace(gpu)
-        # Resuming holds the weights, the best weights and two moments, as a file and as a copy.
-        copies = 9 + bool(run.mask) + bool(run.ramp) + 3 * bool(run.training.averaging)
+        # In copies of the weights. Resuming holds the weights, the best weights and two moments,
+        # each as a file and as a copy, and training adds the gradients.
+        copies = 9 + (1 if run.teacher else 0) + (3 if run.training.averaging else 0)
         batch_tokens = run.training.batch_size * self.tokens["longest"]
-        base: float = _BASE_MB + gpu * _CUDA_MB
+        base: float = _BASE_MB + (_CUDA_MB if gpu else 0)
         if pace:
             # The check resumed too, with a mask but without best weights, which are three copies.
             base = _ROOM_OVER_MEASURED_MEMORY * pace.memory_mb
-            copies -= 6 + bool(run.mask)
+            copies -= 6
             batch_tokens = max(0, batch_tokens - pace.step_tokens)
+        elif run.mask:
+            copies += 1
         state = copies * 4 * self.model["parameters"]
         data = 4 * sum(self.tokens["tokens"].values()) + 100 * sum(self.tokens["rows"].values())
         activations = 0 if gpu else _activation_bytes(self.model, batch_tokens)
@@ -125,7 +128,7 @@ class RunCost:
 
 
 @dataclass(frozen=True)
-class ReadingCost(RunCost):
+class InferenceCost(RunCost):
     """Of explaining a run. It takes no more threads or memory than training it did."""
 
     texts: int
@@ -137,11 +140,11 @@ class ReadingCost(RunCost):
         return _START_SECONDS + self.texts * _SECONDS_TO_MAKE_A_TEXT + computing
 
 
-def job_cost(study: Study, stage: Run | Reading) -> RunCost | None:
+def job_cost(study: Study, stage: Run | Inference) -> RunCost | None:
     if isinstance(stage, Run):
         return RunCost.of(study, stage)
     cost = RunCost.of(study, stage.run)
-    return cost and ReadingCost(cost.run, cost.model, cost.tokens, stage.texts)
+    return cost and InferenceCost(cost.run, cost.model, cost.tokens, stage.texts)
 
 
 def training_threads(model: Json, gpu: bool) -> int:
@@ -159,7 +162,10 @@ def check_memory_mb(study: Study, gpu: bool) -> float:
     tokens, models = 0 if gpu else CHECKED_CPU_TOKENS, _fetched_models(study)
     training = (10 * 4 * m["parameters"] + _activation_bytes(m, tokens) for m in models)
     return float(
-        2 * _BASE_MB + 20 * _raw_mb(study) + gpu * _CUDA_MB + max(training, default=0) / 1e6
+        2 * _BASE_MB
+        + 20 * _raw_mb(study)
+        + (_CUDA_MB if gpu else 0)
+        + max(training, default=0) / 1e6
     )
 
 

@@ -22,8 +22,7 @@ def results_text(study: Study) -> str:
 
 def partial_text(study: Study) -> str:
     places = {"Report": PAGE, "Tables": "tables", "Figures": "figures"}
-    text = _text(study, study.results / PARTIAL, places, has_answer=True)
-    return f"{text}\nWith `partial` set, nothing is trained.\n"
+    return _text(study, study.results / PARTIAL, places, has_answer=True)
 
 
 def _text(study: Study, root: Path, places: Mapping[str, str | bool], has_answer: bool) -> str:

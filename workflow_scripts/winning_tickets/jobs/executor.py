@@ -11,22 +11,15 @@ from typing import Any
 
 from snakemake_executor_plugin_slurm import Executor
 from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
-from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
 from winning_tickets.errors import UserError
+from winning_tickets.internals.snakemake_api import SBATCH_REFUSAL
 from winning_tickets.jobs.slurm import job_states, unfinished_job_ids
 
-# How the plugin reports that sbatch refused a job.
-_REFUSAL = re.compile(r"SLURM sbatch failed\. The error message was '(.*?)'\.\n", re.DOTALL)
 # SLURM's names for such limits: QOSMaxSubmitJobPerUserLimit, AssocGrpSubmitJobsLimit and so on.
 _SUBMIT_LIMIT = re.compile("(Max|Grp)SubmitJob")
 # The plugin expects SLURM to requeue these jobs. None is a job that SLURM has forgotten.
 _STATES_WITHOUT_A_VERDICT = ("PREEMPTED", "NODE_FAIL", None)
-
-
-def use_for_slurm() -> None:
-    """Under the plugin's own name, so that existing profiles and `--slurm-*` flags still apply."""
-    ExecutorPluginRegistry().get_plugin("slurm").executor = SlurmExecutor
 
 
 class SlurmExecutor(Executor):  # type: ignore[misc]
@@ -54,7 +47,7 @@ class SlurmExecutor(Executor):  # type: ignore[misc]
         super().report_job_success(job_info)
 
     def report_job_error(self, job_info: SubmittedJobInfo, msg: str = "", **more: Any) -> None:
-        refusal = _REFUSAL.match(msg or "")
+        refusal = SBATCH_REFUSAL.match(msg or "")
         if refusal and self._may_be_accepted_later(refusal[1]):
             self._hold_back(job_info.job, refusal[1])
         else:

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from winning_tickets.files import Json, partial_path, read_json, write_json
 from winning_tickets.jobs.locks import alone_in
-from winning_tickets.study.fingerprint import FINISHED, SETTINGS, Stage
+from winning_tickets.stages.file_names import STATE
+from winning_tickets.stages.fingerprint import FINISHED, SETTINGS, Stage
 from winning_tickets.study.plan import Study
-from winning_tickets.study.stages import STATE
 
 log = logging.getLogger(__name__)
 

@@ -1,14 +1,16 @@
 """One start of the workflow: the study as it was then, which is what all its jobs see."""
 
 import os
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from winning_tickets.files import read_json, read_notes, write_json
-from winning_tickets.jobs.site import Site
+from winning_tickets.jobs.overwrites import refuse_overwriting_sources
+from winning_tickets.jobs.site import Site, load_site
+from winning_tickets.stages.fingerprint import fingerprint
 from winning_tickets.study.config import Config
-from winning_tickets.study.fingerprint import fingerprint
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import Source, working_folders
 
@@ -27,6 +29,12 @@ class Launch:
     @property
     def expects_gpu(self) -> bool:
         return self.study.config.device != "cpu" and self.limits.get("gpu") != 0
+
+    @classmethod
+    def from_config(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> Self:
+        study = Study.load(files, overrides)
+        refuse_overwriting_sources(study)
+        return cls(study, load_site())
 
     def export(self) -> None:
         """Hand this to every job. Else one that starts after an edit would follow the edit."""

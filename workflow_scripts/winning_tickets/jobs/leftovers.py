@@ -14,21 +14,27 @@ from winning_tickets.jobs.locks import LEASE, LOCK, is_locked
 from winning_tickets.jobs.overwrites import is_within, source_paths
 from winning_tickets.jobs.progress import PROGRESS
 from winning_tickets.jobs.slurm import queued_jobs
-from winning_tickets.study import stages
-from winning_tickets.study.config import SPLITS
+from winning_tickets.settings.hashed import SPLITS
+from winning_tickets.stages import file_names
+from winning_tickets.stages.fingerprint import FINISHED, LENGTH, LOG, SETTINGS, Stage
 from winning_tickets.study.exhibits import ANSWER, EXHIBITS, PAGE, PARTIAL, SUMMARY
-from winning_tickets.study.fingerprint import FINISHED, LENGTH, LOG, SETTINGS, Stage
 from winning_tickets.study.plan import Study
 
 # The marker comes first, so that a deletion that is cut short leaves nothing that looks finished.
 # The settings come last, since they show whose folder it is.
 _OUR_FILES = [
-    *(stages.METRICS, Stage.MARKER, FINISHED),
-    *(stages.WEIGHTS, stages.MASK, stages.STATE, stages.PREDICTIONS, stages.HISTORY),
-    *(stages.WORD_TABLE, stages.JAMSPELL_MODEL, f"{stages.JAMSPELL_MODEL}.spell"),
-    *(stages.WORD_SCORES, *stages.SPLIT_FILES),
+    *(file_names.METRICS, Stage.MARKER, FINISHED),
+    *(
+        file_names.WEIGHTS,
+        file_names.MASK,
+        file_names.STATE,
+        file_names.PREDICTIONS,
+        file_names.HISTORY,
+    ),
+    *(file_names.WORD_TABLE, file_names.JAMSPELL_MODEL, f"{file_names.JAMSPELL_MODEL}.spell"),
+    *(file_names.WORD_SCORES, *file_names.SPLIT_FILES),
     *(f"{split}.safetensors" for split in SPLITS),
-    *(stages.DIVERGED, PROGRESS, LOG, LEASE, LOCK, SETTINGS),
+    *(file_names.DIVERGED, PROGRESS, LOG, LEASE, LOCK, SETTINGS),
 ]
 
 
@@ -93,7 +99,7 @@ def _leftovers(study: Study) -> Iterator[Leftover]:
         yield _existing(folder, [*_model_files(folder), *_OUR_FILES])
     for view in sorted(study.results.glob("cleaned/*/")):
         if view.name not in study.cleanings and not view.is_symlink():
-            leftover = _existing(view, stages.VIEW_FILES)
+            leftover = _existing(view, file_names.VIEW_FILES)
             if leftover.files:
                 yield leftover
     # No target of this config writes these, so they would show an earlier one for good.
@@ -110,16 +116,15 @@ def _spare_weights(study: Study) -> Iterator[Leftover]:
 
     Those of the sparsest matches stay too: they are what the study was for.
     """
-    ranked = [run.source for run in study.runs.values() if run.kind != "random_mask"]
-    continued = [run.continues for run in study.runs.values()]
-    readings = (r for target in study.analyses.wanted for r in study.analyses.readings(target))
-    to_read = [reading.run for reading in readings if not study.marker(reading).exists()]
-    needed = {run.folder for run in [*ranked, *continued, *to_read] if run}
+    read_by_runs = [needed for run in study.runs.values() for needed in run.weights_needed]
+    inferences = (r for target in study.analyses.wanted for r in study.analyses.inferences(target))
+    to_read = [inference.run for inference in inferences if not study.marker(inference).exists()]
+    needed = {run.folder for run in [*read_by_runs, *to_read]}
     if (tickets := study.results / "tables/tickets.csv").exists():
         rows = csv.DictReader(tickets.read_text("utf-8").splitlines())
         needed |= {row["path"] for row in rows if row.get("sparsest_match") == "True"}
     for folder, run in study.runs.items():
-        weights = study.folder(run) / stages.WEIGHTS
+        weights = study.folder(run) / file_names.WEIGHTS
         if folder not in needed and study.marker(run).exists() and weights.exists():
             yield Leftover(weights, [weights])
 
@@ -131,4 +136,4 @@ def _existing(folder: Path, names: list[str]) -> Leftover:
 
 def _model_files(folder: Path) -> list[str]:
     summary = read_notes(folder / FINISHED)
-    return [f"{stages.PRETRAINED}/{name}" for name in summary.get("files", [])]
+    return [f"{file_names.PRETRAINED}/{name}" for name in summary.get("files", [])]

@@ -12,11 +12,12 @@ from rich.text import Text
 from winning_tickets.jobs.leftovers import unused_folders
 from winning_tickets.jobs.progress import seconds_spent
 from winning_tickets.jobs.status import State, Status, expects_gpu, outlook, statuses
+from winning_tickets.stages.file_names import METRICS
+from winning_tickets.stages.fingerprint import LOG
+from winning_tickets.stages.run import Run
 from winning_tickets.study.changes import why_unused
-from winning_tickets.study.fingerprint import LOG
 from winning_tickets.study.plan import Study
-from winning_tickets.study.point import Point
-from winning_tickets.study.stages import METRICS, Run
+from winning_tickets.study.series import Point
 from winning_tickets.study.warnings import study_warnings
 
 _STYLES: dict[State, str] = {
@@ -58,9 +59,8 @@ def _grids(study: Study, status: dict[str, Status], seeds: list[int]) -> Iterato
         for point in points:
             if point.run.seed in seeds:
                 cell = _cell(study, point.run, status[point.run.folder])
-                method = (
-                    f"{point.method}, rewind {point.rewind:g}" if point.rewind else point.method
-                )
+                name, rewind = point.method.name, point.series.rewind
+                method = f"{name}, rewind {rewind:g}" if rewind else name
                 rows.setdefault((method, point.run.sparsity), []).append(cell)
         columns = ["method", "sparsity", *(f"seed {seed}" for seed in seeds)]
         grid = Table(*columns, title=Text(title), title_justify="left", box=box.SIMPLE_HEAD)
@@ -72,7 +72,7 @@ def _grids(study: Study, status: dict[str, Status], seeds: list[int]) -> Iterato
 def _cell(study: Study, run: Run, status: Status) -> Text:
     text: str = status.state
     if study.marker(run).exists():
-        text += f" {study.summary(run)['accuracy']:.3f}"
+        text += f" {study.summary(run)[study.task.metric]:.3f}"
     elif status.progress and status.state != "finished":
         text += f" {status.share_done:.0%}"
     return Text(text, style=_STYLES[status.state])

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from winning_tickets.errors import UserError
+from winning_tickets.stages.file_names import CARD_FILES, TOKEN_CARD, VIEW_FILES
 from winning_tickets.study.config import FORMATS
 from winning_tickets.study.exhibits import ANSWER, EXHIBITS, PAGE, PARTIAL, SUMMARY
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import DEMO, SOURCES
-from winning_tickets.study.stages import CARD_FILES, TOKEN_CARD, VIEW_FILES
 
 
 def source_paths(study: Study) -> dict[str, Path]:

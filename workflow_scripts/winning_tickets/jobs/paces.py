@@ -3,8 +3,8 @@
 from dataclasses import asdict, dataclass
 
 from winning_tickets.files import read_notes, write_json
+from winning_tickets.stages.inputs import Pretrained
 from winning_tickets.study.plan import Study
-from winning_tickets.study.stages import Pretrained
 
 CHECKED = "check.json"
 

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from pydantic import ConfigDict, PositiveInt
 
-from winning_tickets.study.schema import Section, read_yaml
+from winning_tickets.settings.schema import Section, read_yaml
 
 SITE_FILE = Path("slurm/site.yaml")
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from winning_tickets.errors import UserError
-from winning_tickets.study.fingerprint import LENGTH
+from winning_tickets.stages.fingerprint import LENGTH
 from winning_tickets.study.sources import working_folders
 
 log = logging.getLogger(__name__)

@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from winning_tickets.devices.workstation import count_gpus
 from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.launch import has_used_slurm
 from winning_tickets.jobs.logs import KILLED, JobLog
 from winning_tickets.jobs.progress import Progress
 from winning_tickets.jobs.slurm import QueuedJob, queued_jobs
-from winning_tickets.jobs.workstation import count_gpus
-from winning_tickets.study.fingerprint import FINISHED, LOG, Stage
+from winning_tickets.stages.fingerprint import FINISHED, LOG, Stage
 from winning_tickets.study.plan import Study
 
 State = Literal["finished", "running", "queued", "failed", "to do"]

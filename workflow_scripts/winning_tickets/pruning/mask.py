@@ -21,7 +21,7 @@ class Mask:
 
     @classmethod
     def keeping(cls, weights: Mapping[str, Tensor]) -> Self:
-        """Prunes none of them."""
+        """The mask that prunes none of these weights."""
         return cls({name: torch.zeros_like(w, dtype=torch.bool) for name, w in weights.items()})
 
     def save(self, path: Path) -> None:

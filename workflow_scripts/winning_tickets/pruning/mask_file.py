@@ -19,7 +19,7 @@ def write_mask(path: Path, kept: Mapping[str, NDArray[np.bool]]) -> None:
 
 
 def read_shapes(path: Path) -> dict[str, list[int]]:
-    """In the order of the model."""
+    """Each matrix's shape, in the model's order of parameters."""
     with safe_open(path, "numpy") as file:
         shapes: dict[str, list[int]] = json.loads(file.metadata()["shapes"])
     return shapes

@@ -1,4 +1,4 @@
-"""From a run's recipe to its mask, by way of what its source run stored."""
+"""Making the mask that a run trains under, from what an earlier run has stored."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -7,20 +7,24 @@ from safetensors import safe_open
 from torch import Tensor
 
 from winning_tickets.files import require
+from winning_tickets.pruning.criteria import Context
 from winning_tickets.pruning.mask import Mask
-from winning_tickets.pruning.ranking import BY_MAGNITUDE, shuffled
-from winning_tickets.study.stages import MASK, WEIGHTS, MaskRecipe
+from winning_tickets.pruning.selection import select, shuffled
+from winning_tickets.stages.file_names import MASK, WEIGHTS
+from winning_tickets.stages.run import MaskRecipe
 
 
 def make_mask(recipe: MaskRecipe, results: Path, pretrained: Mapping[str, Tensor]) -> Mask:
-    """`pretrained` has the prunable weights."""
-    if recipe.source is None:
-        return BY_MAGNITUDE[recipe.ranking](pretrained, recipe.sparsity)
-    folder = results / recipe.source.folder
-    if recipe.ranking == "random":
-        # Seeded by the ticket, so that the controls of two tickets are independent.
-        return shuffled(Mask.load(require(folder, MASK)), seed=int(recipe.source.fingerprint, 16))
-    previous = Mask.load(require(folder, MASK)) if recipe.source.mask else None
-    with safe_open(require(folder, WEIGHTS), "pt") as file:
-        trained = {name: file.get_tensor(name) for name in pretrained}
-    return BY_MAGNITUDE[recipe.ranking](trained, recipe.sparsity, previous)
+    """`pretrained` has the pretrained model's prunable weights."""
+    weights, previous = {name: weight.detach() for name, weight in pretrained.items()}, None
+    if source := recipe.source:
+        folder = results / source.folder
+        previous = Mask.load(require(folder, MASK)) if source.mask else None
+        if recipe.is_shuffled:
+            assert previous
+            # The ticket gives the seed, so that the controls of two tickets are independent.
+            return shuffled(previous, seed=int(source.fingerprint, 16))
+        with safe_open(require(folder, WEIGHTS), "pt") as file:
+            weights = {name: file.get_tensor(name) for name in pretrained}
+    assert recipe.criterion
+    return select(recipe.criterion(Context(weights)), recipe.sparsity, recipe.ranking, previous)

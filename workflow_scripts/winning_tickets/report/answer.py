@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from winning_tickets.analysis.judging import sparsest_of
 from winning_tickets.escaping import printable
+from winning_tickets.pruning.search import Role
+from winning_tickets.report.grouping import has_role
 from winning_tickets.report.names import parameter_count, percent, points, series_name
-from winning_tickets.study.methods import METHODS
-from winning_tickets.study.model_names import SHORT_NAMES
+from winning_tickets.settings.model_names import SHORT_NAMES
 from winning_tickets.study.plan import Study
+from winning_tickets.study.series import method_named
 from winning_tickets.study.warnings import shared_test_rows
 
 _ON_THE_TEST_ROWS = {
@@ -29,19 +32,19 @@ class Answer(NamedTuple):
     command: str | None
 
 
-def answers(study: Study, tickets: pd.DataFrame) -> Iterator[Answer]:
+def study_answers(study: Study, tickets: pd.DataFrame) -> Iterator[Answer]:
     """One for each model and cleaning that is pruned. Controls are no answer."""
-    pruned = tickets[tickets["method"].isin(METHODS)]
+    pruned = tickets[has_role(tickets, Role.PRUNING)]
     for _, rows in pruned.groupby(["model", "cleaning"], sort=False):
         command = None
-        if (best := _sparsest(rows)) is not None:
+        if (best := sparsest_of(rows)) is not None:
             command = f"winning-tickets export {shlex.quote(str(study.results / best['path']))} DIR"
         yield Answer(rows, best, " ".join(_sentences(study, rows)), command)
 
 
 def answer_text(study: Study, tickets: pd.DataFrame) -> str:
     lines = []
-    for answer in answers(study, tickets):
+    for answer in study_answers(study, tickets):
         model, cleaning = answer.rows[["model", "cleaning"]].iloc[0]
         title = "Answer so far" if study.notice else "Answer"
         words = f"{title} for {model}, {cleaning} cleaning: {answer.text}"
@@ -56,7 +59,7 @@ def _sentences(study: Study, rows: pd.DataFrame) -> Iterator[str]:
         yield "there is none, since its dense parent has collapsed."
     elif rows["seeds"].max() == 1:
         yield "there is none, since one seed cannot show a match."
-    elif (best := _sparsest(rows)) is None:
+    elif (best := sparsest_of(rows)) is None:
         lowest = rows[rows["target_sparsity"] == rows["target_sparsity"].min()]
         nearest = lowest.iloc[lowest["validation_lower"].argmax()]
         yield f"no sparsity is shown to be within {margin} of the dense parent."
@@ -78,24 +81,18 @@ def _sentences(study: Study, rows: pd.DataFrame) -> Iterator[str]:
 
 def _of_tickets(rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
     if best["rewind"] == 0:
-        yield from ["It is a winning ticket."] if best["winning_ticket"] else []
+        if best["winning_ticket"]:
+            yield "It is a winning ticket."
         return
-    if best["method"] == "gradual":
+    if not method_named(best["method"]).finds_tickets:
         times = best["steps"] / best["parent_steps"]
         yield f"It is no ticket, and took {times:.1f} times its parent's steps on top of them."
     else:
         yield "It is no ticket, since it starts from trained weights."
-    if (ticket := _sparsest(tickets := rows[rows["rewind"] == 0])) is not None:
+    if (ticket := sparsest_of(tickets := rows[rows["rewind"] == 0])) is not None:
         yield f"Of the tickets it is {_described(ticket)}, and {_confirmation(ticket)}."
     elif not tickets.empty:
         yield "No ticket is shown to match on the validation rows."
-
-
-def _sparsest(rows: pd.DataFrame) -> pd.Series | None:
-    """Of equally sparse matches, a ticket goes first, and then the surest."""
-    matches = rows[rows["sparsest_match"]].assign(is_ticket=lambda table: table["rewind"] == 0)
-    ranked = matches.sort_values(["target_sparsity", "is_ticket", "validation_lower"])
-    return None if ranked.empty else ranked.iloc[-1]
 
 
 def _described(row: pd.Series) -> str:

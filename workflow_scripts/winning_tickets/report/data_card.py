@@ -6,8 +6,8 @@ import pandas as pd
 
 from winning_tickets.escaping import as_spreadsheet_text
 from winning_tickets.files import Json, write_bytes
-from winning_tickets.report.printed import Printed, numbers
-from winning_tickets.study.stages import DATA_CARD, NOTICED
+from winning_tickets.report.printed import PrintedTable, numbers
+from winning_tickets.stages.file_names import DATA_CARD, NOTICED
 
 Counts = dict[str, int]
 Kept = dict[str, Counts]
@@ -60,14 +60,18 @@ def write_data_card(folder: Path, counts: Counts, kept: Kept) -> None:
     write_bytes(folder / f"{DATA_CARD}.md", "\n".join(parts).encode())
 
 
-def printed_card(counts: Counts, kept: Kept) -> list[Printed]:
+def printed_card(counts: Counts, kept: Kept) -> list[PrintedTable]:
     classes = pd.DataFrame(kept).fillna(0).astype(int)
     outcomes, noticed = _listed("Outcome", counts, _MEANINGS), _listed("Noticed", counts, _NOTICED)
     splits = {split.capitalize(): numbers(classes[split], ",") for split in kept}
     return [
-        Printed.of(outcomes, "What became of every row."),
-        Printed.of({"Class": classes.index, **splits}, "The rows that are kept."),
-        *([Printed.of(noticed, "What may make scores misleading.")] if noticed["Rows"] else []),
+        PrintedTable.of(outcomes, "What became of every row."),
+        PrintedTable.of({"Class": classes.index, **splits}, "The rows that are kept."),
+        *(
+            [PrintedTable.of(noticed, "What may make scores misleading.")]
+            if noticed["Rows"]
+            else []
+        ),
     ]
 
 

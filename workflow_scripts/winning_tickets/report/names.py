@@ -6,31 +6,17 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from winning_tickets.study.model_names import SHORT_NAMES, canonical_name
+from winning_tickets.settings.model_names import SHORT_NAMES, canonical_name
+from winning_tickets.study.series import method_named
 
 _MODELS = {"bert": "BERT", "roberta": "RoBERTa", "distilbert": "DistilBERT"}
 _MODELS = {
     hub: _MODELS.get(name, name.replace("bert", "BERT")) for name, hub in SHORT_NAMES.items()
 }
-METHOD_NAMES = {
-    "baseline": "Baseline",
-    "dense": "Dense parent",
-    "rewind_point": "Rewind point",
-    "one_shot": "One-shot",
-    "iterative": "Iterative",
-    "gradual": "Gradual",
-    "random_mask": "Random mask",
-    "reinit": "Fresh weights",
-    "pretrained_mask": "Pretrained mask",
-    "scratch": "From scratch",
-    "plain": "Plain",
-    "aswa": "ASWA",
-    "naswa": "NASWA",
-}
 EXPLAINERS = {
     "lime_probability": "LIME, probability",
-    "lime_margin": "LIME, margin",
-    "shapley": "Shapley, margin",
+    "lime_margin": "LIME, log-odds",
+    "shapley": "Shapley, log-odds",
     "random": "Random ranking",
 }
 COLLAPSE_MEANS = "A run has collapsed if it is not clearly better than guessing"
@@ -63,7 +49,7 @@ def member_names(table: pd.DataFrame) -> pd.Series:
 
 
 def series_name(method: str, rewind: float | None) -> str:
-    name = METHOD_NAMES[method]
+    name = method_named(method).label
     if rewind == 1:
         return f"{name}, not rewound"
     return f"{name}, rewind {rewind:g}" if rewind and rewind > 0 else name
@@ -82,7 +68,7 @@ def percent(share: float) -> str:
 
 
 def points(share: float) -> str:
-    return f"{100 * share:g} point{'s' * int(share != 0.01)}"
+    return "1 point" if share == 0.01 else f"{100 * share:g} points"
 
 
 def parameter_count(parameters: int) -> str:
@@ -94,7 +80,8 @@ def parameter_count(parameters: int) -> str:
 def counted(counts: pd.Series, noun: str) -> str:
     """As in "3 seeds", or "1 to 3 seeds" where they differ."""
     fewest, most = counts.min(), counts.max()
-    return f"{fewest:,} to " * int(fewest < most) + f"{most:,} {noun}" + "s" * int(most != 1)
+    number = f"{fewest:,} to {most:,}" if fewest < most else f"{most:,}"
+    return f"{number} {noun}" if most == 1 else f"{number} {noun}s"
 
 
 def spread(seeds: pd.Series) -> str:
@@ -116,4 +103,4 @@ def true_rates(table: pd.DataFrame) -> str:
 
 
 def interval(seeds: pd.Series) -> str:
-    return f"paired 90% interval over rows{' and seeds' * int(seeds.max() > 1)}"
+    return f"paired 90% interval over {'rows and seeds' if seeds.max() > 1 else 'rows'}"

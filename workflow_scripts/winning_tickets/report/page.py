@@ -11,7 +11,7 @@ from matplotlib.colors import to_hex
 from winning_tickets.escaping import printable
 from winning_tickets.files import Json, write_bytes
 from winning_tickets.report import names
-from winning_tickets.report.answer import answers
+from winning_tickets.report.answer import study_answers
 from winning_tickets.report.data_card import cleaned_card, printed_card, splits_card
 from winning_tickets.report.exhibits import maker
 from winning_tickets.report.exhibits.explanations import described, words_and_pairs
@@ -71,7 +71,7 @@ def write_page(study: Study, tables: Mapping[str, pd.DataFrame], root: Path) -> 
 def _answers(study: Study, tickets: pd.DataFrame) -> Iterator[Json]:
     headings, gains = names.headings(tickets), pd.Series(points_gained(tickets), tickets.index)
     test_rows = sum(study.summary(study.splits)["rows"]["test"].values())
-    for rows, best, text, command in answers(study, tickets):
+    for rows, best, text, command in study_answers(study, tickets):
         answer: Json = {"heading": headings[rows.index[0]], "command": command, "best": None}
         if best is not None:
             answer["best"] = {

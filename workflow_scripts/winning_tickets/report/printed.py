@@ -19,7 +19,7 @@ Row = list[str]
 
 
 @dataclass(frozen=True)
-class Printed:
+class PrintedTable:
     columns: Row
     rows: list[Row]
     # Of each row. Rows in a run under one heading are a group.
@@ -64,7 +64,7 @@ class Printed:
             caption = f"Table~\\ref{{tab:{label}}}, continued." if start else ""
             caption = caption or f"{as_latex_text(self.caption)}\\label{{tab:{label}}}"
             floats.append(
-                latex_float("table", self._is_wide, ["\\small", *part._tabular()], caption)
+                latex_float("table", self._is_wide, ["\\small", *part.tabular()], caption)
             )
         return "\\clearpage\n".join(floats)
 
@@ -73,7 +73,7 @@ class Printed:
         columns = zip(self.columns, *self.rows, strict=True)
         return sum(2 + max(map(len, cells)) for cells in columns) > _NARROW
 
-    def _tabular(self) -> Iterator[str]:
+    def tabular(self) -> Iterator[str]:
         kinds = "".join("r" if right else "l" for right in self.are_numbers)
         yield from (f"\\begin{{tabular}}{{{kinds}}}", "\\toprule", _latex_row(self.columns))
         for heading, rows in self.groups:
@@ -86,7 +86,7 @@ class Printed:
 
 
 def latex_float(kind: str, is_wide: bool, body: list[str], caption: str) -> str:
-    name = kind + "*" * is_wide
+    name = f"{kind}*" if is_wide else kind
     lines = [f"\\begin{{{name}}}[tp]", "\\centering", *body, f"\\caption{{{caption}}}"]
     return "\n".join([*lines, f"\\end{{{name}}}\n"])
 

@@ -170,7 +170,7 @@ class Layout:
         labels = axes.xaxis.get_major_formatter().format_ticks(list(ticks))
         every = math.ceil((1 + max(map(text_width, labels))) / room)
         if isinstance(axes.xaxis.get_major_locator(), FixedLocator):
-            axes.tick_params(axis="x", rotation=90 * (every > 1))
+            axes.tick_params(axis="x", rotation=90 if every > 1 else 0)
             return
         ticks = ticks[(low - 1e-9 <= ticks) & (ticks <= high + 1e-9)]
         kept = ticks[int(abs(ticks).argmin()) % every :: every]

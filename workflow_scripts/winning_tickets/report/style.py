@@ -20,6 +20,7 @@ from winning_tickets.errors import UserError
 from winning_tickets.files import Json
 from winning_tickets.report.names import series_name
 from winning_tickets.study.config import Figures
+from winning_tickets.study.series import method_named
 
 log = logging.getLogger(__name__)
 
@@ -31,27 +32,7 @@ class Plot(NamedTuple):
     caption: str
 
 
-class Look(NamedTuple):
-    color: str
-    marker: str
-    line: str
-    marker_size: float = 4
-
-
 INK = "#333333"
-# Okabe and Ito's colours, which colour-blind readers can tell apart. They stand for nothing else.
-METHOD_LOOKS = {
-    "baseline": Look("#777777", "*", ":", marker_size=6),
-    "dense": Look(INK, "x", "-"),
-    # Large enough to show behind iterative pruning, which often ends on the same spot.
-    "one_shot": Look("#0072B2", "o", "-", marker_size=6.5),
-    "iterative": Look("#D55E00", "s", "-", marker_size=3.5),
-    "gradual": Look("#CC79A7", "D", "-"),
-    "random_mask": Look("#009E73", "^", "--"),
-    "reinit": Look("#E69F00", "v", "--"),
-    "pretrained_mask": Look("#56B4E9", "P", "--"),
-    "scratch": Look("#999999", "+", "-."),
-}
 # A word's weight towards a class, and away from it.
 TOWARDS, AWAY = "#01665E", "#BF812D"
 
@@ -127,7 +108,7 @@ def rendered(figure: Figure, format_: str) -> bytes:
 
 def line_look(method: str, rewind: float) -> dict[str, Any]:
     """Rewound runs keep their method's colour. The later the rewind, the longer the dashes."""
-    look = METHOD_LOOKS[method]
+    look = method_named(method).look
     return {
         "label": series_name(method, rewind),
         "color": look.color,

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from winning_tickets.report.exhibits.runs import ENVIRONMENT
-from winning_tickets.report.series import by_series
+from winning_tickets.analysis.runs import ENVIRONMENT
+from winning_tickets.pruning.search import Role
+from winning_tickets.report.grouping import by_series, has_role
 
 _LEGEND = (
     "points: gained over the dense parent, with the 90% interval over {over}.\n"
@@ -26,9 +27,9 @@ def summary_text(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
 
 def _table(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
     # A baseline that is also the dense parent is shown once.
-    parents = runs.loc[runs["method"] == "dense", "path"]
-    is_twice = (runs["method"] == "baseline") & runs["path"].isin(parents)
-    runs = runs[~is_twice & (runs["method"] != "rewind_point")]
+    parents = runs.loc[has_role(runs, Role.PARENT), "path"]
+    is_twice = has_role(runs, Role.BASELINE) & runs["path"].isin(parents)
+    runs = runs[~is_twice & ~has_role(runs, Role.REWIND_POINT)]
     judged = {_name(key): row.iloc[0] for key, row in by_series(tickets, "target_sparsity")}
     table = pd.DataFrame(
         {
@@ -60,7 +61,7 @@ def _verdict(ticket: pd.Series | None) -> dict[str, str]:
     middle, lower, upper = (100 * ticket[name] for name in ("difference", "lower", "upper"))
     return {
         "points": f"{middle:+z.1f} ({lower:+z.1f} to {upper:+z.1f})",
-        "verdict": "*" * bool(ticket["sparsest_match"]) + ticket["verdict"],
+        "verdict": ("*" if ticket["sparsest_match"] else "") + ticket["verdict"],
         "note": "collapsed" if ticket["collapsed"] else "",
     }
 

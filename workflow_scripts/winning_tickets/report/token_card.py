@@ -6,10 +6,10 @@ import pandas as pd
 
 from winning_tickets.files import write_bytes
 from winning_tickets.report import names
-from winning_tickets.report.printed import Printed, numbers
+from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.publish import csv_text
+from winning_tickets.stages.file_names import DATA_CARD
 from winning_tickets.study.plan import Study
-from winning_tickets.study.stages import DATA_CARD
 
 _COLUMNS = ["model", "cleaning", "max_length", "rows", "tokens", "cut_rows", "unknown_tokens"]
 
@@ -27,7 +27,7 @@ def token_counts(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=_COLUMNS)
 
 
-def printed_tokens(table: pd.DataFrame) -> Printed:
+def printed_tokens(table: pd.DataFrame) -> PrintedTable:
     columns = {
         "Model": names.member_names(table).tolist(),
         "Tokens a text": numbers(table["tokens"] / table["rows"], ".1f"),
@@ -35,7 +35,7 @@ def printed_tokens(table: pd.DataFrame) -> Printed:
         "Texts that are cut": numbers(table["cut_rows"], ",.0f"),
         "Unknown tokens": numbers(table["unknown_tokens"].astype(float) / table["tokens"], ".1%"),
     }
-    return Printed.of(columns, "How much of the texts each model sees.")
+    return PrintedTable.of(columns, "How much of the texts each model sees.")
 
 
 def write_token_card(study: Study, folder: Path) -> None:

@@ -16,19 +16,19 @@ from transformers import AutoConfig
 
 from winning_tickets.data.doubts import collected_doubts
 from winning_tickets.data.read import read_labelled
+from winning_tickets.devices.compute import Compute
+from winning_tickets.devices.environment import library_versions
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.costs import training_threads
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.paces import Pace, write_paces
 from winning_tickets.labels import in_order
+from winning_tickets.models.families import family_of
+from winning_tickets.models.fetch import pretrained_files
+from winning_tickets.models.tokenizer import Tokenizer
+from winning_tickets.stages.file_names import STATE
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import SOURCES
-from winning_tickets.study.stages import STATE
-from winning_tickets.training.compute import Compute
-from winning_tickets.training.environment import library_versions
-from winning_tickets.training.fetch import pretrained_files
-from winning_tickets.training.packed import can_pack
-from winning_tickets.training.tokenizer import Tokenizer
 from winning_tickets.training.trial import Trial
 from winning_tickets.training.ways import OUT_OF_TIME, Job, Success, Way, attempt
 
@@ -103,7 +103,7 @@ def _job(
     training = next(point.run.training for point in study.baselines if point.model == name)
     folder = pretrained_files(study.folder(model))
     examples = Tokenizer(folder).encode(table, classes, training.max_length)
-    trial = Trial(folder, len(classes), examples, training, state_file)
+    trial = Trial(folder, len(classes), examples, training, study.task, state_file)
     on_a_cpu = trial.weight_changes(Compute(torch.device("cpu")), resumes=False)
     threads = training_threads(study.summary(model), launch.expects_gpu)
     return Job(trial, on_a_cpu, config.device, config.precision, launch.on_cluster, threads)
@@ -112,7 +112,7 @@ def _job(
 def _usable_part(way: Way, job: Job, plain: Success | str | None) -> Way:
     """What the device and the architecture can do of a way. The plain way has shown the device."""
     config = AutoConfig.from_pretrained(job.trial.pretrained, trust_remote_code=False)
-    if not (isinstance(plain, Success) and can_pack(config)):
+    if not (isinstance(plain, Success) and family_of(config)):
         return Way()
     compute = Compute.on(plain.compute.device, plain.compute.precision, *way)
     return Way(compute.graphs, compute.compiled)

@@ -13,8 +13,9 @@ from winning_tickets.data.store import read_splits, write_splits
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, require
 from winning_tickets.jobs.launch import Launch
+from winning_tickets.stages.file_names import JAMSPELL_MODEL
+from winning_tickets.stages.inputs import Cleaned
 from winning_tickets.study.plan import Study
-from winning_tickets.study.stages import JAMSPELL_MODEL, Cleaned
 from winning_tickets.text import jamspell_model
 from winning_tickets.text.cleanings import ADD_NEGATED
 from winning_tickets.text.in_bulk import clean_column

@@ -6,8 +6,8 @@ from pathlib import Path
 from winning_tickets.analysis.masks import count_masks
 from winning_tickets.files import Json, read_notes, require
 from winning_tickets.jobs.launch import Launch
+from winning_tickets.stages.file_names import MASK
 from winning_tickets.study.analyses import MaskCounts
-from winning_tickets.study.stages import MASK
 
 
 def make(launch: Launch, masks: MaskCounts, _folder: Path) -> Json:

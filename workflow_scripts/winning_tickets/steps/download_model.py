@@ -6,24 +6,25 @@ from pathlib import Path
 from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
+from winning_tickets.models.fetch import copy_model, fetch_from_hub
+from winning_tickets.models.loading import initial_model
+from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.study.obstacles import refuse_obstacles
-from winning_tickets.study.stages import PRETRAINED, Pretrained
-from winning_tickets.training.fetch import fetch_from_folder, fetch_from_hub
-from winning_tickets.training.models import initial_model
-from winning_tickets.training.tokenizer import Tokenizer
-from winning_tickets.training.vetting import obstacle_to_gradual, vet_files, vet_model
+from winning_tickets.stages.file_names import PRETRAINED
+from winning_tickets.stages.inputs import Pretrained
+from winning_tickets.study.sources import unchanged_model_folder
+from winning_tickets.training.vetting import obstacle_to_distillation, vet_files, vet_model
 
 
 def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
     files = folder / PRETRAINED
     if pretrained.hub_name:
-        # Beside the folder, so that a model that is deleted comes back the same.
+        # The pin lies outside the folder, so that a deleted model is fetched at the same commit.
         pin = folder.with_name(f"{folder.name}.commit")
         commit = fetch_from_hub(pretrained.hub_name, files, pin)
     else:
         commit = None
-        fetch_from_folder(Path(str(pretrained.path)).expanduser(), str(pretrained.sha256), files)
+        copy_model(unchanged_model_folder(str(pretrained.path), str(pretrained.sha256)), files)
 
     name = pretrained.hub_name or pretrained.path
     max_length = max(t.max_length for t in launch.study.tokens.values() if t.model == pretrained)
@@ -43,7 +44,7 @@ def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
         "prunable_parameters": sum(weight.numel() for weight in prunable_weights(model).values()),
         "files": list(sizes),
         "sizes": sizes,
-        "obstacle_to_gradual": obstacle_to_gradual(model, tokenizer),
+        "obstacle_to_gradual": obstacle_to_distillation(model, tokenizer),
     }
-    refuse_obstacles(launch.study, pretrained, summary)
+    launch.study.check_model_suits_methods(pretrained, summary)
     return summary

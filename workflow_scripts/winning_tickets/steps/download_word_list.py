@@ -6,8 +6,8 @@ from winning_tickets.data.decoding import lines, to_utf8
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, write_bytes, write_json
 from winning_tickets.jobs.launch import Launch
+from winning_tickets.stages.inputs import WordList
 from winning_tickets.study.sources import word_list_source
-from winning_tickets.study.stages import WordList
 from winning_tickets.text import jamspell_model, mitton, nltk_corpora
 
 

@@ -14,9 +14,9 @@ from winning_tickets.explain.rows import best_and_worst, sample
 from winning_tickets.explain.word_game import WordGame
 from winning_tickets.files import Json, require
 from winning_tickets.jobs.launch import Launch
+from winning_tickets.stages.file_names import PREDICTIONS
 from winning_tickets.study.analyses import Explained
-from winning_tickets.study.stages import PREDICTIONS
-from winning_tickets.trained.reader import Reader, reader_for_a_job
+from winning_tickets.trained.predictor import Predictor, predictor_for_a_job
 
 log = logging.getLogger(__name__)
 
@@ -32,10 +32,10 @@ def make(launch: Launch, explained: Explained, _folder: Path) -> Json:
     examples = best_and_worst(sample(test, explained.among), classes, explained.examples)
     shown = ("id", "label", "prediction", "kind", "rank", "text")
 
-    with reader_for_a_job(launch, run) as reader:
-        found = _explain_all(reader, examples, classes, explained.perturbations)
+    with predictor_for_a_job(launch, run) as predictor:
+        found = _explain_all(predictor, examples, classes, explained.perturbations)
         tested = _explain_all(
-            reader, sample(test, explained.rows), classes, explained.perturbations
+            predictor, sample(test, explained.rows), classes, explained.perturbations
         )
         return {
             "examples": [{name: row[name] for name in shown} | own for row, _, own in found],
@@ -44,14 +44,14 @@ def make(launch: Launch, explained: Explained, _folder: Path) -> Json:
 
 
 def _explain_all(
-    reader: Reader, rows: pd.DataFrame, classes: list[str], perturbations: int
+    predictor: Predictor, rows: pd.DataFrame, classes: list[str], perturbations: int
 ) -> Iterator[tuple[Json, WordGame, Json]]:
     for done, (_, fields) in enumerate(rows.iterrows()):
         if done % _ROWS_BETWEEN_REPORTS == 0:
             log.info("Explaining text %d of %d", done + 1, len(rows))
         row = {str(name): value for name, value in fields.items()}
         label = classes.index(row["prediction"])
-        game = WordGame(reader.words_read(row["text"]), reader.logits, label)
+        game = WordGame(predictor.words_read(row["text"]), predictor.logits, label)
         yield row, game, explain(game, perturbations, seed=row["id"])
 
 

@@ -1,28 +1,8 @@
-"""Write the tables, figures and report of the runs that have finished so far."""
+"""What `winning-tickets partial` does, for a start with `partial: true`."""
 
-from winning_tickets.errors import UserError
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.report.exhibits import maker
-from winning_tickets.report.page import write_page
-from winning_tickets.report.publish import publish, publish_answer
-from winning_tickets.study.exhibits import EXHIBITS, PARTIAL, exhibits_of, wanted_parts
-from winning_tickets.study.so_far import SoFar
+from winning_tickets.report.partial import publish_partial
 
 
 def main(launch: Launch) -> None:
-    study = SoFar(launch.study.config, launch.study.sources)
-    root = study.results / PARTIAL
-    if not study.runs:
-        raise UserError(
-            "No run of this config has finished, so there is nothing to draw yet. "
-            "Leave out `partial` to train, or see `winning-tickets status`."
-        )
-    tables = {}
-    for path in [path for exhibit in EXHIBITS for path in exhibit.written_in(root)]:
-        path.unlink()
-    for exhibit in exhibits_of(study, *wanted_parts(study)):
-        if study.has(*exhibit.reads(study)):
-            tables[exhibit.name] = table = maker(exhibit).tabulate(study)
-            publish(study, exhibit, table, root)
-    publish_answer(study, tables["runs"], tables["tickets"], root)
-    write_page(study, tables, root)
+    print(publish_partial(launch.study), "With `partial` set, nothing is trained.", sep="\n")

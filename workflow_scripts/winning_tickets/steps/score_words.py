@@ -11,24 +11,27 @@ from winning_tickets.explain.shapley import shapley
 from winning_tickets.explain.word_game import WordGame
 from winning_tickets.files import Json, atomic
 from winning_tickets.jobs.launch import Launch
+from winning_tickets.stages.file_names import WORD_SCORES
 from winning_tickets.study.analyses import SUBSETS_FOR_WORD_SCORES, WordScores
-from winning_tickets.study.stages import WORD_SCORES
-from winning_tickets.trained.reader import reader_for_a_job
+from winning_tickets.trained.predictor import predictor_for_a_job
 
 
 def make(launch: Launch, scores: WordScores, folder: Path) -> Json:
     study, run = launch.study, scores.run
     rows = sample(read_split(study.folder(run.tokens.cleaned), "test"), scores.rows)
     classes = study.summary(run)["classes"]
-    with reader_for_a_job(launch, run) as reader:
-        words = [reader.words_read(text) for text in rows["text"]]
+    with predictor_for_a_job(launch, run) as predictor:
+        words = [predictor.words_read(text) for text in rows["text"]]
         attributions = []
         # The true class, and subsets that the row decides, so that only the model differs.
         for own, label, row in zip(words, rows["label"], rows["id"], strict=True):
-            game = WordGame(own, reader.logits, classes.index(label))
-            found = shapley(game.margins, len(own), SUBSETS_FOR_WORD_SCORES, row, pairs=False)
+            game = WordGame(own, predictor.logits, classes.index(label))
+            found = shapley(game.log_odds, len(own), SUBSETS_FOR_WORD_SCORES, row, pairs=False)
             attributions.append(found.values)
-        found_by = {"attribution": attributions, "attention": [attention(reader, w) for w in words]}
+        found_by = {
+            "attribution": attributions,
+            "attention": [attention(predictor, w) for w in words],
+        }
     table = pd.DataFrame({"id": rows["id"], "words": words, **found_by})
     with atomic(folder / WORD_SCORES) as file:
         table.to_parquet(file, index=False)

@@ -11,7 +11,7 @@ from winning_tickets.data.store import write_splits
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.labels import in_order
-from winning_tickets.study.stages import Splits
+from winning_tickets.stages.inputs import Splits
 
 log = logging.getLogger(__name__)
 

@@ -5,9 +5,9 @@ from pathlib import Path
 from winning_tickets.data.store import read_splits
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.study.stages import Tokens
-from winning_tickets.training.fetch import pretrained_files
-from winning_tickets.training.tokenizer import Tokenizer
+from winning_tickets.models.fetch import pretrained_files
+from winning_tickets.models.tokenizer import Tokenizer
+from winning_tickets.stages.inputs import Tokens
 
 
 def make(launch: Launch, tokens: Tokens, folder: Path) -> Json:

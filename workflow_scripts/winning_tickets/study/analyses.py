@@ -1,22 +1,22 @@
-"""What a study reads from its finished runs."""
+"""The stages that analyse finished runs: mask counts, explanations and word scores."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
+from winning_tickets.pruning.search import Role
+from winning_tickets.stages.fingerprint import Stage
+from winning_tickets.stages.run import Run
 from winning_tickets.study.config import ANALYSES, Config
-from winning_tickets.study.fingerprint import Stage
-from winning_tickets.study.methods import METHODS
-from winning_tickets.study.point import Point
-from winning_tickets.study.stages import Run
+from winning_tickets.study.series import AVERAGED, Point
 
-# Enough for a ranking of a tweet's words, and few enough to afford for every run.
+# Word subsets for one text's Shapley values: enough to rank a tweet's words, yet cheap.
 SUBSETS_FOR_WORD_SCORES = 256
 
 
 @dataclass(frozen=True)
 class MaskCounts(Stage):
-    """What the masks of one model and cleaning keep, alone and in pairs."""
+    """How many weights each mask of one model and cleaning keeps, and how many pairs share."""
 
     runs: tuple[Run, ...]
 
@@ -26,8 +26,8 @@ class MaskCounts(Stage):
 
 
 @dataclass(frozen=True)
-class Reading(Stage):
-    """A run's weights, put to work on a sample of test rows."""
+class Inference(Stage):
+    """An analysis that runs a trained model on a sample of test rows."""
 
     run: Run
     rows: int
@@ -38,7 +38,7 @@ class Reading(Stage):
 
     @property
     def texts(self) -> int:
-        """About how many go through the model."""
+        """Roughly how many texts go through the model, for estimates of time."""
         raise NotImplementedError
 
     @property
@@ -47,7 +47,7 @@ class Reading(Stage):
 
 
 @dataclass(frozen=True)
-class WordScores(Reading):
+class WordScores(Inference):
     """Each word's attribution and attention, to compare with another run's."""
 
     @property
@@ -60,7 +60,7 @@ class WordScores(Reading):
 
 
 @dataclass(frozen=True)
-class Explained(Reading):
+class Explained(Inference):
     """The best and worst predictions by every explainer, and each explainer's faithfulness."""
 
     examples: int
@@ -122,25 +122,29 @@ class Analyses:
 
     @cached_property
     def agreements(self) -> list[tuple[Point, WordScores, WordScores]]:
-        """The first seed's sparse runs with their parent's scores, and another parent for scale."""
+        """The first seed's pruned runs and, for scale, the second seed's parent.
+
+        Each comes with its own word scores, and those of the first seed's parent.
+        """
         part, (first, *others) = self.config.explanations, sorted(set(self.config.seeds))
-        found = []
-        for point in self.ticket_search:
-            is_sparse = point.method in METHODS and point.run.seed == first
-            is_other = point.method == "dense" and point.run.seed in others[:1]
-            if (is_sparse or is_other) and self.config.covers(part, point.model, point.cleaning):
-                runs = (point.run, replace(point.run.parent, seed=first))
-                found.append(
-                    (point, WordScores(runs[0], part.rows), WordScores(runs[1], part.rows))
-                )
-        return found if any(point.method in METHODS for point, *_ in found) else []
+        covered = [p for p in self.ticket_search if self.config.covers(part, p.model, p.cleaning)]
+        parents = {(p.model, p.cleaning): p.series.parents[first] for p in covered if p.parent}
+        seeds = {Role.PRUNING: [first], Role.PARENT: others[:1]}
+        shown = [point for point in covered if point.run.seed in seeds.get(point.method.role, [])]
+        if not any(point.method.role is Role.PRUNING for point in shown):
+            return []
+        return [
+            (point, WordScores(point.run, part.rows), WordScores(parent, part.rows))
+            for point in shown
+            if (parent := parents.get((point.model, point.cleaning)))
+        ]
 
     @cached_property
     def averaged(self) -> list[Point]:
         """The baselines again, under each way of averaging that they are compared with."""
         asked = self.config.stability.averaging
         return [
-            replace(point, method=way or "plain", run=_averaging(point.run, way))
+            Point(replace(point.series, method=AVERAGED[way]), _averaging(point.run, way))
             for way in dict.fromkeys([None, *asked] if asked else [])
             for point in self.baselines
             if way != point.run.training.averaging
@@ -155,7 +159,7 @@ class Analyses:
             groups.setdefault(key, []).append(WordScores(point.run, self.config.stability.rows))
         return groups
 
-    def readings(self, target: str) -> list[Reading]:
+    def inferences(self, target: str) -> list[Inference]:
         if target == "explanations":
             scores = (scores for _, *both in self.agreements for scores in both)
             return [*self.explained.values(), *scores]
@@ -165,9 +169,9 @@ class Analyses:
 
     @property
     def stages(self) -> list[Stage]:
-        """Also those that `all` leaves out, since their targets may still be asked for."""
-        readings = self.readings("explanations") + self.readings("stability")
-        return [*(point.run for point in self.averaged), *self.mask_counts.values(), *readings]
+        """All analysis stages, also those that `all` leaves out and another target may ask for."""
+        inferences = self.inferences("explanations") + self.inferences("stability")
+        return [*(point.run for point in self.averaged), *self.mask_counts.values(), *inferences]
 
 
 def by_model(points: Iterable[Point]) -> dict[tuple[str, str], list[Run]]:

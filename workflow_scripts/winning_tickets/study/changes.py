@@ -4,6 +4,7 @@ import re
 from typing import Any
 
 from winning_tickets.files import Json
+from winning_tickets.stages.run import Run
 from winning_tickets.study.plan import Study
 
 # From a key in settings.json to what users call it.
@@ -29,10 +30,10 @@ def why_unused(study: Study, folder: str, settings: Json) -> str:
     stored = _flatten(settings)
     if "start.mask.sparsity" in stored:
         return "this control started from pruned weights, which has been corrected"
-    # The same model, seed, method and sparsity, with other settings.
+    # The study's runs of the same model, seed, method and sparsity.
     successors = [run for run in study.runs.values() if _stem(run.folder) == stem]
     if successors:
-        fewest = min((_changes(stored, _flatten(run.settings)) for run in successors), key=len)
+        fewest = min((_changes(stored, run) for run in successors), key=len)
         return "; ".join(fewest)
 
     _, model, seed, kind = stem.split("/")
@@ -48,24 +49,25 @@ def _stem(folder: str) -> str:
     return re.sub(r"(-n?aswa)?-\w+$", "", folder)
 
 
-def _changes(old: Json, new: Json) -> list[str]:
-    """Each once, though a setting stands again in every run that a run descends from."""
+def _changes(old: Json, run: Run) -> list[str]:
+    """Each changed setting once, though every run that this one descends from repeats it."""
+    new = _flatten(run.settings)
     changes: dict[str, str] = {}
     # Shortest first, so that a run's own setting is the one that is shown.
     for key in sorted(old.keys() | new.keys(), key=lambda key: (len(key), key)):
-        # Where one run has more rounds behind it, only the sparsities differ in truth.
+        # If one run has more rounds behind it, only their sparsities are a real difference.
         in_one_only = key.startswith("mask.source.mask.") and not (key in old and key in new)
         if old.get(key) == new.get(key) or (in_one_only and not key.endswith(".sparsity")):
             continue
         setting = _PATH_TO_A_STAGE.sub("", key)
         name = _NAMES.get(setting) or _ONE_FILE.sub(r"the content of \1", setting)
-        if "ramp" in old and key.startswith("training."):
+        if run.section != "training" and key.startswith("training."):
             if key == "training.patience":
                 continue
-            # Unless the parent's has changed too, from which gradual's own follows.
+            # A method's own defaults follow the parent's settings, whose change is named instead.
             if old.get(f"mask.source.{key}") != new.get(f"mask.source.{key}"):
                 continue
-            name = name.replace("training.", "pruning.gradual.")
+            name = name.replace("training.", f"{run.section}.")
         changes.setdefault(
             name, f"{name} changed from {_show(old.get(key))} to {_show(new.get(key))}"
         )

@@ -8,44 +8,36 @@ from pydantic import (
     BeforeValidator,
     Field,
     NonNegativeFloat,
-    PositiveFloat,
     PositiveInt,
     field_validator,
     model_validator,
 )
 
 from winning_tickets.labels import label_key
-from winning_tickets.study.model_names import canonical_name
-from winning_tickets.study.schema import Section, suggest
-from winning_tickets.study.values import (
-    SPARSITY_DIGITS,
+from winning_tickets.pruning.controls import CONTROLS
+from winning_tickets.pruning.methods import METHODS
+from winning_tickets.pruning.settings import Pruning
+from winning_tickets.settings.hashed import SPLITS, Averaging, Split, Training
+from winning_tickets.settings.model_names import canonical_name
+from winning_tickets.settings.schema import Section, suggest
+from winning_tickets.settings.values import (
     Column,
     NotEmpty,
     OneOrMany,
-    Part,
     Seed,
-    Share,
+    StrictFraction,
 )
 from winning_tickets.text.cleanings import CLEANINGS, STEPS, spelt_out
 
-SPLITS = ("train", "validation", "test")
 ANALYSES = ("explanations", "ensemble", "stability")
 Format = Literal["pdf", "svg", "png"]
 FORMATS: tuple[Format, ...] = ("pdf", "svg", "png")
 _SPLIT_NAMES = {name: name for name in SPLITS} | {"training": "train"}
 _SPLIT_NAMES |= dict.fromkeys(["dev", "val", "valid"], "validation")
-# Times the parent's. docs/findings.md has the experiment.
-_GRADUAL_EPOCHS, _GRADUAL_RATE = 3, 5
-_HIGHEST_GRADUAL_RATE = 3e-4
 _INCHES = {"one_column": 3.25, "two_columns": 6.75}
 _MOST_INCHES = 20
-# A figure's width, in font sizes, below which its labels do not fit.
+# A figure's labels do not fit if it is narrower than this many font sizes.
 _FEWEST_EMS = 21
-
-
-Method = Literal["one_shot", "iterative", "gradual"]
-Averaging = Literal["aswa", "naswa"]
-Control = Literal["random_mask", "reinit", "pretrained_mask", "scratch"]
 
 
 class Data(Section):
@@ -104,99 +96,14 @@ class WordLists(Section):
     jamspell: str | None = None
 
 
-class Split(Section):
-    validation: Part = 0.05
-    test: Part = 0.05
-    seed: Seed = 0
-
-    @model_validator(mode="after")
-    def _leaves_training_rows(self) -> Self:
-        if self.validation + self.test >= 1:
-            raise ValueError("validation and test leave no rows to train on. Lower them.")
-        return self
-
-
-class Training(Section):
-    epochs: PositiveInt = 10
-    patience: PositiveInt = 3
-    batch_size: PositiveInt = 240
-    learning_rate: PositiveFloat = 3e-5
-    weight_decay: NonNegativeFloat = 0.01
-    warmup: Share = 0.06
-    max_grad_norm: PositiveFloat = 1.0
-    max_length: Annotated[int, Field(ge=4)] = 128
-    averaging: Averaging | None = None
-
-    def overridden_by(self, other: "Training") -> Self:
-        return self.model_copy(update=other.model_dump(exclude_unset=True))
-
-
-class Iterative(Section):
-    rate: Part
-    rounds: PositiveInt
-
-    @model_validator(mode="after")
-    def _leaves_weights(self) -> Self:
-        if round((1 - self.rate) ** self.rounds, SPARSITY_DIGITS) == 0:
-            raise ValueError("the last round would leave no weights. Lower rate or rounds.")
-        return self
-
-
-class Gradual(Section):
-    epochs: PositiveInt | None = None
-    learning_rate: PositiveFloat | None = None
-    ramp: Annotated[Share, Field(gt=0)] = 0.7
-
-    def training(self, parent: Training) -> Training:
-        epochs = self.epochs or _GRADUAL_EPOCHS * parent.epochs
-        raised = min(_GRADUAL_RATE * parent.learning_rate, _HIGHEST_GRADUAL_RATE)
-        rate = self.learning_rate or max(raised, parent.learning_rate)
-        # Rounded, so that writing out the default trains nothing.
-        changes = {"epochs": epochs, "patience": epochs, "learning_rate": float(f"{rate:.12g}")}
-        # A mean over steps with other masks would bring pruned weights back.
-        return parent.model_copy(update=changes | {"averaging": None})
-
-
-class Pruning(Section):
-    models: Annotated[list[str], OneOrMany] | None = None
-    cleanings: Annotated[list[str], OneOrMany] | None = None
-    methods: Annotated[list[Method], OneOrMany] = Field(default=["one_shot", "iterative"])
-    ratios: Annotated[list[Part], OneOrMany] = Field(default=[0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9])
-    iterative: Iterative | None = None
-    gradual: Gradual = Gradual()
-    ranking: Literal["global", "layer"] = "global"
-    embeddings: bool = False
-    rewind: Annotated[list[Share], NotEmpty, OneOrMany] = Field(default=[0.0])
-    controls: Annotated[list[Control], OneOrMany] = Field(default=[])
-    train_fraction: Annotated[Share, Field(gt=0)] = 1.0
-    training: Training = Training()
-
-    @property
-    def ticket_methods(self) -> list[str]:
-        return [method for method in dict.fromkeys(self.methods) if method != "gradual"]
-
-    @property
-    def mask_controls(self) -> list[str]:
-        """Those that stand beside a ticket."""
-        controls = dict.fromkeys(self.controls if self.ticket_methods else [])
-        return [control for control in controls if control != "scratch"]
-
-    @model_validator(mode="after")
-    def _controls_have_a_ticket(self) -> Self:
-        if set(self.methods) == {"gradual"} and (others := set(self.controls) - {"scratch"}):
-            raise ValueError(
-                f"the control {min(others)} stands beside a ticket, and gradual makes none. "
-                "Add one_shot or iterative to methods, or take it out of controls."
-            )
-        return self
-
-
 class Explanations(Section):
     enabled: bool = True
     models: Annotated[list[str], NotEmpty, OneOrMany] | None = None
     cleanings: Annotated[list[str], NotEmpty, OneOrMany] | None = None
+    # So many best and worst predictions of each class are explained, from among so many test rows.
     examples: PositiveInt = 2
     among: PositiveInt = 20_000
+    # The test rows on which explainers are scored and runs are compared.
     rows: PositiveInt = 100
     perturbations: Annotated[int, Field(ge=100)] = 5000
 
@@ -260,11 +167,13 @@ class Config(Section):
     training: Training = Training()
     model_training: dict[str, Training] = Field(default={})
     pruning: Pruning = Pruning()
-    margin: Part = 0.01
+    # The non-inferiority margin: the largest loss in the metric that still counts as a match.
+    margin: StrictFraction = 0.01
     explanations: Explanations = Explanations()
     ensemble: Ensemble = Ensemble()
     stability: Stability = Stability()
     figures: Figures = Figures()
+    # Train nothing, and do what `winning-tickets partial` does.
     partial: bool = False
 
     @property
@@ -275,14 +184,14 @@ class Config(Section):
         return spelt_out(self.cleaning_steps.get(cleaning, [cleaning]))
 
     def covers(self, part: Pruning | Explanations, model: str, cleaning: str) -> bool:
-        """Unless it says otherwise, a part of the study takes all models and the first cleaning."""
+        """Whether that section applies. By default it takes all models and the first cleaning."""
         models = self.models if part.models is None else part.models
         cleanings = self.cleanings[:1] if part.cleanings is None else part.cleanings
         return cleaning in cleanings and canonical_name(model) in map(canonical_name, models)
 
     @property
     def word_list_paths(self) -> dict[str, str]:
-        """Of those that are set and that a cleaning uses, by step."""
+        """The word lists that are set and that some cleaning uses, by cleaning step."""
         lists = self.word_lists
         paths = {"misspellings": lists.misspellings, "jamspell": lists.jamspell}
         paths |= dict.fromkeys(["stop_words", "lemmas"], lists.nltk_data)
@@ -295,6 +204,21 @@ class Config(Section):
         if re.search("[{}]", results):
             raise ValueError("Snakemake reads braces in a path as wildcards. Leave them out.")
         return results
+
+    @model_validator(mode="after")
+    def _methods_are_known(self) -> Self:
+        pruning = self.pruning
+        _check_among("pruning.methods", pruning.methods, [m.name for m in METHODS], "a method")
+        _check_among("pruning.controls", pruning.controls, [c.name for c in CONTROLS], "a control")
+        with_tickets = [method.name for method in METHODS if method.finds_tickets]
+        needy = [c.name for c in CONTROLS if c.rewinds and c.name in pruning.controls]
+        if needy and pruning.methods and not set(pruning.methods) & set(with_tickets):
+            raise ValueError(
+                f"pruning: the control {min(needy)} stands beside a ticket, and "
+                f"{pruning.methods[0]} makes none. Add {' or '.join(with_tickets)} to methods, "
+                "or take it out of controls."
+            )
+        return self
 
     @model_validator(mode="after")
     def _names_are_known(self) -> Self:

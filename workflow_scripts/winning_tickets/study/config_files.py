@@ -6,8 +6,8 @@ from typing import Any
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
+from winning_tickets.settings.schema import read_yaml
 from winning_tickets.study.config import Config
-from winning_tickets.study.schema import read_yaml
 
 DEFAULT_FILE = Path("config.yaml")
 

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from winning_tickets.stages.fingerprint import Stage
 from winning_tickets.study.config import FORMATS
-from winning_tickets.study.fingerprint import Stage
 from winning_tickets.study.plan import Study
 
 # A part is one job, and one section of the report.
@@ -25,12 +25,12 @@ PARTIAL = "partial"
 
 @dataclass(frozen=True)
 class Exhibit:
-    """Made by the module of its name in `report/exhibits`."""
+    """A table, a figure or both. The module of its name in `report/exhibits` makes it."""
 
     name: str
     title: str
     part: str
-    # Nothing, in a study that has no such exhibit.
+    # The stages that it reads. If there are none, the study has no such exhibit.
     reads: Callable[[Study], Sequence[Stage]]
     table: bool = True
     figure: bool = True
@@ -38,13 +38,14 @@ class Exhibit:
     folder: bool = False
 
     def files(self, formats: Iterable[str]) -> list[str]:
-        """Below the results, and without those in its folder."""
+        """Its paths within the results, apart from those in its folder of figures."""
         tables = [f"tables/{self.name}.{end}" for end in ("csv", "md", "tex")]
         figures = [f"figures/{self.name}.{end}" for end in _figure_endings(formats)]
-        return tables * self.table + figures * (self.figure and not self.folder)
+        has_one_figure = self.figure and not self.folder
+        return [*(tables if self.table else []), *(figures if has_one_figure else [])]
 
     def written_in(self, results: Path) -> list[Path]:
-        """Under any config."""
+        """Its files that exist, whichever config wrote them."""
         paths = [results / file for file in self.files(FORMATS)]
         for end in _figure_endings(FORMATS) if self.folder else []:
             paths += sorted(results.glob(f"figures/{self.name}/*.{end}"))
@@ -78,7 +79,9 @@ def _masks(study: Study) -> Sequence[Stage]:
 
 
 def _two_masks(study: Study) -> Sequence[Stage]:
-    series = {(p.method, p.rewind, p.run.seed) for p in study.ticket_search if p.has_own_mask}
+    series = {
+        (p.method, p.series.rewind, p.run.seed) for p in study.ticket_search if p.has_own_mask
+    }
     return _masks(study) if len(series) > 1 else []
 
 
@@ -96,7 +99,7 @@ def _pruned_texts(study: Study) -> Sequence[Stage]:
 
 
 def _seeds(study: Study) -> Sequence[Stage]:
-    return [stage for s in study.analyses.readings("stability") for stage in (s.run, s)]
+    return [stage for s in study.analyses.inferences("stability") for stage in (s.run, s)]
 
 
 EXHIBITS = [
@@ -124,11 +127,11 @@ def exhibits_of(study: Study, *parts: str) -> list[Exhibit]:
 
 
 def wanted_parts(study: Study) -> list[str]:
-    """Those that `all` makes."""
+    """The parts that the target `all` makes."""
     enabled = (part for part in PARTS if part not in study.config.disabled)
     return [part for part in enabled if exhibits_of(study, part)]
 
 
 def caption_file(study: Study, exhibit: Exhibit, kind: str) -> Path:
-    """For Snakemake's own report, of the exhibit's `table` or `figure`."""
+    """Where Snakemake's own report finds the caption. `kind` is "table" or "figure"."""
     return study.stamp(exhibit.part).with_name(f"{exhibit.name}.{kind}.rst")

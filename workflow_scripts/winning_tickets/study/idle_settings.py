@@ -3,6 +3,9 @@
 from collections.abc import Iterator
 from functools import reduce
 
+from winning_tickets.pruning.methods import METHODS
+from winning_tickets.pruning.schedules import at_ratios
+from winning_tickets.pruning.settings import Pruning
 from winning_tickets.study.config import Config
 from winning_tickets.study.plan import Study
 
@@ -31,12 +34,16 @@ def _without_effect(study: Study) -> Iterator[tuple[str, str]]:
         if path not in config.word_list_paths.values():
             yield f"word_lists.{key}", "no cleaning has a step that reads it"
 
-    for method in {"iterative", "gradual"} - set(pruning.methods):
-        yield f"pruning.{method}", f"pruning.methods lacks {method}"
-    if not pruning.ticket_methods:
-        yield "pruning.rewind", "only one_shot and iterative rewind"
-    if pruning.iterative and set(pruning.methods) == {"iterative"}:
-        yield "pruning.ratios", "pruning.iterative sets the sparsities"
+    used = [method for method in METHODS if method.name in pruning.methods]
+    for method in METHODS:
+        # A method's own settings are in the section of its name.
+        if method not in used and method.name in Pruning.model_fields:
+            yield f"pruning.{method.name}", f"pruning.methods lacks {method.name}"
+    if not any(method.rewinds for method in used):
+        rewinding = " and ".join(method.name for method in METHODS if method.rewinds)
+        yield "pruning.rewind", f"only {rewinding} rewind"
+    if used and all(method.sparsities(pruning) != at_ratios(pruning) for method in used):
+        yield "pruning.ratios", f"pruning.{used[0].name} sets the sparsities"
     if not study.ticket_search:
         yield from ((f"pruning.{key}", "nothing is pruned") for key in _OF_ANY_PRUNING)
     if "stability" not in study.analyses.wanted:
@@ -46,7 +53,7 @@ def _without_effect(study: Study) -> Iterator[tuple[str, str]]:
 
 
 def _is_given(config: Config, key: str) -> bool:
-    """Writing out a default is harmless."""
+    """Whether the key differs from its default. Spelling out a default deserves no warning."""
     *sections, name = key.split(".")
     section = reduce(getattr, sections, config)
     return bool(getattr(section, name) != type(section).model_fields[name].default)

@@ -8,24 +8,20 @@ from pathlib import Path
 from typing import Any, Self
 
 from winning_tickets import __version__
+from winning_tickets.errors import UserError
 from winning_tickets.files import Json
+from winning_tickets.settings.hashed import Split, Training
+from winning_tickets.settings.model_names import SHORT_NAMES, canonical_name, check_on_hub
+from winning_tickets.stages.fingerprint import Stage, fingerprint, read_marker
+from winning_tickets.stages.inputs import Cleaned, Pretrained, Splits, Tokens, WordList
+from winning_tickets.stages.run import Run
 from winning_tickets.study.analyses import Analyses
-from winning_tickets.study.config import Config, Split, Training
+from winning_tickets.study.config import Config
 from winning_tickets.study.config_files import load_config
-from winning_tickets.study.fingerprint import Stage, fingerprint, read_marker
-from winning_tickets.study.methods import Variant, variants
-from winning_tickets.study.model_names import SHORT_NAMES, canonical_name, check_on_hub
-from winning_tickets.study.point import Point
 from winning_tickets.study.raw_files import raw_files
+from winning_tickets.study.series import BASELINE, Point, Series, pruning_points
 from winning_tickets.study.sources import Source, find_sources
-from winning_tickets.study.stages import (
-    Cleaned,
-    Pretrained,
-    Run,
-    Splits,
-    Tokens,
-    WordList,
-)
+from winning_tickets.tasks import SINGLE_LABEL, Task
 from winning_tickets.text import mitton
 from winning_tickets.text.cleanings import ADD_NEGATED, STEPS_WITH_A_FILE
 
@@ -45,6 +41,10 @@ class Study:
         return Path(self.config.results).expanduser()
 
     @property
+    def task(self) -> Task:
+        return SINGLE_LABEL
+
+    @property
     def demo_path(self) -> Path:
         return self.results / "downloads" / "demo.csv"
 
@@ -53,7 +53,7 @@ class Study:
         splits = Splits(
             raw_files(self.config.data, self.sources, self.demo_path), self.config.split
         )
-        # The share of a ready-made split is not used, so an edit of it must train nothing.
+        # A split that comes as a file has no use for its fraction, which is therefore not hashed.
         used = self.config.split.model_dump(exclude=set(splits.ready_made))
         return replace(splits, split=Split.model_construct(**used))
 
@@ -67,7 +67,7 @@ class Study:
 
     @cached_property
     def models(self) -> dict[str, Pretrained]:
-        """By the name in the config. Of two names for one model, the first counts."""
+        """By the name in the config. If two names mean one model, the first is used."""
         names: dict[Pretrained, str] = {}
         for name in self.config.models:
             names.setdefault(self._pretrained(name), name)
@@ -76,17 +76,22 @@ class Study:
     @cached_property
     def baselines(self) -> list[Point]:
         return [
-            Point(model, cleaning, "baseline", self._dense(model, cleaning, seed, Training(), 1.0))
+            Point(
+                Series(model, cleaning, BASELINE),
+                self._dense(model, cleaning, seed, Training(), 1.0),
+            )
             for model, cleaning, seed in product(self.models, self.cleanings, self.seeds)
         ]
 
     @cached_property
     def ticket_search(self) -> list[Point]:
+        """The dense parents, and all that is pruned from them or compared with them."""
+        pruning = self.config.pruning
         return [
-            Point(model, cleaning, method, run, rewind)
-            for model, cleaning, seed in product(self.models, self.cleanings, self.seeds)
-            if self.config.covers(self.config.pruning, model, cleaning)
-            for method, rewind, run in self._variants(model, cleaning, seed)
+            point
+            for model, cleaning in product(self.models, self.cleanings)
+            if self.config.covers(pruning, model, cleaning)
+            for point in pruning_points(model, cleaning, self._parents(model, cleaning), pruning)
         ]
 
     @cached_property
@@ -130,7 +135,7 @@ class Study:
 
     @property
     def notice(self) -> str:
-        """What every table and figure must say of itself."""
+        """A notice for every table and figure. Only a partial study has one."""
         return ""
 
     def folder(self, stage: Stage) -> Path:
@@ -140,11 +145,11 @@ class Study:
         return self.folder(stage) / stage.MARKER
 
     def summary(self, stage: Stage) -> Json:
-        """What a finished stage says of itself."""
+        """A finished stage's summary.json or, for a run, its metrics.json."""
         return read_marker(self.marker(stage))
 
     def stamp(self, name: str) -> Path:
-        """A file that exists while the fixed-path output `name` shows this very config."""
+        """A file that exists only while the fixed-path output `name` matches the config."""
         return self.results / ".current" / name / self._fingerprint
 
     @cached_property
@@ -157,6 +162,17 @@ class Study:
             known = model.hub_name in SHORT_NAMES.values() or self.marker(model).exists()
             if model.hub_name and not known:
                 check_on_hub(model.hub_name)
+
+    def check_model_suits_methods(self, model: Pretrained, summary: Json) -> None:
+        """`summary` has what was found when the model was fetched."""
+        obstacle = summary.get("obstacle_to_gradual")
+        for point in self.ticket_search if obstacle else []:
+            if point.run.teacher and point.run.tokens.model == model:
+                method = point.method.name
+                raise UserError(
+                    f"models: {point.model} cannot be distilled, which {method} needs. {obstacle} "
+                    f"Take {method} out of pruning.methods, or the model out of pruning.models."
+                )
 
     def _cleaned(self, steps: list[str]) -> Cleaned:
         paths, word_lists = self.config.word_list_paths, []
@@ -184,8 +200,9 @@ class Study:
         tokens = Tokens(self.cleanings[cleaning], self.models[model], training.max_length)
         return Run(tokens, seed, training, train_fraction)
 
-    def _variants(self, model: str, cleaning: str, seed: int) -> list[Variant]:
+    def _parents(self, model: str, cleaning: str) -> dict[int, Run]:
         pruning = self.config.pruning
-        parent = self._dense(model, cleaning, seed, pruning.training, pruning.train_fraction)
-        others = list(variants(parent, pruning))
-        return [Variant("dense", None, parent), *others] if others else []
+        return {
+            seed: self._dense(model, cleaning, seed, pruning.training, pruning.train_fraction)
+            for seed in self.seeds
+        }

@@ -4,9 +4,10 @@ from pathlib import Path
 
 from winning_tickets.files import Json
 from winning_tickets.labels import in_order
-from winning_tickets.study.config import SPLITS, Data
+from winning_tickets.settings.hashed import SPLITS
+from winning_tickets.stages.inputs import RawFile
+from winning_tickets.study.config import Data
 from winning_tickets.study.sources import DEMO, Source
-from winning_tickets.study.stages import RawFile
 
 # Any other ending is a CSV or TSV file or, with one file a class, a text a line.
 _FORMATS = {

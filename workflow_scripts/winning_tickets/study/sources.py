@@ -9,13 +9,13 @@ from pathlib import Path
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, read_notes, write_json
 from winning_tickets.limits import check_size
-from winning_tickets.study.config import Config
-from winning_tickets.study.model_names import (
+from winning_tickets.settings.model_names import (
     canonical_name,
     check_hub_name,
     is_folder,
     model_files_in,
 )
+from winning_tickets.study.config import Config
 
 SOURCES = "sources.json"
 # The same by working folder, in which a relative name means a file of its own.
@@ -42,6 +42,16 @@ def file_source(path: Path) -> Source:
 
 def folder_source(folder: Path) -> Source:
     return _files_source(folder, model_files_in(folder))
+
+
+def unchanged_model_folder(name: str, sha256: str) -> Path:
+    folder = Path(name).expanduser()
+    if not folder.is_dir() or folder_source(folder).sha256 != sha256:
+        raise UserError(
+            f"The model folder {folder} is gone, or has changed since the study was started. "
+            "Check `models`, and start again."
+        )
+    return folder
 
 
 def text_files_in(folder: Path) -> list[str]:

@@ -1,37 +1,30 @@
 """All that makes a study's answer doubtful, as far as its finished stages show it."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 from winning_tickets.confusion import has_collapsed
 from winning_tickets.escaping import printable
+from winning_tickets.pruning.search import Role
 from winning_tickets.study.idle_settings import idle_settings
 from winning_tickets.study.plan import Study
 
 _SEEDS = 3
-# The interval narrows with the root of the rows.
+# The rows that a margin of 0.01 needs. The interval narrows with the square root of their number.
 _ROWS_FOR_ONE_POINT = 2000
-# The shares from which a count in the data card is also warned of.
+# From these fractions on, a count in the data card also gets a warning.
 _MANY_IN_VALIDATION, _MANY_LIKE_TRAINING, _MANY_CUT, _MANY_UNKNOWN = 0.05, 0.02, 0.2, 0.1
 
 
 def study_warnings(study: Study) -> list[str]:
-    found = chain(
-        idle_settings(study),
-        _too_few_seeds(study),
-        *(
-            [_of_the_data(study), _too_few_rows(study)]
-            if study.marker(study.splits).exists()
-            else []
-        ),
-        _unseen_text(study),
-        _collapsed_dense_runs(study),
-    )
+    found = [*idle_settings(study), *_too_few_seeds(study)]
+    if study.marker(study.splits).exists():
+        found += [*_of_the_data(study), *_too_few_rows(study)]
+    found += [*_unseen_text(study), *_collapsed_dense_runs(study)]
     return [f"Warning: {printable(warning)}" for warning in dict.fromkeys(found)]
 
 
 def shared_test_rows(study: Study) -> str | None:
-    """Words for how many there are, if they matter. Cleaning can make more texts equal."""
+    """How many test rows are validation rows too, before or after cleaning, if it matters."""
     if not study.marker(study.splits).exists():
         return None
     splits = study.summary(study.splits)
@@ -57,9 +50,8 @@ def _of_the_data(study: Study) -> Iterator[str]:
             "choose. Give data.path other test rows, or leave one of the two files out."
         )
     rows = sum(splits["rows"]["test"].values())
-    if (
-        alike := splits.get("noticed", {}).get("test_like_training", 0)
-    ) >= _MANY_LIKE_TRAINING * rows:
+    alike = splits.get("noticed", {}).get("test_like_training", 0)
+    if alike >= _MANY_LIKE_TRAINING * rows:
         yield (
             f"{alike:,} of {rows:,} test texts equal a training text apart from punctuation, which "
             "flatters the scores. Remove such twins from data.path, unless they differ in meaning."
@@ -77,9 +69,8 @@ def _unseen_text(study: Study) -> Iterator[str]:
             fix = "Raise training.max_length" if limit == tokens.max_length else "Shorten the texts"
             some = "every text is" if cut == rows else f"{cut:,} of {rows:,} texts are"
             yield f"{some} cut at {limit} tokens for {reader}. {fix} if their ends matter."
-        if (
-            unknown := summary.get("unknown_tokens", 0) / sum(summary["tokens"].values())
-        ) >= _MANY_UNKNOWN:
+        unknown = summary.get("unknown_tokens", 0) / sum(summary["tokens"].values())
+        if unknown >= _MANY_UNKNOWN:
             yield (
                 f"{unknown:.0%} of the tokens are unknown to {reader}. Name a model for the texts' "
                 "language under `models`, and check data.encoding."
@@ -88,7 +79,7 @@ def _unseen_text(study: Study) -> Iterator[str]:
 
 def _collapsed_dense_runs(study: Study) -> Iterator[str]:
     for point in study.points:
-        if point.method in ("baseline", "dense") and study.marker(point.run).exists():
+        if point.method.role in (Role.BASELINE, Role.PARENT) and study.marker(point.run).exists():
             if not has_collapsed(study.summary(point.run)["validation"]["confusion"]):
                 continue
             yield (

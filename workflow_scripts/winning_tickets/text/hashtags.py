@@ -3,9 +3,9 @@
 import re
 from functools import cache
 from itertools import accumulate, pairwise
+from typing import Any
 
-from ekphrasis.classes.segmenter import Pdist, Segmenter
-
+from winning_tickets.internals.text_apis import offline_segmenter
 from winning_tickets.text.english import english_words, pair_counts, word_counts
 from winning_tickets.text.words import ChunkStep
 
@@ -13,21 +13,6 @@ from winning_tickets.text.words import ChunkStep
 _HASHTAG = re.compile(r"#(?<![\w&]#)(?=\d*[^\W\d_])(\w{1,140}(?:#\w{1,140})*)(?!\w)")
 # ekphrasis would also cut before the last of several capitals: `NO Tgood`.
 _CLEAR_CUT = re.compile(r"[_#]|(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
-
-
-class OfflineSegmenter(Segmenter):  # type: ignore[misc]
-    """With our word counts. Its own `__init__` downloads some, into the home folder."""
-
-    def __init__(self) -> None:
-        total = sum(word_counts().values())
-        self.L = 20
-        self.Pw = Pdist(word_counts(), total, self.unk_probability)
-        self.P2w = pair_counts()
-
-    def splits(self, text: str) -> list[tuple[str, str]]:
-        """Only after a counted word, as every letter is. Other cuts take most of the time."""
-        ends = range(1, min(len(text), self.L) + 1)
-        return [(text[:end], text[end:]) for end in ends if text[:end] in self.Pw]
 
 
 @ChunkStep
@@ -53,5 +38,5 @@ def _segment(part: str) -> str:
 
 
 @cache
-def _segmenter() -> OfflineSegmenter:
-    return OfflineSegmenter()
+def _segmenter() -> Any:
+    return offline_segmenter(word_counts(), pair_counts())

@@ -12,6 +12,7 @@ import nltk
 from nltk.corpus import LazyCorpusLoader, WordListCorpusReader, WordNetCorpusReader
 
 from winning_tickets.errors import UserError
+from winning_tickets.internals.text_apis import noun_lemmas
 from winning_tickets.text.english import common_words, word_counts
 
 _NEGATING = {"no", "not", "nor", "ain", "t"}
@@ -46,8 +47,7 @@ def _lemma(word: str, wordnet: WordNetCorpusReader) -> str:
         return word
     readings = {wordnet.morphy(word, wordnet.VERB)}
     if len(word) >= _SHORTEST_PLURAL and not word.endswith("ss"):
-        # `morphy` stops at `days`, which has an entry of its own. The lemmatizer calls this too.
-        readings |= set(wordnet._morphy(word, wordnet.NOUN))
+        readings |= set(noun_lemmas(wordnet, word))
     if wordnet.morphy(word, wordnet.NOUN) == word:
         # Nor is `evening` a form of `even`.
         readings = {r for r in readings if r and not wordnet.morphy(r, wordnet.ADV)} | {word}

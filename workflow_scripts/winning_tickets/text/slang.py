@@ -1,11 +1,9 @@
 """Slang as the words that it stands for."""
 
-import ast
 import re
-import warnings
 from functools import cache
-from importlib.resources import files
 
+from winning_tickets.internals.text_apis import ekphrasis_slang
 from winning_tickets.text.english import common_words, english_words, word_counts
 from winning_tickets.text.words import each_word, plain, replaced
 
@@ -87,11 +85,3 @@ def respellings() -> dict[str, str]:
         and (short[0] == long[0] or short[0].isdigit())
         and counts.get(short, 0) * _TIMES_RARER < counts.get(long, 0)
     }
-
-
-def ekphrasis_slang() -> dict[str, str]:
-    # Read and not imported, since the module writes a pickle into the working folder.
-    source = (files("ekphrasis") / "dicts/noslang/slangdict.py").read_text(encoding="utf-8")
-    with warnings.catch_warnings(action="ignore"):
-        entries = next(node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.Dict))
-    return {short: long.lower() for short, long in ast.literal_eval(entries).items()}

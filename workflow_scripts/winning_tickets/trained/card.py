@@ -12,8 +12,9 @@ from winning_tickets.analysis.verdicts import fallen_recalls
 from winning_tickets.confusion import has_collapsed
 from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json
+from winning_tickets.stages.file_names import PREDICTIONS
+from winning_tickets.stages.run import implied_settings
 from winning_tickets.study.sources import DEMO_SOURCE, remembered_sources
-from winning_tickets.study.stages import PREDICTIONS
 from winning_tickets.text.cleanings import ADD_NEGATED, CLEANINGS
 from winning_tickets.trained.model import TrainedModel
 from winning_tickets.trained.stored_run import StoredRun
@@ -103,11 +104,11 @@ def _training(run: StoredRun) -> Iterator[str]:
         f"{training['batch_size']} texts at a peak rate of {training['learning_rate']:g}, in "
         f"{environment['precision']}, with winning-tickets {environment['winning_tickets']}."
     )
-    if "ramp" in run.settings:
-        yield (
-            "It began as a fine-tuned dense model, which taught it while it was pruned gradually. "
-            "So it is not a lottery ticket."
-        )
+    settings = implied_settings(run.settings) | run.settings
+    if settings.get("teacher"):
+        yield "It was trained by knowledge distillation from a fine-tuned model, without labels."
+    if settings.get("ramp"):
+        yield "It was pruned gradually while it trained, so it is not a lottery ticket."
 
 
 def _metrics(metrics: Json) -> Iterator[str]:
@@ -139,7 +140,9 @@ def _weaknesses(run: StoredRun) -> Iterator[str]:
 def _size(run: StoredRun, sizes: Sizes) -> Iterator[str]:
     metrics = run.metrics
     if mask := run.settings.get("mask"):
-        of = "attention and feed-forward matrices" + " and embeddings" * ("embeddings" in mask)
+        of = "attention and feed-forward matrices" + (
+            " and embeddings" if "embeddings" in mask else ""
+        )
         yield (
             f"{metrics['sparsity']:.1%} of the weights in the {of} are zero, which leaves "
             f"{metrics['parameters_left']:,} of the model's {metrics['parameters']:,} parameters. "
@@ -148,4 +151,4 @@ def _size(run: StoredRun, sizes: Sizes) -> Iterator[str]:
         )
     else:
         yield f"It is not pruned, and has {metrics['parameters']:,} parameters."
-    yield f"The weights take {sizes}." + f" {NO_SPEED_UP}" * bool(mask)
+    yield f"The weights take {sizes}. {NO_SPEED_UP}" if mask else f"The weights take {sizes}."

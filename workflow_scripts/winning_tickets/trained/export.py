@@ -7,12 +7,12 @@ from tempfile import TemporaryDirectory
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import require, write_json
-from winning_tickets.study.stages import MASK, WEIGHTS
+from winning_tickets.models.tokenizer import Tokenizer
+from winning_tickets.stages.file_names import MASK, WEIGHTS
 from winning_tickets.trained.card import Sizes, model_card
 from winning_tickets.trained.model import PIPELINE, TrainedModel
 from winning_tickets.trained.stored_run import StoredRun
 from winning_tickets.trained.verify import verify_export
-from winning_tickets.training.tokenizer import Tokenizer
 
 # What `gzip` uses by default, in its container.
 _GZIP_LEVEL, _GZIP_FORMAT = 6, 31
@@ -48,7 +48,7 @@ def _write_model(trained: TrainedModel, folder: Path) -> None:
     config.id2label = dict(enumerate(trained.classes))
     config.label2id = {name: index for index, name in enumerate(trained.classes)}
     config.architectures = [type(model).__name__]
-    config.problem_type = "single_label_classification"
+    config.problem_type = trained.task.problem_type
     config.save_pretrained(folder)
     tokenizer.save(folder, trained.max_length)
     shutil.copyfile(trained.weights, folder / WEIGHTS)

@@ -8,11 +8,12 @@ from typing import Self
 from safetensors.torch import load_file
 from transformers import PreTrainedModel
 
-from winning_tickets.files import DamagedError, read_json, require, whole
-from winning_tickets.study.stages import WEIGHTS
+from winning_tickets.files import DamagedError, intact, read_json, require
+from winning_tickets.models.loading import load_classifier
+from winning_tickets.stages.file_names import WEIGHTS
+from winning_tickets.tasks import SINGLE_LABEL, Task
 from winning_tickets.text.cleanings import clean
 from winning_tickets.trained.stored_run import StoredRun
-from winning_tickets.training.models import load_classifier
 
 # In an exported folder: what is done to a text before the model sees it, and the class names.
 PIPELINE = "winning_tickets.json"
@@ -29,6 +30,10 @@ class TrainedModel:
     cleaning_steps: list[str]
     word_lists: dict[str, Path]
 
+    @property
+    def task(self) -> Task:
+        return SINGLE_LABEL
+
     @classmethod
     def open(cls, folder: Path) -> Self:
         if not (folder / PIPELINE).is_file():
@@ -36,7 +41,7 @@ class TrainedModel:
         stored = read_json(folder / PIPELINE, _REMEDY)
         for name in (WEIGHTS, "config.json", "tokenizer.json", "tokenizer_config.json"):
             if (folder / name).exists():
-                whole(folder / name, _REMEDY)
+                intact(folder / name, _REMEDY)
         for name, size in stored.pop("sizes", {}).items():
             if not (folder / name).exists() or (folder / name).stat().st_size < size:
                 raise DamagedError(folder / name, _REMEDY)

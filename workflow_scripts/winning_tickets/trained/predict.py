@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 from rich.console import Console
 from rich.progress import track
-from scipy.special import softmax
 
 from winning_tickets.data.doubts import collected_doubts
 from winning_tickets.data.unlabelled import read_unlabelled
@@ -20,7 +19,7 @@ from winning_tickets.escaping import as_spreadsheet_text, printable, printable_l
 from winning_tickets.files import atomic
 from winning_tickets.study.config import Data
 from winning_tickets.trained.model import TrainedModel
-from winning_tickets.trained.reader import open_reader
+from winning_tickets.trained.predictor import open_predictor
 
 _ROWS_AT_ONCE = 5000
 
@@ -37,10 +36,14 @@ def predict_file(
     """Returns the number of rows."""
     trained = TrainedModel.open(run)
     table, texts = _read(data, ids)
-    with open_reader(trained, device, precision, batch_size) as reader:
-        logits = np.concatenate([reader.logits(trained.cleaned(some)) for some in _in_parts(texts)])
-    shares = pd.DataFrame(softmax(logits, axis=1), columns=trained.classes)
-    _write(_labelled(table, shares), output)
+    with open_predictor(trained, device, precision, batch_size) as predictor:
+        logits = np.concatenate(
+            [predictor.logits(trained.cleaned(some)) for some in _in_parts(texts)]
+        )
+    ours = pd.DataFrame(trained.task.probabilities(logits), columns=trained.classes)
+    ours = ours.add_prefix("probability_")
+    ours.insert(0, "prediction", np.array(trained.classes)[trained.task.predictions(logits)])
+    _write(_side_by_side(table, ours), output)
     return len(table)
 
 
@@ -62,10 +65,8 @@ def _with_options(message: str) -> str:
     return re.sub(r"data\.(\w+)", lambda key: "--" + key[1].replace("_", "-"), message)
 
 
-def _labelled(table: pd.DataFrame, shares: pd.DataFrame) -> pd.DataFrame:
+def _side_by_side(table: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
     """The file's columns, then ours. One of its own whose name is taken gets `input_` before it."""
-    ours = shares.add_prefix("probability_")
-    ours.insert(0, "prediction", shares.idxmax(axis="columns"))
     names: list[str] = []
     for name in table.columns:
         while name in names or name in ours:

@@ -7,9 +7,10 @@ from typing import Self
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, read_json, require
-from winning_tickets.study.fingerprint import SETTINGS, Stage, read_marker
-from winning_tickets.study.stages import JAMSPELL_MODEL, METRICS, WordList
-from winning_tickets.training.fetch import pretrained_files
+from winning_tickets.models.fetch import pretrained_files
+from winning_tickets.stages.file_names import JAMSPELL_MODEL, METRICS
+from winning_tickets.stages.fingerprint import SETTINGS, Stage, read_marker
+from winning_tickets.stages.inputs import WordList
 
 
 @dataclass(frozen=True)
@@ -47,11 +48,12 @@ class StoredRun:
 
     @property
     def parent(self) -> Path | None:
-        """The dense run's folder, if it is still there."""
+        """The folder of the dense run that its mask descends from, if that is still there."""
         settings = self.settings
         while source := settings.get("mask", {}).get("source"):
             settings = source
-        dense = {k: v for k, v in settings.items() if k not in ("fingerprint", "mask", "start")}
+        of_dense_runs = ("version", "tokens", "seed", "training", "train_fraction")
+        dense = {key: settings[key] for key in of_dense_runs}
         pattern = f"runs/*/seed{dense['seed']}/dense-*/{METRICS}"
         return self._stored_with(pattern, dense)
 

@@ -7,9 +7,9 @@ import torch
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
 from winning_tickets.errors import UserError
+from winning_tickets.models.loading import OFFLINE
 from winning_tickets.trained.model import TrainedModel
-from winning_tickets.trained.reader import open_reader
-from winning_tickets.training.models import OFFLINE
+from winning_tickets.trained.predictor import open_predictor
 
 # Both sides compute in fp32, and differ only in the order of their sums.
 _TOLERANCE = 1e-3
@@ -21,9 +21,9 @@ def verify_export(trained: TrainedModel, folder: Path) -> None:
     tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True)
     model = AutoModelForSequenceClassification.from_pretrained(folder, **OFFLINE)
     # One text at a time, since some architectures let padding change their logits.
-    with open_reader(trained, "cpu") as reader:
-        texts = reader.tokenizer.probes(trained.max_length)
-        expected = np.concatenate([reader.logits([text]) for text in texts])
+    with open_predictor(trained, "cpu") as predictor:
+        texts = predictor.tokenizer.probes(trained.max_length)
+        expected = np.concatenate([predictor.logits([text]) for text in texts])
     inputs = (tokenizer(text, truncation=True, return_tensors="pt") for text in texts)
     logits = torch.cat([model(**one).logits for one in inputs]).double().numpy()
     if not np.allclose(logits, expected, rtol=_TOLERANCE, atol=_TOLERANCE):

@@ -1,14 +1,24 @@
-"""Averaging the weights along a run, after Madhyastha and Jain (2019)."""
+"""Aggressive stochastic weight averaging (ASWA) and its norm-filtered form (NASWA).
+
+Both are from Madhyastha and Jain (2019).
+"""
 
 import torch
 
+from winning_tickets.internals.torch_api import (
+    foreach_add_,
+    foreach_copy_,
+    foreach_mul_,
+    foreach_sub,
+)
 from winning_tickets.training.state import TrainingState
 
 
 class Averaging:
-    """ASWA takes every step into the mean, and NASWA only one that has strayed unusually far.
+    """ASWA averages the weights after every step, and NASWA only those far from the running mean.
 
-    All of it is in the state, and on the device, so that no step waits to read a distance.
+    Each epoch ends by setting the weights to the mean. The counts stay on the device, so that no
+    step waits for the GPU, and in the training state, so that a run resumes.
     """
 
     def __init__(self, state: TrainingState, kind: str) -> None:
@@ -19,11 +29,11 @@ class Averaging:
             state.averaging["counts"] = torch.zeros(3, device=state.compute.device)
         self._weights = list(weights.values())
         self._means = [state.averaging[name] for name in weights]
-        # The steps in the mean; and the sum and number of the distances on record.
+        # How many steps the mean holds, and the sum and count of recent distances from it.
         self._entries, self._distance, self._distances = state.averaging["counts"]
 
     def after_step(self, ends_epoch: bool) -> None:
-        offsets = torch._foreach_sub(self._weights, self._means)
+        offsets = foreach_sub(self._weights, self._means)
         enters = torch.ones_like(self._entries)
         if not self._takes_all:
             distance = torch.stack([offset.abs().sum() for offset in offsets]).sum()
@@ -31,9 +41,9 @@ class Averaging:
             self._distance.mul_(1 - enters).add_(distance)
             self._distances.mul_(1 - enters).add_(1)
         self._entries += enters
-        torch._foreach_mul_(offsets, enters / self._entries.clamp(min=1))
-        torch._foreach_add_(self._means, offsets)
+        foreach_mul_(offsets, enters / self._entries.clamp(min=1))
+        foreach_add_(self._means, offsets)
         if ends_epoch:
-            torch._foreach_copy_(self._weights, self._means)
+            foreach_copy_(self._weights, self._means)
             self._distance.zero_()
             self._distances.zero_()

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from winning_tickets.errors import UserError
-from winning_tickets.files import whole
+from winning_tickets.files import intact
 from winning_tickets.training.state import TrainingState
 
 log = logging.getLogger(__name__)
@@ -26,7 +26,7 @@ class Checkpoints:
     def resumed(self) -> Iterator[None]:
         """Go on from the saved state, if any, and put off signals until the next `tick`."""
         if self._path.exists():
-            self._state.restore(whole(self._path, "delete it to train this run from its start"))
+            self._state.restore(intact(self._path, "delete it to train this run from its start"))
             log.info("Resuming from step %d", self._state.step)
         stops = [signal.SIGTERM, signal.SIGINT]
         # A closed terminal sends this, and `nohup` has it ignored.

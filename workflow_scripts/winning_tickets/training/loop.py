@@ -6,14 +6,13 @@ import time
 from collections.abc import Callable
 
 import torch
-from torch.nn.functional import cross_entropy
 
 from winning_tickets.errors import UserError
-from winning_tickets.study.config import Training
+from winning_tickets.models.classifier import Classifier
+from winning_tickets.models.examples import Examples
+from winning_tickets.settings.hashed import Training
 from winning_tickets.training.averaging import Averaging
 from winning_tickets.training.batches import training_batches
-from winning_tickets.training.classifier import Classifier
-from winning_tickets.training.examples import Examples
 from winning_tickets.training.state import Epoch, TrainingState
 from winning_tickets.training.step import Stepper
 
@@ -34,7 +33,7 @@ def fit(
     seed: int,
     tick: Callable[[], None] = lambda: None,
 ) -> Classifier:
-    """Train on from the stepper's state, and return the model of the epoch that is kept.
+    """Train from the stepper's state to the end, and return the model of the epoch that is kept.
 
     `tick` is called after every batch, at a moment when the state is fit to be saved.
     """
@@ -58,11 +57,11 @@ def fit(
             if state.step % _STEPS_BETWEEN_LOSS_CHECKS == 0:
                 _check_finite(recent_loss(), state.step)
             tick()
-        # Only here, and to capture a graph, does the host wait for a GPU.
+        # Apart from capturing a CUDA graph or pruning, this is the host's only wait for the GPU.
         loss = state.loss.item() / sum(map(len, batches))
         pace = sum(map(len, left)) / (time.perf_counter() - start)
         logits = stepper.classifier.predict(validation, training.batch_size, tick)
-        _end_epoch(state, loss, logits, torch.from_numpy(validation.labels), pace)
+        _end_epoch(stepper, loss, logits, validation, pace)
 
     state.model.load_state_dict(state.best_weights)
     return stepper.classifier
@@ -73,7 +72,7 @@ def total_steps(rows: int, training: Training) -> int:
 
 
 def decay_by(step: int, total: int, training: Training) -> float:
-    """What weight decay has left, after so many steps, of a weight that never had a gradient."""
+    """The factor by which weight decay has shrunk a weight without gradients, up to this step."""
     rates = (learning_rate(done, total, training) for done in range(step))
     return math.prod(1 - rate * training.weight_decay for rate in rates)
 
@@ -81,24 +80,28 @@ def decay_by(step: int, total: int, training: Training) -> float:
 def learning_rate(step: int, total: int, training: Training) -> float:
     """Linear warm-up, then linear decay. No step has a rate of zero."""
     warmup = round(training.warmup * total)
-    share = (step + 1) / warmup if step < warmup else (total - step) / (total - warmup)
-    return training.learning_rate * share
+    factor = (step + 1) / warmup if step < warmup else (total - step) / (total - warmup)
+    return training.learning_rate * factor
 
 
 def _end_epoch(
-    state: TrainingState, loss: float, logits: torch.Tensor, labels: torch.Tensor, pace: float
+    stepper: Stepper, loss: float, logits: torch.Tensor, validation: Examples, pace: float
 ) -> None:
+    state, task = stepper.state, stepper.task
     epoch = Epoch(
         epoch=len(state.history) + 1,
         steps=state.step,
         train_loss=loss,
-        validation_loss=cross_entropy(logits, labels).item(),
-        validation_accuracy=int((logits.argmax(dim=1) == labels).sum()) / len(labels),
+        validation_loss=task.loss(logits, torch.from_numpy(validation.labels)).item(),
+        validation_accuracy=task.score(validation.labels, logits.numpy()),
     )
     _check_finite(epoch.train_loss + epoch.validation_loss, state.step)
     log.info(
         "Epoch %d: loss %.4f, validation accuracy %.4f, %.1f texts/s",
-        *(epoch.epoch, epoch.train_loss, epoch.validation_accuracy, pace),
+        epoch.epoch,
+        epoch.train_loss,
+        epoch.validation_accuracy,
+        pace,
     )
     state.history.append(epoch)
     state.loss.zero_()

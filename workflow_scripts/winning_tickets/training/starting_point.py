@@ -1,30 +1,44 @@
-"""The weights and the mask that a run starts from, which is all that tells most runs apart."""
+"""The weights, the mask and the teacher that a run starts with."""
+
+from copy import deepcopy
+from typing import NamedTuple
 
 from safetensors.torch import load_file
 from transformers import PreTrainedModel
 
-from winning_tickets.files import require, whole
+from winning_tickets.files import intact, require
+from winning_tickets.models.fetch import pretrained_files
+from winning_tickets.models.loading import draw_afresh, initial_model
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.recipes import make_mask
+from winning_tickets.stages.file_names import MASK, WEIGHTS
+from winning_tickets.stages.run import Run
 from winning_tickets.study.plan import Study
-from winning_tickets.study.stages import MASK, WEIGHTS, Run
-from winning_tickets.training.fetch import pretrained_files
-from winning_tickets.training.models import draw_afresh, initial_model
 
 
-def starting_point(
-    study: Study, run: Run, classes: int, pad_id: int
-) -> tuple[PreTrainedModel, Mask]:
+class StartingPoint(NamedTuple):
+    model: PreTrainedModel
+    mask: Mask
+    teacher: PreTrainedModel | None
+
+
+def starting_point(study: Study, run: Run, classes: int, pad_id: int) -> StartingPoint:
     pretrained = pretrained_files(study.folder(run.tokens.model))
     model = initial_model(pretrained, classes, run.seed, pad_id)
-    # While the weights are still the pretrained ones, which a control ranks.
+    # The mask comes first, since it may score the pretrained weights that are replaced below.
     mask = _mask(study, run, model)
+    teacher = _with_weights_of(study, run.distills, deepcopy(model)) if run.distills else None
     if run.continues:
-        model.load_state_dict(load_file(require(study.folder(run.continues), WEIGHTS)))
+        _with_weights_of(study, run.continues, model)
     elif run.start == "fresh":
         draw_afresh(model, run.seed)
-    return model, mask
+    return StartingPoint(model, mask, teacher)
+
+
+def _with_weights_of(study: Study, run: Run, model: PreTrainedModel) -> PreTrainedModel:
+    model.load_state_dict(load_file(require(study.folder(run), WEIGHTS)))
+    return model
 
 
 def _mask(study: Study, run: Run, model: PreTrainedModel) -> Mask:
@@ -37,4 +51,4 @@ def _mask(study: Study, run: Run, model: PreTrainedModel) -> Mask:
     # A resumed run keeps the mask that it began with.
     if not path.exists():
         make_mask(run.mask, study.results, weights).save(path)
-    return Mask.load(whole(path, "delete it to have it made again"))
+    return Mask.load(intact(path, "delete it to have it made again"))

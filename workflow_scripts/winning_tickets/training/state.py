@@ -10,10 +10,10 @@ import torch
 from safetensors import safe_open
 from torch import Tensor, nn
 
+from winning_tickets.devices.compute import Compute
 from winning_tickets.files import Json
-from winning_tickets.study.config import Training
-from winning_tickets.training.compute import Compute
-from winning_tickets.training.tensor_files import save_tensors
+from winning_tickets.models.tensor_files import save_tensors
+from winning_tickets.settings.hashed import Training
 
 log = logging.getLogger(__name__)
 
@@ -34,18 +34,18 @@ class TrainingState:
     optimizer: torch.optim.Optimizer
     scaler: torch.amp.GradScaler
     compute: Compute
-    # Summed over the epoch so far. It stays on the device, so that no step waits to read it.
+    # The loss, summed over the epoch so far. It stays on the device, so that no step waits for it.
     loss: Tensor
     # If set, the run ends after this step, no sooner, and keeps its last weights.
     last_step: int | None = None
     step: int = 0
-    # Only of a mask that changes during the run.
+    # The mask so far, of a run with a ramp. A fixed mask has a file of its own.
     pruned: dict[str, Tensor] = field(default_factory=dict)
-    # The mean of each weight, and the counts behind it.
+    # Under weight averaging, the running mean of each weight, and its counts.
     averaging: dict[str, Tensor] = field(default_factory=dict)
     history: list[Epoch] = field(default_factory=list)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
-    # Of the validation rows.
+    # The kept epoch's logits on the validation rows.
     best_logits: Tensor = field(default_factory=lambda: torch.empty(0))
 
     @classmethod
@@ -64,7 +64,7 @@ class TrainingState:
         biases_and_norms: Json = {"params": [p for p in model.parameters() if p.ndim < 2]}
         optimizer = torch.optim.AdamW(
             [matrices, biases_and_norms | {"weight_decay": 0.0}],
-            # A CUDA graph would keep a plain number for good.
+            # A CUDA graph would freeze a rate that is a Python number, so it gets a tensor.
             lr=torch.zeros((), device=device) if compute.graphs else 0.0,
             weight_decay=training.weight_decay,
             fused=True,
@@ -117,11 +117,11 @@ class TrainingState:
             metadata = file.metadata()
             for key in file.offset_keys():
                 group, name = key.split("/", maxsplit=1)
-                # Copied, or the tensors would keep the file on disk after it is replaced.
+                # A tensor that still maps the file would keep it on disk after it is replaced.
                 groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
         self.step = int(metadata["step"])
         self.history = [Epoch(*epoch) for epoch in json.loads(metadata["history"])]
-        # Empty if the run was saved in another precision.
+        # The loss scaler's state is empty unless the run was saved in fp16.
         if scaler := json.loads(metadata["scaler"]):
             self.scaler.load_state_dict(scaler)
         self.model.load_state_dict(groups.pop("weights"))

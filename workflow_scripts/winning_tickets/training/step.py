@@ -1,37 +1,60 @@
 """One step of training under a mask."""
 
 import torch
-from torch import Tensor
-from torch.nn.functional import cross_entropy
+from torch import Tensor, nn
 
+from winning_tickets.devices.compute import Tensors
+from winning_tickets.devices.graphs import Graphs
+from winning_tickets.internals.torch_api import foreach_mul_
+from winning_tickets.models.classifier import Classifier
+from winning_tickets.models.examples import Examples, Rows
 from winning_tickets.pruning.mask import Mask
-from winning_tickets.study.config import Training
-from winning_tickets.training.classifier import Classifier
-from winning_tickets.training.compute import Tensors
-from winning_tickets.training.examples import Examples, Rows
-from winning_tickets.training.graphs import Graphs
+from winning_tickets.pruning.ramp import Ramp
+from winning_tickets.settings.hashed import Training
+from winning_tickets.tasks import Task
+from winning_tickets.training.distillation import distillation_loss
 from winning_tickets.training.state import TrainingState
 
 
 class Stepper:
-    """A weight that is zero, with no gradient and no momentum, stays exactly zero under AdamW."""
+    """Takes optimizer steps under a mask, which grows if there is a ramp.
 
-    def __init__(self, state: TrainingState, mask: Mask, training: Training) -> None:
+    Pruned weights get a gradient of zero, and lose their momentum. AdamW then keeps them at
+    exactly zero, so the forward pass needs no mask.
+    """
+
+    def __init__(
+        self,
+        state: TrainingState,
+        mask: Mask,
+        training: Training,
+        task: Task,
+        ramp: Ramp | None = None,
+        teacher: nn.Module | None = None,
+    ) -> None:
         self.classifier = Classifier(state.model, state.compute)
-        self.state = state
+        self.state, self.task = state, task
+        self._ramp, self._teacher = ramp, None
+        if teacher is not None:
+            self._teacher = Classifier(teacher.to(state.compute.device).eval(), state.compute)
+        if ramp:
+            # A resumed run has pruned more. `mask` gives the model's order, which its file lacks.
+            so_far = mask.pruned | state.pruned
+            mask = Mask({name: pruned.to(state.compute.device) for name, pruned in so_far.items()})
+            state.pruned = mask.pruned
         self._max_grad_norm = training.max_grad_norm
         self._masked = {name: state.model.get_parameter(name) for name in mask.pruned}
-        # Ones and zeros, since multiplying by them is several times faster than filling by a mask.
+        # The mask as ones and zeros. Multiplying by them is several times faster than masked_fill.
         self._kept = [torch.empty_like(weight) for weight in self._masked.values()]
         self.prune(mask)
-        # Stock models wait for the host in mid-step, which a graph cannot do.
+        # A stock forward pass synchronises with the host, which a CUDA graph cannot capture.
         self._graphs = Graphs() if state.compute.graphs and self.classifier.is_packed else None
         if self._graphs:
             self.classifier.release_spare_memory = self._graphs.drop
 
     @torch.no_grad()
     def prune(self, mask: Mask) -> None:
-        """Go on under another mask of the same matrices. In place, so CUDA graphs follow it."""
+        """Switch to another mask of the same matrices, in place, so that CUDA graphs follow."""
         for (name, weight), kept in zip(self._masked.items(), self._kept, strict=True):
             pruned = mask.pruned[name].to(weight.device)
             kept.copy_(~pruned)
@@ -41,15 +64,25 @@ class Stepper:
 
     def step(self, examples: Examples, batch: Rows, learning_rate: float) -> None:
         def accumulate(parts: list[Rows]) -> Tensor:
-            # What an attempt that ran out of memory has left.
+            # An attempt that ran out of memory may have left gradients behind.
             self.state.optimizer.zero_grad()
             inputs = (self.classifier.inputs(examples, part) for part in parts)
             return torch.stack([self._backward(part, len(batch)) for part in inputs]).sum()
 
+        self._grow_mask()
+        if self._teacher and self.state.model.training:
+            # The student is to copy the teacher's states, and dropout would only add noise to them.
+            self.state.model.eval()
         self.state.set_learning_rate(learning_rate)
         if not self._replays(examples, batch):
             self._update(self.classifier.in_parts(accumulate, examples, batch))
         self.state.step += 1
+
+    def _grow_mask(self) -> None:
+        state = self.state
+        if mask := self._ramp and self._ramp.grown(Mask(state.pruned), state.step, state.optimizer):
+            state.pruned = mask.pruned
+            self.prune(mask)
 
     def _replays(self, examples: Examples, batch: Rows) -> bool:
         if not self._graphs:
@@ -65,7 +98,9 @@ class Stepper:
         return loss.detach()
 
     def _summed_loss(self, inputs: Tensors) -> Tensor:
-        return cross_entropy(self.classifier.logits(inputs), inputs["labels"], reduction="sum")
+        if self._teacher:
+            return distillation_loss(self.classifier, self._teacher, inputs, self.task)
+        return self.task.loss(self.classifier.logits(inputs), inputs["labels"], reduction="sum")
 
     def _update(self, loss: Tensor) -> None:
         state = self.state
@@ -80,4 +115,4 @@ class Stepper:
     def _mask_gradients(self) -> None:
         pairs = zip(self._masked.values(), self._kept, strict=True)
         if used := [(weight.grad, kept) for weight, kept in pairs if weight.grad is not None]:
-            torch._foreach_mul_([gradient for gradient, _ in used], [kept for _, kept in used])
+            foreach_mul_([gradient for gradient, _ in used], [kept for _, kept in used])

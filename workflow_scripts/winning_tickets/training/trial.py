@@ -8,18 +8,19 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from winning_tickets.devices.compute import Compute
 from winning_tickets.jobs.costs import CHECKED_CPU_TOKENS
+from winning_tickets.models.examples import Examples, Rows
+from winning_tickets.models.families import family_of
+from winning_tickets.models.loading import initial_model
+from winning_tickets.models.used_rows import UsedRows
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.study.config import Training
-from winning_tickets.training.compute import Compute
-from winning_tickets.training.examples import Examples, Rows
+from winning_tickets.settings.hashed import Training
+from winning_tickets.tasks import Task
 from winning_tickets.training.loop import learning_rate
-from winning_tickets.training.models import initial_model
-from winning_tickets.training.packed import can_pack
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
-from winning_tickets.training.used_rows import UsedRows
 
 # Few and short, since a CPU repeats these steps.
 _STEPS, _TEXTS, _TOKENS = 8, 8, 32
@@ -45,13 +46,14 @@ class Trial:
     classes: int
     examples: Examples
     training: Training
+    task: Task
     state_file: Path
 
     def weight_changes(self, compute: Compute, resumes: bool) -> NDArray[np.float32]:
         """What each of some steps without dropout does to a fixed sample of the weights."""
         examples, batches = self._batches_of_one_shape()
         state, mask = self._start(compute)
-        stepper = Stepper(state, mask, self.training)
+        stepper = Stepper(state, mask, self.training, self.task)
         weights = [_sample_of_weights(state)]
         schedule = self.training.model_copy(update={"learning_rate": _LEARNING_RATE})
         for step, batch in enumerate(batches):
@@ -60,7 +62,7 @@ class Trial:
                 del state, stepper
                 state, mask = self._start(compute)
                 state.restore(self.state_file)
-                stepper = Stepper(state, mask, self.training)
+                stepper = Stepper(state, mask, self.training, self.task)
             state.model.eval()
             stepper.step(examples, batch, learning_rate(state.step, _STEPS, schedule))
             weights.append(_sample_of_weights(state))
@@ -72,7 +74,7 @@ class Trial:
     def timing(self, compute: Compute) -> Timing:
         """Of steps as a run takes them, with its batch size and with dropout."""
         state, mask = self._start(compute)
-        stepper = Stepper(state, mask, self.training)
+        stepper = Stepper(state, mask, self.training, self.task)
         state.model.train()
         lengths, size = self.examples.lengths, self.training.batch_size
         is_gpu = compute.device.type == "cuda"
@@ -89,7 +91,7 @@ class Trial:
             return time.perf_counter() - start
 
         # The first step compiles, and the second is captured as a graph.
-        seconds_for(1 + compute.graphs, typical)
+        seconds_for(2 if compute.graphs else 1, typical)
         seconds = seconds_for(1, typical)
         if steps := int(_SECONDS_TO_TIME / seconds):
             seconds = seconds_for(steps, typical) / steps
@@ -101,7 +103,7 @@ class Trial:
     def _start(self, compute: Compute) -> tuple[TrainingState, Mask]:
         model = initial_model(self.pretrained, self.classes, 0, self.examples.vocabulary.pad_id)
         mask = Mask({name: w.abs() < w.std() / 4 for name, w in prunable_weights(model).items()})
-        if can_pack(model.config):
+        if family_of(model.config):
             UsedRows(model, [self.examples])
         state = TrainingState.start(model, self.training, 0, compute)
         if compute.precision == "fp16":

@@ -10,12 +10,12 @@ import numpy as np
 import torch
 from transformers import PreTrainedModel
 
+from winning_tickets.devices.compute import Compute
 from winning_tickets.errors import UserError, first_line
-from winning_tickets.files import DamagedError, read_json, whole
+from winning_tickets.files import DamagedError, intact, read_json
+from winning_tickets.models.classifier import Classifier
+from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.training.classifier import Classifier
-from winning_tickets.training.compute import Compute
-from winning_tickets.training.tokenizer import Tokenizer
 
 _LFS_POINTER = b"version https://git-lfs"
 _ZIP_START = b"PK\x03\x04"
@@ -33,7 +33,7 @@ def vet_files(folder: Path) -> None:
         try:
             if start.startswith(_ZIP_START) and not zipfile.is_zipfile(path):
                 raise DamagedError(path)
-            whole(path)
+            intact(path)
         except DamagedError:
             raise UserError(f"Its file {path.name} is damaged. Copy or save it again.") from None
     if "model_type" not in read_json(folder / "config.json"):
@@ -62,7 +62,7 @@ def vet_model(model: PreTrainedModel, tokenizer: Tokenizer, max_length: int) -> 
         classifier.predict(tokenizer.unlabelled(["a " * limit], max_length), 1, lambda: None)
 
 
-def obstacle_to_gradual(model: PreTrainedModel, tokenizer: Tokenizer) -> str | None:
+def obstacle_to_distillation(model: PreTrainedModel, tokenizer: Tokenizer) -> str | None:
     classifier, examples = _on_a_cpu(model), tokenizer.unlabelled(["a", "a b c d e"], 16)
     try:
         with torch.no_grad(), _refusing("It gives no hidden state for each token and layer"):

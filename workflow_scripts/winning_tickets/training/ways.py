@@ -18,9 +18,9 @@ import psutil
 import torch
 from numpy.typing import NDArray
 
+from winning_tickets.devices.claim import claim_device
+from winning_tickets.devices.compute import Compute, tune_for_changing_shapes
 from winning_tickets.errors import UserError, first_line, plain_message
-from winning_tickets.training.compute import Compute, suit_changing_shapes
-from winning_tickets.training.device import claim_device
 from winning_tickets.training.trial import Timing, Trial
 
 # docs/cluster.md has what rounding and what faults come to.
@@ -88,7 +88,7 @@ def _attempt(job: Job, way: Way, started_at: float) -> Success | str:
     torch.set_num_threads(min(job.threads, torch.get_num_threads()))
     try:
         with claim_device(job.device, job.on_cluster) as device:
-            suit_changing_shapes(device)
+            tune_for_changing_shapes(device)
             compute = Compute.on(device, job.precision, *way)
             error = job.trial.weight_changes(compute, resumes=True) - job.changes_on_a_cpu
             difference = float(np.linalg.norm(error) / np.linalg.norm(job.changes_on_a_cpu))

@@ -8,7 +8,7 @@ from wrapt import when_imported
 _until_exit = ExitStack()
 
 
-@when_imported("winning_tickets.training.compute")
+@when_imported("winning_tickets.devices.compute")
 def simulate(_module):
     from tests.support.gpu.cuda import simulated_cuda
 

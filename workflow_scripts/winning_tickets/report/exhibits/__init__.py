@@ -5,7 +5,7 @@ from typing import Protocol, cast
 
 import pandas as pd
 
-from winning_tickets.report.printed import Printed
+from winning_tickets.report.printed import PrintedTable
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot
 from winning_tickets.study.exhibits import Exhibit
@@ -15,7 +15,7 @@ from winning_tickets.study.plan import Study
 class Maker(Protocol):
     def tabulate(self, study: Study) -> pd.DataFrame: ...
 
-    def printed(self, table: pd.DataFrame) -> Printed:
+    def printed(self, table: pd.DataFrame) -> PrintedTable:
         """Only of an exhibit with a table."""
 
     def plot(self, table: pd.DataFrame, sheet: Sheet) -> Plot:

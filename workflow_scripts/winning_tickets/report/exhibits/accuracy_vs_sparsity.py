@@ -1,12 +1,13 @@
-"""The paper's Figure 1."""
+"""Test accuracy by sparsity, which is the paper's Figure 1."""
 
 import pandas as pd
 from matplotlib.axes import Axes
 
+from winning_tickets.pruning.search import Role
 from winning_tickets.report import names
 from winning_tickets.report.exhibits import runs
+from winning_tickets.report.grouping import POINT, by_model, by_series, has_role
 from winning_tickets.report.printed import numbers
-from winning_tickets.report.series import POINT, by_model, by_series, compared
 from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import (
     INK,
@@ -16,6 +17,7 @@ from winning_tickets.report.style import (
     sparsity_axis,
 )
 from winning_tickets.study.plan import Study
+from winning_tickets.study.series import method_named
 
 _BAND_ALPHA = 0.15
 
@@ -23,8 +25,8 @@ _BAND_ALPHA = 0.15
 def tabulate(study: Study) -> pd.DataFrame:
     """Of each model and cleaning that is pruned, or else of each baseline."""
     table = runs.tabulate(study)
-    shown = table[(table["method"] == "dense") | table.index.isin(compared(table).index)]
-    shown = table[table["method"] == "baseline"] if shown.empty else shown
+    shown = table[has_role(table, Role.PARENT, Role.PRUNING, Role.CONTROL)]
+    shown = table[has_role(table, Role.BASELINE)] if shown.empty else shown
     seeds = shown.groupby(POINT, sort=False, dropna=False)
     over_seeds = seeds["accuracy"].agg(seeds="size", accuracy="mean", min="min", max="max")
     table = pd.concat([over_seeds, seeds["steps"].mean()], axis="columns")
@@ -37,7 +39,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     height = 14 if len(models) > 1 else max(14, sheet.width / 3)
     layout = sheet.lay_out([Block("", len(models), height, narrowest=16)])
     for (heading, rows), axes in zip(models.items(), layout.panels[0], strict=True):
-        _draw(axes, rows, _steps_of_gradual(table))
+        _draw(axes, rows, _relative_steps(table))
         axes.set(title=heading, ylabel="Test accuracy")
         sparsity_axis(axes, "Sparsity of the prunable weights")
     caption = (
@@ -49,12 +51,12 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
             else "one seed, so there are no bands."
         )
     )
-    if (table["method"] == "dense").any():
+    if has_role(table, Role.PARENT).any():
         margin = names.points(table["margin"].iloc[0])
         caption += (
             f" The dotted line is {margin} below the dense parent: the loss that is forgiven."
         )
-    caption += names.collapsed_dense_runs(table[table["method"].isin(["baseline", "dense"])])
+    caption += names.collapsed_dense_runs(table[has_role(table, Role.BASELINE, Role.PARENT)])
     if not (fallen := table[table["collapsed"] & (table["target_sparsity"] > 0)]).empty:
         points = map(
             names.point_name, *(fallen[c] for c in ("method", "rewind", "target_sparsity"))
@@ -63,7 +65,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     return Plot(layout.finish(), table, caption)
 
 
-def _draw(axes: Axes, rows: pd.DataFrame, steps_of_gradual: str) -> None:
+def _draw(axes: Axes, rows: pd.DataFrame, relative_steps: dict[str, str]) -> None:
     for (*_, method, rewind), series in by_series(rows):
         look, first = line_look(method, rewind), series.iloc[0]
         if first["target_sparsity"] == 0:
@@ -72,16 +74,20 @@ def _draw(axes: Axes, rows: pd.DataFrame, steps_of_gradual: str) -> None:
             )
             axes.axhspan(*first[["min", "max"]], color=look["color"], alpha=_BAND_ALPHA, lw=0)
         else:
-            look["label"] += steps_of_gradual * (method == "gradual")
+            look["label"] += relative_steps.get(method, "")
             draw_series(axes, series[["target_sparsity", "min", "accuracy", "max"]], look)
-        if method == "dense":
+        if method_named(method).role is Role.PARENT:
             forgiven = first["accuracy"] - first["margin"]
             axes.axhline(forgiven, color=INK, linestyle=":", label="Parent less the margin")
 
 
-def _steps_of_gradual(table: pd.DataFrame) -> str:
-    steps = table.groupby(["method", "model", "cleaning"])["steps"].mean()
-    if "gradual" not in steps:
-        return ""
-    times = (steps["gradual"] / steps["dense"]).agg(["min", "max"])
-    return f" ({' to '.join(dict.fromkeys(numbers(times, '.1f')))}\N{MULTIPLICATION SIGN} steps)"
+def _relative_steps(table: pd.DataFrame) -> dict[str, str]:
+    """A note for the legend, by method. Those that find no ticket have a budget of their own."""
+    models, notes = ["model", "cleaning"], {}
+    of_parents = table[has_role(table, Role.PARENT)].groupby(models)["steps"].mean()
+    for method, rows in table[has_role(table, Role.PRUNING)].groupby("method"):
+        if not method_named(str(method)).finds_tickets:
+            times = (rows.groupby(models)["steps"].mean() / of_parents).agg(["min", "max"])
+            span = " to ".join(dict.fromkeys(numbers(times, ".1f")))
+            notes[str(method)] = f" ({span}\N{MULTIPLICATION SIGN} steps)"
+    return notes

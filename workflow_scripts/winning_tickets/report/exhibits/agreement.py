@@ -8,9 +8,10 @@ from winning_tickets.analysis.word_scores import (
     rank_correlation,
     read_word_scores,
 )
+from winning_tickets.pruning.search import Role
 from winning_tickets.report import names
-from winning_tickets.report.printed import Printed, numbers
-from winning_tickets.report.series import by_model, by_series
+from winning_tickets.report.grouping import by_model, by_series, has_role
+from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import (
     INK,
@@ -19,6 +20,7 @@ from winning_tickets.report.style import (
     sparsity_axis,
 )
 from winning_tickets.study.plan import Study
+from winning_tickets.study.series import method_named
 
 _ANOTHER_SEED = "Dense, another seed"
 _MEASURES = {
@@ -40,14 +42,14 @@ def tabulate(study: Study) -> pd.DataFrame:
     return pd.DataFrame(rows).astype({"rewind": float})
 
 
-def printed(table: pd.DataFrame) -> Printed:
-    runs = zip(table["method"], names.series_names(table), strict=True)
+def printed(table: pd.DataFrame) -> PrintedTable:
+    runs = zip(has_role(table, Role.PARENT), names.series_names(table), strict=True)
     columns = {
-        "Run": [_ANOTHER_SEED if method == "dense" else name for method, name in runs],
+        "Run": [_ANOTHER_SEED if is_parent else name for is_parent, name in runs],
         "Sparsity": map(names.percent, table["target_sparsity"]),
         **{title: numbers(table[name], ".2f") for name, title in _MEASURES.items()},
     }
-    return Printed.of(columns, _caption(table), names.headings(table))
+    return PrintedTable.of(columns, _caption(table), names.headings(table))
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
@@ -56,7 +58,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     for rows, panels in zip(models.values(), layout.panels, strict=True):
         for axes, (measure, title) in zip(panels, _MEASURES.items(), strict=True):
             for (*_, method, rewind), series in by_series(rows):
-                if method == "dense":
+                if method_named(method).role is Role.PARENT:
                     axes.axhline(series[measure].item(), color=INK, label=_ANOTHER_SEED)
                 else:
                     look = line_look(method, rewind)

@@ -2,16 +2,16 @@
 
 import pandas as pd
 
+from winning_tickets.analysis.runs import runs_table
 from winning_tickets.report import names
-from winning_tickets.report.exhibits import runs
-from winning_tickets.report.printed import Printed, numbers
+from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.study.plan import Study
 
 _SCORES = {"macro_f1": "Macro-F1", "tpr": "TPR", "tnr": "TNR"}
 
 
 def tabulate(study: Study) -> pd.DataFrame:
-    seeds = runs.table_of(study, study.baselines).groupby(["model", "cleaning"], sort=False)
+    seeds = runs_table(study, study.baselines).groupby(["model", "cleaning"], sort=False)
     sizes = seeds.agg(parameters=("parameters_left", "max"), train_rows=("train_rows", "max"))
     accuracy = seeds["accuracy"].agg(
         seeds="size", accuracy="mean", accuracy_sd="std", min="min", max="max"
@@ -22,7 +22,7 @@ def tabulate(study: Study) -> pd.DataFrame:
     return table.assign(positive_class=positive, collapsed=seeds["collapsed"].any()).reset_index()
 
 
-def printed(table: pd.DataFrame) -> Printed:
+def printed(table: pd.DataFrame) -> PrintedTable:
     accuracies = zip(numbers(table["accuracy"]), numbers(table["accuracy_sd"]), strict=True)
     columns = {
         "Model": names.member_names(table),
@@ -36,4 +36,4 @@ def printed(table: pd.DataFrame) -> Printed:
     if seeds.max() > 1:
         over = f"as the mean of {names.counted(seeds, 'seed')}, and their standard deviation"
     caption = f"The dense models on the test rows, {over}.{names.true_rates(table)}"
-    return Printed.of(columns, caption + names.collapsed_dense_runs(table))
+    return PrintedTable.of(columns, caption + names.collapsed_dense_runs(table))

@@ -7,14 +7,14 @@ import pandas as pd
 from winning_tickets.analysis.paired import Difference, answers, compare
 from winning_tickets.files import Json
 from winning_tickets.report import names
-from winning_tickets.report.printed import Printed, numbers, points_gained, with_bounds
+from winning_tickets.report.printed import PrintedTable, numbers, points_gained, with_bounds
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import (
     Plot,
     draw_accuracy_and_gain,
 )
+from winning_tickets.stages.run import Run
 from winning_tickets.study.plan import Study
-from winning_tickets.study.stages import Run
 
 
 def tabulate(study: Study) -> pd.DataFrame:
@@ -51,7 +51,7 @@ def _difference(study: Study, runs: list[Run], others: list[Run]) -> Json:
     return compare(*sides)._asdict()
 
 
-def printed(table: pd.DataFrame) -> Printed:
+def printed(table: pd.DataFrame) -> PrintedTable:
     columns = {
         "Cleaning": map(names.cleaning_name, table["cleaning"]),
         "Training rows": numbers(table["train_rows"], ","),
@@ -59,7 +59,7 @@ def printed(table: pd.DataFrame) -> Printed:
         "Accuracy": with_bounds(table[["accuracy", "min", "max"]]),
         "Points gained": points_gained(table),
     }
-    return Printed.of(
+    return PrintedTable.of(
         columns, _caption(table), table["model"].map(names.model_names(table["model"]))
     )
 

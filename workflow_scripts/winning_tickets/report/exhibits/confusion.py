@@ -3,7 +3,7 @@
 import pandas as pd
 
 from winning_tickets.report import names
-from winning_tickets.report.series import POINT, by_model, by_series, extremes
+from winning_tickets.report.grouping import POINT, by_model, by_series, dense_and_sparsest
 from winning_tickets.report.sheet import Block, Sheet, wrap
 from winning_tickets.report.style import (
     Plot,
@@ -18,7 +18,7 @@ _ROOMY, _TIGHT = 2.2, 1.5
 
 def tabulate(study: Study) -> pd.DataFrame:
     cells = []
-    for point in extremes(study):
+    for point in dense_and_sparsest(study):
         metrics = study.summary(point.run)
         cells += [
             point.key | {"label": label, "prediction": prediction, "rows": rows}

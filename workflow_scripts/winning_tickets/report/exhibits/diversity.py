@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from winning_tickets.analysis.ensemble import diversity, votes_by_seed
 from winning_tickets.files import Json
 from winning_tickets.report import names
-from winning_tickets.report.printed import Printed, numbers
+from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import (
     Plot,
@@ -40,9 +40,9 @@ def tabulate(study: Study) -> pd.DataFrame:
     )
 
 
-def printed(table: pd.DataFrame) -> Printed:
+def printed(table: pd.DataFrame) -> PrintedTable:
     shares = {title: numbers(table[name], ".1%") for name, title in _SHARES.items()}
-    return Printed.of({"Pair": _pairs(table), **shares}, _CAPTION + "the last column says.")
+    return PrintedTable.of({"Pair": _pairs(table), **shares}, _CAPTION + "the last column says.")
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:

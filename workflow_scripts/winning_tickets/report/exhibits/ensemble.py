@@ -7,7 +7,7 @@ from winning_tickets.analysis.ensemble import ENSEMBLES, Classes, votes_by_seed
 from winning_tickets.analysis.paired import paired_difference
 from winning_tickets.files import Json
 from winning_tickets.report import names
-from winning_tickets.report.printed import Printed, numbers, points_gained, with_bounds
+from winning_tickets.report.printed import PrintedTable, numbers, points_gained, with_bounds
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import (
     Plot,
@@ -37,7 +37,8 @@ def tabulate(study: Study) -> pd.DataFrame:
         if len(classes) == 2:
             row |= {"tpr": right[:, labels == 1].mean(), "tnr": right[:, labels == 0].mean()}
         if not is_best:
-            row |= paired_difference((1.0 * right - (of_members[best] == labels)).T)._asdict()
+            gains = right.astype(float) - (of_members[best] == labels).astype(float)
+            row |= paired_difference(gains.T)._asdict()
         return row
 
     members = [
@@ -54,7 +55,7 @@ def tabulate(study: Study) -> pd.DataFrame:
     return pd.DataFrame(members + ensembles).assign(positive_class=positive)
 
 
-def printed(table: pd.DataFrame) -> Printed:
+def printed(table: pd.DataFrame) -> PrintedTable:
     columns = {
         "Model": list(_row_names(table)),
         "Accuracy": with_bounds(table[["accuracy", "min", "max"]]),
@@ -63,7 +64,7 @@ def printed(table: pd.DataFrame) -> Printed:
         "Points gained": points_gained(table),
     }
     groups = ("Members" if method == "member" else "Ensembles" for method in table["method"])
-    return Printed.of(columns, _caption(table) + names.true_rates(table), groups)
+    return PrintedTable.of(columns, _caption(table) + names.true_rates(table), groups)
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 
 from winning_tickets.files import Json
 from winning_tickets.report import names
-from winning_tickets.report.printed import Printed, numbers
+from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import LINE, Block, Sheet, wrap
 from winning_tickets.report.style import (
     AWAY,
@@ -71,7 +71,7 @@ def described(row: pd.Series) -> str:
     )
 
 
-def printed(table: pd.DataFrame) -> Printed:
+def printed(table: pd.DataFrame) -> PrintedTable:
     texts = table.drop_duplicates("figure")
     columns: dict[str, Iterable[str]] = {
         "Rank": texts["kind"] + " " + texts["rank"].astype(str),
@@ -82,7 +82,7 @@ def printed(table: pd.DataFrame) -> Printed:
     caption = (
         "The best and worst predictions of each class on the test rows, as the model read them."
     )
-    return Printed.of(columns, caption, names.headings(texts) + ": class " + texts["label"])
+    return PrintedTable.of(columns, caption, names.headings(texts) + ": class " + texts["label"])
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
@@ -131,4 +131,4 @@ def _bars(axes: Axes, weights: pd.Series) -> None:
 
 def _shortened(text: str) -> str:
     text = " ".join(text.split())
-    return text[:_LONGEST_TEXT] + "\N{HORIZONTAL ELLIPSIS}" * (len(text) > _LONGEST_TEXT)
+    return f"{text[:_LONGEST_TEXT]}\N{HORIZONTAL ELLIPSIS}" if len(text) > _LONGEST_TEXT else text

@@ -5,8 +5,8 @@ import pandas as pd
 from winning_tickets.analysis.paired import Z
 from winning_tickets.files import Json
 from winning_tickets.report import names
-from winning_tickets.report.printed import Printed, numbers, with_bounds
-from winning_tickets.report.series import by_model
+from winning_tickets.report.grouping import by_model
+from winning_tickets.report.printed import PrintedTable, numbers, with_bounds
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import (
     Plot,
@@ -42,7 +42,7 @@ def _row(texts: pd.DataFrame) -> Json:
     return row
 
 
-def printed(table: pd.DataFrame) -> Printed:
+def printed(table: pd.DataFrame) -> PrintedTable:
     columns = {
         "Explainer": list(table["explainer"].map(names.EXPLAINERS)),
         **{
@@ -51,7 +51,7 @@ def printed(table: pd.DataFrame) -> Printed:
         },
         "Fit": numbers(table["fit"], ".2f"),
     }
-    return Printed.of(columns, _caption(table), names.headings(table))
+    return PrintedTable.of(columns, _caption(table), names.headings(table))
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:

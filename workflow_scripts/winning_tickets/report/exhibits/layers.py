@@ -4,25 +4,18 @@ import re
 
 import pandas as pd
 
+from winning_tickets.models.families import matrix_kind
 from winning_tickets.report import names
-from winning_tickets.report.printed import Printed, numbers
-from winning_tickets.report.series import POINT, by_model, by_series
+from winning_tickets.report.grouping import POINT, by_model, by_series
+from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import LINE, Block, Sheet, wrap
 from winning_tickets.report.style import (
     Plot,
     draw_shares,
 )
 from winning_tickets.study.plan import Study
+from winning_tickets.study.series import method_named
 
-# By the end of a name in BERT, RoBERTa or DistilBERT. Others keep their own.
-_KINDS = {
-    "query": r"\.(query|q_lin)$",
-    "key": r"\.(key|k_lin)$",
-    "value": r"\.(value|v_lin)$",
-    "attention output": r"attention\.(output\.dense|out_lin)$",
-    "feed-forward in": r"(intermediate\.dense|lin1)$",
-    "feed-forward out": r"(output\.dense|lin2)$",
-}
 _CELL = 1.9
 _KEY = [*POINT, "layer", "matrix", "weights"]
 
@@ -33,7 +26,7 @@ def tabulate(study: Study) -> pd.DataFrame:
     for point in study.points:
         if point.has_own_mask:
             own = counts[point.model, point.cleaning]
-            series = (*point.series, point.run.sparsity)
+            series = point.key.values()
             matrices = zip(own["weights"].items(), own["kept"][point.run.fingerprint], strict=True)
             rows += [(*series, *_place(name), n, 1 - kept / n) for (name, n), kept in matrices]
     table = pd.DataFrame(rows, columns=[*_KEY, "of_seed"]).astype(
@@ -48,11 +41,10 @@ def _place(name: str) -> tuple[int | None, str]:
     name = name.removesuffix(".weight")
     if not (found := re.search(r"\.(\d+)\.(.+)", name)):
         return None, name.rsplit(".", 1)[-1].replace("_", " ")
-    kinds = (kind for kind, ending in _KINDS.items() if re.search(ending, found[2]))
-    return int(found[1]) + 1, next(kinds, found[2])
+    return int(found[1]) + 1, matrix_kind(found[2])
 
 
-def printed(table: pd.DataFrame) -> Printed:
+def printed(table: pd.DataFrame) -> PrintedTable:
     kinds = table.assign(pruned=table["sparsity"] * table["weights"])
     sums = kinds.groupby([*POINT, "matrix"], sort=False, dropna=False)[["pruned", "weights"]].sum()
     masks = sums.reset_index()
@@ -63,12 +55,11 @@ def printed(table: pd.DataFrame) -> Printed:
         "Sparsity": numbers(masks["pruned"] / masks["weights"], ".1%"),
     }
     caption = "The sparsity of each kind of matrix, over all layers and seeds."
-    return Printed.of(columns, caption, names.headings(masks))
+    return PrintedTable.of(columns, caption, names.headings(masks))
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    # A random mask has its ticket's sparsity in every matrix.
-    masks = [rows for _, rows in by_series(table[table["method"] != "random_mask"])]
+    masks = [rows for (*_, name, _), rows in by_series(table) if not method_named(name).copies]
     sparsest = [rows[rows["target_sparsity"] == rows["target_sparsity"].max()] for rows in masks]
     shown = pd.concat(sparsest)
     models = by_model(shown)

@@ -10,8 +10,8 @@ from matplotlib.ticker import PercentFormatter
 from winning_tickets.analysis.masks import overlap
 from winning_tickets.files import Json
 from winning_tickets.report import names
-from winning_tickets.report.printed import Printed, numbers
-from winning_tickets.report.series import by_model
+from winning_tickets.report.grouping import by_model
+from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import (
     Plot,
@@ -19,7 +19,7 @@ from winning_tickets.report.style import (
     sparsity_axis,
 )
 from winning_tickets.study.plan import Study
-from winning_tickets.study.point import Point
+from winning_tickets.study.series import Point, grouped
 
 _CAPTION = (
     "Of the weights that either of two masks keeps, the share that both keep, as the mean over "
@@ -39,12 +39,8 @@ def tabulate(study: Study) -> pd.DataFrame:
 
 
 def _series(study: Study, model: str, cleaning: str) -> list[_Series]:
-    series: dict[tuple[str, float | None], _Series] = {}
-    for point in study.points:
-        if point.has_own_mask and (point.model, point.cleaning) == (model, cleaning):
-            own = series.setdefault((point.method, point.rewind), {})
-            own.setdefault(point.run.sparsity, []).append(point)
-    return list(series.values())
+    own = (p for p in study.points if p.has_own_mask and (p.model, p.cleaning) == (model, cleaning))
+    return list(grouped(own).values())
 
 
 def _between_seeds(series: list[_Series]) -> Iterator[list[tuple[Point, Point]]]:
@@ -67,12 +63,7 @@ def _row(counts: Json, between: str, pairs: list[tuple[Point, Point]]) -> Json:
     )
     row: Json = {"model": pairs[0][0].model, "cleaning": pairs[0][0].cleaning, "between": between}
     for prefix, point in zip(("", "other_"), pairs[0], strict=True):
-        named = {
-            "method": point.method,
-            "rewind": point.rewind,
-            "target_sparsity": point.run.sparsity,
-        }
-        row |= {prefix + name: value for name, value in named.items()}
+        row |= {prefix + name: point.key[name] for name in ("method", "rewind", "target_sparsity")}
     return row | {
         "pairs": len(pairs),
         "overlap": shares["overlap"].mean(),
@@ -82,7 +73,7 @@ def _row(counts: Json, between: str, pairs: list[tuple[Point, Point]]) -> Json:
     }
 
 
-def printed(table: pd.DataFrame) -> Printed:
+def printed(table: pd.DataFrame) -> PrintedTable:
     def masks(prefix: str) -> list[str]:
         columns = (table[prefix + name] for name in ("method", "rewind", "target_sparsity"))
         return list(map(names.point_name, *columns))
@@ -94,7 +85,7 @@ def printed(table: pd.DataFrame) -> Printed:
         "Overlap": numbers(table["overlap"], ".2f"),
         "By chance": numbers(table["chance"], ".2f"),
     }
-    return Printed.of(columns, _CAPTION, names.headings(table))
+    return PrintedTable.of(columns, _CAPTION, names.headings(table))
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:

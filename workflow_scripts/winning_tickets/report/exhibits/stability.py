@@ -13,7 +13,7 @@ from winning_tickets.analysis.word_scores import (
 )
 from winning_tickets.files import Json
 from winning_tickets.report import names
-from winning_tickets.report.printed import Printed, with_bounds
+from winning_tickets.report.printed import PrintedTable, with_bounds
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import (
     Plot,
@@ -21,6 +21,7 @@ from winning_tickets.report.style import (
 )
 from winning_tickets.study.analyses import WordScores
 from winning_tickets.study.plan import Study
+from winning_tickets.study.series import method_named
 
 # A column, with the scores that it compares and how.
 _OF_WORDS = {
@@ -71,7 +72,7 @@ def _over_seeds(study: Study, seeds: list[WordScores], tested: list[pd.DataFrame
     return row
 
 
-def printed(table: pd.DataFrame) -> Printed:
+def printed(table: pd.DataFrame) -> PrintedTable:
     cells = [
         (heading, title, cell)
         for heading, (_, row) in zip(_row_names(table), table.iterrows(), strict=True)
@@ -79,7 +80,7 @@ def printed(table: pd.DataFrame) -> Printed:
         for cell in with_bounds(row[[name, f"{name}_min", f"{name}_max"]].to_frame().T)
     ]
     headings, measures, values = zip(*cells, strict=True)
-    return Printed.of({"Measure": measures, "Mean": values}, _caption(table), headings)
+    return PrintedTable.of({"Measure": measures, "Mean": values}, _caption(table), headings)
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
@@ -95,7 +96,11 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
 def _row_names(table: pd.DataFrame) -> pd.Series:
     if (table["averaging"] == "plain").all():
         return names.member_names(table)
-    return names.member_names(table) + ", " + table["averaging"].map(names.METHOD_NAMES)
+    return (
+        names.member_names(table)
+        + ", "
+        + table["averaging"].map(lambda name: method_named(name).label)
+    )
 
 
 def _caption(table: pd.DataFrame) -> str:

@@ -8,9 +8,10 @@ from matplotlib.axes import Axes
 from winning_tickets.analysis.paired import answers, compare
 from winning_tickets.data.store import read_split
 from winning_tickets.files import Json
+from winning_tickets.pruning.search import Role
 from winning_tickets.report import names
-from winning_tickets.report.printed import Printed, numbers, points_gained
-from winning_tickets.report.series import by_model, by_series
+from winning_tickets.report.grouping import by_model, by_series
+from winning_tickets.report.printed import PrintedTable, numbers, points_gained
 from winning_tickets.report.sheet import Block, Sheet, wrap
 from winning_tickets.report.style import (
     INK,
@@ -19,9 +20,8 @@ from winning_tickets.report.style import (
     line_look,
     sparsity_axis,
 )
-from winning_tickets.study.methods import METHODS
 from winning_tickets.study.plan import Study
-from winning_tickets.study.point import Point
+from winning_tickets.study.series import PARENT, grouped
 
 _PATTERNS = {
     "negation": r"\b(?:not|no|never|nor|neither|none|nothing|nobody|cannot)\b|n['\u2019]t\b"
@@ -46,15 +46,13 @@ def tabulate(study: Study) -> pd.DataFrame:
     def read(folder: str) -> pd.DataFrame:
         return answers(study.results / folder, "test")
 
-    seeds: dict[str, list[Point]] = {}
-    for point in study.ticket_search:
-        if point.method in METHODS:
-            seeds.setdefault(str(point.key), []).append(point)
+    pruned = grouped(point for point in study.ticket_search if point.method.role is Role.PRUNING)
     groups, rows = text_groups(read_split(study.folder(study.splits), "test")), []
-    for points in seeds.values():
+    for points in (seeds for by_sparsity in pruned.values() for seeds in by_sparsity.values()):
+        dense = [point.series.parents[point.run.seed] for point in points]
         for group, ids in groups.items():
             own = [read(point.run.folder).loc[ids] for point in points]
-            parents = [read(point.run.parent.folder).loc[ids] for point in points]
+            parents = [read(parent.folder).loc[ids] for parent in dense]
             about = {"group": group, "rows": len(ids), "seeds": len(points)}
             rows.append(points[0].key | about | _scores(own, parents))
     return pd.DataFrame(rows).astype({"rewind": float})
@@ -65,7 +63,7 @@ def _scores(own: list[pd.DataFrame], parents: list[pd.DataFrame]) -> Json:
     return {"accuracy": accuracy, "parent_accuracy": of_parents} | compare(own, parents)._asdict()
 
 
-def printed(table: pd.DataFrame) -> Printed:
+def printed(table: pd.DataFrame) -> PrintedTable:
     columns = {
         "Method": names.series_names(table),
         "Sparsity": map(names.percent, table["target_sparsity"]),
@@ -74,7 +72,7 @@ def printed(table: pd.DataFrame) -> Printed:
         "Accuracy": numbers(table["accuracy"]),
         "Points gained": points_gained(table),
     }
-    return Printed.of(
+    return PrintedTable.of(
         columns,
         _caption(table, "Points are gained over the dense parent, with the"),
         names.headings(table),
@@ -97,7 +95,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
 
 def _draw(axes: Axes, rows: pd.DataFrame) -> None:
     first = rows.iloc[0]
-    axes.axhline(first["parent_accuracy"], color=INK, label=names.METHOD_NAMES["dense"])
+    axes.axhline(first["parent_accuracy"], color=INK, label=PARENT.label)
     bounds = rows[["lower", "difference", "upper"]].add(rows["parent_accuracy"], axis="index")
     values = pd.concat([rows["target_sparsity"], bounds], axis="columns")
     for (*_, method, rewind), series in by_series(rows):

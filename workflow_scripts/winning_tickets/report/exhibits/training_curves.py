@@ -5,15 +5,21 @@ from matplotlib.ticker import MaxNLocator
 
 from winning_tickets.files import require
 from winning_tickets.report import names
-from winning_tickets.report.series import POINT, by_model, by_series, extremes
+from winning_tickets.report.grouping import (
+    POINT,
+    by_model,
+    by_series,
+    dense_and_sparsest,
+    methods_of,
+)
 from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import (
     Plot,
     draw_series,
     line_look,
 )
+from winning_tickets.stages.file_names import HISTORY
 from winning_tickets.study.plan import Study
-from winning_tickets.study.stages import HISTORY
 
 _MEASURES = {
     "train_loss": "Training loss",
@@ -23,14 +29,14 @@ _MEASURES = {
 
 
 def tabulate(study: Study) -> pd.DataFrame:
-    rows = [
-        point.key | {"seed": point.run.seed} | epoch
-        for point in extremes(study)
-        for epoch in pd.read_csv(require(study.folder(point.run), HISTORY)).to_dict("records")
-    ]
-    table = pd.DataFrame(rows).astype({"rewind": float})
-    # Gradual pruning's is the distance from its teacher, which does not compare with the others.
-    return table.assign(train_loss=table["train_loss"].mask(table["method"] == "gradual"))
+    rows = []
+    for point in dense_and_sparsest(study):
+        history = pd.read_csv(require(study.folder(point.run), HISTORY))
+        if point.run.teacher:
+            # The distillation loss is not comparable with the task's.
+            history["train_loss"] = float("nan")
+        rows += [point.key | {"seed": point.run.seed} | row for row in history.to_dict("records")]
+    return pd.DataFrame(rows).astype({"rewind": float})
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
@@ -49,6 +55,6 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
         "Training of the dense models, and of each method at its highest sparsity. "
         f"Each point is {names.spread(seeds)}. A run counts until it stops."
     )
-    if (table["method"] == "gradual").any():
-        caption += " Gradual pruning trains on another loss, which is not shown."
+    if distilled := dict.fromkeys(m.label for m in methods_of(table[table["train_loss"].isna()])):
+        caption += f" The training loss of distilled runs ({', '.join(distilled)}) is not shown."
     return Plot(layout.finish(), table, caption)

@@ -1,0 +1,36 @@
+# What happens before the first job, after each job, and after the last.
+
+import atexit
+
+from winning_tickets.internals.snakemake_api import replace_slurm_executor
+from winning_tickets.jobs.controller import Controller
+from winning_tickets.jobs.executor import SlurmExecutor
+
+controller = Controller(launch)
+
+if process.is_controller:
+    with exit_on_user_error():
+        controller.check_study()
+    replace_slurm_executor(SlurmExecutor)
+    process.after_each_job(controller.print_new_warnings)
+
+
+onstart:
+    if not process.reruns_by_time_alone:
+        sys.exit(
+            "Other rerun triggers would repeat finished work. Leave out --workflow-profile "
+            "and --rerun-triggers, or pass `--rerun-triggers mtime`."
+        )
+    with exit_on_user_error():
+        controller.start(process.on_cluster)
+    process.limit_resources(controller.launch.limits)
+    # Jobs get the config from the controller. If they read the file again, they would fail when
+    # it has been moved or is half edited by the time they start.
+    process.keep_config_from_jobs()
+
+
+# Snakemake skips onsuccess when there is nothing to do, and the answer is wanted then too.
+@atexit.register
+def end():
+    if process.is_controller and process.runs_jobs:
+        controller.end()

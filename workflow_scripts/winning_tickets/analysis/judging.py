@@ -1,0 +1,96 @@
+"""Judging each series against its dense parents, and choosing its sparsest match.
+
+The test is one of non-inferiority: a pruned model matches if it is shown to lose less than the
+margin. `paired.py` has the bounds, and `verdicts.py` the rules.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+
+import pandas as pd
+
+from winning_tickets.analysis.paired import Difference, answers, compare
+from winning_tickets.analysis.runs import runs_table
+from winning_tickets.analysis.verdicts import (
+    fallen_recalls,
+    is_within_one_sd,
+    sparsest_match,
+    verdict,
+)
+from winning_tickets.files import Json
+from winning_tickets.study.plan import Study
+from winning_tickets.study.series import Point, grouped
+
+_JUDGED = [*Difference._fields, "verdict"]
+_COLUMNS = [
+    *("model", "cleaning", "method", "rewind", "target_sparsity"),
+    *("sparsity", "parameters_left", "seeds", "accuracy", "steps"),
+    *("parent_parameters", "parent_accuracy", "parent_steps", "parent_collapsed"),
+    *(*_JUDGED, "interval", "within_one_sd"),
+    *(f"validation_{name}" for name in _JUDGED),
+    *("sparsest_match", "winning_ticket", "path", "margin"),
+    *("collapsed", "validation_collapsed", "validation_parent_collapsed", "recall_fell"),
+]
+_COLUMN_PREFIXES = {"validation": "validation_", "test": ""}
+# From a run's folder and a split to its `answers`.
+_Read = Callable[[str, str], pd.DataFrame]
+
+
+def judge(study: Study) -> pd.DataFrame:
+    """A row for each series and sparsity, over its seeds: the content of tickets.csv."""
+
+    # Room for both splits of one point's runs and parents, so that parents are read only once.
+    @lru_cache(4 * len(study.seeds))
+    def read(folder: str, split: str) -> pd.DataFrame:
+        return answers(study.results / folder, split)
+
+    rows: list[Json] = []
+    judged = (point for point in study.ticket_search if point.method.is_judged)
+    for by_sparsity in grouped(judged).values():
+        own = [_row(study, by_sparsity[sparsity], read) for sparsity in sorted(by_sparsity)]
+        chosen = sparsest_match([row["validation_verdict"] for row in own])
+        rows += (row | {"sparsest_match": place == chosen} for place, row in enumerate(own))
+    return pd.DataFrame(rows, columns=_COLUMNS).astype({"rewind": float})
+
+
+def _row(study: Study, seeds: list[Point], read: _Read) -> Json:
+    series, metric, margin = seeds[0].series, study.task.metric, study.config.margin
+    runs = runs_table(study, seeds)
+    parents = runs_table(study, (Point(series, series.parents[p.run.seed]) for p in seeds))
+    row = seeds[0].key
+    for split, prefix in _COLUMN_PREFIXES.items():
+        difference = compare(*([read(p, split) for p in side["path"]] for side in (runs, parents)))
+        collapsed = bool(runs[f"{prefix}collapsed"].any())
+        parent_collapsed = bool(parents[f"{prefix}collapsed"].any())
+        judged = difference._asdict() | {
+            "verdict": verdict(difference, margin, len(seeds), parent_collapsed, collapsed),
+            "collapsed": collapsed,
+            "parent_collapsed": parent_collapsed,
+        }
+        row |= {prefix + name: value for name, value in judged.items()}
+    held_out = (
+        [pd.concat(read(path, split) for split in _COLUMN_PREFIXES) for path in side["path"]]
+        for side in (runs, parents)
+    )
+    is_ticket = series.method.finds_tickets and series.rewind == 0
+    return row | {
+        **{name: runs[name].mean() for name in ("sparsity", metric, "steps")},
+        "parameters_left": round(runs["parameters_left"].mean()),
+        "seeds": len(seeds),
+        "parent_parameters": round(parents["parameters_left"].mean()),
+        f"parent_{metric}": parents[metric].mean(),
+        "parent_steps": parents["steps"].mean(),
+        "interval": "rows and seeds" if len(seeds) > 1 else "rows",
+        "within_one_sd": is_within_one_sd(runs[metric], parents[metric]),
+        "winning_ticket": is_ticket and row["verdict"] == "matches",
+        "path": runs["path"].iloc[runs[f"validation_{metric}"].argmax()],
+        "margin": margin,
+        "recall_fell": "; ".join(fallen_recalls(*held_out)),
+    }
+
+
+def sparsest_of(rows: pd.DataFrame) -> pd.Series | None:
+    """The sparsest of the series' choices. Ties go to a ticket, then to the higher lower bound."""
+    matches = rows[rows["sparsest_match"]].assign(is_ticket=lambda table: table["rewind"] == 0)
+    ranked = matches.sort_values(["target_sparsity", "is_ticket", "validation_lower"])
+    return None if ranked.empty else ranked.iloc[-1]

@@ -1,0 +1,1 @@
+"""CPUs and GPUs: finding one, claiming it and computing on it."""

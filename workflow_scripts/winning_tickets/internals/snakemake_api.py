@@ -1,0 +1,95 @@
+"""What we need of Snakemake beyond its documented rules, hooks and executor interface.
+
+Snakemake is imported only where it is used, so that commands such as `status` start without it.
+"""
+
+import logging
+import re
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+# How the SLURM plugin reports that sbatch refused a job. The group is SLURM's reason.
+SBATCH_REFUSAL = re.compile(r"SLURM sbatch failed\. The error message was '(.*?)'\.\n", re.DOTALL)
+# Even when it is quiet, Snakemake logs these lines for each job, beside its count of steps.
+CHATTER = (
+    "Select jobs",
+    r"Execute \d+ jobs",
+    "Touching output",
+    "Finished jobid",
+    "Rules claiming",
+)
+
+
+def parse_overrides(overrides: list[str]) -> dict[str, Any]:
+    """KEY=VALUE, read exactly as Snakemake reads its --config. Raises ValueError."""
+    from snakemake.cli import parse_config
+
+    return dict(parse_config(overrides))
+
+
+def replace_slurm_executor(executor: type) -> None:
+    """It takes the plugin's own name, so that profiles and `--slurm-*` flags still apply."""
+    from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
+
+    ExecutorPluginRegistry().get_plugin("slurm").executor = executor
+
+
+@dataclass(frozen=True)
+class SnakemakeProcess:
+    """One Snakemake process, through the `workflow` and `logger` that a Snakefile is given."""
+
+    workflow: Any
+    logger: logging.Logger
+
+    @property
+    def is_controller(self) -> bool:
+        """False in a cluster job, which reads the Snakefile again."""
+        return bool(self.workflow.is_main_process)
+
+    @property
+    def runs_jobs(self) -> bool:
+        """False for a dry run, and for options such as --report and --rulegraph."""
+        return bool(self.workflow.executor_plugin) and not self.workflow.dryrun
+
+    @property
+    def on_cluster(self) -> bool:
+        return bool(self.workflow.non_local_exec)
+
+    @property
+    def config_files(self) -> list[Path]:
+        return list(self.workflow.configfiles)
+
+    @property
+    def config_overrides(self) -> Mapping[str, Any]:
+        return dict(self.workflow.config_settings.config)
+
+    @property
+    def reruns_by_time_alone(self) -> bool:
+        return {trigger.name for trigger in self.workflow.rerun_triggers} == {"MTIME"}
+
+    def limit_resources(self, limits: Mapping[str, int]) -> None:
+        """Like --resources, for those that the user has not limited."""
+        for name, amount in limits.items():
+            if name not in self.workflow.global_resources:
+                self.workflow.register_resource(name, amount)
+
+    def keep_config_from_jobs(self) -> None:
+        """Take --configfile and --config out of the command of cluster jobs."""
+        self.workflow.config_settings.configfiles = []
+        self.workflow.config_settings.config_args = []
+
+    def after_each_job(self, action: Callable[[], None]) -> None:
+        from snakemake_interface_logger_plugins.common import LogEvent
+
+        def watch(record: logging.LogRecord) -> bool:
+            if getattr(record, "event", None) == LogEvent.JOB_FINISHED:
+                action()
+            return True
+
+        self.logger.addFilter(watch)
+
+    def hide_chatter_if_quiet(self) -> None:
+        if "RULES" in {quietness.name for quietness in self.workflow.output_settings.quiet or ()}:
+            self.logger.addFilter(lambda record: not re.match("|".join(CHATTER), str(record.msg)))

@@ -1,0 +1,1 @@
+"""Pretrained models: their families, tokenizers, loading and forward pass."""

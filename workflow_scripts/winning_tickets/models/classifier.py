@@ -1,0 +1,130 @@
+"""Running a model on batches, in parts where one is too large for the GPU."""
+
+import logging
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from winning_tickets.devices.compute import Compute, Tensors, is_out_of_memory
+from winning_tickets.errors import UserError
+from winning_tickets.internals.transformers_api import reads_last_token
+from winning_tickets.models.examples import Examples, Rows, in_batches
+from winning_tickets.models.families import family_of
+from winning_tickets.models.inputs import packed_inputs, padded_inputs
+from winning_tickets.models.packed import PackedModel
+
+log = logging.getLogger(__name__)
+T = TypeVar("T")
+
+# Prediction keeps nothing for a backward pass, so its batches can be this many times larger.
+_PREDICTION_BATCH_FACTOR = 4
+
+
+class Classifier:
+    def __init__(self, model: Any, compute: Compute) -> None:
+        self.model = model
+        self._compute = compute
+        family = family_of(model.config)
+        self.is_packed = family is not None
+        self._packed = PackedModel(model, family, compute.compiled) if family else None
+        self._reads_last_token = reads_last_token(model)
+        self._few_shapes = compute.graphs or compute.compiled
+        # The most tokens, padding included, to try at once. Lowered whenever memory runs out.
+        self.capacity = float("inf")
+        # Frees GPU memory that is held only for speed, and returns whether there was any.
+        self.release_spare_memory: Callable[[], bool] = lambda: False
+
+    def inputs(self, examples: Examples, rows: Rows) -> Tensors:
+        if self._packed:
+            arrays = packed_inputs(examples, rows, self._few_shapes)
+        else:
+            arrays = padded_inputs(examples, rows)
+        return self._compute.send({**arrays, "labels": examples.labels[rows]})
+
+    def logits(self, inputs: Tensors) -> Tensor:
+        with self._compute.autocast():
+            if self._packed:
+                return self._packed(inputs).float()
+            output = self.model(inputs["input_ids"], attention_mask=inputs["attention_mask"])
+        logits: Tensor = output.logits
+        return logits.float()
+
+    def logits_and_hidden(self, inputs: Tensors) -> tuple[Tensor, list[Tensor]]:
+        """The logits, and each layer's output as (tokens, size), without padding.
+
+        The last layer's has one token for each text: the one that the head reads. The rows of
+        filler tokens are zero, since a CUDA graph needs a fixed shape and cannot drop them.
+        """
+        with self._compute.autocast():
+            logits, hidden = (
+                self._packed_states(inputs) if self._packed else self._stock_states(inputs)
+            )
+        return logits.float(), [state.float() for state in hidden]
+
+    def _packed_states(self, inputs: Tensors) -> tuple[Tensor, list[Tensor]]:
+        assert self._packed
+        *inner, last = self._packed.hidden_states(inputs)
+        if self._few_shapes:
+            places = torch.arange(len(inputs["tokens"]), device=last.device)
+            is_filler = places[:, None] >= inputs["real"].sum()
+            inner = [state.masked_fill(is_filler, 0) for state in inner]
+        return self._packed.head(last), [*inner, last]
+
+    def _stock_states(self, inputs: Tensors) -> tuple[Tensor, list[Tensor]]:
+        real = inputs["attention_mask"]
+        output = self.model(inputs["input_ids"], attention_mask=real, output_hidden_states=True)
+        *inner, last = (state[real.bool()] for state in _layer_outputs(output))
+        lengths = real.sum(dim=1)
+        ends = lengths.cumsum(dim=0)
+        read_by_head = ends - 1 if self._reads_last_token else ends - lengths
+        return output.logits, [*inner, last[read_by_head]]
+
+    @torch.no_grad()
+    def predict(self, examples: Examples, batch_size: int, tick: Callable[[], None]) -> Tensor:
+        """Logits in the order of the rows. `tick` is called after each batch."""
+
+        def join(parts: list[Rows]) -> Tensor:
+            return torch.cat([self.logits(self.inputs(examples, part)) for part in parts])
+
+        self.model.eval()
+        by_length = np.argsort(examples.lengths, kind="stable")
+        batches = in_batches(by_length, _PREDICTION_BATCH_FACTOR * batch_size)
+        logits = []
+        for batch in batches:
+            logits.append(self.in_parts(join, examples, batch))
+            tick()
+        return torch.cat(logits).cpu()[np.argsort(by_length)]
+
+    def in_parts(self, work: Callable[[list[Rows]], T], examples: Examples, batch: Rows) -> T:
+        """Call `work` on the batch in ever smaller parts, until they fit."""
+        width = int(examples.lengths[batch].max())
+        while True:
+            size = max(1, int(min(len(batch), self.capacity / width)))
+            try:
+                return work(in_batches(batch, size))
+            except RuntimeError as error:
+                if not is_out_of_memory(error):
+                    raise
+            # Memory is freed outside `except`, whose traceback holds the failed attempt's tensors.
+            if not self.release_spare_memory():
+                self._halve_capacity(size, width)
+            torch.cuda.empty_cache()
+
+    def _halve_capacity(self, texts: int, width: int) -> None:
+        if texts == 1:
+            raise UserError(
+                f"The GPU has no room for even one text of {width} tokens. "
+                "Ask for a larger GPU, or lower training.max_length."
+            )
+        self.capacity = (texts + 1) // 2 * width
+        log.warning("Out of GPU memory. Batches now go in parts of %d tokens", self.capacity)
+
+
+def _layer_outputs(output: Any) -> list[Tensor]:
+    """transformers puts the embeddings' output first, which is no layer's."""
+    if "hidden_states" in output:
+        return [*output.hidden_states[1:]]
+    return [*output.encoder_hidden_states[1:], *output.decoder_hidden_states[1:]]

@@ -1,0 +1,125 @@
+"""One record for each model family whose layers we know: post-norm encoders like BERT.
+
+Packing, the choice of prunable weights and the figure of layers all read it. A model without a
+record still works: it runs padded through its stock forward pass, which is slower.
+
+This module imports no torch, so that figures can be drawn without it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+
+class LayerPaths(NamedTuple):
+    """Where each module lies within one transformer layer. None is a dropout that it lacks."""
+
+    query: str
+    key: str
+    value: str
+    attention_dropout: str
+    attention_output: str
+    attention_output_dropout: str | None
+    attention_norm: str
+    feed_forward_in: str
+    activation: str
+    feed_forward_out: str
+    feed_forward_dropout: str | None
+    feed_forward_norm: str
+
+
+@dataclass(frozen=True)
+class Family:
+    # The path from the base model to its list of layers.
+    layers: str
+    paths: LayerPaths
+    # (base model, token ids, positions from 0) -> the first layer's input, as (1, tokens, size).
+    embed: Callable[[Any, "Tensor", "Tensor"], "Tensor"]
+    # (classifier, the last layer's output for each text's first token) -> logits.
+    head: Callable[[Any, "Tensor"], "Tensor"]
+
+    @property
+    def matrices(self) -> dict[str, str]:
+        """The path of each prunable matrix in a layer, by the name that tables give its kind."""
+        return {
+            "query": self.paths.query,
+            "key": self.paths.key,
+            "value": self.paths.value,
+            "attention output": self.paths.attention_output,
+            "feed-forward in": self.paths.feed_forward_in,
+            "feed-forward out": self.paths.feed_forward_out,
+        }
+
+
+BERT = Family(
+    layers="encoder.layer",
+    paths=LayerPaths(
+        query="attention.self.query",
+        key="attention.self.key",
+        value="attention.self.value",
+        attention_dropout="attention.self.dropout",
+        attention_output="attention.output.dense",
+        attention_output_dropout="attention.output.dropout",
+        attention_norm="attention.output.LayerNorm",
+        feed_forward_in="intermediate.dense",
+        activation="intermediate.intermediate_act_fn",
+        feed_forward_out="output.dense",
+        feed_forward_dropout="output.dropout",
+        feed_forward_norm="output.LayerNorm",
+    ),
+    embed=lambda base, ids, positions: base.embeddings(input_ids=ids, position_ids=positions),
+    head=lambda model, first: model.classifier(
+        model.dropout(model.base_model.pooler(first[:, None]))
+    ),
+)
+
+ROBERTA = replace(
+    BERT,
+    # RoBERTa numbers its positions from just after the id of the padding token.
+    embed=lambda base, ids, positions: BERT.embed(
+        base, ids, positions + base.embeddings.padding_idx + 1
+    ),
+    head=lambda model, first: model.classifier(first[:, None]),
+)
+
+DISTILBERT = Family(
+    layers="transformer.layer",
+    paths=LayerPaths(
+        query="attention.q_lin",
+        key="attention.k_lin",
+        value="attention.v_lin",
+        attention_dropout="attention.dropout",
+        attention_output="attention.out_lin",
+        attention_output_dropout=None,
+        attention_norm="sa_layer_norm",
+        feed_forward_in="ffn.lin1",
+        activation="ffn.activation",
+        feed_forward_out="ffn.lin2",
+        feed_forward_dropout="ffn.dropout",
+        feed_forward_norm="output_layer_norm",
+    ),
+    embed=BERT.embed,
+    head=lambda model, first: model.classifier(model.dropout(model.pre_classifier(first).relu())),
+)
+
+# By the `model_type` of config.json.
+FAMILIES = {"bert": BERT, "roberta": ROBERTA, "distilbert": DISTILBERT}
+
+
+def family_of(config: Any) -> Family | None:
+    """A record describes bidirectional attention, so a BERT that is set to decode has none."""
+    return None if getattr(config, "is_decoder", False) else FAMILIES.get(config.model_type)
+
+
+def matrix_kind(path: str) -> str:
+    """The kind of the matrix at this path within a layer, or the path if no family knows it."""
+    for family in FAMILIES.values():
+        for kind, known in family.matrices.items():
+            # A telling last name is enough, so that relatives such as ALBERT are covered too.
+            ending = known if known.endswith(".dense") else known.rpartition(".")[2]
+            if f".{path}".endswith(f".{ending}"):
+                return kind
+    return path

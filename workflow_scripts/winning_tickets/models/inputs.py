@@ -1,0 +1,48 @@
+"""A batch of examples as a model's inputs."""
+
+import numpy as np
+
+from winning_tickets.devices.compute import Arrays
+from winning_tickets.models.examples import Examples, Rows
+
+
+def padded_inputs(examples: Examples, rows: Rows) -> Arrays:
+    """For a stock model: a row for each text, padded to the longest."""
+    lengths = examples.lengths[rows, None]  # (texts, 1)
+    width = lengths.max()
+    positions = np.arange(width) - (width - lengths if examples.vocabulary.pad_left else 0)
+    real = (positions >= 0) & (positions < lengths)  # (texts, width)
+    tokens = examples.tokens.take(examples.starts[rows, None] + positions, mode="clip")
+    return {
+        "input_ids": np.where(real, tokens, examples.vocabulary.pad_id).astype(np.int64),
+        "attention_mask": real.astype(np.int64),
+    }
+
+
+def packed_inputs(examples: Examples, rows: Rows, few_shapes: bool = False) -> Arrays:
+    """The texts end to end, as `tokens` and their `positions`.
+
+    Attention needs them as a padded grid of (texts, width). `grid` is the index of each cell's
+    token, `real` says which cells have one, and `cells` is the index of each token's cell. The
+    last two are left out if no cell is padding.
+
+    CUDA graphs and compiled code want `few_shapes`. Then the width is rounded up, and filler
+    tokens are added at the end, to which no text attends.
+    """
+    lengths = examples.lengths[rows]
+    total, width = int(lengths.sum()), int(lengths.max())
+    room, width = (_coarse(total), -(-width // 8) * 8) if few_shapes else (total, width)
+    real = np.arange(width) < lengths[:, None]
+    texts, positions = real.nonzero()
+    tokens = examples.tokens[examples.starts[rows][texts] + positions].astype(np.int64)
+    per_token = {"tokens": tokens, "positions": positions}
+    per_cell = {"grid": np.where(real, real.cumsum().reshape(real.shape) - 1, 0)}
+    if few_shapes or not real.all():
+        per_token["cells"], per_cell["real"] = np.flatnonzero(real), real
+    return {name: np.resize(array, room) for name, array in per_token.items()} | per_cell
+
+
+def _coarse(count: int) -> int:
+    """Round up to five significant binary digits, which adds a sixteenth at most."""
+    step = 1 << max(0, count.bit_length() - 5)
+    return -(-count // step) * step

@@ -1,0 +1,168 @@
+"""Turning a split's texts into token ids."""
+
+import hashlib
+import json
+import logging
+import shutil
+from collections.abc import Sequence
+from copy import deepcopy
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from transformers import AutoConfig, AutoTokenizer, BatchEncoding
+
+from winning_tickets.errors import UserError
+from winning_tickets.internals.transformers_api import always_split_special_tokens, merge_rules
+from winning_tickets.models.examples import Examples, Rows, Vocabulary
+
+log = logging.getLogger(__name__)
+
+_CHUNK = 50_000
+_OFFLINE = {"local_files_only": True, "trust_remote_code": False}
+
+
+class Tokenizer:
+    def __init__(self, folder: Path) -> None:
+        self._tokenizer = tokenizer = AutoTokenizer.from_pretrained(folder, **_OFFLINE)
+        words = tokenizer.get_vocab()
+        # Without its files, transformers builds a tokenizer that finds every word unknown.
+        if words.keys() <= set(tokenizer.all_special_tokens):
+            raise UserError("It has no tokenizer. Add one with `tokenizer.save_pretrained`.")
+        if (merges := merge_rules(tokenizer)) and max(map(len, merges)) < 2:
+            raise UserError(
+                "Its file of merges has lost a column in saving, so every word would be spelt out. "
+                "Put the original model's bpe.codes in its place, or export the run again."
+            )
+        self._folder = folder
+        pad_id = tokenizer.pad_token_id
+        self.vocabulary = Vocabulary(
+            digest=hashlib.sha256(json.dumps(words, sort_keys=True).encode()).hexdigest(),
+            pad_id=tokenizer.eos_token_id if pad_id is None else pad_id,
+            pad_left=tokenizer.padding_side == "left",
+        )
+        if self.vocabulary.pad_id is None:
+            raise UserError("Its tokenizer has no token to pad with. Set its `pad_token`.")
+        # Special tokens that the tokenizer never puts into a text need no embedding.
+        unused = set(tokenizer.all_special_ids) - {self.vocabulary.pad_id, tokenizer.unk_token_id}
+        self.ids_needed = 1 + max({*(set(words.values()) - unused), *tokenizer("")["input_ids"]})
+        # SentencePiece finds these among its own pieces, whatever it is told.
+        self._unsplit = [
+            token
+            for token in tokenizer.all_special_tokens
+            if len(token) > 1
+            and words.get(token) in self._plain_ids(token)
+            and token != tokenizer.unk_token
+        ]
+        self._limit: int = tokenizer.model_max_length
+        config = AutoConfig.from_pretrained(folder, **_OFFLINE)
+        if 0 < (positions := getattr(config, "max_position_embeddings", 0)) < self._limit:
+            # RoBERTa and its relatives spend two positions on padding.
+            self._limit = positions - 2
+
+    def limit(self, max_length: int) -> int:
+        return min(max_length, self._limit)
+
+    def save(self, folder: Path, max_length: int) -> None:
+        """So that plain `transformers` makes the same ids as `encode`, which this checks."""
+        tokenizer = deepcopy(self._tokenizer)
+        tokenizer.model_max_length = self.limit(max_length)
+        tokenizer.pad_token_id = self.vocabulary.pad_id
+        always_split_special_tokens(tokenizer)
+        tokenizer.save_pretrained(folder)
+        # BERTweet's tokenizer writes its merges in a form that it cannot read.
+        for name in set(tokenizer.vocab_files_names.values()) - {"tokenizer.json"}:
+            if (self._folder / name).exists() and (folder / name).exists():
+                shutil.copyfile(self._folder / name, folder / name)
+
+        saved, texts = AutoTokenizer.from_pretrained(folder, **_OFFLINE), self.probes(max_length)
+        if saved(texts, truncation=True).input_ids != self._tokenize(texts, max_length).input_ids:
+            raise UserError(
+                "Its tokenizer makes other ids once it is saved and loaded again, so an export "
+                "would be wrong. Choose another model, or give it a tokenizer.json."
+            )
+
+    def probes(self, max_length: int) -> list[str]:
+        """Texts that try the vocabulary, capitals, other scripts, special tokens and the cut."""
+        special = set(self._tokenizer.all_special_ids)
+        ids = [i for i in np.linspace(0, self.ids_needed - 1, 60, dtype=int) if i not in special]
+        texts = [str(self._tokenizer.decode(ids[start::3])) for start in range(3)]
+        texts += [
+            "Not BAD, café: 42 \N{GRINNING FACE} 很好 @USER",
+            "so good " * self.limit(max_length),
+        ]
+        texts += [" ".join(["a", *self._tokenizer.all_special_tokens[:5], "day"])]
+        return list(map(self._as_text, texts))
+
+    def encode(self, table: pd.DataFrame, classes: list[str], max_length: int) -> Examples:
+        if max_length > self._limit:
+            log.warning("The model takes %d tokens at most, not %d", self._limit, max_length)
+        log.info("Tokenizing %d texts", len(table))
+        return replace(
+            self.unlabelled(table["text"], max_length),
+            ids=table["id"].to_numpy(np.int64),
+            labels=pd.Index(classes).get_indexer(pd.Index(table["label"])).astype(np.int64),
+        )
+
+    def unlabelled(self, texts: Sequence[str] | pd.Series, max_length: int) -> Examples:
+        tokens, lengths = [], []
+        for start in range(0, len(texts), _CHUNK):
+            some = self._tokenize(list(texts[start : start + _CHUNK]), max_length)["input_ids"]
+            # A tokenizer without special tokens makes nothing of an empty text.
+            some = [text or [self.vocabulary.pad_id] for text in some]
+            tokens.append(np.fromiter(chain.from_iterable(some), np.int32))
+            lengths.append(np.fromiter(map(len, some), np.int64))
+        length = np.concatenate(lengths)
+        return Examples(
+            ids=np.arange(len(length)),
+            labels=np.zeros_like(length),
+            starts=length.cumsum() - length,
+            lengths=length,
+            tokens=np.concatenate(tokens),
+            vocabulary=self.vocabulary,
+        )
+
+    def count_cut(self, texts: pd.Series, examples: Examples, max_length: int) -> int:
+        """How many of the texts that `examples` was made from have lost their end."""
+        limit = self.limit(max_length)
+        full = texts[examples.lengths == limit].map(self._as_text).tolist()
+        options = {"truncation": True, "max_length": limit + 1, "split_special_tokens": True}
+        chunks = (full[start : start + _CHUNK] for start in range(0, len(full), _CHUNK))
+        return sum(
+            len(ids) > limit for c in chunks for ids in self._tokenizer(c, **options).input_ids
+        )
+
+    def count_unknown(self, examples: Examples) -> int:
+        # GPT-2 knows every byte, and its one special token also pads an empty text.
+        unknown = self._tokenizer.unk_token_id
+        return 0 if unknown == self.vocabulary.pad_id else int((examples.tokens == unknown).sum())
+
+    def by_word(self, words: list[str], max_length: int) -> tuple[list[int], Rows]:
+        """The ids of the joined words, and for each its word's place, or -1 if it is special."""
+        whole = self._tokenize(" ".join(words), max_length, return_special_tokens_mask=True)
+        # Counted word by word, since only some tokenizers give offsets.
+        spaced = [words[0], *(f" {word}" for word in words[1:])]
+        apart = self._tokenize(spaced, max_length, add_special_tokens=False)["input_ids"]
+        ends = np.cumsum([len(ids) for ids in apart])
+        is_word = np.array(whole["special_tokens_mask"]) == 0
+        places = np.searchsorted(ends[:-1], is_word.cumsum())
+        return whole["input_ids"], np.where(is_word, places, -1)
+
+    def _tokenize(self, texts: str | list[str], max_length: int, **more: bool) -> BatchEncoding:
+        # "[SEP]" in a text is text.
+        options = {"truncation": True, "split_special_tokens": True, **more}
+        if self._unsplit:
+            texts = self._as_text(texts) if isinstance(texts, str) else [*map(self._as_text, texts)]
+        found: BatchEncoding = self._tokenizer(texts, max_length=self.limit(max_length), **options)
+        return found
+
+    def _as_text(self, text: str) -> str:
+        for token in self._unsplit:
+            text = text.replace(token, f"{token[0]} {token[1:]}")
+        return text
+
+    def _plain_ids(self, text: str) -> list[int]:
+        found = self._tokenizer(text, add_special_tokens=False, split_special_tokens=True)
+        return list(found.input_ids)

@@ -1,0 +1,72 @@
+"""The controls. Each changes one thing about a ticket, to show whether that thing matters."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from winning_tickets.pruning.search import Look, Method, Role, Search
+from winning_tickets.stages.run import MaskRecipe, Run
+
+
+def random_mask(search: Search) -> Iterator[Run]:
+    """Does it matter which weights stay? The ticket's mask is shuffled within each matrix."""
+    embeddings = search.pruning.embeddings or None
+    for ticket in search.runs:
+        mask = MaskRecipe(ticket, ticket.sparsity, "random", embeddings, criterion=None)
+        yield _under_another_mask(ticket, mask, "random_mask", search)
+
+
+def pretrained_mask(search: Search) -> Iterator[Run]:
+    """Did the search need any training? The mask scores the pretrained weights."""
+    for ticket in search.runs:
+        mask = search.mask(None, ticket.sparsity)
+        yield _under_another_mask(ticket, mask, "pretrained_mask", search)
+
+
+def reinit(search: Search) -> Iterator[Run]:
+    """Do the initial values matter? The ticket's mask is trained from new random weights."""
+    for ticket in search.runs:
+        yield replace(ticket, name=f"reinit-{ticket.sparsity:g}", start="fresh")
+
+
+def scratch(search: Search) -> Iterator[Run]:
+    """What is pre-training worth? The dense model is trained from new random weights."""
+    yield replace(search.parent, name="scratch", start="fresh")
+
+
+def _under_another_mask(ticket: Run, mask: MaskRecipe, name: str, search: Search) -> Run:
+    # Without rewinding, a ticket starts from the round before it. Those weights hold that round's
+    # zeros, which this mask would keep, so the control starts from the dense parent.
+    start = search.parent if ticket.start == "source" else ticket.start
+    name = search.name(name, ticket.sparsity)
+    return replace(ticket, name=name, mask=mask, start=start, teacher=ticket.distills)
+
+
+CONTROLS = [
+    Method(
+        "random_mask",
+        "Random mask",
+        random_mask,
+        Role.CONTROL,
+        rewinds=True,
+        copies="sparsity of each matrix",
+        look=Look("#009E73", "^", "--"),
+    ),
+    Method(
+        "reinit",
+        "Fresh weights",
+        reinit,
+        Role.CONTROL,
+        rewinds=True,
+        copies="mask",
+        look=Look("#E69F00", "v", "--"),
+    ),
+    Method(
+        "pretrained_mask",
+        "Pretrained mask",
+        pretrained_mask,
+        Role.CONTROL,
+        rewinds=True,
+        look=Look("#56B4E9", "P", "--"),
+    ),
+    Method("scratch", "From scratch", scratch, Role.CONTROL, look=Look("#999999", "+", "-.")),
+]

@@ -1,0 +1,92 @@
+"""The pruning methods. Each function describes the runs that its algorithm takes.
+
+In the pseudocode, w0 are the pretrained weights, and `train(w, mask)` fine-tunes w with the
+pruned weights held at zero. `prune(scores, s)` is the mask that removes the lowest-scoring
+fraction s of the weights. The dense parent is `train(w0)`.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from winning_tickets.pruning.criteria import weight_times_gradient
+from winning_tickets.pruning.schedules import by_rounds, cubic
+from winning_tickets.pruning.search import Look, Method, Search
+from winning_tickets.stages.run import Run
+
+
+def one_shot(search: Search) -> Iterator[Run]:
+    """One-shot magnitude pruning with rewinding.
+
+    Frankle and Carbin (2019), "The Lottery Ticket Hypothesis". It is Algorithm 1 of Băcuieți,
+    "The Quest for Winning Tickets".
+
+        for each sparsity s:
+            mask   = prune(|parent|, s)
+            ticket = train(w0, mask)
+    """
+    for sparsity in search.sparsities:
+        yield search.retrain("one_shot", search.mask(search.parent, sparsity))
+
+
+def iterative(search: Search) -> Iterator[Run]:
+    """Iterative magnitude pruning (IMP): each round scores what the round before it trained.
+
+    From the same paper, and Algorithm 2 of Băcuieți. Chen et al. (2020), "The Lottery Ticket
+    Hypothesis for Pre-trained BERT Networks", rewind to the pretrained weights as is done here.
+
+        ticket = parent
+        for each sparsity s, in rising order:
+            mask   = prune(|ticket|, s)
+            ticket = train(w0, mask)
+    """
+    ticket = search.parent
+    for sparsity in search.sparsities:
+        # The first round is a one-shot ticket. Under that name, both methods share its folder.
+        name = "one_shot" if ticket is search.parent else "iterative"
+        ticket = search.retrain(name, search.mask(ticket, sparsity))
+        yield ticket
+
+
+def gradual(search: Search) -> Iterator[Run]:
+    """Gradual pruning with knowledge distillation. Nothing is rewound, so it finds no ticket.
+
+    The schedule is that of Zhu and Gupta (2017), "To prune, or not to prune". `ramp.py` carries
+    out the pruning, and `training/distillation.py` has the loss.
+
+        for each sparsity s:
+            w = parent
+            for each step t:
+                now and then: mask = prune(|w| * rms(gradient), s * cubic(t / ramp))
+                update w under the mask, to imitate the parent's outputs and hidden states
+    """
+    parent, settings = search.parent, search.pruning.gradual
+    for sparsity in search.sparsities:
+        yield replace(
+            parent,
+            name=f"gradual-{sparsity:g}",
+            section="pruning.gradual",
+            training=settings.training(parent.training),
+            mask=search.mask(parent, sparsity),
+            start="source",
+            ramp=settings.ramp,
+            schedule=cubic,
+            teacher="source",
+        )
+
+
+# Methods and controls have Okabe and Ito's colours, which colour-blind readers can tell apart.
+# One-shot's marker is large enough to show behind iterative's, which often lands on it.
+METHODS = [
+    Method("one_shot", "One-shot", one_shot, rewinds=True, look=Look("#0072B2", "o", "-", 6.5)),
+    Method(
+        "iterative",
+        "Iterative",
+        iterative,
+        sparsities=by_rounds,
+        rewinds=True,
+        look=Look("#D55E00", "s", "-", 3.5),
+    ),
+    Method(
+        "gradual", "Gradual", gradual, criterion=weight_times_gradient, look=Look("#CC79A7", "D")
+    ),
+]

@@ -1,0 +1,111 @@
+"""What a method is, and the building blocks from which it describes its runs."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+from typing import Literal
+
+from winning_tickets.pruning.criteria import Criterion, magnitude
+from winning_tickets.pruning.schedules import at_ratios
+from winning_tickets.pruning.settings import Pruning
+from winning_tickets.stages.run import MaskRecipe, Run
+
+
+class Role(Enum):
+    # A dense model that is trained on all training rows.
+    BASELINE = auto()
+    # A baseline that is trained again with or without weight averaging.
+    AVERAGED = auto()
+    # The dense model that others are pruned from and judged against.
+    PARENT = auto()
+    # The parent's first steps again, whose weights tickets are rewound to.
+    REWIND_POINT = auto()
+    # A way to prune. The study's answer names one of these.
+    PRUNING = auto()
+    # Judged like a way to prune, to show what that way's result is due to.
+    CONTROL = auto()
+
+
+@dataclass(frozen=True)
+class Look:
+    """How figures draw a method, in matplotlib's terms."""
+
+    color: str = "#000000"
+    marker: str = "X"
+    line: str = "-"
+    marker_size: float = 4
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    """All that the config, the planner and the reports know of a method or a control."""
+
+    # In the config and in the column `method`.
+    name: str
+    # In figures and printed tables.
+    label: str
+    # Yields the runs for one parent and rewind, each after the runs that it needs.
+    runs: Callable[["Search"], Iterator[Run]] = lambda _: iter(())
+    role: Role = Role.PRUNING
+    criterion: Criterion = magnitude
+    sparsities: Callable[[Pruning], list[float]] = at_ratios
+    # Whether it retrains from rewound weights, and so runs once for each of `pruning.rewind`.
+    rewinds: bool = False
+    # What a control takes over from its ticket, and figures of masks need not show twice.
+    copies: Literal["mask", "sparsity of each matrix"] | None = None
+    look: Look = Look()
+
+    @property
+    def finds_tickets(self) -> bool:
+        return self.role is Role.PRUNING and self.rewinds
+
+    @property
+    def is_judged(self) -> bool:
+        return self.role in (Role.PRUNING, Role.CONTROL)
+
+
+@dataclass(frozen=True)
+class Search:
+    """One method's search below one dense parent. A control gets the search that it checks."""
+
+    method: Method
+    parent: Run
+    pruning: Pruning
+    # The fraction of the parent's training that weights are rewound to. 1 is no rewinding.
+    rewind: float = 0
+
+    @property
+    def sparsities(self) -> list[float]:
+        return self.method.sparsities(self.pruning)
+
+    @property
+    def runs(self) -> Iterator[Run]:
+        return self.method.runs(self)
+
+    @property
+    def rewind_point(self) -> Run | None:
+        """The parent's training is not saved on the way, so its first steps are repeated."""
+        if 0 < self.rewind < 1:
+            return replace(self.parent, name=f"rewind_point-{self.rewind:g}", stop=self.rewind)
+        return None
+
+    def mask(self, scored: Run | None, sparsity: float) -> MaskRecipe:
+        """Prune the lowest-scoring weights of a trained run or, for None, of the pretrained model.
+
+        Weights that the scored run had pruned stay pruned.
+        """
+        embeddings = self.pruning.embeddings or None
+        return MaskRecipe(scored, sparsity, self.pruning.ranking, embeddings, self.method.criterion)
+
+    def retrain(self, name: str, mask: MaskRecipe) -> Run:
+        """Rewind the weights, and train them under the mask as the parent was trained."""
+        return replace(
+            self.parent,
+            name=self.name(name, mask.sparsity),
+            mask=mask,
+            start="source" if self.rewind == 1 else self.rewind_point,
+        )
+
+    def name(self, start: str, sparsity: float) -> str:
+        """For the folder of a rewound run, as in `one_shot-0.5-rewind0.1`."""
+        return f"{start}-{sparsity:g}" + (f"-rewind{self.rewind:g}" if self.rewind else "")

@@ -1,0 +1,73 @@
+"""What a name under `models` stands for: a short name, a folder or a hub name."""
+
+import re
+from pathlib import Path
+
+from winning_tickets.errors import UserError
+from winning_tickets.settings.schema import suggest
+
+SHORT_NAMES = {
+    "bert": "google-bert/bert-base-uncased",
+    "roberta": "FacebookAI/roberta-base",
+    "distilbert": "distilbert/distilbert-base-uncased",
+    "bert-tiny": "google/bert_uncased_L-2_H-128_A-2",
+}
+# The hub also knows its oldest models without their owner, as in bert-base-uncased.
+_ALIASES = SHORT_NAMES | {hub.split("/")[1]: hub for hub in SHORT_NAMES.values()}
+
+# What is read of a model, on the hub or in a folder. Subfolders hold other formats.
+_SETTINGS_SUFFIXES = (".json", ".txt", ".model", ".codes", ".spm")
+
+
+def canonical_name(name: str) -> str:
+    return _ALIASES.get(name, name)
+
+
+def is_folder(name: str) -> bool:
+    return name not in SHORT_NAMES and Path(name).expanduser().is_dir()
+
+
+def readable_name(hub_name: str) -> str:
+    short = {hub: short for short, hub in SHORT_NAMES.items()}
+    return short.get(hub_name, hub_name.replace("/", "--"))
+
+
+def model_files(names: list[str]) -> list[str]:
+    """Of a model's files, those that loading it needs: settings, vocabulary, one set of weights."""
+    names = sorted(name for name in names if "/" not in name and not name.startswith("."))
+    weights = [name for name in names if name.endswith(".safetensors")] or [
+        name for name in names if re.fullmatch(r"pytorch_model.*\.bin", name)
+    ]
+    return [name for name in names if name.endswith(_SETTINGS_SUFFIXES)] + weights
+
+
+def model_files_in(folder: Path) -> list[str]:
+    return model_files([path.name for path in folder.iterdir() if path.is_file()])
+
+
+def check_hub_name(name: str) -> None:
+    """Refuse what cannot be a hub name, such as a misspelt short name or a missing folder."""
+    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*|\w[\w.]*-[\w.-]+|\w+\d", name):
+        raise unknown_model(name)
+
+
+def check_on_hub(name: str) -> None:
+    """Refuse a model that the hub does not serve. Without a network, its download will tell."""
+    from huggingface_hub import get_hf_file_metadata, hf_hub_url
+    from huggingface_hub.errors import HfHubHTTPError
+
+    try:
+        get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=5)
+    except HfHubHTTPError as error:
+        if error.response.status_code in (401, 403, 404):
+            raise unknown_model(name) from None
+    except Exception:
+        return
+
+
+def unknown_model(name: str) -> UserError:
+    return UserError(
+        f"Config error: models: {name} is no short name, folder or model on the Hugging Face hub. "
+        f"{suggest(name, SHORT_NAMES)}\n"
+        "A hub name has the form owner/model; a private one needs `hf auth login`."
+    )

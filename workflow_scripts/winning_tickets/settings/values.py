@@ -1,0 +1,38 @@
+"""The types of value that settings take, each with its check."""
+
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BeforeValidator, Field
+
+SPARSITY_DIGITS = 6
+
+
+def _check_fraction(value: float) -> float:
+    if 0 <= value <= 1:
+        return value
+    example = f"{value / 100:g} for {value:g}%" if 1 < value <= 100 else "0.9 for 90%"
+    raise ValueError(f"{value:g} is not between 0 and 1. Write a fraction: {example}.")
+
+
+def _check_neither_zero_nor_one(value: float) -> float:
+    if round(value, SPARSITY_DIGITS) in (0, 1):
+        raise ValueError(f"must be above 0 and below 1, as in 0.1 for 10%, not {value:g}.")
+    return value
+
+
+def _as_list(value: Any) -> Any:
+    return value if isinstance(value, list | tuple) else [value]
+
+
+def _as_column(value: Any) -> int | str:
+    # Values nested in --config arrive as strings.
+    return int(value) if str(value).isdecimal() else str(value).strip().casefold()
+
+
+# From 0 to 1, with both ends and without them.
+Fraction = Annotated[float, AfterValidator(_check_fraction)]
+StrictFraction = Annotated[Fraction, AfterValidator(_check_neither_zero_nor_one)]
+Seed = Annotated[int, Field(ge=0, lt=2**32)]
+Column = Annotated[int | str, BeforeValidator(_as_column)]
+OneOrMany = BeforeValidator(_as_list)
+NotEmpty = Field(min_length=1)

@@ -1,0 +1,1 @@
+"""Costly results as frozen values, whose fingerprints name their folders."""

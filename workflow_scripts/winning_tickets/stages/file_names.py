@@ -1,0 +1,27 @@
+"""The names of the files in stages' folders."""
+
+from winning_tickets.settings.hashed import SPLITS
+
+# The files in a run's folder.
+METRICS = "metrics.json"
+PREDICTIONS = "predictions.parquet"
+HISTORY = "history.csv"
+WEIGHTS = "model.safetensors"
+MASK = "mask.safetensors"
+STATE = "state.safetensors"
+DIVERGED = "diverged.txt"
+# In the folder of a run's word scores.
+WORD_SCORES = "word_scores.parquet"
+# The subfolder of a model's folder that `transformers` loads.
+PRETRAINED = "pretrained"
+# In a word list's folder. A JamSpell model that a cleaning has learnt is in the cleaning's folder.
+WORD_TABLE = "table.json"
+JAMSPELL_MODEL = "jamspell.bin"
+# The splits, and a view: their copy at a fixed path, with a data card.
+SPLIT_FILES = [f"{split}.parquet" for split in SPLITS]
+DATA_CARD = "data_card"
+CARD_FILES = [f"{DATA_CARD}.csv", f"{DATA_CARD}.md"]
+NOTICED = f"{DATA_CARD}_noticed.csv"
+VIEW_FILES = [*SPLIT_FILES, *CARD_FILES, NOTICED]
+# The folder of the data card's part on tokens.
+TOKEN_CARD = "tokens"

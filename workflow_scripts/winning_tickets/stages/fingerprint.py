@@ -1,0 +1,84 @@
+"""The base of all stages: settings, their hash, and the folder that it names."""
+
+import hashlib
+import json
+from collections.abc import Callable
+from dataclasses import fields, is_dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar
+
+from pydantic import BaseModel
+
+from winning_tickets.files import DamagedError, Json, read_json
+
+SETTINGS = "settings.json"
+LOG = "log.txt"
+# A copy of the marker that Snakemake does not know of. Snakemake deletes a job's declared output
+# when the job starts or seems to fail, even if the work was done.
+FINISHED = ".finished.json"
+LENGTH = 10
+
+
+def read_marker(path: Path) -> Json:
+    """A finished stage's summary. If the marker is damaged, its copy is read."""
+    try:
+        return read_json(path)
+    except DamagedError:
+        if not path.with_name(FINISHED).exists():
+            raise
+        return read_json(path.with_name(FINISHED))
+
+
+def fingerprint(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:LENGTH]
+
+
+class Stage:
+    """Base of the frozen dataclasses that stand for a stored result.
+
+    Every field enters the fingerprint, except those that are None or have `compare=False`. So a
+    new option that defaults to None leaves all stored results valid.
+    """
+
+    # Raise it only to correct a wrong result: all that was built on the stage is made again.
+    VERSION: ClassVar[int] = 1
+    # The stage's summary, which is written last and is the one output that Snakemake knows of.
+    MARKER: ClassVar[str] = "summary.json"
+
+    @property
+    def stem(self) -> str:
+        """The readable part of the folder's path."""
+        raise NotImplementedError
+
+    @cached_property
+    def fingerprint(self) -> str:
+        return fingerprint(self._settings(inputs=lambda stage: stage.fingerprint))
+
+    @cached_property
+    def settings(self) -> Json:
+        """All that the fingerprint covers, with the inputs spelt out in full."""
+        return self._settings(inputs=lambda stage: stage.settings)
+
+    @cached_property
+    def folder(self) -> str:
+        """The path from the results folder."""
+        return f"{self.stem}-{self.fingerprint}"
+
+    def _settings(self, inputs: Callable[["Stage"], Any]) -> Json:
+        def plain(value: Any) -> Any:
+            if isinstance(value, Stage):
+                return inputs(value)
+            if isinstance(value, BaseModel):
+                return value.model_dump(exclude_none=True)
+            if isinstance(value, tuple):
+                return [plain(item) for item in value]
+            if is_dataclass(value):
+                return set_fields(value)
+            return value.__name__ if callable(value) else value
+
+        def set_fields(value: Any) -> Json:
+            values = {f.name: getattr(value, f.name) for f in fields(value) if f.compare}
+            return {name: plain(item) for name, item in values.items() if item is not None}
+
+        return {"version": self.VERSION, **set_fields(self)}

@@ -1,0 +1,109 @@
+"""The stages that lead to a run: raw file -> splits -> cleaned text -> tokens, and the model."""
+
+from dataclasses import dataclass, field
+
+from winning_tickets.settings.hashed import Split
+from winning_tickets.settings.model_names import readable_name
+from winning_tickets.stages.file_names import JAMSPELL_MODEL, WORD_TABLE
+from winning_tickets.stages.fingerprint import Stage
+
+
+@dataclass(frozen=True)
+class RawFile:
+    """A file's digest and how to read it. Its path stays out of fingerprints."""
+
+    sha256: str
+    path: str = field(compare=False)
+    # None for CSV and TSV.
+    format: str | None = None
+    # The split or the class of all its rows, if `data.path` names one file for each.
+    split: str | None = None
+    label: str | None = None
+    text_column: int | str | None = None
+    label_column: int | str | None = None
+    labels: tuple[tuple[str, str | None], ...] | None = None
+    encoding: str | None = None
+    separator: str | None = None
+    quoting: bool | str | None = None
+    sheet: str | None = None
+
+
+@dataclass(frozen=True)
+class Splits(Stage):
+    data: RawFile | tuple[RawFile, ...]
+    split: Split
+
+    @property
+    def files(self) -> tuple[RawFile, ...]:
+        return self.data if isinstance(self.data, tuple) else (self.data,)
+
+    @property
+    def ready_made(self) -> list[str]:
+        """The held-out splits that come as files of their own."""
+        return [raw.split for raw in self.files if raw.split and raw.split != "train"]
+
+    @property
+    def stem(self) -> str:
+        return "prepared/splits"
+
+
+@dataclass(frozen=True)
+class WordList(Stage):
+    """The word list of the cleaning step `name`. One without a digest is fetched only once."""
+
+    name: str
+    sha256: str | None = None
+    path: str | None = field(default=None, compare=False)
+
+    @property
+    def stem(self) -> str:
+        return f"word_lists/{self.name}"
+
+    @property
+    def file(self) -> str:
+        return JAMSPELL_MODEL if self.name == "jamspell" else WORD_TABLE
+
+
+@dataclass(frozen=True)
+class Cleaned(Stage):
+    splits: Splits
+    cleaning_steps: tuple[str, ...]
+    word_lists: tuple[WordList, ...] | None = None
+    # Like VERSION, but it makes only the cleanings with the step `add_negated` stale.
+    negation_version: int | None = None
+
+    @property
+    def inputs(self) -> list[Stage]:
+        return [self.splits, *(self.word_lists or ())]
+
+    @property
+    def stem(self) -> str:
+        return "prepared/cleaned"
+
+
+@dataclass(frozen=True)
+class Pretrained(Stage):
+    """A model from the hub, known by its name, or from a folder, known by its digest."""
+
+    hub_name: str | None = None
+    sha256: str | None = None
+    path: str | None = field(default=None, compare=False)
+
+    @property
+    def name(self) -> str:
+        return readable_name(self.hub_name) if self.hub_name else f"folder-{self.sha256!s:.8}"
+
+    @property
+    def stem(self) -> str:
+        return f"models/{self.name}"
+
+
+@dataclass(frozen=True)
+class Tokens(Stage):
+    cleaned: Cleaned
+    model: Pretrained
+    max_length: int
+
+    @property
+    def stem(self) -> str:
+        return f"prepared/tokens-{self.model.name}"

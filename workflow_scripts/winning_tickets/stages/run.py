@@ -1,0 +1,129 @@
+"""A training run as a value. Its fields say what the job does, whichever method asked for it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from winning_tickets.files import Json
+from winning_tickets.settings.hashed import Training
+from winning_tickets.stages.file_names import METRICS
+from winning_tickets.stages.fingerprint import Stage
+from winning_tickets.stages.inputs import Tokens
+
+
+@dataclass(frozen=True)
+class MaskRecipe:
+    """Score the weights that `source` trained by `criterion`, and prune the lowest-scoring."""
+
+    # None scores the pretrained weights.
+    source: "Run | None"
+    sparsity: float
+    # A key of `pruning.selection.SELECTIONS`, or "random" to shuffle the source's own mask.
+    ranking: str
+    embeddings: Literal[True] | None
+    # A function of `pruning.criteria`. Its name enters the fingerprint.
+    criterion: Callable[..., Any] | None
+
+    @property
+    def is_shuffled(self) -> bool:
+        return self.ranking == "random"
+
+
+@dataclass(frozen=True)
+class Run(Stage):
+    MARKER = METRICS
+
+    tokens: Tokens
+    seed: int
+    training: Training
+    train_fraction: float = 1.0
+    mask: MaskRecipe | None = None
+    # The weights to start from, if not the pretrained ones: another run's, or new random ones.
+    # "source" stands for `mask.source`, since spelling that run out a second time would double
+    # the size of settings.json with every round of iterative pruning.
+    start: "Run | Literal['source', 'fresh'] | None" = None
+    # Repeat this fraction of the full run's steps and then stop, to have a point to rewind to.
+    stop: float | None = None
+    # Start dense, and reach the mask's sparsity after this fraction of the steps, along
+    # `schedule`, which is a function of `pruning.schedules`.
+    ramp: float | None = None
+    schedule: Callable[[float], float] | None = None
+    # Learn from this run by distillation, and not from the labels.
+    teacher: "Run | Literal['source'] | None" = None
+    # The readable start of the folder's name.
+    name: str = field(default="dense", compare=False)
+    # The section of the config that sets its epochs and learning rate, for messages.
+    section: str = field(default="training", compare=False)
+
+    @property
+    def source(self) -> "Run | None":
+        return self.mask.source if self.mask else None
+
+    @property
+    def continues(self) -> "Run | None":
+        """The run whose weights this one starts from."""
+        return self._resolved(self.start)
+
+    @property
+    def distills(self) -> "Run | None":
+        return self._resolved(self.teacher)
+
+    @property
+    def repeats(self) -> "Run | None":
+        """The full run, if this one stops part of the way through it."""
+        return (
+            Run(self.tokens, self.seed, self.training, self.train_fraction) if self.stop else None
+        )
+
+    @property
+    def weights_needed(self) -> list["Run"]:
+        """The runs whose trained weights this one reads."""
+        scored = self.source if self.mask and not self.mask.is_shuffled else None
+        return [run for run in (scored, self.continues, self.distills) if run]
+
+    @property
+    def earlier_runs(self) -> list["Run"]:
+        """The runs that must have finished before this one starts."""
+        runs = [self.source, self.continues, self.distills, self.repeats]
+        return list({run.folder: run for run in runs if run}.values())
+
+    @property
+    def inputs(self) -> list[Stage]:
+        return [self.tokens, self.tokens.model, *self.earlier_runs]
+
+    @property
+    def sparsity(self) -> float:
+        return self.mask.sparsity if self.mask else 0.0
+
+    @property
+    def prunes_embeddings(self) -> bool:
+        return bool(self.mask and self.mask.embeddings)
+
+    @property
+    def stem(self) -> str:
+        name = f"{self.name}-{self.training.averaging}" if self.training.averaging else self.name
+        return f"runs/{self.tokens.model.name}/seed{self.seed}/{name}"
+
+    def _resolved(self, run: "Run | str | None") -> "Run | None":
+        if run == "source":
+            return self.source
+        return run if isinstance(run, Run) else None
+
+    def _settings(self, inputs: Callable[[Stage], Any]) -> Json:
+        settings = super()._settings(inputs)
+        for key, implied in implied_settings(settings).items():
+            holder = settings["mask"] if key == "criterion" else settings
+            if (value := holder.pop(key, None)) != implied:
+                holder[key] = value
+        return settings
+
+
+def implied_settings(settings: Json) -> Json:
+    """What a run's settings.json means where it lacks these keys.
+
+    The first release had no such fields. Leaving out its values keeps its fingerprints.
+    """
+    if "ramp" in settings:
+        return {"criterion": "weight_times_gradient", "schedule": "cubic", "teacher": "source"}
+    is_scored = "mask" in settings and settings["mask"]["ranking"] != "random"
+    return {"criterion": "magnitude"} if is_scored else {}

@@ -1,0 +1,56 @@
+"""A trained model on its device, ready for cleaned texts."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import AbstractContextManager, contextmanager
+
+import numpy as np
+from numpy.typing import NDArray
+
+from winning_tickets.devices.claim import claim_device
+from winning_tickets.devices.compute import Compute, tune_for_changing_shapes
+from winning_tickets.jobs.launch import Launch
+from winning_tickets.models.classifier import Classifier
+from winning_tickets.models.tokenizer import Tokenizer
+from winning_tickets.stages.run import Run
+from winning_tickets.trained.model import TrainedModel
+from winning_tickets.trained.stored_run import StoredRun
+
+
+class Predictor:
+    def __init__(self, trained: TrainedModel, compute: Compute, batch_size: int) -> None:
+        self.tokenizer, self.max_length = Tokenizer(trained.pretrained), trained.max_length
+        self.model = trained.load(self.tokenizer.vocabulary.pad_id).eval()
+        self._classifier = Classifier(self.model, compute)
+        self._classifier.model.to(compute.device)
+        self._batch_size = batch_size
+
+    def logits(self, texts: Sequence[str]) -> NDArray[np.float64]:
+        examples = self.tokenizer.unlabelled(texts, self.max_length)
+        return self._classifier.predict(examples, self._batch_size, lambda: None).double().numpy()
+
+    def words_read(self, text: str) -> list[str]:
+        """Those before the text is cut. Else leaving out a word would bring in another."""
+        words = text.split()
+        ids, owners = self.tokenizer.by_word(words, self.max_length)
+        is_cut = len(ids) == self.tokenizer.limit(self.max_length)
+        return words[: owners.max() + 1] if is_cut else words
+
+
+@contextmanager
+def open_predictor(
+    trained: TrainedModel,
+    device: str,
+    precision: str = "fp32",
+    batch_size: int = 32,
+    on_cluster: bool = False,
+) -> Iterator[Predictor]:
+    with claim_device(device, on_cluster) as claimed:
+        tune_for_changing_shapes(claimed)
+        yield Predictor(trained, Compute.on(claimed, precision), batch_size)
+
+
+def predictor_for_a_job(launch: Launch, run: Run) -> AbstractContextManager[Predictor]:
+    study, config = launch.study, launch.study.config
+    trained = TrainedModel.of_run(StoredRun.open(study.folder(run)))
+    batch_size = run.training.batch_size
+    return open_predictor(trained, config.device, config.precision, batch_size, launch.on_cluster)
