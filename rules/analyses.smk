@@ -1,41 +1,41 @@
-# Finished runs -> what tables and figures need of their weights and masks.
+# Finished runs -> explanations, word scores and mask counts for the tables and figures.
 
 
 rule explain:
     input:
-        made_from(lambda inference: inference.inputs),
+        stage_inputs(lambda inference: inference.inputs),
     output:
         RESULTS / "{folder}/summary.json",
     log:
         RESULTS / "{folder}/log.txt",
     wildcard_constraints:
         folder="analyses/explained-[^/]+",
-    threads: threads_on_a_device
+    threads: device_threads
     resources:
-        **ON_A_DEVICE,
+        **DEVICE_RESOURCES,
     shell:
         "{STEP} explain {log:q} {wildcards.folder}"
 
 
 rule score_words:
     input:
-        made_from(lambda inference: inference.inputs),
+        stage_inputs(lambda inference: inference.inputs),
     output:
         RESULTS / "{folder}/summary.json",
     log:
         RESULTS / "{folder}/log.txt",
     wildcard_constraints:
         folder="analyses/words-[^/]+",
-    threads: threads_on_a_device
+    threads: device_threads
     resources:
-        **ON_A_DEVICE,
+        **DEVICE_RESOURCES,
     shell:
         "{STEP} score_words {log:q} {wildcards.folder}"
 
 
 rule count_masks:
     input:
-        made_from(lambda masks: masks.runs),
+        stage_inputs(lambda masks: masks.runs),
     output:
         RESULTS / "{folder}/summary.json",
     log:

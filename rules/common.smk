@@ -1,4 +1,4 @@
-# The study that this start is about, and the command that runs a step of it.
+# Loads the study, and defines the command that runs one of its steps.
 
 import shlex
 import sys

@@ -29,7 +29,7 @@ onstart:
     process.keep_config_from_jobs()
 
 
-# Snakemake skips onsuccess when there is nothing to do, and the answer is wanted then too.
+# Snakemake skips onsuccess when there is nothing to do, but the results must be printed then too.
 @atexit.register
 def end():
     if process.is_controller and process.runs_jobs:

@@ -1,14 +1,14 @@
 # Raw file -> splits -> cleaned text -> tokens.
 
-PREPARING = resources_from(
-    requests.preparing_place,
+PREPARING_RESOURCES = resources_from(
+    requests.preparing_placement,
     lambda _, attempt: requests.preparing_amounts(controller.launch, attempt),
 )
 
 
 rule split:
     input:
-        # A user's file is no input: its digest is in the fingerprint, and it may be gone.
+        # The user's files are not listed: the fingerprint has their hashes, and they may be gone.
         [ancient(path) for path in DEMO_TWEETS],
     output:
         RESULTS / "{folder}/summary.json",
@@ -18,14 +18,14 @@ rule split:
         folder="prepared/splits-[^/]+",
     priority: BEFORE_TRAINING
     resources:
-        **PREPARING,
+        **PREPARING_RESOURCES,
     shell:
         "{STEP} split {log:q} {wildcards.folder}"
 
 
 rule clean_text:
     input:
-        made_from(lambda cleaned: cleaned.inputs),
+        stage_inputs(lambda cleaned: cleaned.inputs),
     output:
         RESULTS / "{folder}/summary.json",
     log:
@@ -35,14 +35,14 @@ rule clean_text:
     priority: BEFORE_TRAINING
     threads: cleaning_threads(study)
     resources:
-        **PREPARING,
+        **PREPARING_RESOURCES,
     shell:
         "{STEP} clean {log:q} {wildcards.folder}"
 
 
 rule tokenize:
     input:
-        made_from(lambda tokens: [tokens.cleaned, tokens.model]),
+        stage_inputs(lambda tokens: [tokens.cleaned, tokens.model]),
     output:
         RESULTS / "{folder}/summary.json",
     log:
@@ -51,7 +51,7 @@ rule tokenize:
         folder="prepared/tokens-[^/]+",
     priority: BEFORE_TRAINING
     resources:
-        **PREPARING,
+        **PREPARING_RESOURCES,
     shell:
         "{STEP} tokenize {log:q} {wildcards.folder}"
 
@@ -61,7 +61,7 @@ rule view_splits:
         study.marker(study.splits),
     output:
         [RESULTS / "splits" / file for file in VIEW_FILES],
-        stamped("splits"),
+        stamp_outputs("splits"),
     log:
         RESULTS / "logs/view_splits.log",
     localrule: True
@@ -74,7 +74,7 @@ rule view_cleaned:
         markers(study.cleanings.values()),
     output:
         [RESULTS / "cleaned" / name / file for name in study.cleanings for file in VIEW_FILES],
-        stamped("cleaned"),
+        stamp_outputs("cleaned"),
     log:
         RESULTS / "logs/view_cleaned.log",
     localrule: True
@@ -82,18 +82,18 @@ rule view_cleaned:
         "{STEP} view {log:q} cleaned"
 
 
-def is_at_hand(tokens):
-    """A card is no reason to fetch a model again whose runs have all finished."""
+def belongs_in_token_card(tokens):
+    """Leave out deleted tokens that no run needs, so that the card alone refetches no model."""
     runs = (run for run in study.runs.values() if run.tokens.folder == tokens.folder)
-    return not is_new(tokens) or any(map(is_new, runs))
+    return not is_unfinished(tokens) or any(map(is_unfinished, runs))
 
 
 rule view_tokens:
     input:
-        markers(tokens for tokens in study.tokens.values() if is_at_hand(tokens)),
+        markers(tokens for tokens in study.tokens.values() if belongs_in_token_card(tokens)),
     output:
         [RESULTS / TOKEN_CARD / file for file in CARD_FILES],
-        stamped("tokens"),
+        stamp_outputs("tokens"),
     log:
         RESULTS / "logs/view_tokens.log",
     localrule: True

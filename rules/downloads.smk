@@ -1,4 +1,4 @@
-# All that needs a network. These rules are local, since compute nodes often have none.
+# The rules that need a network. They run locally, since compute nodes often have none.
 
 DEMO_TWEETS = [study.demo_path] if DEMO in study.config.data.paths else []
 

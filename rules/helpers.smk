@@ -10,15 +10,15 @@ from winning_tickets.study.sources import DEMO
 BEFORE_TRAINING = len(study.runs)
 
 
-def stage(wildcards):
+def stage_of(wildcards):
     return study.stages[wildcards.folder]
 
 
-def cost(wildcards):
-    return job_cost(study, stage(wildcards))
+def cost_of(wildcards):
+    return job_cost(study, stage_of(wildcards))
 
 
-def is_new(stage):
+def is_unfinished(stage):
     return not study.marker(stage).exists()
 
 
@@ -26,27 +26,29 @@ def markers(stages):
     return [study.marker(stage) for stage in stages]
 
 
-def made_from(inputs_of):
-    """A costly rule's inputs. They are ancient: fingerprints decide what is stale, not times."""
+def stage_inputs(inputs_of):
+    """An input function. Inputs are `ancient`, since fingerprints decide staleness, not mtimes."""
 
     def inputs(wildcards):
-        paths = markers(inputs_of(stage(wildcards)))
-        # Else a finished run would wait for a GPU again because a deleted input is made again.
-        is_finished = not is_new(stage(wildcards))
-        return [ancient(path) for path in paths if not is_finished or path.exists()]
+        paths = markers(inputs_of(stage_of(wildcards)))
+        if not is_unfinished(stage_of(wildcards)):
+            # Remaking a deleted input would send a finished run back to the GPU queue.
+            paths = [path for path in paths if path.exists()]
+        return [ancient(path) for path in paths]
 
     return inputs
 
 
-def stamped(name):
+def stamp_outputs(name):
     """Outputs that make a fixed-path rule run again when the config changes, or changes back."""
     return [directory(study.stamp(name).parent), touch(study.stamp(name))]
 
 
-def resources_from(place, amounts):
-    """As functions, since only `onstart` learns whether the jobs go to a cluster."""
+def resources_from(placement, amounts):
+    """Each resource is a function, since only `onstart` learns whether jobs go to a cluster."""
 
     def resource(name):
-        return lambda w, attempt: (place(controller.launch) | amounts(w, attempt))[name]
+        return lambda w, attempt: (placement(controller.launch) | amounts(w, attempt))[name]
 
-    return {name: resource(name) for name in [*place(controller.launch), "runtime", "mem_mb"]}
+    names = [*placement(controller.launch), "runtime", "mem_mb"]
+    return {name: resource(name) for name in names}

@@ -5,7 +5,7 @@ from uuid import uuid4
 from winning_tickets.stages.fingerprint import LOG
 from winning_tickets.study.exhibits import PARTIAL
 
-# A new name each time, since more runs may have finished.
+# A new target name forces a rerun at each launch, since more runs may have finished.
 EVERYTHING = f".snakemake/partial-{uuid4()}"
 
 

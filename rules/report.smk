@@ -2,38 +2,41 @@
 
 from winning_tickets.study import exhibits
 
-WANTED = exhibits.wanted_parts(study)
+WANTED_PARTS = exhibits.wanted_parts(study)
 
 
 report: "report.rst"
 
 
-def read_for(*parts):
+def inputs_for(*parts):
     stages = {s.folder: s for e in exhibits.exhibits_of(study, *parts) for s in e.reads(study)}
     return markers(stages.values())
 
 
-def files_of(exhibit):
-    """Its table and one format of its figure also go into Snakemake's own report."""
+def outputs_of(exhibit):
+    """The exhibit's files. Its table and one format of its figure go into Snakemake's report."""
     formats = study.config.figures.formats
-    shown = next(end for end in ("png", "svg", "pdf") if end in formats)
+    report_format = next(extension for extension in ("png", "svg", "pdf") if extension in formats)
 
-    def reported(path, kind, **more):
+    def reported(path, kind, label=exhibit.title, **more):
         caption = str(exhibits.caption_file(study, exhibit, kind).absolute())
-        labels = {"Result": "{name}" if more else exhibit.title, "Kind": kind}
+        labels = {"Result": label, "Kind": kind}
         return report(path, caption, exhibits.PARTS[exhibit.part], labels=labels, **more)
 
-    kinds = {f"tables/{exhibit.name}.csv": "table", f"figures/{exhibit.name}.{shown}": "figure"}
+    kinds = {
+        f"tables/{exhibit.name}.csv": "table",
+        f"figures/{exhibit.name}.{report_format}": "figure",
+    }
     for file in exhibit.files(formats):
         yield reported(RESULTS / file, kinds[file]) if file in kinds else RESULTS / file
     if exhibit.folder:
         folder = directory(RESULTS / "figures" / exhibit.name)
-        yield reported(folder, "figure", patterns=[f"{{name}}.{shown}"])
+        yield reported(folder, "figure", label="{name}", patterns=[f"{{name}}.{report_format}"])
 
 
 def published(*parts):
-    """With what they read: Snakemake does not miss a file behind an output that exists."""
-    return [read_for(*parts), *(getattr(rules, f"publish_{part}").output for part in parts)]
+    """The parts' outputs, and their inputs, which Snakemake would not remake if outputs exist."""
+    return [inputs_for(*parts), *(getattr(rules, f"publish_{part}").output for part in parts)]
 
 
 for part in exhibits.PARTS:
@@ -42,11 +45,11 @@ for part in exhibits.PARTS:
         name:
             f"publish_{part}"
         input:
-            read_for(part),
+            inputs_for(part),
         output:
-            [file for exhibit in exhibits.exhibits_of(study, part) for file in files_of(exhibit)],
+            [file for exhibit in exhibits.exhibits_of(study, part) for file in outputs_of(exhibit)],
             [RESULTS / file for file in (exhibits.SUMMARY, exhibits.ANSWER) if part == "tickets"],
-            stamped(part),
+            stamp_outputs(part),
         log:
             RESULTS / f"logs/publish_{part}.log",
         retries: 0
@@ -59,11 +62,11 @@ for part in exhibits.PARTS:
 
 rule write_report:
     input:
-        read_for(*WANTED),
+        inputs_for(*WANTED_PARTS),
         markers([study.splits, *study.cleanings.values()]),
     output:
         RESULTS / exhibits.PAGE,
-        stamped("report"),
+        stamp_outputs("report"),
     log:
         RESULTS / "logs/write_report.log",
     retries: 0
@@ -99,7 +102,7 @@ rule stability:
 
 rule figures:
     input:
-        published(*WANTED),
+        published(*WANTED_PARTS),
 
 
 rule report:

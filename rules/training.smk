@@ -1,20 +1,27 @@
 # Tokens -> dense run -> pruned run -> pruned run ...
 
-# New runs wait for these too, so that a missing word list shows before any training.
-TO_CLEAN = [cleaned for cleaned in study.cleanings.values() if is_new(cleaned)]
-ON_A_DEVICE = resources_from(
-    requests.training_place,
-    lambda w, attempt: requests.training_amounts(controller.launch, cost(w), attempt),
+# Unfinished runs wait for all cleanings, so that a missing word list shows before any training.
+UNFINISHED_CLEANINGS = [cleaned for cleaned in study.cleanings.values() if is_unfinished(cleaned)]
+DEVICE_RESOURCES = resources_from(
+    requests.training_placement,
+    lambda w, attempt: requests.training_amounts(controller.launch, cost_of(w), attempt),
 )
 
 
-def threads_on_a_device(wildcards):
-    return known.threads(controller.launch.expects_gpu) if (known := cost(wildcards)) else 1
+def device_threads(wildcards):
+    cost = cost_of(wildcards)
+    return cost.threads(controller.launch.expects_gpu) if cost else 1
+
+
+def inputs_of_run(run):
+    if UNFINISHED_CLEANINGS and is_unfinished(run):
+        return run.inputs + UNFINISHED_CLEANINGS
+    return run.inputs
 
 
 rule train:
     input:
-        made_from(lambda run: run.inputs + (TO_CLEAN if TO_CLEAN and is_new(run) else [])),
+        stage_inputs(inputs_of_run),
     output:
         RESULTS / "{folder}/metrics.json",
     log:
@@ -23,14 +30,14 @@ rule train:
         folder="runs/.+",
     # Iterative rounds go first, or the study would end with one of them running alone.
     priority: lambda wildcards: study.longest_chains.get(wildcards.folder, 0)
-    threads: threads_on_a_device
+    threads: device_threads
     resources:
-        **ON_A_DEVICE,
+        **DEVICE_RESOURCES,
     shell:
         "{STEP} train {log:q} {wildcards.folder}"
 
 
-# Between the downloads and `check`, so that the check starts even on a node that cannot see them.
+# `check` depends on this file, not on the downloads, so that it starts on a node that lacks them.
 rule ready_to_check:
     input:
         rules.downloads.input,
@@ -39,7 +46,7 @@ rule ready_to_check:
     localrule: True
 
 
-# It has no output, so that it runs whenever it is asked for.
+# This rule has no output, so it runs whenever it is requested.
 rule check:
     input:
         rules.ready_to_check.output,
@@ -49,7 +56,7 @@ rule check:
     threads: lambda _: check_threads(study, controller.launch.expects_gpu)
     resources:
         **resources_from(
-            requests.training_place,
+            requests.training_placement,
             lambda _, attempt: requests.check_amounts(controller.launch, attempt),
         ),
     shell:

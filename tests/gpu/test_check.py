@@ -1,4 +1,4 @@
-"""`check`, whose ways run in the test's process here, so that a fault can be put into them."""
+"""`check`, whose modes run in the test's process here, so that a fault can be put into them."""
 
 import logging
 import os
@@ -18,23 +18,23 @@ from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Site
 from winning_tickets.steps import check
 from winning_tickets.study.sources import remember_sources
-from winning_tickets.training import trial, ways
+from winning_tickets.training import modes, trial
+from winning_tickets.training.modes import OUT_OF_TIME, Mode, TrialSetup, try_mode
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
-from winning_tickets.training.ways import OUT_OF_TIME, Job, Way, attempt
 
-ALL_WAYS = ["plain", "CUDA graphs", "compiled", "CUDA graphs, compiled"]
+ALL_MODES = ["plain", "CUDA graphs", "compiled", "CUDA graphs, compiled"]
 
 
-def in_this_process(job, way, _deadline):
-    outcome = ways._attempt(job, way, time.time())
+def in_this_process(setup, mode, _deadline):
+    outcome = modes._run_trial(setup, mode, time.time())
     return outcome if isinstance(outcome, str) else replace(outcome, memory_mb=80_000)
 
 
 @pytest.fixture
 def checked(settings, monkeypatch, caplog):
     monkeypatch.setattr(check, "_SECONDS", 10**6)
-    monkeypatch.setattr(check, "attempt", in_this_process)
+    monkeypatch.setattr(check, "try_mode", in_this_process)
     monkeypatch.setattr(trial, "_SECONDS_TO_TIME", 0)
     caplog.set_level(logging.INFO)
 
@@ -47,7 +47,7 @@ def checked(settings, monkeypatch, caplog):
     return checked
 
 
-def ways_that_work(text):
+def modes_that_work(text):
     return re.findall(r"^  (\S.*?) +[\d,]+ +[\d.]+ GB  [\d.]+%$", text, re.MULTILINE)
 
 
@@ -55,26 +55,26 @@ def ways_that_work(text):
 @pytest.mark.parametrize(
     ("family", "edits", "expected"),
     [
-        ("bert", {}, ALL_WAYS),
+        ("bert", {}, ALL_MODES),
         ("bert", {"precision": "fp16"}, ["plain", "compiled"]),
         ("bert", {"device": "cpu"}, ["plain"]),
         ("gpt2", {}, ["plain"]),
     ],
     ids=str,
 )
-def test_each_way_that_applies_is_tried(family, edits, expected, checked, tiny_model, caplog):
+def test_each_mode_that_applies_is_tried(family, edits, expected, checked, tiny_model, caplog):
     checked(models=[str(tiny_model(family))], **edits)
-    assert ways_that_work(caplog.text) == expected
+    assert modes_that_work(caplog.text) == expected
 
 
 @pytest.mark.gpu
 @only_simulated
-def test_the_fastest_way_is_advised_and_corrects_the_estimates(checked, monkeypatch, caplog):
+def test_the_fastest_mode_is_advised_and_corrects_the_estimates(checked, monkeypatch, caplog):
     timing = trial.Trial.timing
 
     def timed(self, compute):
         # Compiling gains too little to be told from noise.
-        seconds = (5 if compute.graphs else 9) - 0.1 * compute.compiled
+        seconds = (5 if compute.graphs else 9) - (0.1 if compute.compiled else 0)
         return replace(timing(self, compute), step_seconds=seconds)
 
     monkeypatch.setattr(trial.Trial, "timing", timed)
@@ -89,7 +89,7 @@ def test_the_fastest_way_is_advised_and_corrects_the_estimates(checked, monkeypa
 
 @pytest.mark.gpu
 @only_simulated
-def test_a_way_that_trains_wrongly_is_not_advised_and_fails_a_study_that_uses_it(
+def test_a_mode_that_trains_wrongly_is_not_advised_and_fails_a_study_that_uses_it(
     checked, monkeypatch, caplog
 ):
     replay, first = Graphs.replay, {}
@@ -99,7 +99,7 @@ def test_a_way_that_trains_wrongly_is_not_advised_and_fails_a_study_that_uses_it
 
     monkeypatch.setattr(Graphs, "replay", on_stale_inputs)
     checked(cuda_graphs=False)
-    assert ways_that_work(caplog.text) == ["plain", "compiled"]
+    assert modes_that_work(caplog.text) == ["plain", "compiled"]
     assert "Use `cuda_graphs: false`" in caplog.text
     with pytest.raises(UserError, match=r"differs from a CPU's by .* Use `cuda_graphs: false`"):
         checked(cuda_graphs=True)
@@ -141,6 +141,6 @@ class Unpacks:
     [(Unpacks(os._exit, (1,)), 600, "crashed"), (Unpacks(time.sleep, (600,)), 1, OUT_OF_TIME)],
     ids=["crash", "hang"],
 )
-def test_a_way_that_crashes_or_hangs_ends_only_its_own_process(fault, seconds, said):
-    job = Job(fault, torch.zeros(1).numpy(), "cpu", "fp32", on_cluster=False, threads=1)
-    assert said in attempt(job, Way(), time.time() + seconds)
+def test_a_mode_that_crashes_or_hangs_ends_only_its_own_process(fault, seconds, said):
+    setup = TrialSetup(fault, torch.zeros(1).numpy(), "cpu", "fp32", on_cluster=False, threads=1)
+    assert said in try_mode(setup, Mode(), time.time() + seconds)

@@ -40,7 +40,7 @@ def without_flock(monkeypatch):
 
 
 def test_without_flock_a_lock_holds_while_its_job_lives(without_flock, tmp_path):
-    with locks.alone_in(tmp_path), ThreadPoolExecutor() as pool:
+    with locks.holding_folder(tmp_path), ThreadPoolExecutor() as pool:
         assert pool.submit(locks.is_locked, tmp_path).result()
     assert not locks.is_locked(tmp_path)
 
@@ -50,11 +50,11 @@ def test_without_flock_the_lock_of_a_job_killed_on_another_node_runs_out(
 ):
     with monkeypatch.context() as elsewhere:
         elsewhere.setattr(socket, "gethostname", lambda: "node7")
-        with locks.alone_in(tmp_path):
+        with locks.holding_folder(tmp_path):
             left_behind = (tmp_path / locks.LEASE).read_bytes()
     assert b"node7" in left_behind
     (tmp_path / locks.LEASE).write_bytes(left_behind)
-    with locks.alone_in(tmp_path):
+    with locks.holding_folder(tmp_path):
         assert b"node7" not in (tmp_path / locks.LEASE).read_bytes()
 
 

@@ -9,9 +9,9 @@ from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.paces import Pace
 from winning_tickets.jobs.requests import (
     preparing_amounts,
-    preparing_place,
+    preparing_placement,
     training_amounts,
-    training_place,
+    training_placement,
 )
 from winning_tickets.jobs.site import Site
 
@@ -25,7 +25,7 @@ def request(model=BERT, rows=100_000, attempt=1, site=None, **edits):
     tokens = {"rows": sizes, "tokens": {name: 20 * n for name, n in sizes.items()}, "longest": 64}
     cost = RunCost(run_of(study, "dense"), model, tokens)
     launch = Launch(study, Site(**site or {}))
-    return training_place(launch) | training_amounts(launch, cost, attempt)
+    return training_placement(launch) | training_amounts(launch, cost, attempt)
 
 
 def test_time_and_memory_follow_the_model_and_the_rows_and_grow_on_a_retry():
@@ -57,7 +57,7 @@ def test_only_training_on_a_gpu_asks_for_one():
     on_gpu = request(site=site)
     names = ("gpu", "gpu_model", "slurm_account", "slurm_partition", "qos")
     assert [on_gpu[name] for name in names] == [1, "a100", "42", "big", "long"]
-    preparing = preparing_place(Launch(plan({"data": {"path": "demo"}}), Site(**site)))
+    preparing = preparing_placement(Launch(plan({"data": {"path": "demo"}}), Site(**site)))
     assert preparing == {"slurm_account": "42"}
     assert not {"gpu", "gpu_model"} & request(site=site, device="cpu").keys()
 
@@ -65,7 +65,7 @@ def test_only_training_on_a_gpu_asks_for_one():
 def test_a_queue_s_constraint_replaces_the_site_s():
     site = {"constraint": "avx512", "train": {"constraint": "a100|h100"}}
     assert request(site=site)["constraint"] == "a100|h100"
-    preparing = preparing_place(Launch(plan({"data": {"path": "demo"}}), Site(**site)))
+    preparing = preparing_placement(Launch(plan({"data": {"path": "demo"}}), Site(**site)))
     assert preparing == {"constraint": "avx512"}
 
 

@@ -15,7 +15,7 @@ from rich.console import Console, RenderableType
 from winning_tickets.errors import UserError, exit_on_user_error
 from winning_tickets.escaping import printable_lines
 from winning_tickets.internals.snakemake_api import parse_overrides
-from winning_tickets.jobs.leftovers import deletable, refuse_beside_jobs
+from winning_tickets.jobs.leftovers import deletable, refuse_while_jobs_run
 from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.overview import overview
 from winning_tickets.jobs.overwrites import refuse_overwriting_sources
@@ -70,18 +70,19 @@ def init() -> None:
 )
 def run(context: typer.Context) -> None:
     """Run the study in this folder. All arguments go to Snakemake; -p shows each job."""
+    # This parser only detects which of Snakemake's options the user has given.
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--cores", "-c", "--jobs", "-j", nargs="?", const="given")
     parser.add_argument("--profile", nargs="?", const="given")
     parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
     parser.add_argument("--quiet", "-q", "--verbose", "--printshellcmds", "-p", nargs="?", const=1)
     given, _ = parser.parse_known_args(context.args)
-    # Snakemake reads these before the workflow can, and answers a fault with a traceback.
+    # Snakemake reads config files before the workflow does, and shows a traceback for a bad one.
     with exit_on_user_error():
         for file in given.configfile:
             read_config_file(file)
     cores = [] if given.cores or given.profile else ["--cores", "all"]
-    # Jobs say what they do, and failures are listed last. But this would hide SLURM's reasons.
+    # Snakemake's job messages repeat ours, but under a profile they also carry SLURM's errors.
     quiet = [] if given.quiet or given.profile else ["--quiet", "rules", "host"]
     snakemake = [sys.executable, "-P", "-m", "snakemake", *quiet, *cores]
     os.execv(sys.executable, [*snakemake, f"--snakefile={WORKFLOW / 'Snakefile'}", *context.args])
@@ -119,7 +120,7 @@ def clean(
         study = _study(configfile, config)
         if yes and study.results.exists():
             lock.enter_context(holding_results(study.results))
-            refuse_beside_jobs(study)
+            refuse_while_jobs_run(study)
         found = deletable(study, weights)
         total = filesize.decimal(sum(leftover.size for leftover in found))
         for leftover in found:

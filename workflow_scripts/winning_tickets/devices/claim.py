@@ -1,4 +1,4 @@
-"""Getting a job a device that works."""
+"""Reserving a working device for a job."""
 
 import logging
 import os
@@ -20,7 +20,7 @@ from winning_tickets.errors import UserError, first_line
 log = logging.getLogger(__name__)
 
 
-_OTHER_BUILD = (
+_OTHER_BUILD_HINT = (
     "torch's default build needs NVIDIA driver 580 or newer, and has no code for V100 and P100. "
     "Its CUDA 12.6 build serves those, and older drivers: pip install uv && "
     'python -m uv pip install --torch-backend=cu126 "torch=={release}+cu126"'
@@ -48,7 +48,7 @@ def claim_device(wanted: str, on_cluster: bool) -> Iterator[torch.device]:
 
 @contextmanager
 def claim_one(lock_files: Sequence[Path]) -> Iterator[int]:
-    """Wait for any of the locks, and hold it. Snakemake counts GPUs, but does not assign them."""
+    """Hold the first free lock and yield its index. Snakemake counts GPUs but assigns none."""
     for attempt in count():
         for index, path in enumerate(lock_files):
             try:
@@ -87,7 +87,7 @@ def _working_gpu(index: int) -> torch.device:
     device = torch.device("cuda", index)
     try:
         torch.cuda.set_device(device)
-        # A GPU that is too old for this torch, or is taken, shows it only when it computes.
+        # A GPU that is too old for this torch, or is taken, fails only when a kernel runs.
         torch.ones(1, device=device).sum().item()
     except RuntimeError as error:
         raise _unusable(first_line(error)) from None
@@ -98,6 +98,6 @@ def _unusable(cause: str) -> UserError:
     return UserError(
         f"This job needs a GPU and cannot use one on {socket.gethostname()}: {cause}.\n"
         "Check the GPU and its driver with nvidia-smi. "
-        f"{_OTHER_BUILD.format(release=torch.__version__.partition('+')[0])}\n"
+        f"{_OTHER_BUILD_HINT.format(release=torch.__version__.partition('+')[0])}\n"
         "To work without a GPU, set `device: cpu`, or pass `--device cpu` to predict and explain."
     )

@@ -1,4 +1,4 @@
-"""A whole step of training as a CUDA graph, which spares Python's launch of each kernel."""
+"""A whole training step as a CUDA graph, which avoids launching each kernel from Python."""
 
 import logging
 from collections.abc import Callable
@@ -21,17 +21,20 @@ class Graphs:
     def __init__(self) -> None:
         self._seen: set[object] = set()
         self._graphs: dict[object, tuple[torch.cuda.CUDAGraph, Tensors]] = {}
-        self._has_room = True
+        self._may_capture = True
         self._pool = torch.cuda.graph_pool_handle()
-        # The default stream cannot be captured, and warming up must be on the one that is.
+        # The default stream cannot be captured, and warm-up must run on the capturing stream.
         self._stream = torch.cuda.Stream()
         self._stream.wait_stream(torch.cuda.current_stream())
         torch.cuda.set_stream(self._stream)
 
     def replay(self, work: Work, inputs: Tensors) -> bool:
-        """False if the caller must do the work, as for a new shape, which that warms up."""
+        """Run `work` as a graph, or return False if the caller must run it eagerly.
+
+        The first call for a shape always returns False: that eager run is the graph's warm-up.
+        """
         shape = tuple((name, tensor.shape) for name, tensor in inputs.items())
-        if shape in self._seen and shape not in self._graphs and self._has_room:
+        if shape in self._seen and shape not in self._graphs and self._may_capture:
             self._capture(shape, work, inputs)
         self._seen.add(shape)
         if shape not in self._graphs:
@@ -43,12 +46,12 @@ class Graphs:
         return True
 
     def drop(self) -> bool:
-        """Free the graphs' memory for good. False if that was done before."""
-        had_room, self._has_room = self._has_room, False
+        """Free the graphs' memory and stop capturing. Return False if that was done before."""
+        was_enabled, self._may_capture = self._may_capture, False
         self._graphs.clear()
-        if had_room:
+        if was_enabled:
             log.warning("Out of GPU memory. Going on without CUDA graphs")
-        return had_room
+        return was_enabled
 
     def _capture(self, shape: object, work: Work, inputs: Tensors) -> None:
         graph = torch.cuda.CUDAGraph()

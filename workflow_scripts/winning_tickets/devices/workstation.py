@@ -8,12 +8,12 @@ import psutil
 
 
 def count_gpus() -> int:
-    """Without importing torch. Each job still finds and claims its GPU itself."""
+    """Count the visible GPUs without importing torch. Each job claims its own GPU later."""
     if not shutil.which("nvidia-smi"):
         return 0
     listing = subprocess.run(["nvidia-smi", "--list-gpus"], capture_output=True, text=True).stdout
     installed = sum(line.startswith("GPU ") for line in listing.splitlines())
-    # After a driver update and until a reboot, nvidia-smi says this and lists no GPU.
+    # Between a driver update and the next reboot, nvidia-smi prints this error and lists no GPU.
     if "version mismatch" in listing:
         installed = 1
     if (visible := os.environ.get("CUDA_VISIBLE_DEVICES")) is None:

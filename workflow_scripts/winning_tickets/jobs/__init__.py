@@ -1,1 +1,1 @@
-"""Jobs: what they ask for, how they fare and what they leave. Imports no torch or pandas."""
+"""Job management: resource requests, logs, locks and status. Imports no torch or pandas."""

@@ -1,4 +1,4 @@
-"""What the workflow does before its first job, and says after its last."""
+"""The work of the main Snakemake process before the first job and after the last."""
 
 import sys
 import time
@@ -33,16 +33,16 @@ class Controller:
         self._lock = ExitStack()
 
     def check_study(self) -> None:
-        """Refuse or warn before any rule is declared, where an error needs no traceback."""
+        """Validate the study before any rule is declared, so that an error shows no traceback."""
         study = self.launch.study
         study.check_hub_models()
         for stage in study.stages.values():
-            # Reading a summary shows whether it is damaged.
+            # Every summary is read, so that a damaged one raises an error now.
             summary = study.summary(stage) if study.marker(stage).exists() else {}
             if isinstance(stage, Pretrained):
                 study.check_model_suits_methods(stage, summary)
         if all(study.marker(run).exists() for run in study.runs.values()):
-            # With nothing to train, the warnings are printed once, beside the answer.
+            # With nothing to train, the warnings are printed only at the end, with the results.
             self._warned.update(study_warnings(study))
         self.print_new_warnings()
 
@@ -50,30 +50,30 @@ class Controller:
         study = self.launch.study
         self._lock.enter_context(holding_results(study.results))
         if on_cluster:
-            _refuse_beside_earlier_jobs(study)
+            _refuse_if_earlier_jobs_remain(study)
         remember_sources(study.results, study.sources)
         limits = {} if on_cluster else {"gpu": count_gpus(), "mem_mb": memory_mb()}
         self.launch = replace(self.launch, on_cluster=on_cluster, limits=limits)
         self.launch.export()
-        # A second earlier, since file times are coarser than the clock.
+        # Backdated by a second, since file timestamps are coarser than the clock.
         self._started_at = time.time() - 1
 
     def print_new_warnings(self) -> None:
-        """The controller prints them, since a cluster job's output goes to a file."""
+        """The controller prints the warnings, since a cluster job's output goes to a file."""
         for warning in study_warnings(self.launch.study):
             if warning not in self._warned:
                 self._warned.add(warning)
                 print(warning, file=sys.stderr, flush=True)
 
     def end(self) -> None:
-        """The results stay locked until the answer is read from them."""
+        """Print the outcome, and only then release the lock on the results that it is read from."""
         with self._lock:
             self._print_outcome()
 
     def _print_outcome(self) -> None:
-        """The causes of this start's failures, or else the results if they are all there."""
+        """Print the log of `check` if it ran, or why jobs failed if any did, or the results."""
         study = self.launch.study
-        if check := self._new_log(CHECK_LOG):
+        if check := self._log_of_this_launch(CHECK_LOG):
             print(f"\n{check.text}", end="")
         elif failures := self._failures():
             print(*failures[:_MOST_FAILURES_SHOWN], sep="\n", file=sys.stderr)
@@ -86,7 +86,8 @@ class Controller:
 
     def _failures(self) -> list[str]:
         study = self.launch.study
-        # Each log, with the cause to give if it names none. A cluster's job may still be at work.
+        # Maps each log to the cause to report if it holds no error. An unfinished local job must
+        # have been killed, but a cluster job may still be running.
         logs: dict[Path, str | None] = {
             study.folder(stage) / LOG: None if self.launch.on_cluster else KILLED
             for stage in study.stages.values()
@@ -95,17 +96,17 @@ class Controller:
         logs |= dict.fromkeys((study.results / "logs").glob("*.log"))
         return [
             f"\nFailed: {cause}\n   Log: {path}"
-            for path, otherwise in logs.items()
-            if (log := self._new_log(path)) and (cause := log.error or otherwise)
+            for path, default_cause in logs.items()
+            if (log := self._log_of_this_launch(path)) and (cause := log.error or default_cause)
         ]
 
-    def _new_log(self, path: Path) -> JobLog | None:
+    def _log_of_this_launch(self, path: Path) -> JobLog | None:
         log = JobLog.read(path)
         return log if log and log.written_at >= self._started_at else None
 
 
-def _refuse_beside_earlier_jobs(study: Study) -> None:
-    """A controller that is killed leaves its jobs running. A new one would submit them again."""
+def _refuse_if_earlier_jobs_remain(study: Study) -> None:
+    """A killed controller leaves its jobs running, and a new one would submit them again."""
     queued = queued_jobs(study.results, must_answer=True)
     jobs = [
         queued[stage.fingerprint].id

@@ -1,4 +1,4 @@
-"""Rough costs of a job, from the size of its model and its data, or from what `check` measured."""
+"""Estimates of a job's time, memory and disk, from model and data size or `check`'s timings."""
 
 import math
 from dataclasses import dataclass, field
@@ -10,22 +10,22 @@ from winning_tickets.stages.run import Run
 from winning_tickets.study.analyses import Inference
 from winning_tickets.study.plan import Study
 
-# Well below what current hardware does, since asking for too little costs a turn in the queue.
+# Well below what current hardware does, since a job that runs out of time must queue again.
 _GPU_FLOPS = 20e12
 _GPU_SECONDS_PER_STEP = 0.03
 _CPU_FLOPS_PER_THREAD = 20e9
 _CPU_SECONDS_PER_WEIGHT_AND_STEP = 1e-8
 _START_SECONDS = 20
-_SECONDS_TO_MAKE_A_TEXT = 3e-4
-# Compiling takes up to a minute and saves up to a fifth, and the estimate errs on the long side.
-_SECONDS_THAT_REPAY_COMPILING = 1800
+_OVERHEAD_SECONDS_PER_TEXT = 3e-4
+# torch.compile takes up to a minute and saves up to a fifth of a run, whose time we overestimate.
+_MIN_SECONDS_TO_COMPILE = 1800
 _BASE_MB = 1500
 _CUDA_MB = 2500
 _WORKER_MB = 600
-_ROOM_OVER_MEASURED_MEMORY = 1.25
-# Below this, a second run makes better use of a core than a second thread does.
-_SMALL_MODEL = 5e6
-# A CPU's time and memory grow in step with the tokens, so `check` need not try a larger batch.
+_MEASURED_MEMORY_MARGIN = 1.25
+# Below this size, a second run makes better use of a core than a second thread does.
+_SMALL_MODEL_PARAMETERS = 5e6
+# A CPU's time and memory grow linearly with the tokens, so `check` need not try a larger batch.
 CHECKED_CPU_TOKENS = 4096
 
 
@@ -60,23 +60,23 @@ class RunCost:
         return self.run.training.epochs * (self.run.stop or 1)
 
     @property
-    def _tokens_of_work(self) -> float:
-        """In tokens trained on. Inference one, with no backward pass, counts as a third."""
+    def _training_token_equivalents(self) -> float:
+        """The run's work in training tokens. A token with only a forward pass counts as a third."""
         tokens, epochs = self.tokens["tokens"], self._epochs
         trained: float = epochs * tokens["train"] * self.run.train_fraction
-        read: float = (epochs + 1) * tokens["validation"] + tokens["test"]
-        # A teacher reads all that is trained on.
-        read += trained if self.run.teacher else 0
-        return trained + read / 3
+        forward_only: float = (epochs + 1) * tokens["validation"] + tokens["test"]
+        if self.run.teacher:
+            forward_only += trained
+        return trained + forward_only / 3
 
     def seconds(self, gpu: bool) -> float:
-        """If no epoch is saved by stopping early."""
+        """The run time, assuming no early stopping."""
         if pace := self._pace(gpu):
             return self._seconds_at(pace)
         return self._calculated_seconds(gpu)
 
     def _calculated_seconds(self, gpu: bool) -> float:
-        flop: float = 6 * self.model["prunable_parameters"] * self._tokens_of_work
+        flop: float = 6 * self.model["prunable_parameters"] * self._training_token_equivalents
         if gpu:
             return _START_SECONDS + flop / _GPU_FLOPS + self.steps * _GPU_SECONDS_PER_STEP
         updates: float = self.steps * self.model["parameters"] * _CPU_SECONDS_PER_WEIGHT_AND_STEP
@@ -84,32 +84,32 @@ class RunCost:
 
     def _seconds_at(self, pace: Pace) -> float:
         """A larger batch than the measured one takes longer. A smaller one may not be faster."""
-        steps = max(self.steps, self._tokens_of_work / pace.step_tokens)
+        steps = max(self.steps, self._training_token_equivalents / pace.step_tokens)
         return pace.start_seconds + steps * pace.step_seconds
 
     @property
     def compiles(self) -> bool:
-        """On a GPU. `compile: true` asks for it only where it repays its time."""
+        """Whether a GPU run uses torch.compile. Under `compile: true`, only if that saves time."""
         if self.compile is not True:
             return self.compile == "always"
         seconds = {pace.compiled: self._seconds_at(pace) for pace in self.paces if pace.gpu}
         if len(seconds) == 2:
             return seconds[True] < seconds[False]
-        return self._calculated_seconds(gpu=True) > _SECONDS_THAT_REPAY_COMPILING
+        return self._calculated_seconds(gpu=True) > _MIN_SECONDS_TO_COMPILE
 
     def _pace(self, gpu: bool) -> Pace | None:
         return next((p for p in self.paces if (p.gpu, p.compiled) == (gpu, self.compiles)), None)
 
     def memory_mb(self, gpu: bool) -> float:
         run, pace = self.run, self._pace(gpu)
-        # In copies of the weights. Resuming holds the weights, the best weights and two moments,
-        # each as a file and as a copy, and training adds the gradients.
+        # Counted in fp32 copies of the model. Resuming holds the weights, the best weights and
+        # AdamW's two moments twice (mapped from the file, and cloned). The gradients are the ninth.
         copies = 9 + (1 if run.teacher else 0) + (3 if run.training.averaging else 0)
         batch_tokens = run.training.batch_size * self.tokens["longest"]
         base: float = _BASE_MB + (_CUDA_MB if gpu else 0)
         if pace:
-            # The check resumed too, with a mask but without best weights, which are three copies.
-            base = _ROOM_OVER_MEASURED_MEMORY * pace.memory_mb
+            # The measured peak covers resuming and a mask, but not the best weights (three copies).
+            base = _MEASURED_MEMORY_MARGIN * pace.memory_mb
             copies -= 6
             batch_tokens = max(0, batch_tokens - pace.step_tokens)
         elif run.mask:
@@ -129,7 +129,7 @@ class RunCost:
 
 @dataclass(frozen=True)
 class InferenceCost(RunCost):
-    """Of explaining a run. It takes no more threads or memory than training it did."""
+    """The cost of explaining a run, which needs no more threads or memory than training it."""
 
     texts: int
 
@@ -137,20 +137,20 @@ class InferenceCost(RunCost):
         tokens = self.texts * self.tokens["tokens"]["test"] / self.tokens["rows"]["test"]
         speed = _GPU_FLOPS if gpu else _CPU_FLOPS_PER_THREAD * self.threads(gpu)
         computing: float = 2 * self.model["prunable_parameters"] * tokens / speed
-        return _START_SECONDS + self.texts * _SECONDS_TO_MAKE_A_TEXT + computing
+        return _START_SECONDS + self.texts * _OVERHEAD_SECONDS_PER_TEXT + computing
 
 
 def job_cost(study: Study, stage: Run | Inference) -> RunCost | None:
     if isinstance(stage, Run):
         return RunCost.of(study, stage)
     cost = RunCost.of(study, stage.run)
-    return cost and InferenceCost(cost.run, cost.model, cost.tokens, stage.texts)
+    return InferenceCost(cost.run, cost.model, cost.tokens, stage.texts) if cost else None
 
 
 def training_threads(model: Json, gpu: bool) -> int:
     if gpu:
         return 2
-    return 1 if model["prunable_parameters"] < _SMALL_MODEL else 4
+    return 1 if model["prunable_parameters"] < _SMALL_MODEL_PARAMETERS else 4
 
 
 def check_threads(study: Study, gpu: bool) -> int:
@@ -158,7 +158,7 @@ def check_threads(study: Study, gpu: bool) -> int:
 
 
 def check_memory_mb(study: Study, gpu: bool) -> float:
-    """For reading the data in one process, and for training the largest model in another."""
+    """`check` reads the data in one process, and trains the largest model in another."""
     tokens, models = 0 if gpu else CHECKED_CPU_TOKENS, _fetched_models(study)
     training = (10 * 4 * m["parameters"] + _activation_bytes(m, tokens) for m in models)
     return float(
@@ -170,7 +170,7 @@ def check_memory_mb(study: Study, gpu: bool) -> float:
 
 
 def _activation_bytes(model: Json, tokens: int) -> float:
-    """A token keeps about one number for every 400 weights until the backward pass."""
+    """The backward pass needs about one fp32 activation per token for every 400 weights."""
     return float(4 * tokens * model["prunable_parameters"] / 400)
 
 
@@ -179,7 +179,7 @@ def _fetched_models(study: Study) -> list[Json]:
 
 
 def preparing_seconds(study: Study) -> float:
-    """For splitting, cleaning or tokenizing."""
+    """The time of a job that splits, cleans or tokenizes."""
     return _START_SECONDS + 3 * _raw_mb(study)
 
 
@@ -188,14 +188,15 @@ def preparing_memory_mb(study: Study) -> float:
 
 
 def cleaning_threads(study: Study) -> int:
-    """A worker takes seconds to load its word lists, so small data has none."""
+    """A worker takes seconds to load its word lists, so small data is cleaned without workers."""
     return min(4, 1 + int(_raw_mb(study) / 10))
 
 
 def _raw_mb(study: Study) -> float:
-    """Unpacked."""
+    """The uncompressed size of the raw data, assuming that compressed formats expand fourfold."""
     paths = study.config.data.paths
-    packed = (".gz", ".parquet", ".pq", ".xlsx", ".xlsm")
+    compressed = (".gz", ".parquet", ".pq", ".xlsx", ".xlsm")
     return (
-        sum(study.sources[p].size * (4 if p.lower().endswith(packed) else 1) for p in paths) / 1e6
+        sum(study.sources[p].size * (4 if p.lower().endswith(compressed) else 1) for p in paths)
+        / 1e6
     )

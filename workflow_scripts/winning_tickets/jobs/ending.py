@@ -1,4 +1,4 @@
-"""What a start that has not failed prints last."""
+"""The closing message of a successful launch."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -9,14 +9,16 @@ from winning_tickets.study.warnings import study_warnings
 
 
 def results_text(study: Study) -> str:
-    """Of all that shows the current config: the main table, where to look, and the answer."""
+    """The main table, the output paths and the answer, as far as they match the current config."""
     made = [part for part in PARTS if study.stamp(part).exists()]
     exhibits = exhibits_of(study, *made)
-    places = {
-        "Report": study.stamp("report").exists() and PAGE,
-        "Tables": any(exhibit.table for exhibit in exhibits) and "tables",
-        "Figures": any(exhibit.figure for exhibit in exhibits) and "figures",
-    }
+    places = {}
+    if study.stamp("report").exists():
+        places["Report"] = PAGE
+    if any(exhibit.table for exhibit in exhibits):
+        places["Tables"] = "tables"
+    if any(exhibit.figure for exhibit in exhibits):
+        places["Figures"] = "figures"
     return _text(study, study.results, places, has_answer="tickets" in made)
 
 
@@ -25,10 +27,10 @@ def partial_text(study: Study) -> str:
     return _text(study, study.results / PARTIAL, places, has_answer=True)
 
 
-def _text(study: Study, root: Path, places: Mapping[str, str | bool], has_answer: bool) -> str:
-    text = "".join(f"{title + ':':9}{root}/{place}\n" for title, place in places.items() if place)
+def _text(study: Study, root: Path, places: Mapping[str, str], has_answer: bool) -> str:
+    text = "".join(f"{title + ':':9}{root}/{place}\n" for title, place in places.items())
     if not has_answer:
-        return text and f"\n{text}"
+        return f"\n{text}" if text else ""
     summary, answer = ((root / name).read_text("utf-8") for name in (SUMMARY, ANSWER))
     warnings = (f"{warning}\n" for warning in study_warnings(study))
     return "\n".join(["", summary, *warnings, text + answer])

@@ -1,4 +1,4 @@
-"""Snakemake's SLURM executor, mended for submit limits, preemption and SLURM_CONF.
+"""Snakemake's SLURM executor, with fixes for submit limits, preemption and SLURM_CONF.
 
 Only methods of Snakemake's interface for executors are overridden.
 """
@@ -18,8 +18,8 @@ from winning_tickets.jobs.slurm import job_states, unfinished_job_ids
 
 # SLURM's names for such limits: QOSMaxSubmitJobPerUserLimit, AssocGrpSubmitJobsLimit and so on.
 _SUBMIT_LIMIT = re.compile("(Max|Grp)SubmitJob")
-# The plugin expects SLURM to requeue these jobs. None is a job that SLURM has forgotten.
-_STATES_WITHOUT_A_VERDICT = ("PREEMPTED", "NODE_FAIL", None)
+# The plugin waits for SLURM to requeue a job in these states. None means that SLURM forgot the job.
+_ABANDONED_STATES = ("PREEMPTED", "NODE_FAIL", None)
 
 
 class SlurmExecutor(Executor):  # type: ignore[misc]
@@ -57,13 +57,13 @@ class SlurmExecutor(Executor):  # type: ignore[misc]
     async def check_active_jobs(
         self, active_jobs: list[SubmittedJobInfo]
     ) -> AsyncIterator[SubmittedJobInfo]:
-        waited_for = [job async for job in super().check_active_jobs(active_jobs)]
-        for job in self._fail_abandoned(waited_for):
+        still_active = [job async for job in super().check_active_jobs(active_jobs)]
+        for job in self._fail_abandoned(still_active):
             yield job
         self._submit_held_back()
 
     def _may_be_accepted_later(self, refusal: str) -> bool:
-        """Sites word their limits freely. A refusal is final only if no job's end can lift it."""
+        """Whether a job's end could lift the refusal. Sites word their submit limits freely."""
         if self._submitted_ids:
             return True
         return bool(_SUBMIT_LIMIT.search(refusal) and unfinished_job_ids() - {self._own_job_id})
@@ -77,20 +77,23 @@ class SlurmExecutor(Executor):  # type: ignore[misc]
             )
 
     def _submit_held_back(self) -> None:
-        """Until SLURM refuses one again, which then rejoins the queue."""
+        """Submit jobs until SLURM refuses one, which `report_job_error` then holds back again."""
         while waiting := len(self._held_back):
             self.run_job(self._held_back.popleft())
             if len(self._held_back) >= waiting:
                 return
 
     def _fail_abandoned(self, jobs: list[SubmittedJobInfo]) -> list[SubmittedJobInfo]:
-        """Returns the others. A job must be seen so twice, since it may be about to be requeued."""
+        """Report abandoned jobs as failed, and return the others.
+
+        A job must look abandoned in two polls in a row, since SLURM may be about to requeue it.
+        """
         try:
             states = job_states(self.run_uuid) if jobs else {}
         except UserError:
             return jobs
         ids = {job.external_jobid for job in jobs}
-        abandoned = {job_id for job_id in ids if states.get(job_id) in _STATES_WITHOUT_A_VERDICT}
+        abandoned = {job_id for job_id in ids if states.get(job_id) in _ABANDONED_STATES}
         failed, self._abandoned_ids = abandoned & self._abandoned_ids, abandoned
         for job in jobs:
             if (job_id := job.external_jobid) in failed:

@@ -1,4 +1,4 @@
-"""One start of the workflow: the study as it was then, which is what all its jobs see."""
+"""A launch is one start of the workflow, with the snapshot of the study that all its jobs use."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -37,7 +37,7 @@ class Launch:
         return cls(study, load_site())
 
     def export(self) -> None:
-        """Hand this to every job. Else one that starts after an edit would follow the edit."""
+        """Save the snapshot for the jobs, so that a later edit of the config cannot affect them."""
         content = {
             # Unset keys stay unset, since only those that are set override others.
             "config": self.study.config.model_dump(exclude_unset=True),
@@ -60,7 +60,7 @@ class Launch:
 
 
 def has_used_slurm(results: Path) -> bool:
-    """Whether any start was on a cluster, in this working folder or one that shares its results."""
+    """Whether any launch used a cluster, from any working folder that shares these results."""
     launches = (
         path for folder in working_folders(results) for path in (folder / _FOLDER).glob("*.json")
     )

@@ -1,4 +1,4 @@
-"""Finding what the product wrote and the current config no longer needs."""
+"""Finding the files that the workflow wrote and the current config no longer needs."""
 
 import csv
 import re
@@ -20,8 +20,8 @@ from winning_tickets.stages.fingerprint import FINISHED, LENGTH, LOG, SETTINGS, 
 from winning_tickets.study.exhibits import ANSWER, EXHIBITS, PAGE, PARTIAL, SUMMARY
 from winning_tickets.study.plan import Study
 
-# The marker comes first, so that a deletion that is cut short leaves nothing that looks finished.
-# The settings come last, since they show whose folder it is.
+# In order of deletion. The markers go first, so that an interrupted deletion leaves nothing that
+# looks finished. The settings go last, since they identify the folder as the workflow's.
 _OUR_FILES = [
     *(file_names.METRICS, Stage.MARKER, FINISHED),
     *(
@@ -48,7 +48,7 @@ class Leftover:
         return sum(file.lstat().st_size for file in self.files)
 
     def delete(self, results: Path) -> None:
-        """Also removes the folders that this empties. A user's own file keeps its folder."""
+        """Delete the files and the folders left empty. A folder with a user's own file stays."""
         for file in self.files:
             file.unlink()
             for folder in file.relative_to(results).parents[:-1]:
@@ -71,7 +71,7 @@ def unused_folders(study: Study) -> dict[str, Json]:
 
 
 def deletable(study: Study, weights: bool) -> list[Leftover]:
-    """Never a folder that holds one of the study's sources, such as a stored split or model."""
+    """What `clean` may delete. A stored split or model that the config names as input is kept."""
     sources = source_paths(study).values()
     found = [*_leftovers(study), *(_spare_weights(study) if weights else [])]
     return [
@@ -81,8 +81,8 @@ def deletable(study: Study, weights: bool) -> list[Leftover]:
     ]
 
 
-def refuse_beside_jobs(study: Study) -> None:
-    """A job that has outlived its start may have another config, and need any folder."""
+def refuse_while_jobs_run(study: Study) -> None:
+    """A job left from an earlier launch may have another config, and so may need any folder."""
     queued = queued_jobs(study.results, must_answer=True) if has_used_slurm(study.results) else {}
     busy = [f"SLURM job {job.id}" for job in queued.values()]
     folders = [study.results / name for name in [*unused_folders(study), *study.stages]]
@@ -102,7 +102,7 @@ def _leftovers(study: Study) -> Iterator[Leftover]:
             leftover = _existing(view, file_names.VIEW_FILES)
             if leftover.files:
                 yield leftover
-    # No target of this config writes these, so they would show an earlier one for good.
+    # This config never rewrites these tables and figures, so they would stay out of date.
     stale = [p for e in EXHIBITS if not e.reads(study) for p in e.written_in(study.results)]
     yield from (Leftover(path, [path]) for path in stale)
     if study.stamp("report").exists() and (partial := study.results / PARTIAL).is_dir():
@@ -112,9 +112,9 @@ def _leftovers(study: Study) -> Iterator[Leftover]:
 
 
 def _spare_weights(study: Study) -> Iterator[Leftover]:
-    """Of finished runs that nothing is pruned from, starts from or has yet to read.
+    """The weights of finished runs that no other run and no unfinished analysis reads.
 
-    Those of the sparsest matches stay too: they are what the study was for.
+    The sparsest matching runs keep their weights too, since they are the study's result.
     """
     read_by_runs = [needed for run in study.runs.values() for needed in run.weights_needed]
     inferences = (r for target in study.analyses.wanted for r in study.analyses.inferences(target))

@@ -18,13 +18,13 @@ log = logging.getLogger(__name__)
 LOCK = ".lock"
 LEASE = ".lease"
 _HOLDER = ".lock.json"
-# Longer than the minute for which NFS may cache a file's time.
+# Longer than the minute for which NFS may cache a file's timestamp.
 _LEASE_SECONDS = 120.0
 _NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP)
 
 
 @contextmanager
-def alone_in(folder: Path) -> Iterator[None]:
+def holding_folder(folder: Path) -> Iterator[None]:
     lock = _lock_of(folder)
     try:
         held = lock.acquire(blocking=False)
@@ -37,9 +37,9 @@ def alone_in(folder: Path) -> Iterator[None]:
 
 @contextmanager
 def holding_results(results: Path) -> Iterator[None]:
-    """For one start or one `clean` at a time, from whichever working folder."""
+    """Allow one launch or one `clean` at a time on these results, from any working folder."""
     try:
-        held = _acquired_unless_alive(results)
+        held = _acquire_unless_in_use(results)
     except Timeout:
         holder = read_notes(results / _HOLDER).get("holder", "another process")
         raise UserError(
@@ -59,13 +59,13 @@ def is_locked(folder: Path) -> bool:
     if not any((folder / name).exists() for name in (LOCK, LEASE)):
         return False
     try:
-        with _acquired_unless_alive(folder):
+        with _acquire_unless_in_use(folder):
             return False
     except Timeout:
         return True
 
 
-def _acquired_unless_alive(folder: Path) -> AbstractContextManager[object]:
+def _acquire_unless_in_use(folder: Path) -> AbstractContextManager[object]:
     lock = _lock_of(folder)
     if not (isinstance(lock, SoftFileLease) and (folder / LEASE).exists()):
         return lock.acquire(timeout=0)
@@ -77,7 +77,7 @@ def _acquired_unless_alive(folder: Path) -> AbstractContextManager[object]:
 def _lock_of(folder: Path) -> BaseFileLock:
     """Some cluster file systems have no flock. There the lock is a lease that its holder renews.
 
-    filelock's own fallback is a marker file, which no other node would ever break.
+    filelock's own fallback is a marker file, which other nodes never remove if its holder dies.
     """
     lock = FileLock(folder / LOCK, fallback_to_soft=False)
     try:

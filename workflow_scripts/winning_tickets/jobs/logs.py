@@ -20,27 +20,29 @@ _ERROR = re.compile(r"^\d{4}-\d\d-\d\d \S+ ERROR (.*)", re.MULTILINE | re.DOTALL
 _SECONDS_OF_SILENCE = 600
 
 
-class _Printable(logging.Formatter):
-    """Entries may quote users' text, whose escape codes must not steer a terminal."""
+class _PrintableFormatter(logging.Formatter):
+    """Entries may quote users' text, whose escape codes must not reach a terminal."""
 
     def format(self, record: logging.LogRecord) -> str:
         return printable_lines(super().format(record))
 
 
 def start_log(path: Path, job: str, on_cluster: bool) -> None:
-    """Log to `path`, and to the terminal under the job's name, since several jobs share one."""
+    """Log to `path`, and to the terminal under the job's name, since jobs share a terminal."""
     terminal = logging.StreamHandler()
     terminal.setLevel(logging.INFO)
-    terminal.setFormatter(_Printable("[{job}] {message}", style="{", defaults={"job": job}))
+    terminal.setFormatter(
+        _PrintableFormatter("[{job}] {message}", style="{", defaults={"job": job})
+    )
     logger = logging.getLogger("winning_tickets")
     logger.setLevel(logging.DEBUG)
     logger.handlers = [terminal]
-    # On a full disk the file fails too. That must not bury the message on the terminal.
+    # On a full disk, tracebacks from the file handler would bury the error on the terminal.
     logging.raiseExceptions = False
 
     path.parent.mkdir(parents=True, exist_ok=True)
     file = logging.FileHandler(path, encoding="utf-8")
-    file.setFormatter(_Printable("{asctime} {levelname} {message}", "%F %T", style="{"))
+    file.setFormatter(_PrintableFormatter("{asctime} {levelname} {message}", "%F %T", style="{"))
     logger.addHandler(file)
     kind = " of a cluster job" if on_cluster else ""
     logger.debug("Started on %s as process %d%s", socket.gethostname(), os.getpid(), kind)
@@ -64,8 +66,8 @@ class JobLog:
         return found[1].strip() if found else None
 
     @property
-    def runs_outside_a_cluster(self) -> bool:
-        """Of a cluster job, only the queue can tell."""
+    def is_running_without_slurm(self) -> bool:
+        """Always False for a cluster job, whose state only the queue can tell."""
         start = _START.search(self.text)
         if not start or start[3] or self.error:
             return False

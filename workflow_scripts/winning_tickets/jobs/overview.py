@@ -11,7 +11,7 @@ from rich.text import Text
 
 from winning_tickets.jobs.leftovers import unused_folders
 from winning_tickets.jobs.progress import seconds_spent
-from winning_tickets.jobs.status import State, Status, expects_gpu, outlook, statuses
+from winning_tickets.jobs.status import State, Status, expects_gpu, remaining_cost, statuses
 from winning_tickets.stages.file_names import METRICS
 from winning_tickets.stages.fingerprint import LOG
 from winning_tickets.stages.run import Run
@@ -27,13 +27,13 @@ _STYLES: dict[State, str] = {
     "failed": "red",
     "to do": "dim",
 }
-_SEEDS_IN_A_GRID = 5
+_SEEDS_PER_GRID = 5
 
 
 def overview(study: Study) -> Iterator[RenderableType]:
     status = statuses(study)
-    for start in range(0, len(study.seeds), _SEEDS_IN_A_GRID):
-        yield from _grids(study, status, study.seeds[start : start + _SEEDS_IN_A_GRID])
+    for start in range(0, len(study.seeds), _SEEDS_PER_GRID):
+        yield from _grids(study, status, study.seeds[start : start + _SEEDS_PER_GRID])
 
     counts = Counter(status[folder].state for folder in study.runs)
     yield f"{len(study.runs)} runs: " + ", ".join(f"{counts[s]} {s}" for s in _STYLES)
@@ -74,7 +74,7 @@ def _cell(study: Study, run: Run, status: Status) -> Text:
     if study.marker(run).exists():
         text += f" {study.summary(run)[study.task.metric]:.3f}"
     elif status.progress and status.state != "finished":
-        text += f" {status.share_done:.0%}"
+        text += f" {status.fraction_done:.0%}"
     return Text(text, style=_STYLES[status.state])
 
 
@@ -86,12 +86,14 @@ def _spent(study: Study, gpu: bool) -> str:
 
 
 def _still_needed(study: Study, status: dict[str, Status], unfinished: int) -> str:
-    needed = outlook(study, status)
-    if needed.unknown == unfinished:
+    needed = remaining_cost(study, status)
+    if needed.unknown_runs == unfinished:
         return "Still needed: not known until the data is tokenized"
     hours = f"{needed.seconds / 3600:.2f} {'GPU-hours' if needed.gpu else 'hours on CPUs'}"
     rest = (
-        f", beside {needed.unknown} runs whose data is not tokenized yet" if needed.unknown else ""
+        f", beside {needed.unknown_runs} runs whose data is not tokenized yet"
+        if needed.unknown_runs
+        else ""
     )
     return f"Still needed: about {hours} and {filesize.decimal(needed.disk_bytes)} of disk{rest}"
 

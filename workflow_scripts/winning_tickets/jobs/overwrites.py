@@ -17,7 +17,7 @@ def source_paths(study: Study) -> dict[str, Path]:
 
 
 def is_within(path: Path, source: Path) -> bool:
-    """Whether replacing or deleting `path` would change the source. A link to it may go."""
+    """Whether replacing or deleting `path` would change the source. A symlink to it would not."""
     return (path.parent.resolve() / path.name).is_relative_to(source)
 
 
@@ -25,7 +25,7 @@ def refuse_overwriting_sources(study: Study) -> None:
     written = list(_fixed_paths(study))
     for name, source in source_paths(study).items():
         given = Path(name).expanduser().absolute()
-        # Only the top of a model's folder is read.
+        # Only the top level of a model's folder is read, so the results may lie inside it.
         if name in study.config.models:
             continue
         if any(is_within(path, source) or path.absolute() == given for path in written):

@@ -27,7 +27,7 @@ class Progress:
         return cls(**stored) if (stored := read_notes(folder / PROGRESS)) else None
 
     @property
-    def share(self) -> float:
+    def fraction_done(self) -> float:
         return self.step / self.total_steps
 
 
@@ -50,7 +50,10 @@ class ProgressReporter:
         progress.step = step
         if time.monotonic() - self._reported_at >= _SECONDS_BETWEEN_REPORTS:
             log.info(
-                "Step %d of at most %d (%d%%)", step, progress.total_steps, 100 * progress.share
+                "Step %d of at most %d (%d%%)",
+                step,
+                progress.total_steps,
+                100 * progress.fraction_done,
             )
             self._write()
 
@@ -62,7 +65,7 @@ class ProgressReporter:
 
 
 def seconds_spent(folders: Iterable[Path]) -> dict[str, float]:
-    """By "cpu" and "cuda", over every attempt at these runs."""
+    """The seconds of all attempts at these runs, keyed by "cpu" and "cuda"."""
     spent = {"cuda": 0.0, "cpu": 0.0}
     for progress in filter(None, map(Progress.read, folders)):
         for device, seconds in progress.seconds.items():

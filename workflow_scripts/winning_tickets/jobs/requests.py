@@ -1,4 +1,4 @@
-"""What a job asks of SLURM: a place, which is fixed, and amounts, which grow with each attempt."""
+"""A job's SLURM resources: a fixed placement, and time and memory that grow with each retry."""
 
 import math
 import re
@@ -21,23 +21,22 @@ _TIME_GROWTH = 2
 _MEMORY_GROWTH = 1.5
 
 
-def preparing_place(launch: Launch) -> Resources:
-    return _place(launch, launch.site.prepare)
+def preparing_placement(launch: Launch) -> Resources:
+    return _placement(launch, launch.site.prepare)
 
 
-def training_place(launch: Launch) -> Resources:
-    """The names depend on the config alone, since rules are declared before GPUs are counted."""
+def training_placement(launch: Launch) -> Resources:
+    """The keys depend only on the config, since rules are declared before GPUs are counted."""
     if launch.study.config.device == "cpu":
-        return _place(launch, launch.site.train)
+        return _placement(launch, launch.site.train)
     gpu_type = launch.site.gpu_type
     if gpu_type and not re.fullmatch(r"[\w.]+", gpu_type, re.ASCII):
-        # The plugin refuses such a name, and `--gpus` in slurm_extra, but not its short form.
+        # The plugin rejects such a GPU type, and `--gpus` in slurm_extra, but lets `-G` through.
         request = f"-G {shlex.quote(f'{gpu_type}:1')}"
-        return _place(
-            launch, launch.site.train, gpu=int(not launch.on_cluster), slurm_extra=request
-        )
-    # Zero keeps out --ntasks-per-gpu, which newer versions of SLURM reject.
-    return _place(launch, launch.site.train, gpu=1, gpu_model=gpu_type, tasks_per_gpu=0)
+        gpus = 0 if launch.on_cluster else 1
+        return _placement(launch, launch.site.train, gpu=gpus, slurm_extra=request)
+    # With tasks_per_gpu=0 the plugin omits --ntasks-per-gpu, which newer versions of SLURM reject.
+    return _placement(launch, launch.site.train, gpu=1, gpu_model=gpu_type, tasks_per_gpu=0)
 
 
 def preparing_amounts(launch: Launch, attempt: int) -> Resources:
@@ -46,26 +45,26 @@ def preparing_amounts(launch: Launch, attempt: int) -> Resources:
 
 
 def training_amounts(launch: Launch, cost: RunCost | None, attempt: int) -> Resources:
-    """Without a cost, the least: for a run whose inputs are yet to come."""
+    """A run whose inputs are not prepared yet has no cost estimate, and gets the minimum."""
     gpu = launch.expects_gpu
     seconds, memory_mb = (cost.seconds(gpu), cost.memory_mb(gpu)) if cost else (0, 3000)
     return _amounts(launch, launch.site.train, seconds, memory_mb, attempt)
 
 
 def check_amounts(launch: Launch, attempt: int) -> Resources:
-    """Never the site's `minutes`, since a short job gets its turn sooner."""
+    """`check` ignores the site's `minutes`, since SLURM schedules a short job sooner."""
     queue = launch.site.train.model_copy(update={"minutes": None})
     return _amounts(launch, queue, 0, check_memory_mb(launch.study, launch.expects_gpu), attempt)
 
 
-def _place(launch: Launch, queue: Queue, **more: int | str | None) -> Resources:
-    place = {
+def _placement(launch: Launch, queue: Queue, **more: int | str | None) -> Resources:
+    placement = {
         "slurm_account": launch.site.account,
         "slurm_partition": queue.partition,
         "qos": queue.qos,
         "constraint": queue.constraint or launch.site.constraint,
     }
-    return {name: value for name, value in (place | more).items() if value is not None}
+    return {name: value for name, value in (placement | more).items() if value is not None}
 
 
 def _amounts(

@@ -10,7 +10,7 @@ SITE_FILE = Path("slurm/site.yaml")
 
 
 class Queue(Section):
-    """Where a kind of job goes, and what it asks for in place of the estimate."""
+    """Where one kind of job is submitted, and any time and memory that override the estimates."""
 
     model_config = ConfigDict(coerce_numbers_to_str=True)
 

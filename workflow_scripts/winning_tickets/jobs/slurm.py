@@ -1,4 +1,4 @@
-"""Questions to SLURM."""
+"""Queries of SLURM's queue and partitions."""
 
 import logging
 import re
@@ -21,7 +21,7 @@ class QueuedJob(NamedTuple):
 
 
 def queued_jobs(results: Path, must_answer: bool = False) -> dict[str, QueuedJob]:
-    """The unfinished jobs of starts on these results, by their stage's fingerprint."""
+    """The unfinished jobs of all launches on these results, keyed by their stage's fingerprint."""
     jobs, folders = {}, working_folders(results)
     for line in _ask(["squeue", "--me", "--noheader", "--format=%i|%T|%k|%Z"], must_answer):
         # The executor plugin writes the rule and its wildcards into the comment.
@@ -32,24 +32,24 @@ def queued_jobs(results: Path, must_answer: bool = False) -> dict[str, QueuedJob
 
 
 def unfinished_job_ids() -> set[str]:
-    """Of all this user's jobs, in any folder."""
+    """The ids of all this user's unfinished jobs, whichever folder they were submitted from."""
     return set(_ask(["squeue", "--me", "--all", "--noheader", "--format=%i"]))
 
 
 def job_states(name: str) -> dict[str, str]:
-    """By id, of the jobs with this name that SLURM still remembers."""
+    """The state of each job with this name that SLURM still remembers, keyed by id."""
     options = ["--all", "--array", "--states=all", "--noheader", "--format=%i %T"]
     return dict(map(str.split, _ask(["squeue", f"--name={name}", *options], must_answer=True)))
 
 
 @cache
 def time_limit(partition: str | None) -> int | None:
-    """In minutes, of a partition or else the default one. A job that asks for more never starts."""
+    """The partition's limit in minutes (None: the default partition). A longer job never starts."""
     limits = []
     for line in _ask(["sinfo", "--noheader", "--format=%P %l"]):
         name, limit = line.split()
-        meant = name.rstrip("*") in partition.split(",") if partition else name.endswith("*")
-        if meant and (parts := re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):\d+", limit)):
+        is_requested = name.rstrip("*") in partition.split(",") if partition else name.endswith("*")
+        if is_requested and (parts := re.fullmatch(r"(?:(\d+)-)?(?:(\d+):)?(\d+):\d+", limit)):
             days, hours, minutes = (int(part or 0) for part in parts.groups())
             limits.append((days * 24 + hours) * 60 + minutes)
     return min(limits, default=None)
@@ -60,8 +60,8 @@ def _ask(command: list[str], must_answer: bool = False) -> list[str]:
         return []
     answer = subprocess.run(command, capture_output=True, text=True)
     if answer.returncode:
-        said = answer.stderr.strip().rpartition("\n")[2]
+        reason = answer.stderr.strip().rpartition("\n")[2]
         if must_answer:
-            raise UserError(f"SLURM does not answer ({said}). Start again when it does.")
-        log.warning("SLURM does not answer, so its queue is left out (%s)", said)
+            raise UserError(f"SLURM does not answer ({reason}). Start again when it does.")
+        log.warning("SLURM does not answer, so its queue is left out (%s)", reason)
     return answer.stdout.splitlines()

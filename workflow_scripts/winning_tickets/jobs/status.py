@@ -22,23 +22,23 @@ class Status:
     error: str | None = None
 
     @property
-    def share_done(self) -> float:
-        return self.progress.share if self.progress else 0.0
+    def fraction_done(self) -> float:
+        return self.progress.fraction_done if self.progress else 0.0
 
 
 @dataclass(frozen=True)
-class Outlook:
+class RemainingCost:
     """What the unfinished runs still need, if none stops early."""
 
     seconds: float
     disk_bytes: int
     gpu: bool
     # Runs whose model or data is not prepared yet, and whose cost is therefore left out.
-    unknown: int
+    unknown_runs: int
 
 
 def statuses(study: Study) -> dict[str, Status]:
-    """By folder."""
+    """The status of every stage, keyed by its folder."""
     queue = queued_jobs(study.results) if has_used_slurm(study.results) else {}
     return {
         folder: _status(study, stage, queue.get(stage.fingerprint))
@@ -55,26 +55,27 @@ def expects_gpu(study: Study, status: dict[str, Status]) -> bool:
     return has_used_slurm(study.results) or count_gpus() > 0
 
 
-def outlook(study: Study, status: dict[str, Status]) -> Outlook:
+def remaining_cost(study: Study, status: dict[str, Status]) -> RemainingCost:
     costs = {folder: RunCost.of(study, run) for folder, run in study.runs.items()}
     started = {folder: p for folder in costs if (p := status[folder].progress) and p.step}
     gpu = expects_gpu(study, status)
 
-    # How much longer than calculated the runs so far have taken corrects the rest.
+    # The estimate is scaled by the ratio of measured to calculated time in the runs so far.
     measured = calculated = seconds = 0.0
-    disk_bytes = unknown = 0
+    disk_bytes = unknown_runs = 0
     for folder, cost in costs.items():
         if cost and folder in started:
             measured += sum(started[folder].seconds.values())
-            calculated += cost.seconds(gpu) * status[folder].share_done
+            calculated += cost.seconds(gpu) * status[folder].fraction_done
         if status[folder].state == "finished":
             continue
         if cost:
-            seconds += cost.seconds(gpu) * (1 - status[folder].share_done)
+            seconds += cost.seconds(gpu) * (1 - status[folder].fraction_done)
             disk_bytes += cost.disk_bytes
         else:
-            unknown += 1
-    return Outlook(seconds * (measured / calculated if calculated else 1), disk_bytes, gpu, unknown)
+            unknown_runs += 1
+    correction = measured / calculated if calculated else 1
+    return RemainingCost(seconds * correction, disk_bytes, gpu, unknown_runs)
 
 
 def _status(study: Study, stage: Stage, job: QueuedJob | None) -> Status:
@@ -86,6 +87,6 @@ def _status(study: Study, stage: Stage, job: QueuedJob | None) -> Status:
         return Status("queued" if job.state == "PENDING" else "running", progress)
     if not (log := JobLog.read(folder / LOG)):
         return Status("to do", progress)
-    if log.runs_outside_a_cluster:
+    if log.is_running_without_slurm:
         return Status("running", progress)
     return Status("failed", progress, log.error or KILLED)

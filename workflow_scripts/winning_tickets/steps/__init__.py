@@ -1,1 +1,1 @@
-"""What rules call. Each step reads, calls the library and writes."""
+"""The entry points of the rules. A step reads its inputs, calls the library and writes outputs."""

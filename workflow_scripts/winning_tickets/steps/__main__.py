@@ -1,6 +1,7 @@
 """`python -m winning_tickets.steps STEP LOG [ARGUMENT]` runs the module STEP.
 
-If the argument is a stage's folder, its `make` fills that. Else its `main` writes to fixed paths.
+If ARGUMENT is a stage's folder, the module's `make` fills that folder. Otherwise the module's
+`main` writes to fixed paths.
 """
 
 import gc

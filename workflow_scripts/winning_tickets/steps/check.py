@@ -1,4 +1,4 @@
-"""Prove on a training job's node that the study's models train right, and find the fastest way."""
+"""Check on a training node that the study's models train correctly, and find the fastest mode."""
 
 import logging
 import os
@@ -29,30 +29,30 @@ from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.stages.file_names import STATE
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import SOURCES
+from winning_tickets.training.modes import OUT_OF_TIME, Measurement, Mode, TrialSetup, try_mode
 from winning_tickets.training.trial import Trial
-from winning_tickets.training.ways import OUT_OF_TIME, Job, Success, Way, attempt
 
 log = logging.getLogger(__name__)
 
-# So that the job, with its start and its report, ends within five minutes.
+# The time budget, which lets the whole job end within five minutes.
 _SECONDS = 270
 _SAMPLED_ROWS = 10_000
 # The simplest first.
-_WAYS = [Way(), Way(graphs=True), Way(compiled=True), Way(graphs=True, compiled=True)]
-# A way must be this much faster than a simpler one, or the gain may be noise.
-_CLEARLY_FASTER = 1.03
+_MODES = [Mode(), Mode(graphs=True), Mode(compiled=True), Mode(graphs=True, compiled=True)]
+# A mode must beat a simpler one by this factor, since a smaller gain may be noise.
+_MIN_SPEED_UP = 1.03
 
-Outcomes = dict[Way, Success | str]
+Outcomes = dict[Mode, Measurement | str]
 
 
 def main(launch: Launch) -> None:
     deadline = psutil.Process().create_time() + _SECONDS
     study = launch.study
     _report_node(study)
-    configured = Way(study.config.cuda_graphs, bool(study.config.compile))
-    # On the disk that runs save to.
+    configured = Mode(study.config.cuda_graphs, bool(study.config.compile))
+    # The trial's checkpoint goes to the disk that real runs save to.
     with TemporaryDirectory(prefix=".check-", dir=study.results) as folder:
-        models = _try_all_ways(launch, configured, Path(folder, STATE), deadline)
+        models = _try_all_modes(launch, configured, Path(folder, STATE), deadline)
     for name, outcomes in models.items():
         log.info("%s\n%s", name, "\n".join(_table(outcomes)))
     write_paces(study, {study.models[n]: _paces(study, o) for n, o in models.items()})
@@ -61,7 +61,7 @@ def main(launch: Launch) -> None:
 
 def _report_node(study: Study) -> None:
     results = study.results.absolute()
-    # The controller wrote this file at its start.
+    # The controller has just written SOURCES, so a node that shares the results sees that file.
     shared = (results / SOURCES).exists() and os.access(results, os.W_OK)
     log.info("Node: %s", socket.gethostname())
     log.info("Libraries: %s", ", ".join(map(" ".join, library_versions().items())))
@@ -70,87 +70,89 @@ def _report_node(study: Study) -> None:
         raise UserError("Set `results` to a folder that the compute nodes share with this one.")
 
 
-def _try_all_ways(
-    launch: Launch, configured: Way, state_file: Path, deadline: float
+def _try_all_modes(
+    launch: Launch, configured: Mode, state_file: Path, deadline: float
 ) -> dict[str, Outcomes]:
-    """By model. The plain way goes first and the study's own next, in case time runs out."""
-    # Doubts about the data are for the job `split` to report.
+    """Each model's outcomes. In case time runs out, the plain and configured modes go first."""
+    # Warnings about the data are discarded here, since the `split` job reports them.
     with collected_doubts():
         table, _ = read_labelled(launch.study.splits.files)
     classes = in_order(table["label"].unique())
     table = table.sample(min(len(table), _SAMPLED_ROWS), random_state=0)
-    jobs: dict[str, Job] = {}
+    setups: dict[str, TrialSetup] = {}
     models: dict[str, Outcomes] = {name: {} for name in launch.study.models}
-    for way, name in product(dict.fromkeys([Way(), configured, *reversed(_WAYS)]), models):
+    for mode, name in product(dict.fromkeys([Mode(), configured, *reversed(_MODES)]), models):
         outcomes = models[name]
-        if time.time() >= deadline and name not in jobs:
-            outcomes[way] = OUT_OF_TIME
+        if time.time() >= deadline and name not in setups:
+            outcomes[mode] = OUT_OF_TIME
             continue
-        if name not in jobs:
-            jobs[name] = _job(launch, name, table, classes, state_file)
-        usable = _usable_part(way, jobs[name], outcomes.get(Way()))
-        if usable not in outcomes:
-            log.info("Trying %s: %s", name, usable)
-            outcomes[usable] = attempt(jobs[name], usable, deadline)
-        outcomes[way] = outcomes[usable]
+        if name not in setups:
+            setups[name] = _trial_setup(launch, name, table, classes, state_file)
+        supported = _supported_mode(mode, setups[name], outcomes.get(Mode()))
+        if supported not in outcomes:
+            log.info("Trying %s: %s", name, supported)
+            outcomes[supported] = try_mode(setups[name], supported, deadline)
+        outcomes[mode] = outcomes[supported]
     return models
 
 
-def _job(
+def _trial_setup(
     launch: Launch, name: str, table: pd.DataFrame, classes: list[str], state_file: Path
-) -> Job:
+) -> TrialSetup:
     study, config, model = launch.study, launch.study.config, launch.study.models[name]
     training = next(point.run.training for point in study.baselines if point.model == name)
     folder = pretrained_files(study.folder(model))
     examples = Tokenizer(folder).encode(table, classes, training.max_length)
     trial = Trial(folder, len(classes), examples, training, study.task, state_file)
-    on_a_cpu = trial.weight_changes(Compute(torch.device("cpu")), resumes=False)
+    cpu_reference = trial.weight_changes(Compute(torch.device("cpu")), with_resume=False)
     threads = training_threads(study.summary(model), launch.expects_gpu)
-    return Job(trial, on_a_cpu, config.device, config.precision, launch.on_cluster, threads)
+    return TrialSetup(
+        trial, cpu_reference, config.device, config.precision, launch.on_cluster, threads
+    )
 
 
-def _usable_part(way: Way, job: Job, plain: Success | str | None) -> Way:
-    """What the device and the architecture can do of a way. The plain way has shown the device."""
-    config = AutoConfig.from_pretrained(job.trial.pretrained, trust_remote_code=False)
-    if not (isinstance(plain, Success) and family_of(config)):
-        return Way()
-    compute = Compute.on(plain.compute.device, plain.compute.precision, *way)
-    return Way(compute.graphs, compute.compiled)
+def _supported_mode(mode: Mode, setup: TrialSetup, plain: Measurement | str | None) -> Mode:
+    """`mode` without the speed-ups that the architecture or the plain trial's device lacks."""
+    config = AutoConfig.from_pretrained(setup.trial.pretrained, trust_remote_code=False)
+    if not (isinstance(plain, Measurement) and family_of(config)):
+        return Mode()
+    compute = Compute.on(plain.compute.device, plain.compute.precision, *mode)
+    return Mode(compute.graphs, compute.compiled)
 
 
 def _table(outcomes: Outcomes) -> Iterator[str]:
-    if isinstance(plain := outcomes[Way()], str):
+    if isinstance(plain := outcomes[Mode()], str):
         yield f"  plain: {plain}"
         return
     batch = f"batches of {plain.timing.step_texts} texts"
     yield f"  Device: {plain.device_name}, {plain.compute.precision}, {batch}"
     yield f"  {'Way':<22}{'Texts/s':>9}{'Memory':>10}  Difference from a CPU in fp32"
-    for way in _WAYS:
-        if isinstance(outcome := outcomes[way], str):
-            yield f"  {way!s:<22}{outcome}"
-        elif way == (outcome.compute.graphs, outcome.compute.compiled):
+    for mode in _MODES:
+        if isinstance(outcome := outcomes[mode], str):
+            yield f"  {mode!s:<22}{outcome}"
+        elif mode == (outcome.compute.graphs, outcome.compute.compiled):
             timing = outcome.timing
             speed, gb = timing.step_texts / timing.step_seconds, outcome.memory_mb / 1000
-            yield f"  {way!s:<22}{speed:>9,.0f}{gb:>7.1f} GB  {outcome.difference:.1%}"
+            yield f"  {mode!s:<22}{speed:>9,.0f}{gb:>7.1f} GB  {outcome.difference:.1%}"
 
 
 def _paces(study: Study, outcomes: Outcomes) -> list[Pace]:
     return [
         Pace(
             study.config.precision,
-            *way,
+            *mode,
             gpu=outcome.compute.device.type == "cuda",
             step_seconds=outcome.timing.step_seconds,
             step_tokens=outcome.timing.step_tokens,
             start_seconds=outcome.seconds,
             memory_mb=outcome.memory_mb,
         )
-        for way, outcome in outcomes.items()
-        if isinstance(outcome, Success)
+        for mode, outcome in outcomes.items()
+        if isinstance(outcome, Measurement)
     ]
 
 
-def _conclude(models: dict[str, Outcomes], configured: Way) -> None:
+def _conclude(models: dict[str, Outcomes], configured: Mode) -> None:
     if best := _fastest(models):
         settings = f"`cuda_graphs: {best.graphs}` and `compile: {best.compiled}`".lower()
         advice = f"Use {settings}."
@@ -165,12 +167,12 @@ def _conclude(models: dict[str, Outcomes], configured: Way) -> None:
         log.warning("Time ran out. Check one model at a time, with `--config models=[NAME]`.")
 
 
-def _fastest(models: dict[str, Outcomes]) -> Way | None:
-    """Of the ways that work for every model."""
+def _fastest(models: dict[str, Outcomes]) -> Mode | None:
+    """The fastest of the modes that work for every model."""
     best, least_seconds = None, float("inf")
-    for way in _WAYS:
-        outcomes = [own[way] for own in models.values()]
-        steps = [o.timing.step_seconds for o in outcomes if isinstance(o, Success)]
-        if len(steps) == len(outcomes) and sum(steps) * _CLEARLY_FASTER < least_seconds:
-            best, least_seconds = way, sum(steps)
+    for mode in _MODES:
+        outcomes = [by_mode[mode] for by_mode in models.values()]
+        steps = [o.timing.step_seconds for o in outcomes if isinstance(o, Measurement)]
+        if len(steps) == len(outcomes) and sum(steps) * _MIN_SPEED_UP < least_seconds:
+            best, least_seconds = mode, sum(steps)
     return best

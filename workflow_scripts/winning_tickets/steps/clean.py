@@ -22,7 +22,7 @@ from winning_tickets.text.in_bulk import clean_column
 
 log = logging.getLogger(__name__)
 
-# JamSpell holds every three words in a row in memory while it learns.
+# JamSpell holds every trigram in memory while it trains.
 _MOST_ROWS_TO_LEARN_FROM = 500_000
 
 
@@ -34,7 +34,9 @@ def make(launch: Launch, cleaned: Cleaned, folder: Path) -> Json:
     splits = read_splits(study.folder(cleaned.splits))
     if ADD_NEGATED in cleaned.cleaning_steps:
         splits["negated"] = negated_rows(splits["train"], classes)
-        splits["twins"] = negated_texts(pd.concat([splits["validation"], splits["test"]]))
+        splits["negated_held_out"] = negated_texts(
+            pd.concat([splits["validation"], splits["test"]])
+        )
     _clean(study, cleaned, splits, folder)
 
     validation, test = splits["validation"], splits["test"]
@@ -47,11 +49,11 @@ def make(launch: Launch, cleaned: Cleaned, folder: Path) -> Json:
         )
     added = {}
     if (negated := splits.pop("negated", None)) is not None:
-        # A negated row goes with the row that it was made from, which may have been a leak.
+        # Drop the negations of the rows just dropped. Row `id`'s negation has the id `-1 - id`.
         negated = negated[(-1 - negated["id"]).isin(splits["train"]["id"])]
-        # A real row wins over a negated one, and a held-out text's twin would give its label away.
+        # Drop negations equal to a real text, or to a held-out text's negation (a label leak).
         negated, _ = drop_leaks(negated, pd.concat(splits.values()))
-        del splits["twins"]
+        del splits["negated_held_out"]
         log.info("Negated training rows added: %d", len(negated))
         splits["train"] = pd.concat([splits["train"], negated])
         added = {"negated_rows": len(negated)}
@@ -70,17 +72,17 @@ def _clean(study: Study, cleaned: Cleaned, splits: dict[str, pd.DataFrame], fold
     # Snakemake sets this to the job's threads.
     workers = int(os.environ.get("OMP_NUM_THREADS", "1"))
 
-    def apply(some: tuple[str, ...]) -> None:
+    def apply(some_steps: tuple[str, ...]) -> None:
         for table in splits.values():
-            table["text"] = clean_column(table["text"], some, files, workers)
+            table["text"] = clean_column(table["text"], some_steps, files, workers)
 
     if "jamspell" in steps and "jamspell" not in files:
-        place = steps.index("jamspell")
-        apply(steps[:place])
+        position = steps.index("jamspell")
+        apply(steps[:position])
         texts = splits["train"]["text"]
         sample = texts.iloc[:: math.ceil(len(texts) / _MOST_ROWS_TO_LEARN_FROM)]
         files["jamspell"] = folder / JAMSPELL_MODEL
         learnt = jamspell_model.learn(sample, files["jamspell"])
         log.info("JamSpell has learnt from %d of %d training texts", learnt, len(sample))
-        steps = steps[place:]
+        steps = steps[position:]
     apply(steps)

@@ -11,7 +11,8 @@ from winning_tickets.study.analyses import MaskCounts
 
 
 def make(launch: Launch, masks: MaskCounts, _folder: Path) -> Json:
-    # After a ratio is dropped, a copy of the results that has no masks must still do.
+    # Reuse earlier counts that cover these runs, so that a ratio can be dropped from the config
+    # even in a copy of the results that has no mask files.
     for earlier in map(read_notes, launch.study.results.glob(f"{masks.stem}-*/{masks.MARKER}")):
         if all(run.fingerprint in earlier.get("kept", ()) for run in masks.runs):
             return earlier

@@ -19,7 +19,7 @@ from winning_tickets.training.vetting import obstacle_to_distillation, vet_files
 def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
     files = folder / PRETRAINED
     if pretrained.hub_name:
-        # The pin lies outside the folder, so that a deleted model is fetched at the same commit.
+        # The commit is pinned outside the folder, so that a deleted model is refetched unchanged.
         pin = folder.with_name(f"{folder.name}.commit")
         commit = fetch_from_hub(pretrained.hub_name, files, pin)
     else:

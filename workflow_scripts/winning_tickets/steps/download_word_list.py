@@ -1,4 +1,4 @@
-"""Fetch a word list, or take it from the config's path, and store it as its step reads it."""
+"""Fetch a word list, or take it from the config's path, and store it for its cleaning step."""
 
 from pathlib import Path
 

@@ -30,15 +30,18 @@ def make(launch: Launch, explained: Explained, _folder: Path) -> Json:
     test = read_split(study.folder(run.tokens.cleaned), "test")
     test = test.merge(predictions[predictions["split"] == "test"], on=["id", "label"])
     examples = best_and_worst(sample(test, explained.among), classes, explained.examples)
-    shown = ("id", "label", "prediction", "kind", "rank", "text")
+    shown_columns = ("id", "label", "prediction", "kind", "rank", "text")
 
     with predictor_for_a_job(launch, run) as predictor:
-        found = _explain_all(predictor, examples, classes, explained.perturbations)
+        explained_examples = _explain_all(predictor, examples, classes, explained.perturbations)
         tested = _explain_all(
             predictor, sample(test, explained.rows), classes, explained.perturbations
         )
         return {
-            "examples": [{name: row[name] for name in shown} | own for row, _, own in found],
+            "examples": [
+                {name: row[name] for name in shown_columns} | explanation
+                for row, _, explanation in explained_examples
+            ],
             "faithfulness": [scores for one in tested for scores in _faithfulness(*one)],
         }
 
@@ -56,10 +59,10 @@ def _explain_all(
 
 
 def _faithfulness(row: Json, game: WordGame, explanation: Json) -> Iterator[Json]:
-    about = {"id": row["id"], "probability": game.probability}
-    for name, found in explanation["explainers"].items():
-        weights = np.array([found["weights"]])
-        size = {"fit": found["fit"], "largest_weight": float(abs(weights).max())}
-        yield about | {"explainer": name} | faithfulness(game, weights) | size
-    by_chance = faithfulness(game, random_weights(len(game.words), seed=row["id"]))
-    yield about | {"explainer": "random"} | by_chance
+    row_fields = {"id": row["id"], "probability": game.probability}
+    for name, result in explanation["explainers"].items():
+        weights = np.array([result["weights"]])
+        size = {"fit": result["fit"], "largest_weight": float(abs(weights).max())}
+        yield row_fields | {"explainer": name} | faithfulness(game, weights) | size
+    random_baseline = faithfulness(game, random_weights(len(game.words), seed=row["id"]))
+    yield row_fields | {"explainer": "random"} | random_baseline

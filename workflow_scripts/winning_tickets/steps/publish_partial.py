@@ -1,4 +1,4 @@
-"""What `winning-tickets partial` does, for a start with `partial: true`."""
+"""What `winning-tickets partial` does, for a launch with `partial: true`."""
 
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.report.partial import publish_partial

@@ -23,16 +23,18 @@ def make(launch: Launch, scores: WordScores, folder: Path) -> Json:
     with predictor_for_a_job(launch, run) as predictor:
         words = [predictor.words_read(text) for text in rows["text"]]
         attributions = []
-        # The true class, and subsets that the row decides, so that only the model differs.
-        for own, label, row in zip(words, rows["label"], rows["id"], strict=True):
-            game = WordGame(own, predictor.logits, classes.index(label))
-            found = shapley(game.log_odds, len(own), SUBSETS_FOR_WORD_SCORES, row, pairs=False)
+        # Explaining the true class, with the row's id as the seed, makes models comparable.
+        for row_words, label, row_id in zip(words, rows["label"], rows["id"], strict=True):
+            game = WordGame(row_words, predictor.logits, classes.index(label))
+            found = shapley(
+                game.log_odds, len(row_words), SUBSETS_FOR_WORD_SCORES, row_id, pairs=False
+            )
             attributions.append(found.values)
-        found_by = {
+        scores_by_method = {
             "attribution": attributions,
             "attention": [attention(predictor, w) for w in words],
         }
-    table = pd.DataFrame({"id": rows["id"], "words": words, **found_by})
+    table = pd.DataFrame({"id": rows["id"], "words": words, **scores_by_method})
     with atomic(folder / WORD_SCORES) as file:
         table.to_parquet(file, index=False)
     return {"rows": len(table)}

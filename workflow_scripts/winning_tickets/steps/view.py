@@ -1,4 +1,4 @@
-"""Show the current splits, cleanings or tokens at their fixed paths, with their data cards."""
+"""Copy the current splits or cleaned text to fixed paths, and write the data and token cards."""
 
 from winning_tickets.data.store import copy_splits
 from winning_tickets.jobs.launch import Launch

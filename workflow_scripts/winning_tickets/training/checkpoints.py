@@ -24,15 +24,15 @@ class Checkpoints:
 
     @contextmanager
     def resumed(self) -> Iterator[None]:
-        """Go on from the saved state, if any, and put off signals until the next `tick`."""
+        """Restore the checkpoint, if there is one, and defer stop signals until the next `tick`."""
         if self._path.exists():
             self._state.restore(intact(self._path, "delete it to train this run from its start"))
             log.info("Resuming from step %d", self._state.step)
-        stops = [signal.SIGTERM, signal.SIGINT]
-        # A closed terminal sends this, and `nohup` has it ignored.
+        stop_signals = [signal.SIGTERM, signal.SIGINT]
+        # Closing the terminal sends SIGHUP. Under `nohup` it is ignored, and must stay so.
         if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:
-            stops.append(signal.SIGHUP)
-        handlers = {number: signal.signal(number, self._note) for number in stops}
+            stop_signals.append(signal.SIGHUP)
+        handlers = {number: signal.signal(number, self._record_signal) for number in stop_signals}
         try:
             yield
         finally:
@@ -49,5 +49,5 @@ class Checkpoints:
                 "The state is saved, and the next start goes on from it."
             )
 
-    def _note(self, number: int, _frame: object) -> None:
+    def _record_signal(self, number: int, _frame: object) -> None:
         self._signal = signal.Signals(number)

@@ -1,4 +1,4 @@
-"""A short training of a study's model, which shows whether a device trains right, and how fast."""
+"""A short training run for `check`, which shows whether a device trains correctly and how fast."""
 
 import time
 from dataclasses import dataclass, replace
@@ -22,11 +22,11 @@ from winning_tickets.training.loop import learning_rate
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
 
-# Few and short, since a CPU repeats these steps.
+# The steps are few and small, since a CPU must repeat them as the reference.
 _STEPS, _TEXTS, _TOKENS = 8, 8, 32
-# One class a batch, or its gradients would cancel and leave mostly rounding error. The class turns
-# at a graph's replay and around resuming, so that stale inputs and lost momentum stand out.
-_CLASS_BY_STEP = [0, 0, 1, 0, 1, 1, 0, 1]
+# Each batch has one label, since mixed labels' gradients would cancel and leave mostly rounding.
+# The label flips at a graph's replay and at the resume, to expose stale inputs and lost momentum.
+_LABEL_BY_STEP = [0, 0, 1, 0, 1, 1, 0, 1]
 # Low, so that rounding errors do not grow from step to step.
 _LEARNING_RATE = 3e-5
 _SAMPLED_WEIGHTS = 200_000
@@ -49,15 +49,15 @@ class Trial:
     task: Task
     state_file: Path
 
-    def weight_changes(self, compute: Compute, resumes: bool) -> NDArray[np.float32]:
-        """What each of some steps without dropout does to a fixed sample of the weights."""
+    def weight_changes(self, compute: Compute, with_resume: bool) -> NDArray[np.float32]:
+        """Each step's change to a fixed sample of the weights, without dropout: [steps, sample]."""
         examples, batches = self._batches_of_one_shape()
         state, mask = self._start(compute)
         stepper = Stepper(state, mask, self.training, self.task)
         weights = [_sample_of_weights(state)]
         schedule = self.training.model_copy(update={"learning_rate": _LEARNING_RATE})
         for step, batch in enumerate(batches):
-            if resumes and step == _STEPS // 2:
+            if with_resume and step == _STEPS // 2:
                 state.save(self.state_file)
                 del state, stepper
                 state, mask = self._start(compute)
@@ -72,7 +72,7 @@ class Trial:
         return np.diff(weights, axis=0)
 
     def timing(self, compute: Compute) -> Timing:
-        """Of steps as a run takes them, with its batch size and with dropout."""
+        """Time training steps as a real run takes them, with its batch size and with dropout."""
         state, mask = self._start(compute)
         stepper = Stepper(state, mask, self.training, self.task)
         state.model.train()
@@ -96,7 +96,7 @@ class Trial:
         if steps := int(_SECONDS_TO_TIME / seconds):
             seconds = seconds_for(steps, typical) / steps
         if is_gpu:
-            # The batch that needs most memory. A GPU that is too small says so now.
+            # Also try the batch of the longest texts, so that too small a GPU fails now.
             seconds_for(1, np.argsort(lengths)[-size:])
         return Timing(seconds, len(typical), int(lengths[typical].sum()))
 
@@ -107,21 +107,21 @@ class Trial:
             UsedRows(model, [self.examples])
         state = TrainingState.start(model, self.training, 0, compute)
         if compute.precision == "fp16":
-            # From its usual start, the scale would skip the first steps until it fits.
+            # The default initial loss scale would overflow, and the first steps would be skipped.
             state.scaler = torch.amp.GradScaler(compute.device.type, init_scale=1024)
-        # AdamW moves a weight whose gradient is mere rounding noise as far as any other. With this
-        # epsilon it does not, so low precision differs far less from fp32 than a fault does.
+        # AdamW normalises gradients, which turns rounding noise into full-size updates. A large
+        # epsilon damps those, so that low precision differs far less from fp32 than a bug does.
         for group in state.optimizer.param_groups:
             group["eps"] = 1e-3
         return state, mask
 
     def _batches_of_one_shape(self) -> tuple[Examples, list[Rows]]:
-        """The longest texts, cut so that a CUDA graph is replayed on new ones at each step."""
+        """Cut the longest texts into batches of one shape, so that one CUDA graph serves all."""
         rows = np.resize(np.argsort(-self.examples.lengths, kind="stable"), _STEPS * _TEXTS)
         examples = self.examples.take(rows)
         width = min(_TOKENS, examples.lengths.min())
         lengths = np.tile(np.ceil(np.linspace(width / 2, width, _TEXTS)).astype(np.int64), _STEPS)
-        examples = replace(examples, lengths=lengths, labels=np.repeat(_CLASS_BY_STEP, _TEXTS))
+        examples = replace(examples, lengths=lengths, labels=np.repeat(_LABEL_BY_STEP, _TEXTS))
         return examples, np.split(np.arange(len(rows)), _STEPS)
 
 

@@ -1,4 +1,4 @@
-"""Finding out what a fetched model cannot do, before any job waits for a GPU."""
+"""Checks of a downloaded model, so that an unusable one fails before any job waits for a GPU."""
 
 import zipfile
 from collections.abc import Iterator
@@ -53,32 +53,35 @@ def vet_model(model: PreTrainedModel, tokenizer: Tokenizer, max_length: int) -> 
     with TemporaryDirectory() as folder:
         tokenizer.save(Path(folder), max_length)
 
-    classifier = _on_a_cpu(model)
-    with _refusing("It fails on a batch of short texts"):
+    classifier = _cpu_classifier(model)
+    with _failure_as_user_error("It fails on a batch of short texts"):
         examples = tokenizer.unlabelled(["a", "a b c d e"], max_length)
         classifier.logits(classifier.inputs(examples, np.arange(2))).sum().backward()
     limit = tokenizer.limit(max_length)
-    with _refusing(f"It fails on {limit} tokens, so lower training.max_length"):
+    with _failure_as_user_error(f"It fails on {limit} tokens, so lower training.max_length"):
         classifier.predict(tokenizer.unlabelled(["a " * limit], max_length), 1, lambda: None)
 
 
 def obstacle_to_distillation(model: PreTrainedModel, tokenizer: Tokenizer) -> str | None:
-    classifier, examples = _on_a_cpu(model), tokenizer.unlabelled(["a", "a b c d e"], 16)
+    classifier, examples = _cpu_classifier(model), tokenizer.unlabelled(["a", "a b c d e"], 16)
     try:
-        with torch.no_grad(), _refusing("It gives no hidden state for each token and layer"):
+        with (
+            torch.no_grad(),
+            _failure_as_user_error("It gives no hidden state for each token and layer"),
+        ):
             classifier.logits_and_hidden(classifier.inputs(examples, np.arange(2)))
     except UserError as error:
         return str(error)
     return None
 
 
-def _on_a_cpu(model: PreTrainedModel) -> Classifier:
+def _cpu_classifier(model: PreTrainedModel) -> Classifier:
     return Classifier(model, Compute(torch.device("cpu")))
 
 
 @contextmanager
-def _refusing(finding: str) -> Iterator[None]:
+def _failure_as_user_error(message: str) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        raise UserError(f"{finding} ({first_line(error)}).") from None
+        raise UserError(f"{message} ({first_line(error)}).") from None

@@ -1,6 +1,6 @@
-"""Trying one way of training, such as with CUDA graphs, in a process of its own.
+"""Running a trial in one execution mode, such as with CUDA graphs, in a process of its own.
 
-A fault of CUDA's can crash a process or spoil its later work, and must not take the others along.
+A CUDA error can crash a process or corrupt its later work, which must not affect the other modes.
 """
 
 import math
@@ -23,12 +23,14 @@ from winning_tickets.devices.compute import Compute, tune_for_changing_shapes
 from winning_tickets.errors import UserError, first_line, plain_message
 from winning_tickets.training.trial import Timing, Trial
 
-# docs/cluster.md has what rounding and what faults come to.
+# Rounding stays well below this difference, and bugs exceed it. docs/cluster.md has the figures.
 _LARGEST_DIFFERENCE = 0.2
 OUT_OF_TIME = "not tried to the end, for lack of time"
 
 
-class Way(NamedTuple):
+class Mode(NamedTuple):
+    """Which speed-ups a training step uses. The output of `check` calls this a "way"."""
+
     graphs: bool = False
     compiled: bool = False
 
@@ -38,11 +40,12 @@ class Way(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Job:
+class TrialSetup:
     """One model's trial, with the settings by which the study's jobs get their device."""
 
     trial: Trial
-    changes_on_a_cpu: NDArray[np.float32]
+    # The trial's weight changes on a CPU in fp32.
+    cpu_reference: NDArray[np.float32]
     device: str
     precision: str
     on_cluster: bool
@@ -50,22 +53,23 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Success:
+class Measurement:
     compute: Compute
     device_name: str
     timing: Timing
-    # Of the changes to the weights, relative to a CPU's changes in fp32.
+    # The relative error of the weight changes, against the CPU reference.
     difference: float
     seconds: float
     memory_mb: float = 0.0
 
 
-def attempt(job: Job, way: Way, deadline: float) -> Success | str:
-    """A string says why the way failed. A device that cannot be used at all raises an error."""
+def try_mode(setup: TrialSetup, mode: Mode, deadline: float) -> Measurement | str:
+    """Return the measurements, or why the mode failed. An unusable device raises an error."""
     if (seconds := math.ceil(deadline - time.time())) <= 0:
         return OUT_OF_TIME
+    # The child sets an alarm when it starts, which kills it at the deadline.
     with ProcessPoolExecutor(1, get_context("spawn"), signal.alarm, (seconds,)) as process:
-        running = process.submit(_attempt, job, way, time.time())
+        running = process.submit(_run_trial, setup, mode, time.time())
         memory_mb = _peak_memory_mb(running)
         try:
             outcome = running.result()
@@ -75,7 +79,7 @@ def attempt(job: Job, way: Way, deadline: float) -> Success | str:
 
 
 def _peak_memory_mb(running: Future[Any]) -> float:
-    """Watched from outside, since the kernel's own record of a process starts at its parent's."""
+    """Poll the child's memory, since the peak that the kernel records starts at the parent's."""
     peak = 0
     while wait([running], timeout=0.02).not_done:
         with suppress(psutil.NoSuchProcess):
@@ -84,20 +88,20 @@ def _peak_memory_mb(running: Future[Any]) -> float:
     return peak / 1e6
 
 
-def _attempt(job: Job, way: Way, started_at: float) -> Success | str:
-    torch.set_num_threads(min(job.threads, torch.get_num_threads()))
+def _run_trial(setup: TrialSetup, mode: Mode, started_at: float) -> Measurement | str:
+    torch.set_num_threads(min(setup.threads, torch.get_num_threads()))
     try:
-        with claim_device(job.device, job.on_cluster) as device:
+        with claim_device(setup.device, setup.on_cluster) as device:
             tune_for_changing_shapes(device)
-            compute = Compute.on(device, job.precision, *way)
-            error = job.trial.weight_changes(compute, resumes=True) - job.changes_on_a_cpu
-            difference = float(np.linalg.norm(error) / np.linalg.norm(job.changes_on_a_cpu))
+            compute = Compute.on(device, setup.precision, *mode)
+            error = setup.trial.weight_changes(compute, with_resume=True) - setup.cpu_reference
+            difference = float(np.linalg.norm(error) / np.linalg.norm(setup.cpu_reference))
             # Written so that NaN fails too.
             if not difference <= _LARGEST_DIFFERENCE:
                 return f"its training differs from a CPU's by {difference:.0%}"
-            timing = job.trial.timing(compute)
-            return Success(compute, compute.name, timing, difference, time.time() - started_at)
-    except Exception as fault:
-        if message := plain_message(fault):
+            timing = setup.trial.timing(compute)
+            return Measurement(compute, compute.name, timing, difference, time.time() - started_at)
+    except Exception as failure:
+        if message := plain_message(failure):
             raise UserError(message) from None
-        return f"{type(fault).__name__}: {first_line(fault)}"
+        return f"{type(failure).__name__}: {first_line(failure)}"
