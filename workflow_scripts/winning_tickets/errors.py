@@ -9,11 +9,11 @@ from winning_tickets.escaping import printable_lines
 
 
 class UserError(Exception):
-    """A fault that the user can mend. Shown without a traceback, so it names cause and fix."""
+    """An error that the user can fix. It is shown without a traceback, so name cause and fix."""
 
 
 def plain_message(error: BaseException) -> str | None:
-    """None for an error that is not the user's to mend."""
+    """The message to show instead of a traceback, or None if the user cannot fix the error."""
     if isinstance(error, UserError):
         return printable_lines(str(error))
     if isinstance(error, KeyboardInterrupt):
@@ -29,7 +29,7 @@ def plain_message(error: BaseException) -> str | None:
 
 
 def first_line(error: Exception) -> str:
-    """Of a library's error, whose other lines are advice for its developers."""
+    """The first line of a library's error. The other lines are usually advice for developers."""
     return str(error).strip().partition("\n")[0].rstrip(".")
 
 

@@ -5,7 +5,7 @@ import unicodedata
 
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "#$%&_{}"},
-    # In braces, or at the start of a row they would be options of the line break before it.
+    # Without braces, `[` or `*` at the start of a table row is an option of the `\\` before it.
     **{sign: f"{{{sign}}}" for sign in "[*"},
     "`": r"\`{}",
     "\\": r"\textbackslash{}",
@@ -22,12 +22,12 @@ _LATEX = {
     "\N{HORIZONTAL ELLIPSIS}": r"\ldots{}",
     "\N{RIGHT SINGLE QUOTATION MARK}": "'",
 }
-# What pdfLaTeX sets without any package.
+# The characters that pdfLaTeX can typeset without any package.
 _LATIN = re.compile("[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
 
 
 def as_spreadsheet_text(cell: str) -> str:
-    """A spreadsheet takes what follows an apostrophe as text. A number is harmless as it is."""
+    """Prefix an apostrophe to a cell that a spreadsheet would run as a formula. Numbers stay."""
     return f"'{cell}" if re.match(r"(?![-+]?\d*\.?\d+\Z)\s*[-+=@]", cell) else cell
 
 
@@ -36,7 +36,7 @@ def as_markdown_text(text: str) -> str:
 
 
 def as_rst_text(text: str) -> str:
-    """Also for Jinja, which Snakemake runs over a caption first."""
+    """Escape for reStructuredText, and for Jinja, which Snakemake first runs over a caption."""
     return re.sub(r"[^A-Za-z0-9 ]", r"\\\g<0>", " ".join(text.split()))
 
 
@@ -48,14 +48,14 @@ def as_latex_text(text: str) -> str:
 def _latex_character(character: str) -> str:
     if character in _LATEX or _LATIN.match(character):
         return _LATEX.get(character, character)
-    # XeLaTeX and LuaLaTeX take any script, at which pdfLaTeX would stop.
+    # XeLaTeX and LuaLaTeX accept any character. pdfLaTeX would fail, so it gets an ASCII fallback.
     base = unicodedata.normalize("NFD", character)[0]
-    stand_in = base if base.isascii() and base.isalpha() else f"U+{ord(character):04X}"
-    return rf"\ifdefined\Umathchar {character}\else {stand_in}\fi{{}}"
+    fallback = base if base.isascii() and base.isalpha() else f"U+{ord(character):04X}"
+    return rf"\ifdefined\Umathchar {character}\else {fallback}\fi{{}}"
 
 
 def printable(text: str) -> str:
-    """With control characters spelt out, which would else steer a terminal or break an SVG."""
+    """Escape control characters, which could otherwise control a terminal or break an SVG."""
     return re.sub(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff]", lambda found: ascii(found[0])[1:-1], text)
 
 
@@ -64,8 +64,8 @@ def printable_lines(text: str) -> str:
 
 
 def spelt_out(text: str) -> str:
-    """On one line, and with emoji by name, since fonts for print lack them."""
-    # Slow to import, and every start loads this module.
+    """Put the text on one line and replace emoji by their names, since print fonts lack them."""
+    # Imported late, because `emoji` is slow to import and every command loads this module.
     import emoji
 
     return printable(emoji.demojize(" ".join(text.split())))

@@ -1,4 +1,4 @@
-"""Files between jobs: a reader finds all of one, or a message that it is missing or cut."""
+"""Files that jobs pass on: atomic writes, and reads that report missing or truncated files."""
 
 import json
 import os
@@ -21,7 +21,7 @@ class DamagedError(UserError):
 
 
 def partial_path(path: Path) -> Path:
-    # A fixed name: what a killed writer leaves is overwritten by the next one.
+    # The name is fixed, so that the next writer overwrites what a killed writer left behind.
     return path.with_name(f".{path.name}.partial")
 
 
@@ -50,7 +50,7 @@ def write_json(path: Path, content: Json) -> None:
 
 
 def require(folder: Path, name: str) -> Path:
-    """A file that an earlier job wrote, and that a user may have deleted or copied badly."""
+    """The path of an earlier job's output, after checking that it exists and is not truncated."""
     if not (folder / name).exists():
         raise UserError(
             f"{folder / name} is needed, but was deleted. "
@@ -60,13 +60,13 @@ def require(folder: Path, name: str) -> Path:
 
 
 def intact(path: Path, remedy: str | None = None) -> Path:
-    """Refuses a file that is cut short, in the formats that show it."""
+    """Return `path`, or raise DamagedError if the file's format shows that it is truncated."""
     match path.suffix:
         case ".json":
             read_json(path, remedy)
         case ".safetensors":
             try:
-                # Opening holds the header against the file's size.
+                # Opening checks the header against the file's size.
                 with safe_open(path, "numpy"):
                     pass
             except SafetensorError:
@@ -81,7 +81,7 @@ def intact(path: Path, remedy: str | None = None) -> Path:
 
 
 def read_json(path: Path, remedy: str | None = None) -> Json:
-    """`remedy` is for a damaged file, unless that is to delete its folder."""
+    """`remedy` is the advice shown for a damaged file. The default is to delete its folder."""
     try:
         content: Json = json.loads(path.read_bytes())
     except ValueError:
@@ -90,7 +90,7 @@ def read_json(path: Path, remedy: str | None = None) -> Json:
 
 
 def read_notes(path: Path) -> Json:
-    """Of a file that only helps, and is written anew: empty if it is missing or damaged."""
+    """Read a JSON file that the caller can do without. A missing or damaged one reads as {}."""
     try:
         return read_json(path)
     except (FileNotFoundError, DamagedError):

@@ -6,38 +6,41 @@ from collections.abc import Iterable
 
 
 def label_key(label: str) -> str:
-    """Equal for labels that differ only in case, in spaces round them, or as 1 and 1.0 do."""
-    # Not 1.000, which may be a thousand.
+    """Normalise a label for comparison: ignore case and outer spaces, and read 1.0 as 1."""
+    # 1.000 is left alone, because it may mean a thousand.
     folded = unicodedata.normalize("NFC", label.strip().casefold())
     return re.sub(r"^\+?(-?\d+)(?:[.,](?:0{1,2}|0{4,}))?$", r"\1", folded)
 
 
-def without_last_zeros(key: str) -> str:
+def strip_trailing_zeros(key: str) -> str:
     return re.sub(r"^(-?\d*\.\d*[1-9])0+$", r"\1", key)
 
 
 def class_names(labels: Iterable[str], renames: dict[str, str | None]) -> dict[str, str | None]:
-    """The class of each label as typed, or None for one that is left out."""
+    """Map each raw label to its class name, or to None if `renames` leaves it out."""
     spellings: dict[str, set[str]] = {}
     for label in labels:
         spellings.setdefault(label_key(label), set()).add(label)
     for key in spellings.keys() - renames.keys():
-        # 0.50 is 0.5, where the file has both. But 3.10 may be the section after 3.9.
-        if (short := without_last_zeros(key)) != key and short in spellings and abs(float(key)) < 1:
+        # Merge 0.50 into 0.5 if both occur. Only below 1, since 3.10 may be the section after 3.9.
+        short = strip_trailing_zeros(key)
+        if short != key and short in spellings and abs(float(key)) < 1:
             spellings[short] |= spellings.pop(key)
 
     names: dict[str, str | None] = {}
     for key, typed in spellings.items():
         # A word keeps its capitals where the whole file agrees on them.
         words = {label.strip() for label in typed if label.strip().casefold() == key}
-        names |= dict.fromkeys(typed, renames.get(key, words.pop() if len(words) == 1 else key))
+        default = words.pop() if len(words) == 1 else key
+        names |= dict.fromkeys(typed, renames.get(key, default))
     return names
 
 
 def in_order(classes: Iterable[str]) -> list[str]:
-    """Whole numbers by value, then words by the alphabet. Of two classes, the last is positive."""
+    """Sort integers by value, then words alphabetically. In a binary task the last is positive."""
 
-    def place(name: str) -> tuple[float, str, str]:
-        return int(name) if re.fullmatch(r"-?\d+", name) else float("inf"), name.casefold(), name
+    def sort_key(name: str) -> tuple[float, str, str]:
+        value = int(name) if re.fullmatch(r"-?\d+", name) else float("inf")
+        return value, name.casefold(), name
 
-    return sorted(set(classes), key=place)
+    return sorted(set(classes), key=sort_key)

@@ -1,4 +1,4 @@
-"""How large the data may be. Past this, a file is a mistake or would not fit in memory."""
+"""Size limits for input data. A larger file is probably a mistake, or would not fit in memory."""
 
 from winning_tickets.errors import UserError
 

@@ -1,4 +1,4 @@
-"""Rows from a folder in which each file is a text."""
+"""Reading a data set that is stored as a folder with one text per file."""
 
 import warnings
 from collections.abc import Iterator
@@ -14,7 +14,7 @@ from winning_tickets.study.sources import text_files_in
 
 def folder_rows(folder: Path, raw: RawFile) -> Iterator[Row]:
     """A text's class is the name of its subfolder, unless the whole folder is one class."""
-    # Files beside the classes' folders describe the data, as a README does.
+    # Top-level files beside the class folders, such as a README, are not examples.
     names = [name for name in text_files_in(folder) if raw.label or "/" in name]
     nested = [] if raw.label else [name for name in names if name.count("/") > 1]
     if nested or not names:
@@ -24,11 +24,12 @@ def folder_rows(folder: Path, raw: RawFile) -> Iterator[Row]:
             "ready-made splits, name each: data.path: {train: data/train, test: data/test}."
         )
     yield Row(0, ["text", "label"])
-    guesses = []
+    encoding_doubts = []
     for number, name in enumerate(names, start=1):
         with collected_doubts(name) as doubts:
             text = to_utf8((folder / name).read_bytes(), raw.encoding).decode()
-        guesses += doubts
+        encoding_doubts += doubts
         yield Row(number, [text.removesuffix("\n"), name.partition("/")[0]])
-    if guesses:
-        warnings.warn(guesses[0], stacklevel=1)
+    # One warning about a guessed encoding is enough for the whole folder.
+    if encoding_doubts:
+        warnings.warn(encoding_doubts[0], stacklevel=1)

@@ -1,4 +1,4 @@
-"""From a text file's bytes to its lines."""
+"""Decoding a text file, and splitting it into lines."""
 
 import codecs
 import io
@@ -10,12 +10,15 @@ import chardet
 from winning_tickets.data.doubts import doubt
 from winning_tickets.errors import UserError
 
-# With code pages of other scripts in this list, short Western files are mistaken for them.
+# Code pages of other scripts are left out, because chardet mistakes short Western files for them.
 _ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "cp1252", "latin-1"]
 
 
 def to_utf8(content: bytes, encoding: str | None) -> bytes:
-    """With plain line ends. Bytes, since one emoji makes a `str` four times their size."""
+    """Re-encode as UTF-8 with Unix line endings, guessing the encoding if none is given.
+
+    The result is bytes, because a single emoji makes a `str` use four bytes for every character.
+    """
     is_guessed = encoding is None
     encoding = encoding or chardet.detect(
         content, max_bytes=len(content) + 1, prefer_superset=True, include_encodings=_ENCODINGS
@@ -44,21 +47,21 @@ def to_utf8(content: bytes, encoding: str | None) -> bytes:
             "set data.encoding."
         )
     if is_guessed and not encoding.lower().startswith("utf"):
-        _show_the_guess(utf8, encoding)
+        _warn_of_guessed_encoding(utf8, encoding)
     return utf8.removeprefix(codecs.BOM_UTF8)
 
 
-def _show_the_guess(utf8: bytes, encoding: str) -> None:
-    if special := re.search(rb"[\x80-\xff][^\n]{,80}", utf8):
-        start = max(special.start() - 20, utf8.rfind(b"\n", 0, special.start()) + 1)
+def _warn_of_guessed_encoding(utf8: bytes, encoding: str) -> None:
+    if non_ascii := re.search(rb"[\x80-\xff][^\n]{,80}", utf8):
+        start = max(non_ascii.start() - 20, utf8.rfind(b"\n", 0, non_ascii.start()) + 1)
         line = utf8.count(b"\n", 0, start) + 1
         doubt(
             f"It is not UTF-8, and was read as {encoding}, which makes line {line} read "
-            f"{utf8[start : special.end()].decode(errors='ignore')!r}. "
+            f"{utf8[start : non_ascii.end()].decode(errors='ignore')!r}. "
             "If that is garbled, set data.encoding."
         )
 
 
 def lines(utf8: bytes) -> Iterator[str]:
-    """With their ends. Unlike `str.splitlines`, this splits at no character inside a text."""
+    """Lines with their endings. `str.splitlines` would also split at form feeds or U+2028."""
     return io.TextIOWrapper(io.BytesIO(utf8), "utf-8")

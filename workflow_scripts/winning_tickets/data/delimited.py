@@ -1,4 +1,4 @@
-"""The rows of a CSV or TSV file, each cell as typed."""
+"""Reading CSV, TSV and fastText files. Every cell stays a string."""
 
 import csv
 import logging
@@ -26,21 +26,21 @@ def delimited_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
     if _starts_lines_with_labels(utf8, raw):
         log.info("Reading each line as a label, a space and a text")
         return _labelled_lines(utf8)
-    separator = raw.separator or _separator(utf8)
-    quote = _quote(utf8, separator, raw.quoting)
+    separator = raw.separator or _detect_separator(utf8)
+    quote = _quote_character(utf8, separator, raw.quoting)
     log.info("Reading with the separator %r and the quote %r", separator, quote)
     return _table_rows(utf8, separator, quote)
 
 
 def _starts_lines_with_labels(utf8: bytes, raw: RawFile) -> bool:
-    """As fastText's files do, and TREC's. A table's cells may be set apart by spaces too."""
+    """Whether lines are `label text`, as in fastText and TREC files, and not rows of a table."""
     if raw.label or raw.text_column not in (None, 1) or raw.label_column not in (None, 0):
         return False
     if raw.separator is not None:
         return raw.separator == " " and not _is_table(utf8, " ", '"')
     if not _FASTTEXT_LABEL.match(utf8[:1000].decode(errors="ignore").lstrip()):
         return False
-    has_columns = raw.text_column is not None and _is_table(utf8, _separator(utf8), None)
+    has_columns = raw.text_column is not None and _is_table(utf8, _detect_separator(utf8), None)
     return not has_columns and not re.match(rb"\s*__label__\w+[,;\t]", utf8)
 
 
@@ -76,15 +76,15 @@ def _table_rows(utf8: bytes, separator: str, quote: str | None) -> Iterator[Row]
         ) from None
 
 
-def _separator(utf8: bytes) -> str:
-    # It takes time by the square of a word's length, and no separator stands inside one.
+def _detect_separator(utf8: bytes) -> str:
+    # CleverCSV takes quadratic time in a word's length, so long words are truncated.
     sample = re.sub(r"(\w{50})\w+", r"\1", utf8[:_SAMPLE_BYTES].decode(errors="ignore"))
-    found = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t"])
-    # It finds none in a file of one column.
-    return (found and found.delimiter) or ","
+    dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t"])
+    # CleverCSV finds no delimiter in a one-column file.
+    return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
-def _quote(utf8: bytes, separator: str, setting: bool | str | None) -> str | None:
+def _quote_character(utf8: bytes, separator: str, setting: bool | str | None) -> str | None:
     if isinstance(setting, str):
         return setting
     if setting is not None:
@@ -95,33 +95,36 @@ def _quote(utf8: bytes, separator: str, setting: bool | str | None) -> str | Non
 
 
 def _needs_single_quotes(utf8: bytes, separator: str) -> bool:
-    """Apostrophes are common in text, so only if no other reading gives a table."""
+    """Apostrophes are common in text, so they count as quotes only if nothing else parses."""
     edge = re.escape(separator.encode())
     cell = rb"(?<![^%b\n])'[^\n]{,2000}?%b[^\n]{,2000}?'(?![^%b\n])" % (edge, edge, edge)
     if not re.search(cell, utf8[:_SAMPLE_BYTES]):
         return False
-    is_plain = any(_is_table(utf8, separator, quote) for quote in ('"', None))
-    return not is_plain and _is_table(utf8, separator, "'")
+    parses_otherwise = any(_is_table(utf8, separator, quote) for quote in ('"', None))
+    return not parses_otherwise and _is_table(utf8, separator, "'")
 
 
 def _is_table(utf8: bytes, separator: str, quote: str | None) -> bool:
-    """Whether all rows are of one width, of two cells or more, apart from titles above them."""
+    """Whether all rows below any title rows have the same number of cells, and at least two."""
     try:
         widths = [len(row.cells) for row in _table_rows(utf8, separator, quote) if not row.is_blank]
     except UserError:
         return False
+    if not widths:
+        return False
     titles = min(MAX_TITLE_ROWS, len(widths) // 2)
-    # A title has spaces, but seldom another separator.
-    fits_titles = separator == " " or widths[-1:] == [max(widths, default=0)]
-    return len(set(widths[titles:])) == 1 and widths[-1] > 1 and fits_titles
+    # A title row may be wider than the table only if spaces separate the cells.
+    titles_fit = separator == " " or widths[-1] == max(widths)
+    return len(set(widths[titles:])) == 1 and widths[-1] > 1 and titles_fit
 
 
 def _has_quoting(utf8: bytes, separator: str) -> bool:
-    """Text has commas and semicolons, so only a file with tabs can do without quoting."""
+    """Whether `"` quotes cells. Texts contain commas and semicolons, so only TSV can do without."""
     if separator != "\t":
         return True
     if b'"' in _QUOTED_TSV_CELL.sub(b"", utf8):
         return False
-    # A cell with tabs and lines may be the rows between two stray quotes. Then all lines fit.
+    # A quoted cell with tabs and line breaks may really be the rows between two stray quotes.
+    # That is assumed if every line of the file has the same number of tabs.
     spans_rows = any(b"\t" in cell and b"\n" in cell for cell in _QUOTED_TSV_CELL.findall(utf8))
     return not spans_rows or len({line.count("\t") for line in lines(utf8) if line.strip()}) > 1

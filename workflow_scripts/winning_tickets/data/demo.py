@@ -21,10 +21,12 @@ _NEUTRAL_BELOW = 0.5
 def fetch_demo() -> bytes:
     """The tweets that are clearly positive or negative, as CSV."""
     with TemporaryDirectory() as folder:
-        archive = _member(
+        archive = _read_tar_member(
             _download(Path(folder)), f"{_PACKAGE}/additional_resources/hutto_ICWSM_2014.tar.gz"
         )
-    return ratings_to_csv(_member(archive, "hutto_ICWSM_2014/tweets_GroundTruth.txt").decode())
+    return ratings_to_csv(
+        _read_tar_member(archive, "hutto_ICWSM_2014/tweets_GroundTruth.txt").decode()
+    )
 
 
 def ratings_to_csv(ratings: str) -> bytes:
@@ -39,7 +41,7 @@ def ratings_to_csv(ratings: str) -> bytes:
 
 
 def _download(folder: Path) -> bytes:
-    # pip uses the user's own index, and checks the hash before it runs any of the package.
+    # pip uses the user's package index, and checks the hash before it runs any downloaded code.
     (folder / "demo.txt").write_text(_REQUIREMENT)
     options = ["--no-deps", "--no-binary=vaderSentiment", "--requirement=demo.txt"]
     pip = subprocess.run(
@@ -56,7 +58,7 @@ def _download(folder: Path) -> bytes:
     return (folder / f"{_PACKAGE}.tar.gz").read_bytes()
 
 
-def _member(archive: bytes, name: str) -> bytes:
+def _read_tar_member(archive: bytes, name: str) -> bytes:
     with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
         member = tar.extractfile(name)
         assert member is not None

@@ -1,4 +1,4 @@
-"""What looks wrong in the data, but may be meant. Each doubt is a Python warning."""
+"""Doubts: Python warnings about data that looks wrong but may be intended."""
 
 import re
 import unicodedata
@@ -11,12 +11,12 @@ import pandas as pd
 
 from winning_tickets.data.duplicates import text_keys
 from winning_tickets.errors import UserError
-from winning_tickets.labels import label_key, without_last_zeros
+from winning_tickets.labels import label_key, strip_trailing_zeros
 
-_MANY_CONFLICTS = 0.1
-_MOST_NUMERIC_CLASSES = 20
-# Unicode's punctuation and spaces, and the ASCII signs that it counts as symbols.
-_WITHOUT_PUNCTUATION = dict.fromkeys(
+_MAX_CONFLICT_FRACTION = 0.1
+_MAX_NUMERIC_CLASSES = 20
+# A `str.translate` table that deletes Unicode punctuation, spaces and ASCII symbols such as `$`.
+_DELETE_PUNCTUATION = dict.fromkeys(
     code
     for code in range(0x10000)
     if unicodedata.category(chr(code))[0] in "PZ" or chr(code) in punctuation + whitespace
@@ -26,7 +26,7 @@ _ASCII_PUNCTUATION = (punctuation + whitespace).encode()
 
 class DataWarning(UserWarning):
     def __init__(self, message: str, **rows: int) -> None:
-        """`rows` are counts for the data card."""
+        """`rows` holds counts of the affected rows, which the data card reports."""
         super().__init__(message)
         self.rows = rows
 
@@ -37,15 +37,18 @@ def doubt(message: str, **rows: int) -> None:
 
 @contextmanager
 def collected_doubts(file: str | None = None) -> Iterator[list[DataWarning]]:
-    """The list is filled when the block ends. An error gets them too, since they may explain it."""
+    """Collect the block's data warnings in a list, which is filled when the block ends.
+
+    If the block raises a UserError, the warnings are appended to it, as they may explain it.
+    """
     doubts: list[DataWarning] = []
     with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
         try:
             yield doubts
         except UserError as error:
-            said = [str(w.message) for w in caught if w.category is DataWarning]
+            messages = [str(w.message) for w in caught if w.category is DataWarning]
             raise UserError(
-                "\n".join([f"{file}: {error}" if file else str(error), *said])
+                "\n".join([f"{file}: {error}" if file else str(error), *messages])
             ) from None
     for found in caught:
         if isinstance(found.message, DataWarning):
@@ -54,7 +57,7 @@ def collected_doubts(file: str | None = None) -> Iterator[list[DataWarning]]:
 
 
 def doubt_classes(classes: Collection[str]) -> None:
-    """Whether the labels belong to another task than one class for each text."""
+    """Warn of labels that look multi-label, like regression scores, or like one number twice."""
     keys = set(map(label_key, classes))
     for name in classes:
         parts = [part for part in re.split(r"[,;|\[\]'\"]", name) if part.strip()]
@@ -65,14 +68,16 @@ def doubt_classes(classes: Collection[str]) -> None:
                 "the combinations with data.labels."
             )
             break
-    if padded := sorted(k for k in keys if k != without_last_zeros(k) in keys):
+    zero_padded = (key for key in keys if key != strip_trailing_zeros(key))
+    if padded := sorted(key for key in zero_padded if strip_trailing_zeros(key) in keys):
         doubt(
-            f"{padded[0]} and {without_last_zeros(padded[0])} are read as two classes. "
+            f"{padded[0]} and {strip_trailing_zeros(padded[0])} are read as two classes. "
             "If they are one, rename one of them in data.labels, in quotes."
         )
     numbers = [key for key in keys if re.fullmatch(r"-?\d*[.,]?\d+", key)]
     has_fractions = any(re.search("[.,]", number) for number in numbers)
-    if len(numbers) == len(keys) > _MOST_NUMERIC_CLASSES and has_fractions:
+    all_numeric = len(numbers) == len(keys)
+    if all_numeric and has_fractions and len(keys) > _MAX_NUMERIC_CLASSES:
         doubt(
             f"The {len(keys)} labels look like scores, but each is read as a class of its own. "
             "Round them to a few classes, or set data.label_column to another column."
@@ -80,7 +85,7 @@ def doubt_classes(classes: Collection[str]) -> None:
 
 
 def doubt_conflicts(conflicting: int, rows: int) -> None:
-    if conflicting > _MANY_CONFLICTS * rows:
+    if conflicting > _MAX_CONFLICT_FRACTION * rows:
         doubt(
             f"{conflicting:,} of {rows:,} rows are dropped, since their text has another label "
             "elsewhere. If the file has a row for each annotator, keep one for each text, with "
@@ -89,18 +94,18 @@ def doubt_conflicts(conflicting: int, rows: int) -> None:
 
 
 def shared_test_texts(splits: dict[str, pd.DataFrame]) -> dict[str, int]:
-    """The test rows that are less new to a model than they seem."""
+    """Count the test texts that also occur in validation or, ignoring punctuation, in training."""
     in_validation = text_keys(splits["test"]).isin(text_keys(splits["validation"]))
-    test = list(map(_bare, splits["test"]["text"]))
-    in_training = set(filter(None, test)).intersection(map(_bare, splits["train"]["text"]))
+    test = list(map(_normalize, splits["test"]["text"]))
+    in_training = set(filter(None, test)).intersection(map(_normalize, splits["train"]["text"]))
     return {
         "test_equal_to_validation": int(in_validation.sum()),
         "test_like_training": sum(text in in_training for text in test),
     }
 
 
-def _bare(text: str) -> str:
+def _normalize(text: str) -> str:
     if text.isascii():
-        # Several times as fast, which counts for millions of rows.
+        # Translating bytes is several times faster, which matters for millions of rows.
         return text.encode().lower().translate(None, _ASCII_PUNCTUATION).decode()
-    return text.lower().translate(_WITHOUT_PUNCTUATION)
+    return text.lower().translate(_DELETE_PUNCTUATION)

@@ -1,4 +1,4 @@
-"""Keeping each text once, so that no model is tested on what it was trained on."""
+"""Deduplicating texts, so that no model is tested on what it was trained on."""
 
 from hashlib import blake2b
 
@@ -7,9 +7,9 @@ import pandas as pd
 
 
 def text_keys(table: pd.DataFrame) -> pd.Series:
-    """Equal for texts that are equal apart from case and the amount of white space."""
-    # Digests, since millions of texts would fill the memory a second time. Among ten million,
-    # two are alike by chance in one of 370,000 data sets.
+    """A 64-bit hash of each text that ignores case and the amount of white space."""
+    # Hashes avoid a second copy of all texts in memory. Among ten million texts, the chance of
+    # any collision is 1 in 370,000.
     return pd.Series(np.fromiter(map(_key, table["text"]), np.int64), index=table.index)
 
 
@@ -19,21 +19,21 @@ def _key(text: str) -> int:
 
 
 def drop_leaks(train: pd.DataFrame, held_out: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Drop the training rows that are empty or held out too.
+    """Drop the training rows that are empty or whose text is also in `held_out`.
 
-    Of equal texts, keep the first, or none of them if their labels conflict.
+    Among duplicates the first is kept, or none if their labels conflict.
     """
     keys = text_keys(train)
     empty = keys == _key("")
     leaked = keys.isin(text_keys(held_out)) & ~empty
-    own = ~empty & ~leaked
-    conflicting = own & (train["label"].groupby(keys).transform("nunique") > 1)
-    duplicate = own & keys.duplicated() & ~conflicting
+    candidate = ~empty & ~leaked
+    conflicting = candidate & (train["label"].groupby(keys).transform("nunique") > 1)
+    duplicate = candidate & keys.duplicated() & ~conflicting
     dropped = {
         "empty": empty,
         "equal_to_held_out": leaked,
         "duplicate": duplicate,
         "conflicting": conflicting,
     }
-    counts = {why: int(rows.sum()) for why, rows in dropped.items()}
-    return train[own & ~duplicate & ~conflicting], counts
+    counts = {reason: int(rows.sum()) for reason, rows in dropped.items()}
+    return train[candidate & ~duplicate & ~conflicting], counts

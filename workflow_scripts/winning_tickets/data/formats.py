@@ -24,24 +24,24 @@ from winning_tickets.settings.schema import suggest
 from winning_tickets.stages.inputs import RawFile
 
 _JSON_FIX = 'Mend it, or save one object a line, as in {"text": "hello", "label": 1}.'
-_GZIP_START = b"\x1f\x8b"
+_GZIP_MAGIC = b"\x1f\x8b"
 _GZIP_BLOCK = 1 << 24
-_DAMAGE = (
+_DAMAGED_FILE_ERRORS = (
     *(gzip.BadGzipFile, EOFError, zlib.error, zipfile.BadZipFile),
     *(pa.ArrowException, CalamineError, OSError),
 )
 
 
 def read_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
-    """A format that names its columns gives the names as line 0."""
+    """If the format itself names the columns, the names come first, as a row with line 0."""
     try:
-        if content.startswith(_GZIP_START):
+        if content.startswith(_GZIP_MAGIC):
             content = _gunzip(content)
         yield from _READERS[raw.format](content, raw)
-    except _DAMAGE as error:
+    except _DAMAGED_FILE_ERRORS as error:
         if "Cell limit exceeded" in str(error):
             raise UserError(
-                f"A sheet has a stray cell far from its table, at {_last_cell(content)}. "
+                f"A sheet has a stray cell far from its table, at {_farthest_cell(content)}. "
                 "Delete that cell's row and column, and save the file again."
             ) from None
         raise UserError(
@@ -50,7 +50,7 @@ def read_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
 
 
 def _gunzip(content: bytes) -> bytes:
-    # Measured first, so that a file past the limit never fills the memory.
+    # Stream through once to check the size, so that an oversized file never fills the memory.
     with gzip.open(io.BytesIO(content)) as file:
         while file.read(_GZIP_BLOCK):
             limits.check_size(file.tell())
@@ -69,28 +69,30 @@ def _json_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
     keys = list(dict.fromkeys(key for _, record in _records(utf8) for key in record))
     yield Row(0, keys)
     for number, record in _records(utf8):
-        # A tweet that was cut inside an emoji ends in half of it, which no file can store.
+        # A tweet truncated inside an emoji ends in a lone surrogate, which UTF-8 cannot encode.
         cells = map(record.get, keys)
         yield Row(number, [fix_surrogates(c) if isinstance(c, str) else c for c in cells])
 
 
 def _records(utf8: bytes) -> Iterator[tuple[int, Json]]:
-    """One a line, or all in one array, in which a record's place counts as its line."""
+    """Records with their line numbers (JSON Lines) or their positions (one JSON array)."""
     if re.match(rb"\s*\[", utf8):
-        yield from _objects(enumerate(_parsed(utf8, line=1), start=1))
+        yield from _check_objects(enumerate(_parse_json(utf8, line=1), start=1))
     else:
         numbered = enumerate(lines(utf8), start=1)
-        yield from _objects((n, _parsed(s.rstrip(), line=n)) for n, s in numbered if s.strip())
+        yield from _check_objects(
+            (n, _parse_json(s.rstrip(), line=n)) for n, s in numbered if s.strip()
+        )
 
 
-def _objects(records: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Json]]:
+def _check_objects(records: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Json]]:
     for number, record in records:
         if not isinstance(record, dict):
             raise UserError(f"Line {number} is not a JSON object. {_JSON_FIX}")
         yield number, record
 
 
-def _parsed(text: str | bytes, line: int) -> Any:
+def _parse_json(text: str | bytes, line: int) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
@@ -108,9 +110,11 @@ def _parquet_rows(content: bytes, _raw: RawFile) -> Iterator[Row]:
     yield Row(0, file.schema_arrow.names)
     rows = size = 0
     for batch in file.iter_batches(batch_size=10_000):
-        limits.check_size(size := size + batch.nbytes)
+        size += batch.nbytes
+        limits.check_size(size)
         for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-            yield Row(rows := rows + 1, cells)
+            rows += 1
+            yield Row(rows, cells)
 
 
 def _xlsx_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
@@ -119,9 +123,9 @@ def _xlsx_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
     book = CalamineWorkbook.from_filelike(io.BytesIO(content))
     if raw.sheet is None:
         widths = {name: book.get_sheet_by_name(name).width for name in book.sheet_names}
-        # One column is a note, if another sheet has a table and the file is not of one class.
-        least = 2 if max(widths.values()) > 1 and not raw.label else 1
-        filled = [name for name, width in widths.items() if width >= least]
+        # Beside a wider sheet, a one-column sheet is taken for notes, unless the file is one class.
+        min_width = 2 if max(widths.values()) > 1 and not raw.label else 1
+        filled = [name for name, width in widths.items() if width >= min_width]
         if len(filled) > 1:
             raise UserError(f"It has the sheets {', '.join(filled)}. Set data.sheet to one.")
     elif raw.sheet in book.sheet_names:
@@ -132,11 +136,12 @@ def _xlsx_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
         )
     for name in filled:
         cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-        yield from map(Row._make, enumerate(cells, start=1))
+        for number, row in enumerate(cells, start=1):
+            yield Row(number, row)
 
 
-def _last_cell(workbook: bytes) -> str:
-    """The farther a cell is from A1, the longer is its name."""
+def _farthest_cell(workbook: bytes) -> str:
+    """The longest cell reference, since references grow longer with the distance from A1."""
     with zipfile.ZipFile(io.BytesIO(workbook)) as archive:
         sheets = [archive.read(n) for n in archive.namelist() if n.startswith("xl/worksheets/")]
     cells = (cell for sheet in sheets for cell in re.findall(rb'<c r="(\w+)"', sheet))

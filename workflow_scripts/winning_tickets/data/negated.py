@@ -1,4 +1,4 @@
-"""The negated forms of training texts, under the opposite label."""
+"""Data augmentation: negated copies of training texts, with the opposite label."""
 
 import pandas as pd
 
@@ -18,10 +18,11 @@ def negated_rows(train: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
         for id_, text, label in zip(train["id"], train["text"], train["label"], strict=True)
         if (negated := negate(text))
     ]
-    rows = pd.DataFrame(found, columns=["id", "text", "is_praise", "is_second"])
-    # The majority shows which class is praise. A row against it is sarcastic, or mislabelled.
-    second_is_praise = rows["is_praise"] == rows["is_second"]
-    rows = rows[second_is_praise == (second_is_praise.mean() >= 0.5)]
+    rows = pd.DataFrame(found, columns=["id", "text", "is_positive", "is_second"])
+    # A majority vote decides which class has positive sentiment. Rows that disagree are probably
+    # sarcastic or mislabelled, and are not negated.
+    second_is_positive = rows["is_positive"] == rows["is_second"]
+    rows = rows[second_is_positive == (second_is_positive.mean() >= 0.5)]
     opposite = rows["is_second"].map({True: classes[0], False: classes[1]})
     return rows[["id", "text"]].assign(label=opposite).astype(train.dtypes.to_dict())
 

@@ -1,4 +1,4 @@
-"""Noticing text in the columns of a table that are not read."""
+"""Warning about text in the columns of a table that are not read."""
 
 from collections.abc import Collection, Iterable, Iterator
 from string import punctuation
@@ -7,21 +7,25 @@ from winning_tickets.data.doubts import doubt
 from winning_tickets.data.rows import Row
 
 _SAMPLED_ROWS = 1000
-_WORDS_OF_A_TEXT = 3
+_MIN_TEXT_WORDS = 3
 
 
-def watched(rows: Iterable[Row], first: Row, text: int, used: Collection[int]) -> Iterator[Row]:
-    """Passes the rows on. `first` is the header, if the table has one."""
-    unnamed = text + 1 < len(first.cells) and not first.text(text + 1, strict=False).strip()
-    # A spreadsheet pads every row to the width of one whose text it has cut at its commas.
-    may_spill = unnamed and text + 1 not in used
+def check_unused_columns(
+    rows: Iterable[Row], first: Row, text_column: int, used: Collection[int]
+) -> Iterator[Row]:
+    """Yield the rows unchanged, and warn at the end. `first` is the header, if there is one."""
+    after_text = text_column + 1
+    unnamed = after_text < len(first.cells) and not first.text(after_text, strict=False).strip()
+    # When a spreadsheet splits a text at its commas, the rest spills into unnamed columns. It
+    # pads all other rows to match, so the row widths do not reveal the split.
+    may_spill = unnamed and after_text not in used
     sample: list[Row] = []
     spilled: list[int] = []
     count = 0
     for count, row in enumerate(rows):
-        if count and count <= _SAMPLED_ROWS:
+        if 0 < count <= _SAMPLED_ROWS:
             sample.append(row)
-        if may_spill and row.text(text + 1, strict=False).strip():
+        if may_spill and row.text(after_text, strict=False).strip():
             spilled.append(row.line)
         yield row
 
@@ -44,11 +48,11 @@ def watched(rows: Iterable[Row], first: Row, text: int, used: Collection[int]) -
 
 
 def _holds_text(cells: list[object]) -> bool:
-    """Names and dates have words too, but with capitals. A category has few distinct values."""
+    """Whether cells are free text, unlike names and dates (capitalised) or categories (few)."""
 
     def is_text(cell: object) -> bool:
         words = (word.strip(punctuation) for word in cell.split()) if isinstance(cell, str) else ()
-        return sum(word.isalpha() and not word[0].isupper() for word in words) >= _WORDS_OF_A_TEXT
+        return sum(word.isalpha() and not word[0].isupper() for word in words) >= _MIN_TEXT_WORDS
 
     texts = list(filter(is_text, cells))
     return len(texts) > len(cells) / 2 and len(set(texts)) > len(cells) / 10

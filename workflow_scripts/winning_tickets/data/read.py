@@ -21,14 +21,14 @@ from winning_tickets.study.sources import text_folder_source
 
 log = logging.getLogger(__name__)
 
-_MISSING = {"na", "nan", "n/a", "#n/a", "null"}
+_MISSING_VALUE_LABELS = {"na", "nan", "n/a", "#n/a", "null"}
 
 
 def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int]]:
-    """The rows with a text and a class, and a count of the others.
+    """The rows with a text and a class, and counts of the rows read and dropped.
 
     The columns are id, text and label, and the row's file, line and ready-made split. An id is the
-    row's place among the data rows of all files, so no setting changes it.
+    row's position among the data rows of all files, counted before any row is dropped.
     """
     tables = [_read_file(raw) for raw in files]
     origin = np.repeat(np.arange(len(files)), [len(table) for table in tables])
@@ -43,7 +43,7 @@ def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int
     names = class_names(table["label"][~empty].unique(), renames)
     if unused := set(renames) - set(map(label_key, names)):
         doubt(f"data.labels: no row has the label {', '.join(sorted(unused))}.")
-    for label in _MISSING & {name.casefold() for name in names.values() if name}:
+    for label in _MISSING_VALUE_LABELS & {name.casefold() for name in names.values() if name}:
         doubt(f"{label!r} is read as a class. If it means no label, map it to null in data.labels.")
     for label, name in names.items():
         if (key := label_key(label)) not in renames and key != label_key(str(name)):

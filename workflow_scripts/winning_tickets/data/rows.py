@@ -1,16 +1,17 @@
 """A row of a raw file, whatever its format."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
 from winning_tickets.errors import UserError
 
-# Above a table's header.
+# How many rows of titles or notes may stand above a table's header.
 MAX_TITLE_ROWS = 10
 
 
 class Row(NamedTuple):
-    # From 1, as an editor or a spreadsheet counts. A parquet file's first record is line 1.
+    # Counted from 1, as in an editor. Line 0 holds column names that the format itself supplies.
     line: int
     cells: Sequence[object]
 
@@ -19,13 +20,13 @@ class Row(NamedTuple):
         return all(cell is None or not str(cell).strip() for cell in self.cells)
 
     def text(self, column: int, strict: bool = True) -> str:
-        """A cell as a person would have typed it. If `strict`, it must hold one plain value."""
+        """A cell as a string, with 1.0 as "1". `strict` refuses lists, dicts and bytes."""
         match cell := self.cells[column]:
             case str():
                 return cell
             case None:
                 return ""
-            case float() if cell != cell:
+            case float() if math.isnan(cell):
                 return ""
             case float() if cell.is_integer():
                 return str(int(cell))

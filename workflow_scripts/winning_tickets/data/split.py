@@ -6,20 +6,20 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from winning_tickets.data.columns import unlabelled_split
+from winning_tickets.data.columns import unlabelled_split_message
 from winning_tickets.data.doubts import doubt_conflicts
 from winning_tickets.data.duplicates import drop_leaks
 from winning_tickets.errors import UserError
 from winning_tickets.labels import in_order
 from winning_tickets.settings.hashed import SPLITS, Split
 
-_MOST_NAMED = 100
+_MAX_CLASSES_LISTED = 100
 
 
 def make_splits(
     table: pd.DataFrame, split: Split, ready_made: list[str]
 ) -> tuple[dict[str, pd.DataFrame], dict[str, int]]:
-    """Ready-made splits stay whole. The rest is drawn from the distinct training rows."""
+    """Keep ready-made held-out splits whole; draw the others from deduplicated training rows."""
     _check_labels(table)
     is_train = table["split"] == "train"
     held_out = table[~is_train]
@@ -27,50 +27,51 @@ def make_splits(
     _check_held_out(splits)
     train, dropped = drop_leaks(table[is_train], held_out)
     doubt_conflicts(dropped["conflicting"], int(is_train.sum()))
-    # Reading has dropped and counted these.
+    # `read_labelled` has already dropped and counted the empty rows.
     del dropped["empty"]
 
-    shares = {
+    fractions = {
         name: getattr(split, name) for name in ("test", "validation") if name not in ready_made
     }
-    _check_sizes(table, train["label"], shares)
-    splits |= _split_rows(train, shares, split.seed)
+    _check_sizes(table, train["label"], fractions)
+    splits |= _split_rows(train, fractions, split.seed)
     return {name: splits[name][["id", "text", "label"]] for name in SPLITS}, dropped
 
 
 def subsample(
     ids: NDArray[np.int64], labels: NDArray[np.int64], fraction: float, seed: int
 ) -> NDArray[np.intp]:
-    """The positions of a stratified share of the rows. A larger share holds every smaller one."""
-    place, size = _draw(ids, labels, f"subsample {seed}")
-    return np.flatnonzero(place < _share(size, fraction))
+    """The indices of a stratified sample. For one seed, smaller samples nest in larger ones."""
+    rank, class_size = _shuffled_ranks(ids, labels, f"subsample {seed}")
+    return np.flatnonzero(rank < _row_count(class_size, fraction))
 
 
 def _split_rows(
-    table: pd.DataFrame, shares: dict[str, float], seed: int
+    table: pd.DataFrame, fractions: dict[str, float], seed: int
 ) -> dict[str, pd.DataFrame]:
-    """Each class goes to the splits in the same shares, with at least one row in each."""
-    place, size = _draw(table["id"].to_numpy(), table["label"].factorize()[0], f"split {seed}")
+    """Split every class by the same fractions, with at least one of its rows in each split."""
+    labels = table["label"].factorize()[0]
+    rank, class_size = _shuffled_ranks(table["id"].to_numpy(), labels, f"split {seed}")
     splits, start = {}, np.zeros(len(table))
-    for name, share in shares.items():
-        end = start + _share(size, share)
-        splits[name] = table[(start <= place) & (place < end)]
+    for name, fraction in fractions.items():
+        end = start + _row_count(class_size, fraction)
+        splits[name] = table[(start <= rank) & (rank < end)]
         start = end
-    return splits | {"train": table[start <= place]}
+    return splits | {"train": table[start <= rank]}
 
 
-def _draw(
+def _shuffled_ranks(
     ids: NDArray[np.int64], labels: NDArray[np.integer], salt: str
 ) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Each row's place in a shuffle of its class, and that class's size."""
-    # A hash, since a library's random numbers may change with its version.
-    lots = (hashlib.blake2b(f"{salt} {i}".encode(), digest_size=8).digest() for i in ids)
-    classes = pd.Series(np.fromiter(lots, "S8").view("<i8")).groupby(labels)
+    """Each row's rank in a shuffle of its class, and the number of rows in that class."""
+    # The shuffle sorts by a hash, because a library's random numbers may change with its version.
+    hashes = (hashlib.blake2b(f"{salt} {i}".encode(), digest_size=8).digest() for i in ids)
+    classes = pd.Series(np.fromiter(hashes, "S8").view("<i8")).groupby(labels)
     return classes.rank(method="first").to_numpy(int) - 1, classes.transform("size").to_numpy(int)
 
 
-def _share(size: NDArray[np.integer], share: float) -> NDArray[np.float64]:
-    return np.maximum(1, np.rint(size * share))
+def _row_count(class_size: NDArray[np.integer], fraction: float) -> NDArray[np.float64]:
+    return np.maximum(1, np.rint(class_size * fraction))
 
 
 def _check_labels(table: pd.DataFrame) -> None:
@@ -88,17 +89,21 @@ def _check_labels(table: pd.DataFrame) -> None:
         )
 
 
-def _check_sizes(table: pd.DataFrame, train_labels: pd.Series, shares: dict[str, float]) -> None:
+def _check_sizes(table: pd.DataFrame, train_labels: pd.Series, fractions: dict[str, float]) -> None:
     counts = train_labels.value_counts().reindex(in_order(table["label"].unique()), fill_value=0)
     sizes = counts.to_numpy(np.int64)
-    too_small = counts.loc[sum(_share(sizes, share) for share in shares.values()) >= sizes]
+    held_out = sum(_row_count(sizes, fraction) for fraction in fractions.values())
+    too_small = counts.loc[held_out >= sizes]
     if not too_small.empty:
         name = str(too_small.index[0])
-        left_out = ", ".join(f"{str(name)!r}: null" for name in too_small.index[:_MOST_NAMED])
+        left_out = ", ".join(
+            f"{str(name)!r}: null" for name in too_small.index[:_MAX_CLASSES_LISTED]
+        )
         others = f", as have {len(too_small) - 1} other classes" if len(too_small) > 1 else ""
+        purpose = "to split" if fractions else "to train on"
         raise UserError(
             f"The class {_example(table[table['label'] == name])} has {too_small.iloc[0]} distinct "
-            f"text(s) {'to split' if shares else 'to train on'}. It has too few{others}. Add rows, "
+            f"text(s) {purpose}. It has too few{others}. Add rows, "
             f"or rename or leave out each with data.labels: {{{left_out}}}."
         )
 
@@ -107,7 +112,7 @@ def _check_held_out(splits: dict[str, pd.DataFrame]) -> None:
     for name, table in splits.items():
         if table["label"].nunique() < 2:
             found = "no labels" if table.empty else f"only the label {table['label'].iloc[0]!r}"
-            raise UserError(f"data.path.{name}: {unlabelled_split(name, f'has {found}')}")
+            raise UserError(f"data.path.{name}: {unlabelled_split_message(name, f'has {found}')}")
 
 
 def _example(table: pd.DataFrame) -> str:

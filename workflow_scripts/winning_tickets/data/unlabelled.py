@@ -18,13 +18,19 @@ STANDARD_INPUT = "-"
 
 
 def read_unlabelled(path: Path, data: Data, ids: bool) -> tuple[pd.DataFrame, pd.Series]:
-    """The file's columns as text, and the texts. With `ids`, a line is `id,text`."""
-    content = _content(path)
+    """The whole table as strings, and its text column. With `ids`, each line is `id,text`."""
+    content = _read_bytes(path)
     is_table = data.text_column is not None or data.separator is not None
     if ids and is_table:
         raise UserError("--ids reads lines, not columns. Leave out --text-column and --separator.")
-    name = "" if ids else str(path) if path.is_file() else _name_for_a_stream(content)
-    raw = RawFile("", str(path), **how_to_read(name, data, not is_table))
+    # The name's extension selects the format.
+    if ids:
+        name = ""
+    elif path.is_file():
+        name = str(path)
+    else:
+        name = _stream_file_name(content)
+    raw = RawFile("", str(path), **how_to_read(name, data, default_to_lines=not is_table))
     table, column = all_columns(read_rows(content, raw), raw.text_column)
     if ids:
         table, column = _split_off_ids(table["text"]), 1
@@ -38,7 +44,7 @@ def read_unlabelled(path: Path, data: Data, ids: bool) -> tuple[pd.DataFrame, pd
     return table, texts
 
 
-def _content(path: Path) -> bytes:
+def _read_bytes(path: Path) -> bytes:
     if str(path) == STANDARD_INPUT:
         content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
     elif path.exists() and not path.is_dir():
@@ -50,8 +56,8 @@ def _content(path: Path) -> bytes:
     return content
 
 
-def _name_for_a_stream(content: bytes) -> str:
-    """A pipe has no ending to name its format, so its first line must."""
+def _stream_file_name(content: bytes) -> str:
+    """A pipe has no file extension, so make up a name for the format that its start suggests."""
     start = content[:10_000].decode("utf-8-sig", "ignore")
     if re.match(r'\[?\s*\{\s*"', start):
         return "stream.jsonl"
@@ -64,6 +70,7 @@ def _split_off_ids(lines: pd.Series) -> pd.DataFrame:
         raise UserError(
             f"Line {lacking.argmax() + 1} has no comma after its id. Mend it, or leave out --ids."
         )
+    parts = (line.partition(",") for line in lines)
     return pd.DataFrame(
-        (line.partition(",")[::2] for line in lines), columns=["id", "text"], dtype="str"
+        ((id_, text) for id_, _, text in parts), columns=["id", "text"], dtype="str"
     )

@@ -15,8 +15,7 @@ SHORT_NAMES = {
 # The hub also knows its oldest models without their owner, as in bert-base-uncased.
 _ALIASES = SHORT_NAMES | {hub.split("/")[1]: hub for hub in SHORT_NAMES.values()}
 
-# What is read of a model, on the hub or in a folder. Subfolders hold other formats.
-_SETTINGS_SUFFIXES = (".json", ".txt", ".model", ".codes", ".spm")
+_CONFIG_AND_TOKENIZER_SUFFIXES = (".json", ".txt", ".model", ".codes", ".spm")
 
 
 def canonical_name(name: str) -> str:
@@ -33,12 +32,13 @@ def readable_name(hub_name: str) -> str:
 
 
 def model_files(names: list[str]) -> list[str]:
-    """Of a model's files, those that loading it needs: settings, vocabulary, one set of weights."""
+    """Select the files needed to load a model: config, tokenizer and one set of weights."""
+    # Subfolders hold exports to other formats.
     names = sorted(name for name in names if "/" not in name and not name.startswith("."))
-    weights = [name for name in names if name.endswith(".safetensors")] or [
-        name for name in names if re.fullmatch(r"pytorch_model.*\.bin", name)
-    ]
-    return [name for name in names if name.endswith(_SETTINGS_SUFFIXES)] + weights
+    weights = [name for name in names if name.endswith(".safetensors")]
+    if not weights:
+        weights = [name for name in names if re.fullmatch(r"pytorch_model.*\.bin", name)]
+    return [name for name in names if name.endswith(_CONFIG_AND_TOKENIZER_SUFFIXES)] + weights
 
 
 def model_files_in(folder: Path) -> list[str]:
@@ -52,7 +52,7 @@ def check_hub_name(name: str) -> None:
 
 
 def check_on_hub(name: str) -> None:
-    """Refuse a model that the hub does not serve. Without a network, its download will tell."""
+    """Refuse a model that the hub does not serve. Network errors are left to the download job."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
     from huggingface_hub.errors import HfHubHTTPError
 

@@ -1,4 +1,4 @@
-"""Reading YAML into typed settings, with a line that names the key and the fix for each fault."""
+"""Reading YAML into typed settings. Each validation error names the key and a fix."""
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
@@ -20,7 +20,7 @@ class Section(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _empty_means_defaults(cls, value: Any) -> Any:
-        """A key with nothing after it, as when all below it is commented out, counts as absent."""
+        """Treat a key with no value as absent, as when all its entries are commented out."""
         if not isinstance(value, Mapping):
             return value
         return {k: v for k, v in value.items() if v is not None or k not in cls.model_fields}
@@ -74,7 +74,7 @@ def _describe(schema: type[Section], fault: ErrorDetails) -> str:
 
 
 def _keys_under(section: type[Section], path: list[str]) -> Iterable[str]:
-    # Parts that are no field are the user's own names, such as a model under model_training.
+    # A part of the path that is not a field is a user's own key, such as a model's name.
     for part in path:
         if field := section.model_fields.get(part):
             kinds = (field.annotation, *get_args(field.annotation))

@@ -13,7 +13,7 @@ DEFAULT_FILE = Path("config.yaml")
 
 
 def load_config(files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
-    """Read `files`, or else config.yaml, and lay `overrides` over them."""
+    """Merge `files` (config.yaml by default) in order, and then apply `overrides`."""
     values: Json = {}
     for file in files or [DEFAULT_FILE]:
         values = _merge(values, read_config_file(file))
@@ -29,7 +29,7 @@ def read_config_file(file: Path) -> Json:
     return read_yaml(file)
 
 
-def _merge(base: Any, over: Any) -> Any:
-    if isinstance(base, Mapping) and isinstance(over, Mapping):
-        return {**base, **{key: _merge(base.get(key), value) for key, value in over.items()}}
-    return over
+def _merge(base: Any, override: Any) -> Any:
+    if isinstance(base, Mapping) and isinstance(override, Mapping):
+        return {**base, **{key: _merge(base.get(key), value) for key, value in override.items()}}
+    return override

@@ -1,4 +1,4 @@
-"""What `data.path` stands for: one table, one file or folder a class, or ready-made splits."""
+"""Resolving `data.path`: one table, one file or folder per class, or ready-made splits."""
 
 from pathlib import Path
 
@@ -9,7 +9,8 @@ from winning_tickets.stages.inputs import RawFile
 from winning_tickets.study.config import Data
 from winning_tickets.study.sources import DEMO, Source
 
-# Any other ending is a CSV or TSV file or, with one file a class, a text a line.
+# The format None is CSV or TSV. It is also the default for other extensions, except that a file
+# for one class then has one text per line.
 _FORMATS = {
     **dict.fromkeys([".csv", ".tsv"]),
     **dict.fromkeys([".jsonl", ".ndjson", ".json"], "jsonl"),
@@ -17,7 +18,7 @@ _FORMATS = {
     **dict.fromkeys([".xlsx", ".xlsm"], "xlsx"),
 }
 _COLUMNS = {"text_column", "label_column"}
-_SETTINGS = {
+_SETTINGS_BY_FORMAT = {
     None: {*_COLUMNS, "encoding", "separator", "quoting"},
     "lines": {"encoding"},
     "folder": {"encoding"},
@@ -28,7 +29,7 @@ _SETTINGS = {
 
 
 def raw_files(data: Data, sources: dict[str, Source], demo: Path) -> RawFile | tuple[RawFile, ...]:
-    """Several are in a fixed order, since their rows are numbered on from one to the next."""
+    """Several files are returned in a fixed order, because row ids run on from file to file."""
 
     def raw(path: str, split: str | None = None, label: str | None = None) -> RawFile:
         return RawFile(
@@ -47,9 +48,12 @@ def raw_files(data: Data, sources: dict[str, Source], demo: Path) -> RawFile | t
     return tuple(raw(data.path[name], label=name) for name in in_order(data.path))
 
 
-def how_to_read(path: str, data: Data, else_lines: bool, is_folder: bool = False) -> Json:
-    """The format, and only those settings that it uses, so that the others train nothing."""
-    ending = Path(path.lower().removesuffix(".gz")).suffix
-    format_ = "folder" if is_folder else _FORMATS.get(ending, "lines" if else_lines else None)
-    settings = data.model_dump(include=_SETTINGS[format_], exclude_none=True)
-    return {"format": format_, **({"separator": "\t"} if ending == ".tsv" else {}), **settings}
+def how_to_read(path: str, data: Data, default_to_lines: bool, is_folder: bool = False) -> Json:
+    """The format and only the settings it uses, so that changing another causes no retraining."""
+    extension = Path(path.lower().removesuffix(".gz")).suffix
+    default = "lines" if default_to_lines else None
+    format_ = "folder" if is_folder else _FORMATS.get(extension, default)
+    settings = data.model_dump(include=_SETTINGS_BY_FORMAT[format_], exclude_none=True)
+    if extension == ".tsv":
+        settings.setdefault("separator", "\t")
+    return {"format": format_, **settings}

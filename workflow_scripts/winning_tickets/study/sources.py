@@ -18,7 +18,7 @@ from winning_tickets.settings.model_names import (
 from winning_tickets.study.config import Config
 
 SOURCES = "sources.json"
-# The same by working folder, in which a relative name means a file of its own.
+# The same entries per working folder, because a relative path means a different file in each.
 _ORIGINS = ".origins.json"
 
 
@@ -26,12 +26,12 @@ _ORIGINS = ".origins.json"
 class Source:
     sha256: str
     size: int
-    # Of data only: a text in each file.
+    # True only for a data folder, which holds one text per file.
     is_folder: bool = False
 
 
 DEMO = "demo"
-# Known ahead, so that every path is known before the tweets are fetched.
+# The digest is hard-coded, so that all result paths are known before the tweets are downloaded.
 DEMO_SOURCE = Source("a5796c45d9f1af5a1b164c9a0ea1ca196403f9260172c2578e61cb157b616da0", 308_269)
 
 
@@ -40,13 +40,13 @@ def file_source(path: Path) -> Source:
         return Source(hashlib.file_digest(file, "sha256").hexdigest(), file.tell())
 
 
-def folder_source(folder: Path) -> Source:
+def model_folder_source(folder: Path) -> Source:
     return _files_source(folder, model_files_in(folder))
 
 
 def unchanged_model_folder(name: str, sha256: str) -> Path:
     folder = Path(name).expanduser()
-    if not folder.is_dir() or folder_source(folder).sha256 != sha256:
+    if not folder.is_dir() or model_folder_source(folder).sha256 != sha256:
         raise UserError(
             f"The model folder {folder} is gone, or has changed since the study was started. "
             "Check `models`, and start again."
@@ -55,7 +55,7 @@ def unchanged_model_folder(name: str, sha256: str) -> Path:
 
 
 def text_files_in(folder: Path) -> list[str]:
-    """Without hidden files, and those that Windows and macOS leave behind."""
+    """All files' relative paths, except hidden files and those that Windows and macOS add."""
     walk = os.walk(folder, followlinks=True)
     found = (Path(parent, name).relative_to(folder) for parent, _, names in walk for name in names)
     hidden = re.compile(r"\..*|__MACOSX|Thumbs\.db|desktop\.ini")
@@ -67,7 +67,7 @@ def text_folder_source(folder: Path) -> Source:
 
 
 def word_list_source(path: Path) -> Source | None:
-    """Of a file, or of what is read from an nltk_data folder. None if that is not there."""
+    """Hash a word list, or the corpora used from an nltk_data folder. None if there are none."""
     if path.is_file():
         return file_source(path)
     patterns = ["stopwords.zip", "stopwords/english", "wordnet.zip", "wordnet/*"]
@@ -84,7 +84,7 @@ def _files_source(folder: Path, names: list[str]) -> Source:
 
 
 def find_sources(config: Config) -> dict[str, Source]:
-    """Hash each source anew, since file times prove nothing. One that is gone is remembered."""
+    """Hash every source again, as file times are unreliable. A missing one keeps its last hash."""
     remembered = _remembered_here(Path(config.results).expanduser())
     sources = {name: _raw_source(name, remembered) for name in config.data.paths}
     for name in set(config.word_list_paths.values()):
@@ -103,7 +103,7 @@ def find_sources(config: Config) -> dict[str, Source]:
                     f"Config error: models: the folder {name} holds no config.json. "
                     "Name the folder that `save_pretrained` wrote."
                 )
-            sources[name] = folder_source(folder)
+            sources[name] = model_folder_source(folder)
         elif name in remembered:
             sources[name] = remembered[name]
         else:
@@ -114,18 +114,18 @@ def find_sources(config: Config) -> dict[str, Source]:
 def remember_sources(results: Path, sources: dict[str, Source]) -> None:
     entries = {name: asdict(source) for name, source in sources.items()}
     write_json(results / SOURCES, read_notes(results / SOURCES) | entries)
-    origins = _origins(results)
-    origins[str(Path.cwd())] = origins.get(str(Path.cwd()), {}) | entries
-    write_json(results / _ORIGINS, {str(results.resolve()): origins})
+    by_folder = _sources_by_working_folder(results)
+    by_folder[str(Path.cwd())] = by_folder.get(str(Path.cwd()), {}) | entries
+    write_json(results / _ORIGINS, {str(results.resolve()): by_folder})
 
 
 def _remembered_here(results: Path) -> dict[str, Source]:
-    """Without what another working folder that shares these results means by a relative name."""
-    origins = _origins(results)
-    own = {name: Source(**entry) for name, entry in origins.pop(str(Path.cwd()), {}).items()}
+    """The remembered sources, except relative paths that only other working folders recorded."""
+    by_folder = _sources_by_working_folder(results)
+    own = {name: Source(**entry) for name, entry in by_folder.pop(str(Path.cwd()), {}).items()}
     foreign = {
         name
-        for folder, entries in origins.items()
+        for folder, entries in by_folder.items()
         for name in entries
         if Path(folder).is_dir() and not Path(name).expanduser().is_absolute()
     }
@@ -133,14 +133,14 @@ def _remembered_here(results: Path) -> dict[str, Source]:
 
 
 def working_folders(results: Path) -> set[Path]:
-    """This one, and all from which a study was started on these results."""
-    return {Path.cwd(), *map(Path, _origins(results))}
+    """The current folder, and every folder from which a study was started on these results."""
+    return {Path.cwd(), *map(Path, _sources_by_working_folder(results))}
 
 
-def _origins(results: Path) -> Json:
-    """Empty in a copy of the results, which belongs to whoever made it."""
-    origins: Json = read_notes(results / _ORIGINS).get(str(results.resolve()), {})
-    return origins
+def _sources_by_working_folder(results: Path) -> Json:
+    """The record is keyed by the results' own path, so a copy of the results starts with none."""
+    by_folder: Json = read_notes(results / _ORIGINS).get(str(results.resolve()), {})
+    return by_folder
 
 
 def _raw_source(name: str, remembered: dict[str, Source]) -> Source:

@@ -1,4 +1,4 @@
-"""A cleaning is a named list of steps."""
+"""A cleaning is a steps_and_files list of steps."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
@@ -28,14 +28,14 @@ _PLAIN_STEPS: dict[str, Step] = {
     "glue_negations": negation.glue_negations,
     "bertweet_tags": light.bertweet_tags,
 }
-# Each is made from a file, the word list of its name.
+# Each of these steps is built from a file: the word list with the same name as the step.
 STEPS_WITH_A_FILE: dict[str, Callable[[Path], Step]] = {
     "misspellings": tables.misspellings,
     "jamspell": jamspell,
     "stop_words": tables.stop_words,
     "lemmas": tables.lemmas,
 }
-# It adds training rows and changes no text, so its place in a list does not matter.
+# This step adds training rows and changes no text, so its position in a list does not matter.
 ADD_NEGATED = "add_negated"
 STEPS = [*_PLAIN_STEPS, *STEPS_WITH_A_FILE, ADD_NEGATED]
 
@@ -47,14 +47,15 @@ CLEANINGS = {"light": _LIGHT, "social": _SOCIAL, "paper": _PAPER}
 
 
 def spelt_out(entries: Iterable[str]) -> list[str]:
-    """A cleaning's name stands for its steps, and `-step` takes that step out again."""
+    """Expand the names of cleanings into their steps. An entry `-step` removes that step."""
     steps: list[str] = []
     for entry in entries:
         if entry.startswith("-") and entry[1:] in steps:
             steps = [step for step in steps if step != entry[1:]]
         else:
             steps += CLEANINGS.get(entry, [entry])
-    return sorted(steps, key=lambda step: step == ADD_NEGATED)
+    text_steps = [step for step in steps if step != ADD_NEGATED]
+    return text_steps + [step for step in steps if step == ADD_NEGATED]
 
 
 def clean(texts: Iterable[str], steps: Iterable[str], files: Mapping[str, Path]) -> Iterator[str]:
@@ -65,7 +66,15 @@ def clean(texts: Iterable[str], steps: Iterable[str], files: Mapping[str, Path])
 
 
 @lru_cache(1)
-def _load(named: tuple[tuple[str, Path | None], ...]) -> list[Step]:
-    steps = [STEPS_WITH_A_FILE[name](file) if file else _PLAIN_STEPS[name] for name, file in named]
-    runs = groupby(steps, key=lambda step: isinstance(step, ChunkStep))
-    return [step for by_chunk, run in runs for step in ([fused(list(run))] if by_chunk else run)]
+def _load(steps_and_files: tuple[tuple[str, Path | None], ...]) -> list[Step]:
+    steps = [
+        STEPS_WITH_A_FILE[name](file) if file else _PLAIN_STEPS[name]
+        for name, file in steps_and_files
+    ]
+    pipeline: list[Step] = []
+    for by_chunk, consecutive in groupby(steps, key=lambda step: isinstance(step, ChunkStep)):
+        if by_chunk:
+            pipeline.append(fused(list(consecutive)))
+        else:
+            pipeline.extend(consecutive)
+    return pipeline

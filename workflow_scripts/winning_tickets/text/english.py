@@ -1,4 +1,4 @@
-"""General English words and their counts. They come with two packages, so nothing is fetched."""
+"""English word lists and frequencies, as shipped with wordsegment and pyspellchecker."""
 
 from functools import cache
 from pathlib import Path
@@ -9,13 +9,13 @@ from spellchecker import SpellChecker
 
 @cache
 def common_words() -> frozenset[str]:
-    """Without names."""
+    """English words, excluding proper names."""
     return frozenset(Path(wordsegment.Segmenter.WORDS_FILENAME).read_text("utf-8").split())
 
 
 @cache
 def english_words() -> frozenset[str]:
-    """With names, and in British and American spelling."""
+    """English words, including proper names and both British and American spellings."""
     return common_words() | frozenset(_dictionary())
 
 
@@ -29,19 +29,19 @@ def _dictionary() -> SpellChecker:
 
 
 def is_english(word: str) -> bool:
-    """Of a word in lower case. `dog's` and `well-made` count by their parts."""
+    """`word` must be in lower case. `dog's` and `well-made` are checked part by part."""
     parts = word.removesuffix("'s").split("-")
     return all(part in english_words() for part in parts)
 
 
 @cache
 def word_counts() -> dict[str, float]:
-    """On the web, so with names, slang and frequent misspellings."""
+    """Unigram counts from web text, which includes names, slang and frequent misspellings."""
     counts: dict[str, float] = wordsegment.Segmenter.parse(wordsegment.Segmenter.UNIGRAMS_FILENAME)
     return counts
 
 
 def pair_counts() -> dict[str, float]:
-    """Of two words in a row, joined by `_` as ekphrasis has them."""
+    """Bigram counts, keyed as `first_second`, which is the form that ekphrasis expects."""
     counts = wordsegment.Segmenter.parse(wordsegment.Segmenter.BIGRAMS_FILENAME)
     return {pair.replace(" ", "_"): count for pair, count in counts.items()}

@@ -7,15 +7,15 @@ from typing import Any
 from winning_tickets.text.words import LONGEST_CHUNK, ChunkStep
 
 _BETTER_NAMES = {"tong": "playful", "seallips": "sealed lips", "highfive": "high five"}
-# In ekphrasis' list, but more often a name, a score or the end of a bracket: XP, 8-0, (page 8).
-_SOMETHING_ELSE = re.compile(r"(?!xd)\w+|[08]\W*\w?|\W[08]|\w-\w|d\W|\*\)", re.IGNORECASE)
-# Those that are still clear with no space before them.
+# Emoticons of ekphrasis that are more often a name, a score or a bracket: XP, 8-0, (page 8).
+_AMBIGUOUS = re.compile(r"(?!xd)\w+|[08]\W*\w?|\W[08]|\w-\w|d\W|\*\)", re.IGNORECASE)
+# Emoticons that are unambiguous even with no space before them, as in `thanks:)`.
 _AFTER_A_WORD = re.compile(
     r"(?:(?<=[^\W\d]{2})|(?<=[.,!?>]))(?:[:;=]'?-?(?:\)+|\(+|[DPp])|(?:<3+)+)$"
 )
-_DRAWN_OUT = re.compile(r"(\D)\1+$|(<3)[<3]+$")
+_REPEATED_END = re.compile(r"(\D)\1+$|(<3)[<3]+$")
 _SKIN_TONE = re.compile(r"_?(?:medium-)?(?:light|medium|dark)_skin_tone")
-_SIGNS = "©®™"
+_LEGAL_SYMBOLS = "©®™"
 
 
 @ChunkStep
@@ -24,9 +24,11 @@ def emoticons(chunk: str) -> str:
     if len(chunk) > LONGEST_CHUNK:
         return chunk
     for body in (chunk, chunk.rstrip(".,!?")):
-        last = _AFTER_A_WORD.search(body)
-        for start in (0, last.start()) if last else (0,):
-            if name := _emoticon_names().get(_DRAWN_OUT.sub(r"\1\2", body[start:])):
+        starts = [0]
+        if attached := _AFTER_A_WORD.search(body):
+            starts.append(attached.start())
+        for start in starts:
+            if name := _emoticon_names().get(_REPEATED_END.sub(r"\1\2", body[start:])):
                 return f"{body[:start]} {name}{chunk[len(body) :]}".lstrip()
     return chunk
 
@@ -39,7 +41,7 @@ def _emoticon_names() -> dict[str, str]:
     return {
         face: _BETTER_NAMES.get(name, name)
         for face, name in names.items()
-        if not _SOMETHING_ELSE.fullmatch(face)
+        if not _AMBIGUOUS.fullmatch(face)
     }
 
 
@@ -54,6 +56,6 @@ def emoji(chunk: str) -> str:
 
 
 def _emoji_name(characters: str, data: dict[str, Any]) -> str:
-    if characters[0] in _SIGNS:
+    if characters[0] in _LEGAL_SYMBOLS:
         return characters
     return f" {_SKIN_TONE.sub('', data['en'].strip(':')).replace('_', ' ')} "

@@ -9,20 +9,20 @@ from winning_tickets.internals.text_apis import offline_segmenter
 from winning_tickets.text.english import english_words, pair_counts, word_counts
 from winning_tickets.text.words import ChunkStep
 
-# Not in `C#` or `#1`. The segmenter recurses at each letter, hence the longest.
+# `C#` and `#1` are not hashtags. The length is capped because the segmenter recurses per letter.
 _HASHTAG = re.compile(r"#(?<![\w&]#)(?=\d*[^\W\d_])(\w{1,140}(?:#\w{1,140})*)(?!\w)")
-# ekphrasis would also cut before the last of several capitals: `NO Tgood`.
-_CLEAR_CUT = re.compile(r"[_#]|(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
+# This replaces ekphrasis' camel-case rule, which would split `NOTgood` into `NO Tgood`.
+_WORD_BOUNDARY = re.compile(r"[_#]|(?<=[a-z])(?=[A-Z])|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
 
 
 @ChunkStep
 def hashtags(chunk: str) -> str:
     """`#bestdayever` to `best day ever`."""
-    return _HASHTAG.sub(_unfold, chunk)
+    return _HASHTAG.sub(_split_hashtag, chunk)
 
 
-def _unfold(hashtag: re.Match[str]) -> str:
-    return " ".join(map(_segment, filter(None, _CLEAR_CUT.split(hashtag[1]))))
+def _split_hashtag(hashtag: re.Match[str]) -> str:
+    return " ".join(map(_segment, filter(None, _WORD_BOUNDARY.split(hashtag[1]))))
 
 
 def _segment(part: str) -> str:
@@ -30,9 +30,9 @@ def _segment(part: str) -> str:
         return part
     _, words = _segmenter().find_segment(part.lower())
     if any(len(word) == 1 and word not in "aiu" for word in words):
-        # A name that the counts lack: `spot if y`.
+        # A stray letter suggests an unknown name, as when `spotify` becomes `spot if y`.
         return part
-    # Cut from the hashtag itself, which keeps its capitals.
+    # Slice the original hashtag, to keep its capitals.
     cuts = accumulate(map(len, words), initial=0)
     return " ".join(part[start:end] for start, end in pairwise(cuts))
 

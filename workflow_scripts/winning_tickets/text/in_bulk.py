@@ -1,4 +1,4 @@
-"""Cleaning a column of texts, in several processes if there are threads for them."""
+"""Cleaning a column of texts in parallel worker processes."""
 
 import logging
 import time

@@ -1,4 +1,4 @@
-"""Spelling by JamSpell, which chooses among similar words by the words round them."""
+"""Spelling correction with JamSpell, which ranks candidate words by their context."""
 
 import locale
 import os
@@ -14,14 +14,14 @@ from typing import Any
 
 from winning_tickets.errors import UserError
 from winning_tickets.text.english import is_english, one_edit_away
-from winning_tickets.text.slips import is_slip, may_be_misspelt
-from winning_tickets.text.words import CACHED_WORDS, WORD, Step, plain, words_of
+from winning_tickets.text.typos import is_typo, may_be_misspelt
+from winning_tickets.text.words import CACHED_WORDS, WORD, Step, lookup_form, words_of
 
 # Where `make jamspell` builds the locale.
 _LOCALES = Path(sys.prefix, "share/jamspell")
-# Shorter words are one slip away from too many others.
-_LENGTHS = range(5, 26)
-_CONTEXT = 2
+# Shorter words are one edit away from too many other words to correct safely.
+_CORRECTED_LENGTHS = range(5, 26)
+_CONTEXT_WORDS = 2
 
 
 def check_installed() -> None:
@@ -38,7 +38,7 @@ def check_installed() -> None:
     try:
         locale.setlocale(locale.LC_COLLATE, "en_US.UTF-8")
     except locale.Error:
-        # Its import would abort the process.
+        # Without this locale, importing JamSpell would abort the process.
         raise UserError(
             "JamSpell needs the locale en_US.UTF-8, which this machine lacks. Install the "
             "system's package `locales`, and run `make jamspell` again."
@@ -47,9 +47,9 @@ def check_installed() -> None:
 
 
 def learn(texts: Iterable[str], model: Path) -> int:
-    """Learn from the texts whose words are all English, and count them.
+    """Train a language model on the texts whose words are all English, and return their number.
 
-    From the others it would learn the very misspellings that it is to correct.
+    The other texts would teach JamSpell the very misspellings that it should correct.
     """
     sentences = [" ".join(words) for words in map(words_of, texts) if _all_english(words)]
     if not sentences:
@@ -67,51 +67,54 @@ def learn(texts: Iterable[str], model: Path) -> int:
 
 
 def _all_english(words: list[str]) -> bool:
-    spelt = [word for word in words if not word.isdecimal()]
-    return bool(spelt) and all(map(is_english, spelt))
+    non_numeric = [word for word in words if not word.isdecimal()]
+    return bool(non_numeric) and all(map(is_english, non_numeric))
 
 
 def jamspell(model: Path) -> Step:
     corrector = _corrector()
     if not corrector.LoadLangModel(str(model)):
         raise UserError("It is not a JamSpell model. Name one, such as its authors' en.bin.")
-    # It cuts its list of candidates, and breaks ties, by their addresses in memory.
+    # JamSpell truncates candidates and breaks ties by memory address, which is not reproducible.
+    # So keep all candidates, and break ties alphabetically in `choose`.
     corrector.SetMaxCandiatesToCheck(1_000_000)
 
     @lru_cache(CACHED_WORDS)
     def candidates(word: str) -> frozenset[str]:
-        if len(word) not in _LENGTHS or not may_be_misspelt(word):
+        if len(word) not in _CORRECTED_LENGTHS or not may_be_misspelt(word):
             return frozenset()
         safe = frozenset(near for near in one_edit_away(word) if _is_safe(word, near))
-        # Asked about any other word, it would spend milliseconds looking further off.
-        return safe and safe.intersection(corrector.GetCandidates([word], 0))
+        if not safe:
+            # Skip JamSpell, which would spend milliseconds searching at larger edit distances.
+            return frozenset()
+        return safe.intersection(corrector.GetCandidates([word], 0))
 
     @lru_cache(CACHED_WORDS)
-    def is_doubtful(chunk: str) -> bool:
+    def has_candidates(chunk: str) -> bool:
         return any(map(candidates, WORD.findall(chunk)))
 
-    def choose(words: list[str], place: int) -> str:
-        start = max(0, place - _CONTEXT)
-        window = words[start : place + _CONTEXT + 1]
-        scores = dict(corrector.GetCandidatesWithScores(window, place - start))
-        return max(sorted({words[place], *candidates(words[place])}), key=scores.__getitem__)
+    def choose(words: list[str], index: int) -> str:
+        start = max(0, index - _CONTEXT_WORDS)
+        window = words[start : index + _CONTEXT_WORDS + 1]
+        scores = dict(corrector.GetCandidatesWithScores(window, index - start))
+        return max(sorted({words[index], *candidates(words[index])}), key=scores.__getitem__)
 
     def step(text: str) -> str:
-        if not any(map(is_doubtful, text.split())):
+        if not any(map(has_candidates, text.split())):
             return text
         found = [match for match in WORD.finditer(text) if match["word"]]
-        words = [plain(match[0]) for match in found]
-        right = {m.start(): choose(words, i) for i, m in enumerate(found) if candidates(m[0])}
-        return WORD.sub(lambda match: right.get(match.start(), match[0]), text)
+        words = [lookup_form(match[0]) for match in found]
+        chosen = {m.start(): choose(words, i) for i, m in enumerate(found) if candidates(m[0])}
+        return WORD.sub(lambda match: chosen.get(match.start(), match[0]), text)
 
     return step
 
 
 def _is_safe(word: str, candidate: str) -> bool:
-    """A changed consonant mostly makes a word of a name: `miley` to `miles`."""
+    """Replacing a consonant is unsafe: it mostly turns a name into a word, `miley` to `miles`."""
     same_length = len(word) == len(candidate)
     changed = set(Counter(word) - Counter(candidate)) | set(Counter(candidate) - Counter(word))
-    return (not same_length or changed <= set("aeiou")) and is_slip(word, candidate, edits=1)
+    return (not same_length or changed <= set("aeiou")) and is_typo(word, candidate, edits=1)
 
 
 def _corrector() -> Any:

@@ -1,4 +1,4 @@
-"""The steps of `light`, which undo what the web did to a text."""
+"""Light cleaning: HTML entities, mojibake, links, user names and white space."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ import ftfy.fixes
 
 # Punctuation at a link's end belongs to the sentence.
 _URL = re.compile(r"(?:https?://|(?<!\w)www\.(?=[\w-]+\.\w))\S*[^\s.,;:!?'\")\]]", re.IGNORECASE)
-# Not after a letter, which would make it an e-mail address.
+# An `@` right after a letter belongs to an e-mail address.
 _USER = re.compile(r"@(?<!\w@)\w+")
 
 
@@ -34,7 +34,7 @@ def users(text: str) -> str:
 
 
 def bertweet_tags(text: str) -> str:
-    """The tags that BERTweet was pretrained with."""
+    """Replace the tags for users and links by those that BERTweet was pretrained with."""
     return text.replace("<user>", "@USER").replace("<url>", "HTTPURL")
 
 

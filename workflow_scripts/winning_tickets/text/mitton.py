@@ -6,11 +6,11 @@ from http.client import HTTPException
 from urllib.request import urlopen
 
 from winning_tickets.errors import UserError
-from winning_tickets.text.slips import is_slip, may_be_misspelt
+from winning_tickets.text.typos import is_typo, may_be_misspelt
 
 URL = "https://www.dcs.bbk.ac.uk/~ROGER/missp.dat"
 SHA256 = "ed7d8c91961a1201632351943571e77af2011cdf45d24304c4d7cad6cf77ea15"
-_LETTERS_AN_EDIT = 3
+_LETTERS_PER_EDIT = 3
 
 
 def fetch() -> bytes:
@@ -29,11 +29,11 @@ def fetch() -> bytes:
 
 
 def corrections(lines: Iterable[str]) -> dict[str, str]:
-    """Only of misspellings that are no words, and are close to the one word that they stand for.
+    """Map misspellings to corrections, keeping only non-words with a single, similar correction.
 
-    The corpora also say that a child once wrote `love` for `laugh`.
+    The corpora also record real-word errors, such as a child's `love` for `laugh`.
     """
-    meant: dict[str, set[str]] = {}
+    intended_words: dict[str, set[str]] = {}
     right = None
     for line in filter(str.strip, lines):
         # Holbrook's list has a count after each misspelling.
@@ -41,18 +41,18 @@ def corrections(lines: Iterable[str]) -> dict[str, str]:
         if entry.startswith("$"):
             right = entry[1:].replace("_", " ")
         elif right is not None:
-            meant.setdefault(entry, set()).add(right)
+            intended_words.setdefault(entry, set()).add(right)
         else:
             break
-    if not meant:
+    if not intended_words:
         raise UserError(
             "It is not in Mitton's format: a line `$word`, then its misspellings, one a line."
         )
     return {
         wrong: right
-        for wrong, (right, *others) in meant.items()
+        for wrong, (right, *others) in intended_words.items()
         if right.strip()
         and not others
         and may_be_misspelt(wrong)
-        and is_slip(wrong, right, edits=len(wrong) // _LETTERS_AN_EDIT)
+        and is_typo(wrong, right, edits=len(wrong) // _LETTERS_PER_EDIT)
     }

@@ -5,9 +5,9 @@ from functools import cache
 
 from winning_tickets.internals.text_apis import ekphrasis_slang
 from winning_tickets.text.english import common_words, english_words, word_counts
-from winning_tickets.text.words import each_word, plain, replaced
+from winning_tickets.text.words import each_word, lookup_form, replace_word
 
-# What ekphrasis' list lacks, has wrong, or has among too much else to be taken by rule.
+# Slang that ekphrasis' list lacks or gets wrong, or that the filter in `respellings` rejects.
 _PHRASES = {
     "tomorrow": "2mrow 2morrow 2moro 2mrw 2morow 2moz tmr tmrw tomoz",
     "tonight": "2nite 2night tonite",
@@ -54,25 +54,25 @@ _PHRASES = {
     "boyfriend": "bf",
     "girlfriend": "gf",
 }
-_SURE = {short: long for long, shorts in _PHRASES.items() for short in shorts.split()}
-# Three characters or more, and not a number with a unit or a model's name: 10m, ps3.
+_EXPANSIONS = {short: long for long, shorts in _PHRASES.items() for short in shorts.split()}
+# Matches three characters or more, except a number with a unit (10m) or a product name (ps3).
 _MAY_BE_RESPELT = re.compile(r"(?!\d+[a-z]{0,2}$|[a-z]+[02-79]\d*$)[a-z\d]{3,}")
-_TIMES_RARER = 50
+_MIN_FREQUENCY_RATIO = 50
 _AMBIGUOUS = {"prob", "probs"}
 
 
 @each_word
 def slang(word: str) -> str:
     """`2mrow` to `tomorrow`."""
-    # With a capital, a doubtful one is rather a name.
-    return replaced(word, _SURE.get(plain(word)) or respellings().get(word))
+    # Respellings match only in lower case, because a capitalised one is more likely a name.
+    return replace_word(word, _EXPANSIONS.get(lookup_form(word)) or respellings().get(word))
 
 
 @cache
 def respellings() -> dict[str, str]:
-    """The entries of ekphrasis' list that are no word, and only another way to spell one.
+    """The entries of ekphrasis' slang list that are non-standard spellings of one English word.
 
-    The others read `kit` as "keep in touch", and `bbq` as "be back quick".
+    The full list is unsafe: it expands `kit` to "keep in touch", and `bbq` to "be back quick".
     """
     counts = word_counts()
     return {
@@ -83,5 +83,5 @@ def respellings() -> dict[str, str]:
         and short not in _AMBIGUOUS
         and long in common_words()
         and (short[0] == long[0] or short[0].isdigit())
-        and counts.get(short, 0) * _TIMES_RARER < counts.get(long, 0)
+        and counts.get(short, 0) * _MIN_FREQUENCY_RATIO < counts.get(long, 0)
     }

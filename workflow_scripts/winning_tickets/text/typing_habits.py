@@ -7,16 +7,18 @@ from functools import cache
 
 from ekphrasis.classes.exmanager import ExManager
 
-from winning_tickets.text.words import KEPT, LONGEST_CHUNK, ChunkStep
+from winning_tickets.text.words import LONGEST_CHUNK, PROTECTED, ChunkStep
 
-# Not in `2*3*4`, `f*c*k` or `*_*`.
+# The asterisks in `2*3*4`, `f*c*k` and `*_*` are not emphasis.
 _EMPHASIS = re.compile(rf"(?<![\w*])(?!\*+_)\**{ExManager.expressions['EMPHASIS']}\**(?!\w)")
-_SPELT_SO = r"\b(?:AAA | (?i: www | (?:ww|x{0,3}v?)iii | xxxl? | ieee))\b"
-_REPEATS = re.compile(rf"{KEPT} | {_SPELT_SO} | (?P<repeated>\D)(?P=repeated){{2,}}", re.VERBOSE)
+_REAL_TRIPLE_LETTERS = r"\b(?:AAA | (?i: www | (?:ww|x{0,3}v?)iii | xxxl? | ieee))\b"
+_REPEATS = re.compile(
+    rf"{PROTECTED} | {_REAL_TRIPLE_LETTERS} | (?P<repeated>\D)(?P=repeated){{2,}}", re.VERBOSE
+)
 _NUMBER = r"(?<![\w.<:-]) [-+]? [$€£]? \.? \d\w* (?:[.,:/]\d\w* | [-']\w+)* %?"
-_KEPT = re.compile(f"({KEPT} | {_NUMBER})", re.VERBOSE)
-# ekphrasis cuts `it's`, `well-made` and `v1.2` apart.
-_WRONG_CUT = re.compile(r"(?<=\w) (['\u2019-]) (?=\w)|(?<=\d) ([.,:/]) (?=\d)")
+_PROTECTED_OR_NUMBER = re.compile(f"({PROTECTED} | {_NUMBER})", re.VERBOSE)
+# ekphrasis splits `it's`, `well-made` and `v1.2`. This pattern finds such splits, to undo them.
+_WRONG_SPLIT = re.compile(r"(?<=\w) (['\u2019-]) (?=\w)|(?<=\d) ([.,:/]) (?=\d)")
 
 
 @ChunkStep
@@ -34,20 +36,23 @@ def repeats(chunk: str) -> str:
 @ChunkStep
 def tokenize(chunk: str) -> str:
     """`well,done!` to `well , done !`."""
-    # ekphrasis would cut a word of Hindi, say, at each vowel sign.
+    # ekphrasis would split a word at each combining mark, such as a Hindi vowel sign.
     has_marks = not chunk.isascii() and any(unicodedata.category(c)[0] == "M" for c in chunk)
     if chunk.isalnum() or has_marks or len(chunk) > LONGEST_CHUNK:
         return chunk
-    parts = _KEPT.split(chunk)
-    parts[::2] = [_WRONG_CUT.sub(r"\1\2", " ".join(_token().findall(part))) for part in parts[::2]]
+    # `split` puts the protected matches at odd indices, so only the even ones are tokenized.
+    parts = _PROTECTED_OR_NUMBER.split(chunk)
+    parts[::2] = [
+        _WRONG_SPLIT.sub(r"\1\2", " ".join(_token_pattern().findall(part))) for part in parts[::2]
+    ]
     return " ".join(filter(None, parts))
 
 
 @cache
-def _token() -> re.Pattern[str]:
+def _token_pattern() -> re.Pattern[str]:
     from ekphrasis.classes.tokenizer import SocialTokenizer
 
-    # Its pattern alone, since `tokenize` would also read `this&nothing` as an HTML entity.
+    # Only the pattern is used: SocialTokenizer.tokenize would find an entity in `this&nothing`.
     with warnings.catch_warnings(action="ignore", category=FutureWarning):
         pattern: re.Pattern[str] = SocialTokenizer(emojis=False, phones=False, date=False).tok
     return pattern

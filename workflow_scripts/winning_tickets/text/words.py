@@ -1,4 +1,4 @@
-"""What the steps take for a word, and how they change one."""
+"""Building blocks of cleaning steps that work on words or on chunks (text between spaces)."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -7,8 +7,9 @@ from functools import lru_cache
 
 Step = Callable[[str], str]
 
-# What only looks like words. No step changes it.
-KEPT = r"""
+# Tokens that word-level steps leave alone: tags, links, e-mail addresses, domains, dotted
+# abbreviations, mentions, hashtags and stock symbols.
+PROTECTED = r"""
     <\w+>
   | (?:https?://|www\.)\S+
   | (?<![\w.+-]) [\w.+-]++ @ [\w-]+ (?:\.[\w-]+)+
@@ -16,18 +17,18 @@ KEPT = r"""
   | (?<![\w.]) [A-Za-z] (?:\.[A-Za-z])+ \b \.?
   | [@#]\w+ | \$[A-Za-z]+\b
 """
-WORD = re.compile(rf"{KEPT} | (?P<word> \w+ (?:['\u2019\u00b4`*-]\w+)* )", re.VERBOSE)
+WORD = re.compile(rf"{PROTECTED} | (?P<word> \w+ (?:['\u2019\u00b4`*-]\w+)* )", re.VERBOSE)
 
 _APOSTROPHES = str.maketrans("\u2019\u00b4`", "'''")
 
 CACHED_WORDS = 2**18
-# For patterns whose time grows with the square of a chunk's length.
+# Steps whose patterns take quadratic time skip longer chunks.
 LONGEST_CHUNK = 300
 
 
 @dataclass(frozen=True)
 class ChunkStep:
-    """A step that changes what stands between two spaces, whatever stands round it."""
+    """A step that changes each chunk independently of its neighbours."""
 
     change: Step
 
@@ -45,7 +46,7 @@ def each_word(change: Step) -> ChunkStep:
 
 
 def fused(steps: Sequence[Step]) -> ChunkStep:
-    """Chunk steps as one, which works out each chunk once. Most are in many texts."""
+    """Combine chunk steps behind one cache, since most chunks recur in many texts."""
 
     @lru_cache(CACHED_WORDS)
     def change(chunk: str) -> str:
@@ -57,17 +58,17 @@ def fused(steps: Sequence[Step]) -> ChunkStep:
 
 
 def words_of(text: str) -> list[str]:
-    return [plain(word) for word in WORD.findall(text) if word]
+    return [lookup_form(word) for word in WORD.findall(text) if word]
 
 
-def plain(word: str) -> str:
-    """As word lists have it."""
+def lookup_form(word: str) -> str:
+    """The word as word lists store it: in lower case, with ASCII apostrophes."""
     return word.lower().translate(_APOSTROPHES)
 
 
-def replaced(word: str, new: str | None) -> str:
-    """`new` with the capitals of `word`, or `word` if there is nothing new."""
-    if new is None or new == plain(word):
+def replace_word(word: str, new: str | None) -> str:
+    """`new`, capitalised like `word`. Returns `word` if `new` is None or the same word."""
+    if new is None or new == lookup_form(word):
         return word
     if word.isupper() and len(word) > 1:
         return new.upper()
