@@ -1,12 +1,16 @@
 """Tables, figures and the report of a study that has not finished."""
 
 import random
+import subprocess
+import sys
+from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from tests.support.studies import copied, run_of
+from tests.support.studies import copied, run_of, write_yaml
 from winning_tickets.errors import UserError
+from winning_tickets.jobs.locks import holding_results
 from winning_tickets.report.exhibits import maker
 from winning_tickets.report.partial import publish_partial
 from winning_tickets.study.exhibits import PARTS, exhibits_of
@@ -39,6 +43,18 @@ def test_all_that_is_drawn_from_some_runs_says_so(finished, settings):
     assert {"Partial: 4 of 6 runs" in path.read_text("utf-8") for path in read} == {True}
     assert "Answer so far" in (root / "tables/answer.txt").read_text()
     assert not [*study.results.glob("figures"), *study.results.glob(".current")]
+
+
+def test_the_command_needs_no_snakemake_and_no_lock(finished, settings):
+    study = copied(finished)
+    unfinish(study, [run_of(study, "one_shot", 0.8)])
+    write_yaml(Path("config.yaml"), study.config.model_dump(exclude_unset=True))
+    code = "import sys; sys.modules['snakemake'] = None; from winning_tickets.cli import app; app()"
+    with holding_results(study.results):
+        output = subprocess.check_output([sys.executable, "-c", code, "partial"], text=True)
+    assert "Partial: 4 of 6 runs have finished" in output
+    assert "results/partial/report.html" in output
+    assert Path("results/partial/report.html").exists()
 
 
 def test_before_any_run_has_finished_it_says_so(finished, settings):

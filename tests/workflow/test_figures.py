@@ -1,6 +1,7 @@
 import shutil
 
 from tests.support.project import training_jobs
+from winning_tickets.jobs.locks import holding_results
 
 
 def test_figures_are_redrawn_from_the_config_and_a_copy_of_the_results_alone(project):
@@ -20,19 +21,14 @@ def test_figures_are_redrawn_from_the_config_and_a_copy_of_the_results_alone(pro
     assert changed - {"summary"} == {"accuracy_vs_sparsity", "tickets"}
 
 
-def test_a_partial_start_trains_nothing_and_leaves_another_start_s_lock(project):
-    lock = project.folder / ".snakemake/locks/0.output.lock"
-    lock.parent.mkdir(exist_ok=True)
-    lock.write_text(
-        "".join(f"results/{path}/metrics.json\n" for path in project.runs_table()["path"])
-    )
+def test_a_start_with_partial_set_trains_nothing_and_needs_no_lock(project):
     project.configure({"seeds": [1, 2]})
     trained = project.trained()
-
-    output = project.run("figures", "--config", "partial=true")
+    with holding_results(project.folder / "results"):
+        output = project.run("figures", "--config", "partial=true")
     assert "Partial: 4 of 8 runs have finished" in output
     assert (project.folder / "results/partial/figures/accuracy_vs_sparsity.svg").exists()
-    assert (project.trained(), list(lock.parent.iterdir())) == (trained, [lock])
+    assert project.trained() == trained
 
     project.configure({"seeds": [1]})
     project.call("clean", "--yes")

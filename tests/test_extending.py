@@ -1,0 +1,144 @@
+"""A new method, criterion and model family each take one definition and one line in a list."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from tests.support.samples import invented_rows
+from tests.support.studies import edited, make, plan, publish_parts, run_of
+from winning_tickets.devices.compute import Compute
+from winning_tickets.errors import UserError
+from winning_tickets.models.classifier import Classifier
+from winning_tickets.models.families import BERT, FAMILIES, matrix_kind
+from winning_tickets.models.loading import initial_model
+from winning_tickets.pruning.mask import Mask
+from winning_tickets.pruning.methods import METHODS, iterative, one_shot
+from winning_tickets.pruning.prunable import prunable_weights
+from winning_tickets.pruning.search import Method
+
+
+def taught_tickets(search):
+    """A toy method: one-shot tickets that learn from their parent by distillation."""
+    for ticket in one_shot(search):
+        yield replace(ticket, name=search.name("taught", ticket.sparsity), teacher=search.parent)
+
+
+def linear(progress):
+    return progress
+
+
+def pruned_on_the_way(search):
+    """Another: prune while fine-tuning on the labels, along a schedule of its own."""
+    for sparsity in search.sparsities:
+        mask = search.mask(None, sparsity)
+        yield replace(search.parent, name=f"way-{sparsity}", mask=mask, ramp=0.5, schedule=linear)
+
+
+def keep_positive(context):
+    """A toy criterion, whose scores have a sign."""
+    return context.weights
+
+
+# A toy family. ELECTRA's layers are BERT's, but it projects its embeddings and has no pooler.
+ELECTRA = replace(
+    BERT,
+    embed=lambda base, ids, positions: base.embeddings_project(BERT.embed(base, ids, positions)),
+    head=lambda model, first: model.classifier(first[:, None]),
+)
+
+
+@pytest.fixture
+def add_method():
+    """Stands for a line in `METHODS`."""
+    before = list(METHODS)
+    yield METHODS.append
+    METHODS[:] = before
+
+
+def studied(settings, **pruning):
+    """The trained study, with its tables and figures."""
+    study = make(plan(edited(settings, {"pruning": {"controls": []} | pruning})))
+    publish_parts(study, "tickets", "masks", "training")
+    return study
+
+
+def test_a_method_that_distils_tickets(add_method, finished_settings):
+    with pytest.raises(UserError, match="taught is not a method"):
+        studied(finished_settings, methods=["taught"])
+    add_method(Method("taught", "Taught ticket", taught_tickets, rewinds=True))
+    study = studied(finished_settings, methods=["taught", "one_shot"], controls=["random_mask"])
+
+    taught, plain = (run_of(study, method, 0.5) for method in ("taught", "one_shot"))
+    assert taught.folder.startswith(f"runs/{taught.tokens.model.name}/seed1/taught-0.5-")
+    assert taught.fingerprint != plain.fingerprint
+    assert run_of(study, "random_mask", 0.5).distills == run_of(study, "dense")
+    tickets = pd.read_csv("results/tables/tickets.csv").set_index(["method", "target_sparsity"])
+    assert tickets.at[("taught", 0.5), "accuracy"] > 0.9
+    assert tickets.at[("taught", 0.8), "sparsity"] == pytest.approx(0.8, abs=1e-3)
+    for file in ("tables/tickets.tex", "tables/layers.md", "figures/accuracy_vs_sparsity.svg"):
+        assert "Taught ticket" in (study.results / file).read_text()
+    curves = pd.read_csv("results/figures/training_curves.csv").groupby("method")["train_loss"]
+    assert (curves.count()["taught"], curves.count()["one_shot"] > 0) == (0, True)
+
+
+def test_a_method_that_prunes_while_it_trains(add_method, finished_settings):
+    add_method(Method("way", "On the way", pruned_on_the_way))
+    study = studied(finished_settings, methods=["way"], ratios=[0.5])
+    run = run_of(study, "way", 0.5)
+    assert (study.summary(run)["sparsity"], study.summary(run)["accuracy"] > 0.9) == (0.5, True)
+    assert "On the way (" in (study.results / "figures/accuracy_vs_sparsity.svg").read_text()
+    # What differs from `gradual` is spelt out in the settings, and so is hashed.
+    assert (run.settings["schedule"], run.settings["teacher"]) == ("linear", None)
+    assert run.settings["mask"]["criterion"] == "magnitude"
+
+
+def test_a_criterion(add_method, finished_settings):
+    add_method(Method("signed", "Signed", iterative, criterion=keep_positive, rewinds=True))
+    study = studied(finished_settings, methods=["iterative", "signed"])
+    assert run_of(study, "signed", 0.5).folder != run_of(study, "iterative", 0.5).folder
+
+    first, second = (
+        Mask.load(study.folder(run_of(study, "signed", sparsity)) / "mask.safetensors").pruned
+        for sparsity in (0.5, 0.8)
+    )
+    parent = load_file(study.folder(run_of(study, "dense")) / "model.safetensors")
+    pruned = torch.cat([parent[name][mask] for name, mask in first.items()])
+    kept = torch.cat([parent[name][~mask] for name, mask in first.items()])
+    assert pruned.max() <= kept.min()
+    # A pruned weight's score of 0 is above a negative weight's, and yet it stays pruned.
+    assert all(second[name][first[name]].all() for name in first)
+
+
+def test_a_family(monkeypatch, tiny_model, encode, settings):
+    model = initial_model(tiny_model("electra"), classes=2, seed=1, pad_id=0).eval()
+    examples = encode(invented_rows(9), "electra")
+
+    def as_it_runs():
+        classifier = Classifier(model, Compute(torch.device("cpu")))
+        logits = classifier.logits(classifier.inputs(examples, np.arange(9)))
+        return classifier.is_packed, logits, list(prunable_weights(model))
+
+    was_packed, stock_logits, found_by_shape = as_it_runs()
+    monkeypatch.setitem(FAMILIES, "electra", ELECTRA)
+    is_packed, logits, prunable = as_it_runs()
+    assert (was_packed, is_packed, prunable) == (False, True, found_by_shape)
+    torch.testing.assert_close(logits, stock_logits)
+
+    electra = {"models": [str(tiny_model("electra"))], "training": {"epochs": 1}}
+    studied(edited(settings, electra), methods=["gradual"], ratios=[0.5])
+    layers = pd.read_csv("results/tables/layers.csv")
+    assert set(layers["matrix"]) == set(ELECTRA.matrices)
+
+
+def test_prunable_weights_and_the_figure_of_layers_follow_a_family_s_paths(monkeypatch, tiny_model):
+    model = initial_model(tiny_model("bert"), classes=2, seed=1, pad_id=0)
+    for layer in model.base_model.encoder.layer:
+        layer.asks = torch.nn.Linear(16, 16)
+    assert matrix_kind("asks") == "asks"
+    monkeypatch.setitem(FAMILIES, "bert", replace(BERT, paths=BERT.paths._replace(query="asks")))
+    names = " ".join(prunable_weights(model))
+    assert ("asks" in names, "query" in names, matrix_kind("asks")) == (True, False, "query")
