@@ -30,7 +30,7 @@ format: .venv/installed-dev
 .venv/installed: pyproject.toml envs/requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Name one, as in: make PYTHON=python3.12")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --requirement envs/requirements.txt --editable .
 	@touch $@
 
 .venv/installed-dev: .venv/installed envs/requirements-dev.txt
