@@ -19,12 +19,12 @@ def game_of(text, bias=0.0, asked=None):
     return WordGame(text.split(), logits)
 
 
-def test_a_margin_is_the_log_odds_of_its_class():
+def test_log_odds_are_the_logit_of_the_class_probability():
     logits = np.random.RandomState(0).normal(size=(5, 3))
     assert expit(log_odds(logits, 1)) == pytest.approx(softmax(logits, axis=1)[:, 1])
 
 
-def test_a_saturated_probability_hides_what_the_margin_shows():
+def test_a_saturated_probability_hides_what_the_log_odds_show():
     found = explain(game_of("so good :-( so good", bias=15), 5000, seed=0)["explainers"]
     assert found["lime_margin"]["weights"] == pytest.approx([0, 3, -1, 0, 3], abs=0.05)
     assert found["lime_margin"]["fit"] > 0.99
@@ -47,8 +47,8 @@ def test_the_right_ranking_is_more_faithful_than_a_random_one():
 
 
 def test_best_and_worst_go_by_the_true_class_even_where_probabilities_tie():
-    margins_of_b = [50, 60, 1, -2, -9, 3]
-    rows = pd.DataFrame({"label": list("bbbbba"), "logits": [[0, m] for m in margins_of_b]})
+    log_odds_of_b = [50, 60, 1, -2, -9, 3]
+    rows = pd.DataFrame({"label": list("bbbbba"), "logits": [[0, m] for m in log_odds_of_b]})
     chosen = best_and_worst(rows, ["a", "b"], count=2)
     assert list(zip(chosen.index, chosen["kind"], chosen["rank"], strict=True)) == [
         *[(5, "best", 1), (1, "best", 1), (0, "best", 2)],

@@ -19,7 +19,7 @@ Classes = NDArray[np.intp]
 
 
 class Votes(NamedTuple):
-    """What the members make of one split."""
+    """The predictions of an ensemble's members on one split, with the true labels."""
 
     labels: Classes
     # (members, rows, classes)
@@ -27,7 +27,7 @@ class Votes(NamedTuple):
 
     @classmethod
     def read(cls, folders: Sequence[Path], split: str, classes: list[str]) -> Self:
-        """Joined by row id: the order of a file's rows means nothing."""
+        """Aligns the runs' predictions by row id, since their files may differ in order."""
         tables = [pd.read_parquet(require(folder, PREDICTIONS)) for folder in folders]
         tables = [table[table["split"] == split].set_index("id").sort_index() for table in tables]
         for folder, table in zip(folders, tables, strict=True):
@@ -68,13 +68,13 @@ def mean_probability(_validation: Votes, test: Votes) -> Classes:
 
 
 def majority_vote(_validation: Votes, test: Votes) -> Classes:
-    """The mean probability breaks a tie, and is worth less than a vote."""
+    """Ties go to the higher mean probability, which is halved so that it never outweighs a vote."""
     votes = np.eye(test.log_probabilities.shape[2])[test.predictions].sum(axis=0)
     return np.asarray((votes + test.mean_probabilities / 2).argmax(axis=1))
 
 
 def diversity(one: Classes, other: Classes, labels: Classes) -> dict[str, float]:
-    """As shares of the rows."""
+    """How often two members disagree or err, as fractions of the rows."""
     wrong, other_wrong = one != labels, other != labels
     return {
         "disagreement": float(np.mean(one != other)),

@@ -13,13 +13,13 @@ from winning_tickets.files import require
 from winning_tickets.stages.file_names import WORD_SCORES
 
 Scores = NDArray[np.float64]
-_TOP_SHARE = 0.2
+_TOP_FRACTION = 0.2
 
 
 def mean_over_texts(
     measure: Callable[[Scores, Scores], float], one: pd.Series, other: pd.Series
 ) -> float:
-    """Of two runs' scores by row id. Texts on which the measure is not defined are left out."""
+    """`one` and `other` hold two runs' word scores by row id. Texts that give NaN are skipped."""
     return float(pd.Series(map(measure, one, other[one.index])).mean())
 
 
@@ -28,21 +28,21 @@ def read_word_scores(folder: Path) -> pd.DataFrame:
 
 
 def jaccard_distance(one: Scores, other: Scores) -> float:
-    """Between their top fifths of the words, by the size of the score. Each has at least one."""
+    """Compares the two sets of top words: the fifth with the largest absolute scores, or one."""
     if np.isnan([one, other]).any():
         return math.nan
-    count = max(1, round(_TOP_SHARE * len(one)))
+    count = max(1, round(_TOP_FRACTION * len(one)))
     top, other_top = (set(np.argsort(-abs(s), kind="stable")[:count]) for s in (one, other))
     return 1 - len(top & other_top) / len(top | other_top)
 
 
 def relative_entropy(one: Scores, other: Scores) -> float:
-    """In nats, as the mean of both directions, since no seed comes first."""
+    """The KL divergence in nats, averaged over both directions since neither run is a reference."""
     return float(entropy(one, other) + entropy(other, one)) / 2
 
 
 def rank_correlation(one: Scores, other: Scores) -> float:
-    """Spearman's. NaN where either ranks all words alike, as in a text of one word."""
+    """Spearman's correlation. NaN if either run scores all words alike, as in a one-word text."""
     if np.ptp(one) == 0 or np.ptp(other) == 0:
         return math.nan
     return float(np.corrcoef(rankdata(one), rankdata(other))[0, 1])

@@ -1,4 +1,4 @@
-"""Where a model looks, by word."""
+"""How much attention a model pays to each word of a text."""
 
 import numpy as np
 import torch
@@ -9,21 +9,23 @@ from winning_tickets.trained.predictor import Predictor
 
 @torch.no_grad()
 def attention(predictor: Predictor, words: list[str]) -> Floats:
-    """Of the token that the head reads, in the last layer, as the mean over heads. It sums to 1.
+    """The last layer's attention from the token that the classifier reads, averaged over heads.
 
-    All are NaN for a model that gives no attention.
+    The words' values sum to 1. They are NaN if the model returns no attention weights.
     """
-    ids, owners = predictor.tokenizer.by_word(words, predictor.max_length)
+    ids, word_of_token = predictor.tokenizer.by_word(words, predictor.max_length)
     model = predictor.model
-    # The fast kernels keep no attention.
+    # Only the eager implementation returns attention weights.
     model.set_attn_implementation("eager")
     output = model(torch.tensor([ids], device=model.device), output_attentions=True)
     if not getattr(output, "attentions", None):
         return np.full(len(words), np.nan)
     layer = output.attentions[-1][0].mean(dim=0).double().cpu().numpy()  # (from, to)
-    is_word = owners >= 0
-    # A class token stands first, unless it is last as in XLNet, or the model is a decoder.
-    row = layer[0 if not is_word[0] and layer[0, 1:].any() else -1]
-    # A word that the tokenizer drops has none, which no relative entropy could compare.
-    shares = np.bincount(owners[is_word], row[is_word], minlength=len(words)) + 1e-12
+    is_word = word_of_token >= 0
+    # The class token is first, except in XLNet. A decoder, whose first token attends to no later
+    # one, classifies from its last token.
+    classifies_from_first = not is_word[0] and layer[0, 1:].any()
+    row = layer[0 if classifies_from_first else -1]
+    # A word that the tokenizer drops would get 0, which makes a relative entropy infinite.
+    shares = np.bincount(word_of_token[is_word], row[is_word], minlength=len(words)) + 1e-12
     return np.asarray(shares / shares.sum(), float)

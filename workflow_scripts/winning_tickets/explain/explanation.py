@@ -1,4 +1,4 @@
-"""One text, by every explainer."""
+"""Explaining one prediction with LIME and with Shapley values."""
 
 from collections.abc import Callable
 
@@ -14,9 +14,9 @@ _STRONGEST_PAIRS = 6
 
 
 def explain(game: WordGame, perturbations: int, seed: int) -> Json:
-    """Each explainer's weights have the order of the words, and count towards the game's class."""
-    found = shapley(game.log_odds, len(game.words), perturbations, seed)
-    pairs = sorted(found.pairs.items(), key=lambda pair: -abs(pair[1]))
+    """Each explainer gives one weight for each word. A positive weight favours `game.label`."""
+    attribution = shapley(game.log_odds, len(game.words), perturbations, seed)
+    pairs = sorted(attribution.pairs.items(), key=lambda pair: -abs(pair[1]))
     return {
         "words": game.words,
         "probability": game.probability,
@@ -25,28 +25,29 @@ def explain(game: WordGame, perturbations: int, seed: int) -> Json:
         "explainers": {
             "lime_probability": _lime(game, expit, perturbations, seed),
             "lime_margin": _lime(game, np.asarray, perturbations, seed),
-            "shapley": {"weights": found.values.tolist(), "fit": found.fit},
+            "shapley": {"weights": attribution.values.tolist(), "fit": attribution.fit},
         },
         "pairs": [[*places, weight] for places, weight in pairs[:_STRONGEST_PAIRS]],
-        "exact": found.exact,
+        "exact": attribution.exact,
     }
 
 
-def _lime(game: WordGame, of_log_odds: Callable[[Floats], Floats], samples: int, seed: int) -> Json:
+def _lime(game: WordGame, transform: Callable[[Floats], Floats], samples: int, seed: int) -> Json:
+    """`transform` maps the log-odds to the target that LIME fits."""
     explainer = LimeTextExplainer(
-        # Keeps emoticons and glued words whole.
+        # Splitting only at white space keeps emoticons and words with punctuation whole.
         split_expression=r"\s+",
-        # A word is left out at one place, as for the other explainers, and not wherever it stands.
+        # Each occurrence of a word is a feature of its own, as it is for Shapley values.
         bow=False,
         mask_string="",
         feature_selection="none",
         random_state=seed,
     )
-    found = explainer.explain_instance(
+    explanation = explainer.explain_instance(
         game.text,
-        lambda texts: of_log_odds(game.log_odds_of(texts))[:, None],
+        lambda texts: transform(game.log_odds_of(texts))[:, None],
         labels=(0,),
         num_samples=samples,
     )
-    weights = [float(weight) for _, weight in sorted(found.local_exp[0])]
-    return {"weights": weights, "fit": float(found.score)}
+    weights = [float(weight) for _, weight in sorted(explanation.local_exp[0])]
+    return {"weights": weights, "fit": float(explanation.score)}

@@ -5,18 +5,18 @@ from scipy.special import expit
 
 from winning_tickets.explain.word_game import Floats, WordGame
 
-# Of the words, as in ERASER (DeYoung et al. 2020).
-_TOP_SHARES = np.array([0.01, 0.05, 0.1, 0.2, 0.5])
+# The fractions of a text's words that count as its top words, as in ERASER (DeYoung et al. 2020).
+_TOP_FRACTIONS = np.array([0.01, 0.05, 0.1, 0.2, 0.5])
 _RANDOM_RANKINGS = 20
 
 
 def faithfulness(game: WordGame, weights: Floats) -> dict[str, float]:
     """The probability that is lost without the top words, and with only them.
 
-    `weights` has a row for each ranking. The result is their mean.
+    `weights` has a row for each ranking. The scores are means over rankings and top fractions.
     """
     ranks = np.argsort(-weights, kind="stable").argsort()
-    counts = np.maximum(1, np.round(_TOP_SHARES * len(game.words)))
+    counts = np.maximum(1, np.round(_TOP_FRACTIONS * len(game.words)))
     top = (ranks[:, None] < counts[:, None]).reshape(-1, len(game.words))
     return {
         name: game.probability - float(expit(game.log_odds(kept)).mean())

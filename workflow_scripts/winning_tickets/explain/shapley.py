@@ -1,8 +1,8 @@
 """Shapley values and pairwise interactions, from one weighted regression.
 
-Fit a term for each word and each pair to the game, under Shapley's weights for subsets. The pairs'
-terms are the faithful Shapley interactions. A word's term and half of each of its pairs' add up to
-its Shapley value: exactly so if every subset is in the fit.
+The regression has a coefficient for each word and each pair, and weights subsets by the Shapley
+kernel. The pairs' coefficients are the faithful Shapley interactions. A word's Shapley value is its
+coefficient plus half of each of its pairs', and is exact if every subset is in the fit.
 """
 
 import math
@@ -16,21 +16,21 @@ from numpy.typing import NDArray
 from winning_tickets.explain.word_game import Floats, Subsets
 
 Game = Callable[[Subsets], Floats]
-# With fewer, a sampled fit follows its noise.
-_SUBSETS_FOR_A_PAIR = 10
+# With fewer sampled subsets for each pair, the regression overfits.
+_SUBSETS_PER_PAIR = 10
 
 
 class Shapley(NamedTuple):
     values: Floats
-    # By two places in the text, the lower first.
+    # Interactions, keyed by the positions of the two words, the lower first.
     pairs: dict[tuple[int, int], float]
     exact: bool
-    # R squared, under the weights of the fit. None where there is nothing to fit.
+    # The regression's weighted R squared. None if there is no variance to explain.
     fit: float | None
 
 
 def shapley(game: Game, words: int, budget: int, seed: int, pairs: bool = True) -> Shapley:
-    """Exact if `budget` covers all subsets. A long text gets only its most promising pairs."""
+    """Exact if `budget` covers all subsets. Otherwise only the most promising pairs are fitted."""
     subsets, weights = _subsets(words, budget, np.random.RandomState(seed))
     exact = len(subsets) == 2**words
     gains = game(subsets)
@@ -39,58 +39,60 @@ def shapley(game: Game, words: int, budget: int, seed: int, pairs: bool = True) 
     if not pairs:
         return Shapley(values, {}, exact, fit)
 
-    ends = np.transpose(np.triu_indices(words, 1))
+    word_pairs = np.transpose(np.triu_indices(words, 1))
     if not exact:
-        # By how well each follows what the words alone leave unexplained.
+        # Rank the pairs by their covariance with the residuals of the fit to single words.
         centred = subsets - subsets.mean(axis=1, keepdims=True)
-        promise = centred.T * (weights * (gains - subsets @ values)) @ centred
-        ends = ends[np.sort(np.argsort(-abs(promise[*ends.T]))[: budget // _SUBSETS_FOR_A_PAIR])]
-    terms, fit = _regress(np.hstack([subsets, subsets[:, ends].all(axis=2)]), gains, weights)
-    values, together = terms[:words], terms[words:]
-    np.add.at(values, ends, together[:, None] / 2)
-    return Shapley(
-        values, dict(zip(map(tuple, ends.tolist()), together.tolist(), strict=True)), exact, fit
-    )
+        covariance = centred.T * (weights * (gains - subsets @ values)) @ centred
+        strongest = np.argsort(-abs(covariance[*word_pairs.T]))[: budget // _SUBSETS_PER_PAIR]
+        word_pairs = word_pairs[np.sort(strongest)]
+    features = np.hstack([subsets, subsets[:, word_pairs].all(axis=2)])
+    coefficients, fit = _regress(features, gains, weights)
+    values, interactions = coefficients[:words], coefficients[words:]
+    np.add.at(values, word_pairs, interactions[:, None] / 2)
+    by_pair = dict(zip(map(tuple, word_pairs.tolist()), interactions.tolist(), strict=True))
+    return Shapley(values, by_pair, exact, fit)
 
 
 def _subsets(words: int, budget: int, random: np.random.RandomState) -> tuple[Subsets, Floats]:
-    """With their weights. The first has no word, and the second all."""
+    """Subsets and their Shapley kernel weights. The first is empty, and the second is full."""
     groups, weights = [np.zeros((1, words), bool), np.ones((1, words), bool)], [0.0, 0.0]
-    # Each size goes with its mirror image, whose subsets are the complements of its own.
-    shares = {
-        size: (2 - (2 * size == words)) / (size * (words - size))
-        for size in range(1, words // 2 + 1)
-    }
+    # Subsets are drawn with their complements, so a group has two sizes, except the middle group.
+    sizes_in_group = {size: 1 if 2 * size == words else 2 for size in range(1, words // 2 + 1)}
+    kernel = {size: count / (size * (words - size)) for size, count in sizes_in_group.items()}
     left = budget - 2
-    for size in list(shares):
-        total = math.comb(words, size) * (2 - (2 * size == words))
-        # Sizes go from the heaviest, so what one cannot use is left for the others.
-        fair = total if 2**words <= budget else left * shares[size] / sum(shares.values())
-        if total <= fair:
-            half = _members(np.array(list(combinations(range(words), size))), words)
+    for size, count in sizes_in_group.items():
+        total = math.comb(words, size) * count
+        # The smallest groups come first, and pass on the budget that they cannot use.
+        quota = total if 2**words <= budget else left * kernel[size] / sum(kernel.values())
+        if total <= quota:
+            positions = np.array(list(combinations(range(words), size)))
         else:
-            half = _members(random.rand(max(1, int(fair / 2)), words).argsort()[:, :size], words)
+            positions = random.rand(max(1, int(quota / 2)), words).argsort()[:, :size]
+        half = _as_subsets(positions, words)
         group = np.unique(np.vstack([half, ~half]), axis=0)
         groups.append(group)
-        weights += [shares.pop(size) / len(group)] * len(group)
+        weights += [kernel.pop(size) / len(group)] * len(group)
         left -= len(group)
     return np.vstack(groups), np.array(weights)
 
 
-def _members(places: NDArray[np.intp], words: int) -> Subsets:
-    subsets = np.zeros((len(places), words), bool)
-    np.put_along_axis(subsets, places, True, axis=1)
+def _as_subsets(positions: NDArray[np.intp], words: int) -> Subsets:
+    subsets = np.zeros((len(positions), words), bool)
+    np.put_along_axis(subsets, positions, True, axis=1)
     return subsets
 
 
-def _regress(terms: Subsets, gains: Floats, weights: Floats) -> tuple[Floats, float | None]:
-    """The terms add up to the gain of the whole text, so only their shares of it are fitted."""
-    design = terms.astype(float)
-    shares = design.mean(axis=1)
+def _regress(features: Subsets, gains: Floats, weights: Floats) -> tuple[Floats, float | None]:
+    """Weighted least squares and its R squared. The coefficients sum to the whole text's gain."""
+    design = features.astype(float)
+    # To meet that constraint, split the gain evenly and fit deviations that sum to zero.
+    fraction_present = design.mean(axis=1)
     root = np.sqrt(weights)
-    centred, rest = design - shares[:, None], gains - shares * gains[1]
-    found = np.linalg.lstsq(centred * root[:, None], rest * root, rcond=1e-10)[0]
-    found += gains[1] / len(found)
-    missed = weights @ (design @ found - gains) ** 2
-    spread = weights @ (gains - weights @ gains / (weights.sum() or 1)) ** 2
-    return found, float(1 - missed / spread) if spread > 1e-12 else None
+    centred, remainder = design - fraction_present[:, None], gains - fraction_present * gains[1]
+    coefficients = np.linalg.lstsq(centred * root[:, None], remainder * root, rcond=1e-10)[0]
+    coefficients += gains[1] / len(coefficients)
+    residual_squares = weights @ (design @ coefficients - gains) ** 2
+    total_squares = weights @ (gains - weights @ gains / (weights.sum() or 1)) ** 2
+    r_squared = float(1 - residual_squares / total_squares) if total_squares > 1e-12 else None
+    return coefficients, r_squared

@@ -40,43 +40,45 @@ def explain_text(
     with open_predictor(trained, device) as predictor:
         read = predictor.words_read(cleaned)
         game = WordGame(read, predictor.logits, None if label is None else classes.index(label))
-        found = explain(game, perturbations, seed=0)
+        explanation = explain(game, perturbations, seed=0)
     name = printable(classes[game.label])
     if cleaned != text:
         yield f"Cleaned: {printable(game.text)}"
     if len(read) < len(words):
         yield f"The model reads only the first {len(read):,} of its {len(words):,} words."
     role = "Class" if label else "Predicted"
-    sureness = f"probability {game.probability:.4f} and log-odds {game.text_log_odds:+.2f}"
-    yield f"{role}: {name}, with {sureness}"
-    yield _words(found)
-    if found["pairs"]:
-        yield _pairs(found)
-    how = "exact" if found["exact"] else f"from up to {perturbations:,} subsets of the words"
+    confidence = f"probability {game.probability:.4f} and log-odds {game.text_log_odds:+.2f}"
+    yield f"{role}: {name}, with {confidence}"
+    yield _word_table(explanation)
+    if explanation["pairs"]:
+        yield _pair_table(explanation)
+    how = "exact" if explanation["exact"] else f"from up to {perturbations:,} subsets of the words"
     yield f"A positive weight speaks for {name}. Shapley values are {how}."
 
 
-def _words(found: Json) -> Table:
-    explainers = [found["explainers"][name] for name in _HEADINGS]
+def _word_table(explanation: Json) -> Table:
+    explainers = [explanation["explainers"][name] for name in _HEADINGS]
     fits = ("" if e["fit"] is None else f"{e['fit']:.2f}" for e in explainers)
     columns = (
-        Column(*ends, justify="right") for ends in zip(_HEADINGS.values(), fits, strict=True)
+        Column(heading, footer, justify="right")
+        for heading, footer in zip(_HEADINGS.values(), fits, strict=True)
     )
     first = Column("word", "fit (R\N{SUPERSCRIPT TWO})", overflow="fold")
     table = Table(first, *columns, "", box=box.SIMPLE, show_footer=True)
     largest = max(map(abs, explainers[-1]["weights"]))
-    for word, *weights in zip(found["words"], *(e["weights"] for e in explainers), strict=True):
+    rows = zip(explanation["words"], *(e["weights"] for e in explainers), strict=True)
+    for word, *weights in rows:
         numbers = (f"{weight:+.3f}" for weight in weights)
         table.add_row(Text(printable(word)), *numbers, _bar(weights[-1], largest))
     return table
 
 
-def _pairs(found: Json) -> Table:
+def _pair_table(explanation: Json) -> Table:
     columns = (Column("pair", overflow="fold"), Column("beyond its two words", justify="right"))
     table = Table(*columns, "", box=box.SIMPLE)
-    for one, other, weight in found["pairs"]:
-        pair = printable(f"{found['words'][one]} + {found['words'][other]}")
-        table.add_row(Text(pair), f"{weight:+.3f}", _bar(weight, abs(found["pairs"][0][2])))
+    for one, other, weight in explanation["pairs"]:
+        pair = printable(f"{explanation['words'][one]} + {explanation['words'][other]}")
+        table.add_row(Text(pair), f"{weight:+.3f}", _bar(weight, abs(explanation["pairs"][0][2])))
     return table
 
 

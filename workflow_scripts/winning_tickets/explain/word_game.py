@@ -1,4 +1,4 @@
-"""What a model makes of a text when words are left out of it."""
+"""A prediction as a cooperative game: words are the players, and the log-odds are the payoff."""
 
 from collections.abc import Callable, Iterable, Sequence
 from itertools import compress
@@ -14,21 +14,21 @@ Logits = Callable[[Sequence[str]], Floats]
 
 
 def log_odds(logits: Floats, label: int) -> Floats:
-    """The log-odds of a class. Of two classes, that is its logit minus the other's."""
+    """The log-odds of a class. With two classes, they are its logit minus the other logit."""
     others: Floats = logsumexp(np.delete(logits, label, axis=1), axis=1)
     return logits[:, label] - others
 
 
 class WordGame:
-    """Each text goes through the model once, however many explainers ask for it."""
+    """The log-odds of a class for any subset of the words, cached for all explainers to share."""
 
     def __init__(self, words: list[str], logits: Logits, label: int | None = None) -> None:
-        """Without a label, it explains the predicted class."""
+        """`label` defaults to the predicted class."""
         self.words, self._logits = words, logits
         whole = logits([self.text])
         self.label = int(whole.argmax()) if label is None else label
         self.text_log_odds = float(log_odds(whole, self.label)[0])
-        self._known = {self.text: self.text_log_odds}
+        self._cache = {self.text: self.text_log_odds}
 
     @property
     def text(self) -> str:
@@ -43,6 +43,6 @@ class WordGame:
 
     def log_odds_of(self, texts: Iterable[str]) -> Floats:
         texts = [" ".join(text.split()) for text in texts]
-        if new := [text for text in dict.fromkeys(texts) if text not in self._known]:
-            self._known.update(zip(new, log_odds(self._logits(new), self.label), strict=True))
-        return np.array([self._known[text] for text in texts])
+        if new := [text for text in dict.fromkeys(texts) if text not in self._cache]:
+            self._cache.update(zip(new, log_odds(self._logits(new), self.label), strict=True))
+        return np.array([self._cache[text] for text in texts])

@@ -20,7 +20,7 @@ _ARRAYS = (*_PER_ROW, "tokens")
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Which tokenizer made some ids, and how it pads them."""
+    """Identifies the tokenizer that made a split's ids, and says how to pad them."""
 
     digest: str
     pad_id: int
@@ -51,7 +51,7 @@ class Examples:
 
     @classmethod
     def load(cls, path: Path, expected: Vocabulary) -> Self:
-        """Refuses another tokenizer's ids: a model would train on them, only badly."""
+        """Refuses another tokenizer's ids: a model would train badly on them, with no error."""
         with safe_open(path, "numpy") as file:
             if Vocabulary(**json.loads(file.metadata()["vocabulary"])) != expected:
                 raise UserError(

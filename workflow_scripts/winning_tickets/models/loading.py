@@ -1,4 +1,4 @@
-"""Loading a pretrained model as a classifier, with the head that a seed draws."""
+"""Loading a pretrained model as a classifier, with a new head initialised from a seed."""
 
 import zlib
 from pathlib import Path
@@ -11,7 +11,7 @@ from transformers import AutoModelForSequenceClassification, PreTrainedConfig, P
 
 from winning_tickets.errors import UserError
 
-# A new head is the point here, not something to warn of.
+# transformers would warn of every newly initialised head, which is intended here.
 transformers.logging.set_verbosity_error()
 transformers.logging.disable_progress_bar()
 
@@ -37,14 +37,14 @@ def initial_model(folder: Path, classes: int, seed: int, pad_id: int) -> PreTrai
                 f"Its weights do not fit its config.json: {name} would be random. "
                 "Save the model again with `save_pretrained`."
             )
-        # A head that came with the model was trained for other classes, even if as many.
+        # Replace a head that came with the model even if it fits: it was trained for other classes.
         if name in missing or id(parameter) not in encoder:
-            parameter.data = _draw(name, parameter.shape, seed, model)
+            parameter.data = _initial_value(name, parameter.shape, seed, model)
     return model
 
 
 def load_classifier(folder: Path, classes: int, pad_id: int) -> tuple[PreTrainedModel, set[str]]:
-    """With the names of the weights that the folder lacks, or has in another shape."""
+    """Also returns the names of the weights that the folder lacks, or has in another shape."""
     model: PreTrainedModel
     model, report = AutoModelForSequenceClassification.from_pretrained(
         folder,
@@ -70,16 +70,16 @@ def _refuse_need_of_hub_kernels(config: PreTrainedConfig) -> None:
 
 
 def draw_afresh(model: PreTrainedModel, seed: int) -> None:
-    """Undo pre-training. The head stays as the seed drew it."""
+    """Reinitialises every weight at random. The head gets the values of `initial_model` again."""
     for name, parameter in model.named_parameters():
-        parameter.data = _draw(name, parameter.shape, seed, model)
+        parameter.data = _initial_value(name, parameter.shape, seed, model)
 
 
-def _draw(name: str, shape: torch.Size, seed: int, model: PreTrainedModel) -> torch.Tensor:
+def _initial_value(name: str, shape: torch.Size, seed: int, model: PreTrainedModel) -> torch.Tensor:
     if len(shape) < 2:
         return torch.zeros(shape) if name.endswith("bias") else torch.ones(shape)
-    # Torch's own draws depend on the processor, and a ticket may run on another node than its
-    # parent. NumPy promises that RandomState's never change.
+    # Torch's random numbers depend on the processor, and a ticket may run on another node than its
+    # parent. NumPy guarantees that the stream of RandomState never changes.
     random = np.random.RandomState([seed, zlib.crc32(name.encode())])
-    spread = getattr(model.config, "initializer_range", 0.02)
-    return torch.from_numpy(random.normal(0, spread, shape)).float()
+    std = getattr(model.config, "initializer_range", 0.02)
+    return torch.from_numpy(random.normal(0, std, shape)).float()

@@ -1,8 +1,8 @@
 """Writing a large safetensors file one tensor at a time.
 
-A job that is told to stop has seconds to save gigabytes. The library's `save` first copies them all
-twice. Its `save_file` does not, but makes a file that only its owner can read, leaves a nameless
-one behind when it is killed, and does not raise OSError for a full disk.
+A job that is told to stop has seconds to save gigabytes. The library's `save` first copies all
+tensors twice. Its `save_file` does not, but makes a file that only its owner can read, leaves a
+temporary file behind when it is killed, and does not raise OSError for a full disk.
 """
 
 import json
@@ -26,7 +26,7 @@ _TYPE_NAMES = {
 
 
 def save_tensors(path: Path, tensors: Mapping[str, torch.Tensor], **metadata: str) -> None:
-    # The widest types first, so that each tensor starts at a multiple of its width.
+    # The widest dtypes go first, so that each tensor is aligned to its element size.
     names = sorted(tensors, key=lambda name: (-tensors[name].element_size(), name))
     header: Json = {"__metadata__": {"format": "pt", **metadata}}
     end = 0

@@ -27,9 +27,9 @@ _OFFLINE = {"local_files_only": True, "trust_remote_code": False}
 class Tokenizer:
     def __init__(self, folder: Path) -> None:
         self._tokenizer = tokenizer = AutoTokenizer.from_pretrained(folder, **_OFFLINE)
-        words = tokenizer.get_vocab()
+        vocab = tokenizer.get_vocab()
         # Without its files, transformers builds a tokenizer that finds every word unknown.
-        if words.keys() <= set(tokenizer.all_special_tokens):
+        if vocab.keys() <= set(tokenizer.all_special_tokens):
             raise UserError("It has no tokenizer. Add one with `tokenizer.save_pretrained`.")
         if (merges := merge_rules(tokenizer)) and max(map(len, merges)) < 2:
             raise UserError(
@@ -39,7 +39,7 @@ class Tokenizer:
         self._folder = folder
         pad_id = tokenizer.pad_token_id
         self.vocabulary = Vocabulary(
-            digest=hashlib.sha256(json.dumps(words, sort_keys=True).encode()).hexdigest(),
+            digest=hashlib.sha256(json.dumps(vocab, sort_keys=True).encode()).hexdigest(),
             pad_id=tokenizer.eos_token_id if pad_id is None else pad_id,
             pad_left=tokenizer.padding_side == "left",
         )
@@ -47,13 +47,13 @@ class Tokenizer:
             raise UserError("Its tokenizer has no token to pad with. Set its `pad_token`.")
         # Special tokens that the tokenizer never puts into a text need no embedding.
         unused = set(tokenizer.all_special_ids) - {self.vocabulary.pad_id, tokenizer.unk_token_id}
-        self.ids_needed = 1 + max({*(set(words.values()) - unused), *tokenizer("")["input_ids"]})
-        # SentencePiece finds these among its own pieces, whatever it is told.
-        self._unsplit = [
+        self.ids_needed = 1 + max({*(set(vocab.values()) - unused), *tokenizer("")["input_ids"]})
+        # SentencePiece matches these special tokens in a text even with `split_special_tokens`.
+        self._always_special = [
             token
             for token in tokenizer.all_special_tokens
             if len(token) > 1
-            and words.get(token) in self._plain_ids(token)
+            and vocab.get(token) in self._plain_ids(token)
             and token != tokenizer.unk_token
         ]
         self._limit: int = tokenizer.model_max_length
@@ -66,7 +66,7 @@ class Tokenizer:
         return min(max_length, self._limit)
 
     def save(self, folder: Path, max_length: int) -> None:
-        """So that plain `transformers` makes the same ids as `encode`, which this checks."""
+        """Saves the tokenizer, and checks that plain `transformers` then makes the same ids."""
         tokenizer = deepcopy(self._tokenizer)
         tokenizer.model_max_length = self.limit(max_length)
         tokenizer.pad_token_id = self.vocabulary.pad_id
@@ -77,15 +77,16 @@ class Tokenizer:
             if (self._folder / name).exists() and (folder / name).exists():
                 shutil.copyfile(self._folder / name, folder / name)
 
-        saved, texts = AutoTokenizer.from_pretrained(folder, **_OFFLINE), self.probes(max_length)
+        saved = AutoTokenizer.from_pretrained(folder, **_OFFLINE)
+        texts = self.probe_texts(max_length)
         if saved(texts, truncation=True).input_ids != self._tokenize(texts, max_length).input_ids:
             raise UserError(
                 "Its tokenizer makes other ids once it is saved and loaded again, so an export "
                 "would be wrong. Choose another model, or give it a tokenizer.json."
             )
 
-    def probes(self, max_length: int) -> list[str]:
-        """Texts that try the vocabulary, capitals, other scripts, special tokens and the cut."""
+    def probe_texts(self, max_length: int) -> list[str]:
+        """Texts that test the vocabulary, case, other scripts, special tokens and truncation."""
         special = set(self._tokenizer.all_special_ids)
         ids = [i for i in np.linspace(0, self.ids_needed - 1, 60, dtype=int) if i not in special]
         texts = [str(self._tokenizer.decode(ids[start::3])) for start in range(3)]
@@ -94,7 +95,7 @@ class Tokenizer:
             "so good " * self.limit(max_length),
         ]
         texts += [" ".join(["a", *self._tokenizer.all_special_tokens[:5], "day"])]
-        return list(map(self._as_text, texts))
+        return list(map(self._break_special_tokens, texts))
 
     def encode(self, table: pd.DataFrame, classes: list[str], max_length: int) -> Examples:
         if max_length > self._limit:
@@ -109,11 +110,12 @@ class Tokenizer:
     def unlabelled(self, texts: Sequence[str] | pd.Series, max_length: int) -> Examples:
         tokens, lengths = [], []
         for start in range(0, len(texts), _CHUNK):
-            some = self._tokenize(list(texts[start : start + _CHUNK]), max_length)["input_ids"]
-            # A tokenizer without special tokens makes nothing of an empty text.
-            some = [text or [self.vocabulary.pad_id] for text in some]
-            tokens.append(np.fromiter(chain.from_iterable(some), np.int32))
-            lengths.append(np.fromiter(map(len, some), np.int64))
+            chunk = list(texts[start : start + _CHUNK])
+            chunk_ids = self._tokenize(chunk, max_length)["input_ids"]
+            # A tokenizer that adds no special tokens gives no ids at all for an empty text.
+            chunk_ids = [ids or [self.vocabulary.pad_id] for ids in chunk_ids]
+            tokens.append(np.fromiter(chain.from_iterable(chunk_ids), np.int32))
+            lengths.append(np.fromiter(map(len, chunk_ids), np.int64))
         length = np.concatenate(lengths)
         return Examples(
             ids=np.arange(len(length)),
@@ -125,9 +127,9 @@ class Tokenizer:
         )
 
     def count_cut(self, texts: pd.Series, examples: Examples, max_length: int) -> int:
-        """How many of the texts that `examples` was made from have lost their end."""
+        """How many of `texts` were truncated when `examples` was made from them."""
         limit = self.limit(max_length)
-        full = texts[examples.lengths == limit].map(self._as_text).tolist()
+        full = texts[examples.lengths == limit].map(self._break_special_tokens).tolist()
         options = {"truncation": True, "max_length": limit + 1, "split_special_tokens": True}
         chunks = (full[start : start + _CHUNK] for start in range(0, len(full), _CHUNK))
         return sum(
@@ -135,34 +137,37 @@ class Tokenizer:
         )
 
     def count_unknown(self, examples: Examples) -> int:
-        # GPT-2 knows every byte, and its one special token also pads an empty text.
+        # GPT-2 can encode any text. Its unknown token appears only as the padding of an empty one.
         unknown = self._tokenizer.unk_token_id
         return 0 if unknown == self.vocabulary.pad_id else int((examples.tokens == unknown).sum())
 
     def by_word(self, words: list[str], max_length: int) -> tuple[list[int], Rows]:
-        """The ids of the joined words, and for each its word's place, or -1 if it is special."""
+        """The text's token ids, and the index of each token's word, or -1 for a special token."""
         whole = self._tokenize(" ".join(words), max_length, return_special_tokens_mask=True)
-        # Counted word by word, since only some tokenizers give offsets.
+        # Tokenize each word alone to count its tokens, since only some tokenizers give offsets.
         spaced = [words[0], *(f" {word}" for word in words[1:])]
-        apart = self._tokenize(spaced, max_length, add_special_tokens=False)["input_ids"]
-        ends = np.cumsum([len(ids) for ids in apart])
+        ids_by_word = self._tokenize(spaced, max_length, add_special_tokens=False)["input_ids"]
+        ends = np.cumsum([len(ids) for ids in ids_by_word])
         is_word = np.array(whole["special_tokens_mask"]) == 0
-        places = np.searchsorted(ends[:-1], is_word.cumsum())
-        return whole["input_ids"], np.where(is_word, places, -1)
+        word_of_token = np.searchsorted(ends[:-1], is_word.cumsum())
+        return whole["input_ids"], np.where(is_word, word_of_token, -1)
 
     def _tokenize(self, texts: str | list[str], max_length: int, **more: bool) -> BatchEncoding:
-        # "[SEP]" in a text is text.
+        # A literal "[SEP]" in a text is ordinary text, not a special token.
         options = {"truncation": True, "split_special_tokens": True, **more}
-        if self._unsplit:
-            texts = self._as_text(texts) if isinstance(texts, str) else [*map(self._as_text, texts)]
-        found: BatchEncoding = self._tokenizer(texts, max_length=self.limit(max_length), **options)
-        return found
+        if isinstance(texts, str):
+            texts = self._break_special_tokens(texts)
+        elif self._always_special:
+            texts = list(map(self._break_special_tokens, texts))
+        limit = self.limit(max_length)
+        encoding: BatchEncoding = self._tokenizer(texts, max_length=limit, **options)
+        return encoding
 
-    def _as_text(self, text: str) -> str:
-        for token in self._unsplit:
+    def _break_special_tokens(self, text: str) -> str:
+        for token in self._always_special:
             text = text.replace(token, f"{token[0]} {token[1:]}")
         return text
 
     def _plain_ids(self, text: str) -> list[int]:
-        found = self._tokenizer(text, add_special_tokens=False, split_special_tokens=True)
-        return list(found.input_ids)
+        encoding = self._tokenizer(text, add_special_tokens=False, split_special_tokens=True)
+        return list(encoding.input_ids)

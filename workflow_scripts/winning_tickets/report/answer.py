@@ -25,7 +25,7 @@ _ON_THE_TEST_ROWS = {
 
 
 class Answer(NamedTuple):
-    # The rows of tickets.csv that it is about, and the one that it names.
+    # The rows of tickets.csv for one model and cleaning, and the sparsest match among them.
     rows: pd.DataFrame
     best: pd.Series | None
     text: str
@@ -33,7 +33,7 @@ class Answer(NamedTuple):
 
 
 def study_answers(study: Study, tickets: pd.DataFrame) -> Iterator[Answer]:
-    """One for each model and cleaning that is pruned. Controls are no answer."""
+    """One answer for each model and cleaning that is pruned. Controls are left out."""
     pruned = tickets[has_role(tickets, Role.PRUNING)]
     for _, rows in pruned.groupby(["model", "cleaning"], sort=False):
         command = None
@@ -49,7 +49,8 @@ def answer_text(study: Study, tickets: pd.DataFrame) -> str:
         title = "Answer so far" if study.notice else "Answer"
         words = f"{title} for {model}, {cleaning} cleaning: {answer.text}"
         lines.append(textwrap.fill(words, 100, break_long_words=False, break_on_hyphens=False))
-        lines[-1] += f"\nTo use it: {answer.command}" if answer.command else ""
+        if answer.command:
+            lines[-1] += f"\nTo use it: {answer.command}"
     return "".join(f"\n{line}\n" for line in lines)
 
 
@@ -74,12 +75,12 @@ def _sentences(study: Study, rows: pd.DataFrame) -> Iterator[str]:
         if shared := shared_test_rows(study):
             yield f"But {shared} are validation rows too, so that is no independent check."
         yield from _fallen_recalls(best)
-        left, of = map(parameter_count, best[["parameters_left", "parent_parameters"]])
-        yield f"It leaves {left} of {of} parameters{_beside_distilbert(study)}."
-        yield from _of_tickets(rows, best)
+        left, total = map(parameter_count, best[["parameters_left", "parent_parameters"]])
+        yield f"It leaves {left} of {total} parameters{_beside_distilbert(study)}."
+        yield from _ticket_sentences(rows, best)
 
 
-def _of_tickets(rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
+def _ticket_sentences(rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
     if best["rewind"] == 0:
         if best["winning_ticket"]:
             yield "It is a winning ticket."

@@ -10,6 +10,7 @@ from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.stages.file_names import DATA_CARD, NOTICED
 
 Counts = dict[str, int]
+# The number of rows that are kept, by split and class.
 Kept = dict[str, Counts]
 
 _MEANINGS = {
@@ -23,7 +24,7 @@ _MEANINGS = {
     "conflicting": "Dropped: the same text has another label elsewhere",
     "kept": "Kept",
 }
-# These rows are among the others, so they have a table of their own.
+# These counts overlap with the outcomes above, so they have a table of their own.
 _NOTICED = {
     "test_equal_to_validation": "Test texts that are also validation texts",
     "test_like_training": "Test texts that equal a training text apart from punctuation",
@@ -62,22 +63,23 @@ def write_data_card(folder: Path, counts: Counts, kept: Kept) -> None:
 
 def printed_card(counts: Counts, kept: Kept) -> list[PrintedTable]:
     classes = pd.DataFrame(kept).fillna(0).astype(int)
-    outcomes, noticed = _listed("Outcome", counts, _MEANINGS), _listed("Noticed", counts, _NOTICED)
+    outcomes, noticed = (
+        _columns("Outcome", counts, _MEANINGS),
+        _columns("Noticed", counts, _NOTICED),
+    )
     splits = {split.capitalize(): numbers(classes[split], ",") for split in kept}
-    return [
+    tables = [
         PrintedTable.of(outcomes, "What became of every row."),
         PrintedTable.of({"Class": classes.index, **splits}, "The rows that are kept."),
-        *(
-            [PrintedTable.of(noticed, "What may make scores misleading.")]
-            if noticed["Rows"]
-            else []
-        ),
     ]
+    if noticed["Rows"]:
+        tables.append(PrintedTable.of(noticed, "What may make scores misleading."))
+    return tables
 
 
-def _listed(title: str, counts: Counts, meanings: dict[str, str]) -> dict[str, list[str]]:
-    own = _only(counts, meanings)
-    return {title: [meanings[name] for name in own], "Rows": numbers(own.values(), ",")}
+def _columns(title: str, counts: Counts, meanings: dict[str, str]) -> dict[str, list[str]]:
+    listed = _only(counts, meanings)
+    return {title: [meanings[name] for name in listed], "Rows": numbers(listed.values(), ",")}
 
 
 def _only(counts: Counts, names: dict[str, str]) -> Counts:

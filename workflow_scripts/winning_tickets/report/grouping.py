@@ -10,11 +10,12 @@ from winning_tickets.report.names import headings
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import Point, grouped, method_named
 
+# The columns that identify a point of a series. All seeds share them.
 POINT = ["model", "cleaning", "method", "rewind", "target_sparsity"]
 
 
 def by_model(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """By the heading of a model and cleaning, in the table's order."""
+    """The rows of each model and cleaning, keyed by their heading, in the table's order."""
     return {str(heading): rows for heading, rows in table.groupby(headings(table), sort=False)}
 
 
@@ -34,9 +35,11 @@ def has_role(table: pd.DataFrame, *roles: Role) -> pd.Series:
 
 
 def dense_and_sparsest(study: Study) -> list[Point]:
-    """The dense runs, each once, and of every judged series the sparsest."""
+    """Each dense run once, and the sparsest point of each method and control."""
     parents = {p.run.folder for p in study.ticket_search if p.method.role is Role.PARENT}
-    sparsest = {series: max(own) for series, own in grouped(study.ticket_search).items()}
+    sparsest = {
+        series: max(by_sparsity) for series, by_sparsity in grouped(study.ticket_search).items()
+    }
     return [point for point in study.baselines if point.run.folder not in parents] + [
         point
         for point in study.ticket_search

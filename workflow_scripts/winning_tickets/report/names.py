@@ -1,4 +1,4 @@
-"""Plain names and numbers, for all that people read."""
+"""Display names, number formats and caption phrases that tables and figures share."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -9,9 +9,9 @@ import pandas as pd
 from winning_tickets.settings.model_names import SHORT_NAMES, canonical_name
 from winning_tickets.study.series import method_named
 
-_MODELS = {"bert": "BERT", "roberta": "RoBERTa", "distilbert": "DistilBERT"}
+_SPELLINGS = {"bert": "BERT", "roberta": "RoBERTa", "distilbert": "DistilBERT"}
 _MODELS = {
-    hub: _MODELS.get(name, name.replace("bert", "BERT")) for name, hub in SHORT_NAMES.items()
+    hub: _SPELLINGS.get(name, name.replace("bert", "BERT")) for name, hub in SHORT_NAMES.items()
 }
 EXPLAINERS = {
     "lime_probability": "LIME, probability",
@@ -24,7 +24,7 @@ R_SQUARED = "R\N{SUPERSCRIPT TWO}"
 
 
 def model_names(models: Iterable[str]) -> dict[str, str]:
-    """Without their owners or folders, unless two would then be called the same."""
+    """Display names without the hub owner or parent folder, unless two names would then clash."""
     names = {m: _MODELS.get(canonical_name(m)) or PurePath(m).name or m for m in models}
     counts = Counter(names.values())
     return {model: name if counts[name] == 1 else model for model, name in names.items()}
@@ -84,23 +84,23 @@ def counted(counts: pd.Series, noun: str) -> str:
     return f"{number} {noun}" if most == 1 else f"{number} {noun}s"
 
 
-def spread(seeds: pd.Series) -> str:
+def seed_range_phrase(seeds: pd.Series) -> str:
     if seeds.max() == 1:
         return "one seed"
     return f"the mean of {counted(seeds, 'seed')}, from the minimum to the maximum"
 
 
-def collapsed_dense_runs(table: pd.DataFrame) -> str:
-    """Sentences for a caption, of a table of dense runs."""
+def collapse_note(table: pd.DataFrame) -> str:
+    """A caption's sentence on the dense runs in `table` that have collapsed, if any."""
     if not (whose := " and of ".join(member_names(table)[table["collapsed"]].unique())):
         return ""
     return f" A dense run of {whose} has collapsed: it is not clearly better than guessing."
 
 
-def true_rates(table: pd.DataFrame) -> str:
+def tpr_note(table: pd.DataFrame) -> str:
     positive = table["positive_class"].iloc[0]
     return "" if pd.isna(positive) else f" TPR is the recall of the class {positive}."
 
 
-def interval(seeds: pd.Series) -> str:
+def interval_phrase(seeds: pd.Series) -> str:
     return f"paired 90% interval over {'rows and seeds' if seeds.max() > 1 else 'rows'}"

@@ -14,31 +14,31 @@ from winning_tickets.report import names
 from winning_tickets.report.answer import study_answers
 from winning_tickets.report.data_card import cleaned_card, printed_card, splits_card
 from winning_tickets.report.exhibits import maker
-from winning_tickets.report.exhibits.explanations import described, words_and_pairs
+from winning_tickets.report.exhibits.explanations import example_title, words_and_pairs
 from winning_tickets.report.printed import numbers, points_gained
 from winning_tickets.report.provenance import config_text, provenance
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import AWAY, TOWARDS, figure_style, rendered
-from winning_tickets.report.summary import unlike_runs
+from winning_tickets.report.summary import environment_warnings
 from winning_tickets.report.token_card import printed_tokens, token_counts
 from winning_tickets.study.config import Figures
 from winning_tickets.study.exhibits import EXHIBITS, PAGE, PARTS, Exhibit
 from winning_tickets.study.plan import Study
 from winning_tickets.study.warnings import study_warnings
 
-# In inches. A phone gets a figure that is laid out for it, and not the wide one shrunk.
+# Figure widths in inches. A phone gets its own layout, not the wide figure scaled down.
 _WIDTHS = {"wide": 7.5, "narrow": 3.25}
 _MOST_ROWS_UNFOLDED = 8
-# Text stays readable on the darkest highlight.
+# The opacity of the darkest highlight, on which text must stay readable.
 _STRONGEST_TINT = 0.55
-# Of the largest weight. A word below this is not underlined.
-_FAINT = 0.05
+# A word is underlined if its weight is negative by more than this fraction of the largest weight.
+_UNDERLINE_THRESHOLD = 0.05
 
 
 def write_page(study: Study, tables: Mapping[str, pd.DataFrame], root: Path) -> None:
-    """`tables` has one for each exhibit that is to be shown."""
-    shown = {e: _shown(study, e, tables[e.name]) for e in EXHIBITS if e.name in tables}
-    parts = {part: [own for e, own in shown.items() if e.part == part] for part in PARTS}
+    """`tables` holds the table of each exhibit to show, by the exhibit's name."""
+    views = {e: _exhibit_view(study, e, tables[e.name]) for e in EXHIBITS if e.name in tables}
+    parts = {part: [view for e, view in views.items() if e.part == part] for part in PARTS}
     tokens = token_counts(study)
     templates = Environment(
         loader=PackageLoader(__package__),
@@ -51,7 +51,7 @@ def write_page(study: Study, tables: Mapping[str, pd.DataFrame], root: Path) -> 
         notice=study.notice,
         data=", ".join(Path(path).name for path in study.config.data.paths),
         answers=list(_answers(study, tables["tickets"])),
-        warnings=[*unlike_runs(tables["runs"]), *study_warnings(study)],
+        warnings=[*environment_warnings(tables["runs"]), *study_warnings(study)],
         splits=printed_card(*splits_card(study.summary(study.splits))),
         cleanings={
             names.cleaning_name(name): printed_card(
@@ -61,7 +61,7 @@ def write_page(study: Study, tables: Mapping[str, pd.DataFrame], root: Path) -> 
             if study.marker(cleaned).exists()
         },
         tokens=None if tokens.empty else printed_tokens(tokens),
-        parts=[(part, PARTS[part], own) for part, own in parts.items() if own],
+        parts=[(part, PARTS[part], exhibits) for part, exhibits in parts.items() if exhibits],
         provenance=provenance(study),
         config=config_text(study),
     )
@@ -84,17 +84,18 @@ def _answers(study: Study, tickets: pd.DataFrame) -> Iterator[Json]:
         yield answer | {"text": text[0].upper() + text[1:]}
 
 
-def _shown(study: Study, exhibit: Exhibit, table: pd.DataFrame) -> Json:
-    shown: Json = {"title": exhibit.title, "table": None, "figure": None, "texts": []}
+def _exhibit_view(study: Study, exhibit: Exhibit, table: pd.DataFrame) -> Json:
+    """The values that the template needs to show one exhibit."""
+    view: Json = {"title": exhibit.title, "table": None, "figure": None, "texts": []}
     if exhibit.folder:
-        return shown | {"texts": list(_highlighted(table))}
+        return view | {"texts": list(_highlighted(table))}
     if exhibit.figure:
-        shown["figure"] = _figure(study, exhibit, table)
+        view["figure"] = _figure(study, exhibit, table)
     if exhibit.table:
-        shown["table"] = printed = maker(exhibit).printed(table)
+        view["table"] = printed = maker(exhibit).printed(table)
         is_detail = exhibit.figure or exhibit.name == "runs"
-        shown["folded"] = is_detail and len(printed.rows) > _MOST_ROWS_UNFOLDED
-    return shown
+        view["folded"] = is_detail and len(printed.rows) > _MOST_ROWS_UNFOLDED
+    return view
 
 
 def _figure(study: Study, exhibit: Exhibit, table: pd.DataFrame) -> Json:
@@ -115,9 +116,9 @@ def _highlighted(table: pd.DataFrame) -> Iterator[Json]:
         strongest = pairs.head(1)
         yield {
             "model": headings[rows.index[0]],
-            "description": described(rows.iloc[0]),
+            "description": example_title(rows.iloc[0]),
             "explainers": {
-                names.EXPLAINERS[name]: _tinted(own) for name, own in explainers.items()
+                names.EXPLAINERS[name]: _tinted(words) for name, words in explainers.items()
             },
             "pairs": [
                 *zip(strongest["word"], strongest["other_word"], _signed(strongest), strict=True)
@@ -131,10 +132,12 @@ def _tinted(words: pd.DataFrame) -> list[Json]:
         {
             "text": printable(word),
             "weight": weight,
-            "is_against": share < -_FAINT,
-            "color": to_hex((AWAY if share < 0 else TOWARDS, _STRONGEST_TINT * abs(share)), True),
+            "is_against": relative < -_UNDERLINE_THRESHOLD,
+            "color": to_hex(
+                (AWAY if relative < 0 else TOWARDS, _STRONGEST_TINT * abs(relative)), True
+            ),
         }
-        for word, share, weight in zip(
+        for word, relative, weight in zip(
             words["word"], words["weight"] / largest, _signed(words), strict=True
         )
     ]

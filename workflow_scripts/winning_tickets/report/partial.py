@@ -11,7 +11,7 @@ from winning_tickets.study.plan import Study
 
 
 def publish_partial(whole: Study) -> str:
-    """Returns the text to print. It takes no lock, since it writes only to its own folder."""
+    """Returns the text to print. No lock is needed, since only the folder `partial` is written."""
     study = PartialStudy(whole.config, whole.sources)
     root = study.results / PARTIAL
     if not study.runs:

@@ -12,8 +12,10 @@ import pandas as pd
 from winning_tickets.escaping import as_latex_text, as_markdown_text
 
 _NUMBER = re.compile(r"[+\N{MINUS SIGN}]?\d|$")
-# In LaTeX: lines on a page, letters across one of two columns, and letters in a cell.
-_MOST_LINES, _NARROW, _LONGEST_CELL = 40, 45, 32
+# Limits for LaTeX. A longer table is split, a wider one spans both columns, a longer cell wraps.
+_LINES_PER_PAGE = 40
+_CHARACTERS_PER_PAGE_COLUMN = 45
+_CHARACTERS_PER_CELL = 32
 
 Row = list[str]
 
@@ -22,7 +24,7 @@ Row = list[str]
 class PrintedTable:
     columns: Row
     rows: list[Row]
-    # Of each row. Rows in a run under one heading are a group.
+    # One heading for each row. Consecutive rows with the same heading form a group.
     headings: list[str]
     caption: str
 
@@ -42,7 +44,7 @@ class PrintedTable:
     @property
     def groups(self) -> list[tuple[str, list[Row]]]:
         pairs = groupby(zip(self.headings, self.rows, strict=True), key=lambda pair: pair[0])
-        return [(heading, [row for _, row in own]) for heading, own in pairs]
+        return [(heading, [row for _, row in group]) for heading, group in pairs]
 
     def markdown(self) -> str:
         lines = [as_markdown_text(self.caption), "", _markdown_row(self.columns)]
@@ -54,15 +56,17 @@ class PrintedTable:
         return "\n".join(lines) + "\n"
 
     def latex(self, label: str) -> str:
-        """Floats that need booktabs alone. A float cannot break, so a long table is several."""
+        """Needs only booktabs. A float cannot span pages, so a long table becomes several."""
         lines = len(self.rows) + len(self.groups)
-        size = math.ceil(len(self.rows) / math.ceil(lines / _MOST_LINES)) if lines else 1
+        size = math.ceil(len(self.rows) / math.ceil(lines / _LINES_PER_PAGE)) if lines else 1
         floats = []
         for start in range(0, len(self.rows) or 1, size):
-            some = slice(start, start + size)
-            part = replace(self, rows=self.rows[some], headings=self.headings[some])
-            caption = f"Table~\\ref{{tab:{label}}}, continued." if start else ""
-            caption = caption or f"{as_latex_text(self.caption)}\\label{{tab:{label}}}"
+            span = slice(start, start + size)
+            part = replace(self, rows=self.rows[span], headings=self.headings[span])
+            if start == 0:
+                caption = f"{as_latex_text(self.caption)}\\label{{tab:{label}}}"
+            else:
+                caption = f"Table~\\ref{{tab:{label}}}, continued."
             floats.append(
                 latex_float("table", self._is_wide, ["\\small", *part.tabular()], caption)
             )
@@ -71,7 +75,7 @@ class PrintedTable:
     @property
     def _is_wide(self) -> bool:
         columns = zip(self.columns, *self.rows, strict=True)
-        return sum(2 + max(map(len, cells)) for cells in columns) > _NARROW
+        return sum(2 + max(map(len, cells)) for cells in columns) > _CHARACTERS_PER_PAGE_COLUMN
 
     def tabular(self) -> Iterator[str]:
         kinds = "".join("r" if right else "l" for right in self.are_numbers)
@@ -100,18 +104,18 @@ def _latex_row(cells: Row) -> str:
 
 
 def _latex_cell(text: str) -> str:
-    if len(text) <= _LONGEST_CELL:
+    if len(text) <= _CHARACTERS_PER_CELL:
         return as_latex_text(text)
     return rf"\parbox[t]{{0.31\linewidth}}{{\raggedright {as_latex_text(text)}\strut}}"
 
 
 def numbers(values: Iterable[float], format_: str = ".3f") -> list[str]:
-    """Empty where there is none."""
+    """Formats the values. A missing value becomes an empty string."""
     return ["" if pd.isna(v) else f"{v:{format_}}".replace("-", "\N{MINUS SIGN}") for v in values]
 
 
 def with_bounds(values: pd.DataFrame, format_: str = ".3f") -> list[str]:
-    """Of three columns: a value, its lower and its upper bound."""
+    """Formats three columns (value, lower bound, upper bound) as "value (lower to upper)"."""
     cells = zip(*(numbers(column, format_) for _, column in values.items()), strict=True)
     return [f"{value} ({low} to {high})" if low != high else value for value, low, high in cells]
 

@@ -23,20 +23,24 @@ _RECORDED = {
 
 
 def provenance(study: Study) -> dict[str, str]:
-    """As the runs recorded it, and not of the machine that writes the report."""
-    found = pd.DataFrame(study.summary(run)["environment"] for run in study.runs.values())
+    """The environment is the one that the runs recorded, not the one that writes the report."""
+    environments = pd.DataFrame(study.summary(run)["environment"] for run in study.runs.values())
     spent = seconds_spent(map(study.folder, study.runs.values()))
     facts = {
         "Runs": f"{len(study.runs):,}",
         "GPU-hours of training": f"{spent['cuda'] / 3600:.2f}",
         "Hours of training on CPUs": f"{spent['cpu'] / 3600:.2f}",
-        **{title: _all(found[key]) for key, title in _RECORDED.items() if key in found},
+        **{
+            title: _distinct_values(environments[key])
+            for key, title in _RECORDED.items()
+            if key in environments
+        },
         "winning-tickets, for this report": __version__,
     }
     names = model_names(study.models)
     for model, pretrained in study.models.items():
         runs = [run.tokens.model == pretrained for run in study.runs.values()]
-        commits = _all(found.loc[runs, "model_commit"])
+        commits = _distinct_values(environments.loc[runs, "model_commit"])
         origin = f"{pretrained.hub_name} at {commits}" if commits else pretrained.hub_name
         facts[f"Model {names[model]}"] = origin or f"A folder with SHA-256 {pretrained.sha256}"
     for path in study.config.data.paths:
@@ -45,7 +49,7 @@ def provenance(study: Study) -> dict[str, str]:
 
 
 def config_text(study: Study) -> str:
-    """With the defaults written out, except where a key overrides another only if it is set."""
+    """The config as YAML with its defaults. Overrides of `training` list only the keys set."""
     values = study.config.model_dump(exclude_none=True, exclude={"partial"})
     written = study.config.model_dump(exclude_unset=True)
     values["model_training"] = written.get("model_training", {})
@@ -56,5 +60,5 @@ def config_text(study: Study) -> str:
     return text.getvalue()
 
 
-def _all(values: pd.Series) -> str:
+def _distinct_values(values: pd.Series) -> str:
     return ", ".join(sorted(map(str, values.dropna().unique())))

@@ -18,39 +18,39 @@ from winning_tickets.study.exhibits import ANSWER, SUMMARY, Exhibit
 from winning_tickets.study.plan import Study
 
 _WIDEST_COLUMN_INCHES = 4
-# At its own size, which keeps the font's, unless the page is narrower.
+# LaTeX includes a figure unscaled, to keep its font size, unless it is wider than the line.
 _INCLUDE = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\includegraphics{%s}}"
 
 
 def publish(study: Study, exhibit: Exhibit, table: pd.DataFrame, root: Path) -> dict[str, str]:
-    """Returns the captions of its `table` and `figure`, as Snakemake's report reads them."""
+    """Writes an exhibit's files, and returns its captions in RST for Snakemake's report."""
     make, settings, captions = maker(exhibit), study.config.figures, {}
-    # Those in a format that is no longer asked for would go on showing old results.
+    # Delete the old files, or one in a format that is no longer configured would go stale.
     for path in exhibit.written_in(root):
         path.unlink()
 
     if exhibit.table:
         printed = make.printed(table)
-        printed = replace(printed, caption=_noticed(study, printed.caption))
+        printed = replace(printed, caption=_with_notice(study, printed.caption))
         texts = {
             "csv": csv_text(table),
             "md": printed.markdown(),
             "tex": printed.latex(exhibit.name),
         }
-        for ending, text in texts.items():
-            write_bytes(root / f"tables/{exhibit.name}.{ending}", text.encode())
+        for extension, text in texts.items():
+            write_bytes(root / f"tables/{exhibit.name}.{extension}", text.encode())
         captions["table"] = as_rst_text(printed.caption)
 
     figures = table.groupby("figure") if exhibit.folder else [(exhibit.name, table)]
     with figure_style(settings):
         for name, rows in figures if exhibit.figure else []:
             plot = make.plot(rows, Sheet(settings, study.notice))
-            plot = plot._replace(caption=_noticed(study, plot.caption))
-            for ending, content in _figure_files(plot, str(name), settings).items():
-                write_bytes(root / f"figures/{name}.{ending}", content)
+            plot = plot._replace(caption=_with_notice(study, plot.caption))
+            for extension, content in _figure_files(plot, str(name), settings).items():
+                write_bytes(root / f"figures/{name}.{extension}", content)
             caption = as_rst_text(plot.caption)
             if exhibit.folder:
-                # One caption must serve the whole folder.
+                # Snakemake takes one caption for a folder, so a template picks each figure's.
                 is_this = f"snakemake.wildcards.name == {Path(str(name)).name!r}"
                 caption = f"{{% if {is_this} %}}{caption}{{% endif %}}"
             captions["figure"] = captions.get("figure", "") + caption
@@ -58,8 +58,8 @@ def publish(study: Study, exhibit: Exhibit, table: pd.DataFrame, root: Path) -> 
 
 
 def publish_answer(study: Study, runs: pd.DataFrame, tickets: pd.DataFrame, root: Path) -> None:
-    """What a start prints last."""
-    notice = study.notice and f"{study.notice}\n"
+    """Writes the summary table and the answer, which the workflow prints when it ends."""
+    notice = f"{study.notice}\n" if study.notice else ""
     write_bytes(root / SUMMARY, (notice + summary_text(runs, tickets)).encode())
     write_bytes(root / ANSWER, answer_text(study, tickets).encode())
 
@@ -70,7 +70,7 @@ def _figure_files(plot: Plot, name: str, settings: Figures) -> dict[str, bytes]:
         "figure", settings.width > _WIDEST_COLUMN_INCHES, [_INCLUDE % name], caption
     )
     texts = {"csv": csv_text(plot.data), "txt": f"{plot.caption}\n", "tex": latex}
-    files = {ending: text.encode() for ending, text in texts.items()}
+    files = {extension: text.encode() for extension, text in texts.items()}
     return files | {str(format_): rendered(plot.figure, format_) for format_ in settings.formats}
 
 
@@ -80,5 +80,5 @@ def csv_text(table: pd.DataFrame) -> str:
     return safe.to_csv(index=False)
 
 
-def _noticed(study: Study, caption: str) -> str:
+def _with_notice(study: Study, caption: str) -> str:
     return f"{study.notice} {caption}".strip()

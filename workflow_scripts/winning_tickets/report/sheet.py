@@ -22,32 +22,34 @@ from matplotlib.ticker import FixedLocator
 from winning_tickets.escaping import spelt_out
 from winning_tickets.study.config import Figures
 
-LINE = 1.25
-# What a numbered axis and its label take beside a panel.
-_AXIS = 4.5
-# Headings are larger and not bold, since a second font doubles the time that a PDF takes.
-_HEADING = 1.15
-_LEGEND_KEY = 4.2
+LINE_HEIGHT = 1.25
+# The width of a numeric y axis with its label.
+_Y_AXIS_WIDTH = 4.5
+# Headings are larger and not bold, since a second font doubles the time to render a PDF.
+_HEADING_SCALE = 1.15
+_LEGEND_KEY_WIDTH = 4.2
 _MOST_LEGEND_COLUMNS = 4
-_ALARM = "#B2182B"
+_NOTICE_COLOR = "#B2182B"
 
 
 class Block(NamedTuple):
-    """Panels of one size under one heading. They take as many lines as they need."""
+    """Panels of one size under one heading, wrapped into as many rows as they need."""
 
     heading: str
     panels: int
-    # Of one panel.
+    # The height and widths are those of one panel.
     height: float = 10
-    narrowest: float = 10.5
-    # The rows of every panel, where these are named and not numbered.
-    rows: Sequence[str] = ()
-    # Past this, the panels are centred.
-    widest: float = math.inf
+    min_width: float = 10.5
+    # The labels of a categorical y axis, which all panels share. Empty for a numeric axis.
+    y_labels: Sequence[str] = ()
+    # Panels that would be wider than this are centred instead.
+    max_width: float = math.inf
 
 
 @dataclass(frozen=True)
 class Sheet:
+    """The width and font that a figure is laid out for, and a notice to print above it."""
+
     settings: Figures
     notice: str = ""
 
@@ -56,10 +58,10 @@ class Sheet:
         return self.settings.ems
 
     def named_rows(self, heading: str, panels: int, names: Iterable[str], lines: int = 3) -> Block:
-        """Each name is wrapped to so many lines."""
+        """A block with `names` on its y axis, each wrapped to at most `lines` lines."""
         rows = [wrap(name, min(0.36 * self.width, 18), lines) for name in names]
-        row_height = LINE * max(row.count("\n") + 1 for row in rows) + 0.3
-        return Block(heading, panels, max(3, row_height * len(rows)), rows=rows)
+        row_height = LINE_HEIGHT * max(row.count("\n") + 1 for row in rows) + 0.3
+        return Block(heading, panels, max(3, row_height * len(rows)), y_labels=rows)
 
     def lay_out(self, blocks: Sequence[Block], share_y: bool = True) -> "Layout":
         return Layout(self, blocks, share_y)
@@ -71,77 +73,87 @@ class Layout:
     def __init__(self, sheet: Sheet, blocks: Sequence[Block], share_y: bool) -> None:
         self._sheet, self._blocks = sheet, blocks
         self._inches_per_em = sheet.settings.font_size / 72
-        self._heading_size = _HEADING * sheet.settings.font_size
+        self._heading_size = _HEADING_SCALE * sheet.settings.font_size
         self._figure = Figure(layout="constrained")
         self._grid = self._figure.add_gridspec(len(blocks))
-        self._parts = [self._figure.add_subfigure(place) for place in self._grid]  # type: ignore[attr-defined]
-        self._lines: list[int] = []
+        self._subfigures = [self._figure.add_subfigure(cell) for cell in self._grid]  # type: ignore[attr-defined]
+        self._panel_rows: list[int] = []
         self.panels = [
-            self._add_panels(part, block, share_y)
-            for part, block in zip(self._parts, blocks, strict=True)
+            self._add_panels(subfigure, block, share_y)
+            for subfigure, block in zip(self._subfigures, blocks, strict=True)
         ]
 
     def finish(self) -> Figure:
         """Fit all text to its room, and make the figure as high as its panels then need."""
         figure, width = self._figure, self._sheet.width - 1
         if notice := self._sheet.notice:
-            figure.suptitle(wrap(notice, width / _HEADING), color=_ALARM, size=self._heading_size)
+            figure.suptitle(
+                wrap(notice, width / _HEADING_SCALE), color=_NOTICE_COLOR, size=self._heading_size
+            )
         legend_lines = self._add_legend(width)
-        # Too high at first, since a layout that does not fit is not made at all.
+        # Start too tall, since matplotlib skips a constrained layout that does not fit.
         heights = [
-            lines * (block.height + 25) + LINE * part.get_suptitle().count("\n")
-            for lines, block, part in zip(self._lines, self._blocks, self._parts, strict=True)
+            rows * (block.height + 25) + LINE_HEIGHT * subfigure.get_suptitle().count("\n")
+            for rows, block, subfigure in zip(
+                self._panel_rows, self._blocks, self._subfigures, strict=True
+            )
         ]
-        self._resize(heights, around=2 * legend_lines)
+        self._resize(heights, extra_height=2 * legend_lines)
         for block, panels in zip(self._blocks, self.panels, strict=True):
             for axes in panels:
                 self._fit_text(axes, block.height)
                 self._thin_ticks(axes)
         self._arrange()
 
-        heights = [self._ems(part.bbox.height) for part in self._parts]
-        around = self._ems(figure.bbox.height) - sum(heights)
-        for place, (block, panels) in enumerate(zip(self._blocks, self.panels, strict=True)):
+        heights = [self._ems(subfigure.bbox.height) for subfigure in self._subfigures]
+        extra_height = self._ems(figure.bbox.height) - sum(heights)
+        for index, (block, panels) in enumerate(zip(self._blocks, self.panels, strict=True)):
             spare = self._ems(panels[0].bbox.height) - block.height
-            heights[place] -= self._lines[place] * spare
-        self._resize(heights, around)
+            heights[index] -= self._panel_rows[index] * spare
+        self._resize(heights, extra_height)
         figure.set_layout_engine("none")
         return figure
 
-    def _add_panels(self, part: SubFigure, block: Block, share_y: bool) -> list[Axes]:
-        width, share_y = self._sheet.width, share_y or bool(block.rows)
+    def _add_panels(self, subfigure: SubFigure, block: Block, share_y: bool) -> list[Axes]:
+        width, share_y = self._sheet.width, share_y or bool(block.y_labels)
         if block.heading:
-            part.suptitle(
-                wrap(block.heading, (width - 1) / _HEADING, lines=12), size=self._heading_size
+            subfigure.suptitle(
+                wrap(block.heading, (width - 1) / _HEADING_SCALE, lines=12), size=self._heading_size
             )
-        beside = 1 + max(map(text_width, block.rows), default=_AXIS) if share_y else 0
-        each = block.narrowest + (1 if share_y else _AXIS)
-        lines = math.ceil(block.panels / max(1, int((width - beside) / each)))
-        columns = math.ceil(block.panels / lines)
-        self._lines.append(lines)
+        labels_width = (
+            1 + max(map(text_width, block.y_labels), default=_Y_AXIS_WIDTH) if share_y else 0
+        )
+        panel_width = block.min_width + (1 if share_y else _Y_AXIS_WIDTH)
+        rows = math.ceil(block.panels / max(1, int((width - labels_width) / panel_width)))
+        columns = math.ceil(block.panels / rows)
+        self._panel_rows.append(rows)
 
-        spare = (width - beside) / block.widest - columns
-        sides = [spare / 2] if spare > 0.5 else []
-        shares = [*sides, *[1] * columns, *sides]
-        grid = part.add_gridspec(lines, len(shares), width_ratios=shares)
+        # An empty column on each side centres the panels.
+        spare = (width - labels_width) / block.max_width - columns
+        padding = [spare / 2] if spare > 0.5 else []
+        ratios = [*padding, *[1] * columns, *padding]
+        grid = subfigure.add_gridspec(rows, len(ratios), width_ratios=ratios)
         panels: list[Axes] = []
-        for place in range(block.panels):
-            cell = grid[place // columns, len(sides) + place % columns]
-            axes = part.add_subplot(cell, sharey=panels[0] if share_y and panels else None)
-            axes.tick_params(labelleft=not (share_y and place % columns))
+        for index in range(block.panels):
+            row, column = divmod(index, columns)
+            cell = grid[row, len(padding) + column]
+            axes = subfigure.add_subplot(cell, sharey=panels[0] if share_y and panels else None)
+            axes.tick_params(labelleft=column == 0 or not share_y)
             panels.append(axes)
-        if block.rows:
-            panels[0].set_yticks(range(len(block.rows)), block.rows)
-            panels[0].set_ylim(len(block.rows) - 0.5, -0.5)
+        if block.y_labels:
+            panels[0].set_yticks(range(len(block.y_labels)), block.y_labels)
+            panels[0].set_ylim(len(block.y_labels) - 0.5, -0.5)
         return panels
 
     def _add_legend(self, width: float) -> int:
-        """One entry for each name in any panel. Returns its number of lines."""
+        """Adds one legend for the labels of all panels, and returns its number of lines."""
         found = (zip(*a.get_legend_handles_labels(), strict=True) for a in self._figure.axes)
-        entries = {wrap(name, width - _LEGEND_KEY): key for key, name in chain.from_iterable(found)}
+        entries = {
+            wrap(name, width - _LEGEND_KEY_WIDTH): key for key, name in chain.from_iterable(found)
+        }
         if not entries:
             return 0
-        widths = np.array([text_width(name) + _LEGEND_KEY for name in entries])
+        widths = np.array([text_width(name) + _LEGEND_KEY_WIDTH for name in entries])
         fitting = [
             columns
             for columns in range(2, min(len(entries), _MOST_LEGEND_COLUMNS) + 1)
@@ -156,14 +168,14 @@ class Layout:
         width = self._ems(axes.bbox.width)
         axes.set_title(wrap(axes.get_title(), width))
         axes.set_xlabel(wrap(axes.get_xlabel(), width))
-        # A panel that shows no numbers beside it needs no label for them.
+        # A panel without y tick labels needs no y label either.
         has_numbers = axes.yaxis.get_tick_params()["labelleft"]
         axes.set_ylabel(wrap(axes.get_ylabel(), height) if has_numbers else "")
         if not isinstance(axes.yaxis.get_major_locator(), FixedLocator):
             axes.locator_params(axis="y", nbins=int(height / 2))
 
     def _thin_ticks(self, axes: Axes) -> None:
-        """Matplotlib does not measure tick labels. Numbers are thinned, and names are turned."""
+        """Keeps x tick labels from overlapping: drops some numeric ones, and rotates named ones."""
         low, high = axes.get_xlim()
         ticks = axes.get_xticks()
         room = self._ems(axes.bbox.width) * np.diff(ticks).min(initial=high - low) / (high - low)
@@ -179,8 +191,8 @@ class Layout:
             kept = ticks[[0, -1]] if len(ticks) > every else ticks[[abs(ticks).argmax()]]
         axes.set_xticks(kept)
 
-    def _resize(self, heights: list[float], around: float) -> None:
-        size = self._sheet.settings.width, (sum(heights) + around) * self._inches_per_em
+    def _resize(self, heights: list[float], extra_height: float) -> None:
+        size = self._sheet.settings.width, (sum(heights) + extra_height) * self._inches_per_em
         self._figure.set_size_inches(size)
         self._grid.set_height_ratios(heights)
         self._arrange()
@@ -195,7 +207,7 @@ class Layout:
 
 
 def wrap(text: str, width: float, lines: int = 6) -> str:
-    """Each of its lines to at most `lines`, and cut short if that is not enough."""
+    """Wraps each line of `text` to at most `lines` lines, with an ellipsis if it needs more."""
     return "\n".join(_wrap_line(spelt_out(line), width, lines) for line in text.split("\n"))
 
 
@@ -218,6 +230,7 @@ def text_width(text: str) -> float:
 
 @cache
 def _advance(character: str, fonts: tuple[str, ...]) -> float:
+    """A character's advance width, measured between two bars so that white space counts."""
     font = FontProperties(family=fonts, size=1)
     between, bars = (
         text_to_path.get_text_width_height_descent(text, font, ismath=False)[0]

@@ -27,13 +27,13 @@ log = logging.getLogger(__name__)
 
 class Plot(NamedTuple):
     figure: Figure
-    # The rows that it shows.
+    # The table's rows that the figure shows.
     data: pd.DataFrame
     caption: str
 
 
 INK = "#333333"
-# A word's weight towards a class, and away from it.
+# The colours of words that speak for a class, and against it.
 TOWARDS, AWAY = "#01665E", "#BF812D"
 
 _FONT = "DejaVu Sans"
@@ -46,7 +46,7 @@ _SETTINGS: Json = {
     **dict.fromkeys(["axes.linewidth", "grid.linewidth"], 0.5),
     **dict.fromkeys(["xtick.major.size", "ytick.major.size"], 0),
     "axes.titlepad": 4,
-    # Finding a title's place would take a fifth of the time.
+    # Placing titles automatically would take a fifth of the drawing time.
     "axes.titley": 1,
     "axes.formatter.useoffset": False,
     "grid.color": "#E0E0E0",
@@ -65,9 +65,9 @@ _METADATA: dict[str, Json] = {"pdf": {"CreationDate": None}, "svg": {"Date": Non
 
 @contextmanager
 def figure_style(settings: Figures) -> Iterator[None]:
-    """For drawing and for rendering. A user's own matplotlibrc has no say."""
+    """Both draw and render a figure inside this context. It overrides a user's matplotlibrc."""
     fonts = {"font.family": [*_installed(settings.font), _FONT], "font.size": settings.font_size}
-    # Below the lowest label of the other axis.
+    # Keep the x tick labels clear of the lowest y tick label.
     fonts["xtick.major.pad"] = 0.6 * settings.font_size
     with (
         matplotlib.style.context(["default", "seaborn-v0_8-whitegrid", _SETTINGS | fonts]),
@@ -120,15 +120,15 @@ def line_look(method: str, rewind: float) -> dict[str, Any]:
 
 
 def draw_series(axes: Axes, values: pd.DataFrame, look: dict[str, Any]) -> None:
-    """A line through the first and third columns, with bars from the second to the fourth."""
-    places, low, middle, high = values.to_numpy(float).T
-    axes.plot(places, middle, **look)
-    axes.vlines(places, low, high, color=look["color"], linewidth=0.7)
-    axes.plot([*places, *places], [*low, *high], "_", color=look["color"], markeredgewidth=0.7)
+    """A line with error bars. The columns of `values` are x, low, middle and high."""
+    x, low, middle, high = values.to_numpy(float).T
+    axes.plot(x, middle, **look)
+    axes.vlines(x, low, high, color=look["color"], linewidth=0.7)
+    axes.plot([*x, *x], [*low, *high], "_", color=look["color"], markeredgewidth=0.7)
 
 
 def draw_intervals(axes: Axes, values: pd.DataFrame) -> None:
-    """In each named row, a line from the first column to the third and a dot at the second."""
+    """A dot with a horizontal interval for each row. The columns are low, middle and high."""
     low, middle, high = values.to_numpy(float).T
     axes.hlines(range(len(values)), low, high, color=INK, linewidth=1)
     axes.plot(middle, range(len(values)), "o", color=INK, clip_on=False)
@@ -143,24 +143,28 @@ def draw_accuracy_and_gain(panels: list[Axes], rows: pd.DataFrame, gain: str) ->
     right.set_xlabel(gain)
 
 
-def draw_shares(axes: Axes, shares: pd.DataFrame, in_cells: bool = True) -> None:
-    """A grid that is darker where a share is larger."""
-    # Here, since it takes longer to import than most figures take to draw.
+def draw_heatmap(axes: Axes, fractions: pd.DataFrame, annotate: bool = True) -> None:
+    """Shows fractions from 0 (light) to 1 (dark). `annotate` writes each as a percentage."""
+    # seaborn is imported late, since that takes longer than drawing most figures.
     import seaborn as sns
 
+    y_edges, x_edges = ([index - 0.5 for index in range(count + 1)] for count in fractions.shape)
     axes.pcolormesh(
-        *([place - 0.5 for place in range(count + 1)] for count in shares.shape[::-1]),
-        shares.to_numpy(float),
+        x_edges,
+        y_edges,
+        fractions.to_numpy(float),
         cmap=sns.color_palette("mako_r", as_cmap=True),
         vmin=0,
         vmax=1,
     )
     axes.grid(visible=False)
-    for row, cells in enumerate(shares.to_numpy(float) if in_cells else []):
-        for column, share in enumerate(cells):
-            if pd.notna(share):
-                look: Json = {"color": "white" if share > 0.4 else "black", "size": "small"}
-                axes.text(column, row, f"{100 * share:.0f}", ha="center", va="center", **look)
+    if not annotate:
+        return
+    for row, cells in enumerate(fractions.to_numpy(float)):
+        for column, value in enumerate(cells):
+            if pd.notna(value):
+                look: Json = {"color": "white" if value > 0.4 else "black", "size": "small"}
+                axes.text(column, row, f"{100 * value:.0f}", ha="center", va="center", **look)
 
 
 def mark_zero(axes: Axes) -> None:

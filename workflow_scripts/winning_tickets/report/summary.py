@@ -22,15 +22,15 @@ def summary_text(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
     ]
     if not tickets.empty:
         blocks.append(_LEGEND.format(over=tickets["interval"].iloc[0]))
-    return "\n\n".join([*blocks, *unlike_runs(runs)]) + "\n"
+    return "\n\n".join([*blocks, *environment_warnings(runs)]) + "\n"
 
 
 def _table(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
     # A baseline that is also the dense parent is shown once.
     parents = runs.loc[has_role(runs, Role.PARENT), "path"]
-    is_twice = has_role(runs, Role.BASELINE) & runs["path"].isin(parents)
-    runs = runs[~is_twice & ~has_role(runs, Role.REWIND_POINT)]
-    judged = {_name(key): row.iloc[0] for key, row in by_series(tickets, "target_sparsity")}
+    is_duplicate = has_role(runs, Role.BASELINE) & runs["path"].isin(parents)
+    runs = runs[~is_duplicate & ~has_role(runs, Role.REWIND_POINT)]
+    judged = {_comparable(key): row.iloc[0] for key, row in by_series(tickets, "target_sparsity")}
     table = pd.DataFrame(
         {
             "method": seeds["method"].iloc[0],
@@ -40,18 +40,20 @@ def _table(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
             "parameters": f"{seeds['parameters_left'].mean():,.0f}",
             "steps": f"{seeds['steps'].mean():,.0f}",
             **{name: f"{seeds['accuracy'].agg(name):.3f}" for name in ("mean", "min", "max")},
-            **_verdict(judged.get(_name(key))),
+            **_verdict(judged.get(_comparable(key))),
         }
         for key, seeds in by_series(runs, "target_sparsity")
     )
-    table = table.fillna("").drop(columns=[] if runs["rewind"].max() > 0 else ["rewind"])
+    table = table.fillna("")
+    if not (runs["rewind"] > 0).any():
+        table = table.drop(columns="rewind")
     if "note" in table and not table["note"].any():
         table = table.drop(columns="note")
     return "\n".join(line.rstrip() for line in table.to_string(index=False).splitlines())
 
 
-def _name(key: tuple[object, ...]) -> tuple[str, ...]:
-    """An empty rewind is NaN, which equals nothing."""
+def _comparable(key: tuple[object, ...]) -> tuple[str, ...]:
+    """A group's key as strings, since a missing rewind is NaN, which does not equal itself."""
     return tuple(map(str, key))
 
 
@@ -66,7 +68,7 @@ def _verdict(ticket: pd.Series | None) -> dict[str, str]:
     }
 
 
-def unlike_runs(runs: pd.DataFrame) -> Iterator[str]:
+def environment_warnings(runs: pd.DataFrame) -> Iterator[str]:
     for column in ENVIRONMENT:
         # Models differ in their commits by nature; all else should be the same throughout.
         groups = [g for _, g in runs.groupby("model")] if column == "model_commit" else [runs]

@@ -15,12 +15,12 @@ _COLUMNS = ["model", "cleaning", "max_length", "rows", "tokens", "cut_rows", "un
 
 
 def token_counts(study: Study) -> pd.DataFrame:
-    """Tokens that version 0.2 stored have no counts of cut texts and unknown tokens."""
     rows = []
     for (model, cleaning, _), tokens in study.tokens.items():
         if study.marker(tokens).exists():
             summary = study.summary(tokens)
             counts = {name: sum(summary[name].values()) for name in ("rows", "tokens")}
+            # Summaries that version 0.2 stored lack these counts.
             counts |= {name: summary.get(name) for name in ("cut_rows", "unknown_tokens")}
             limit = summary.get("limit", tokens.max_length)
             rows.append({"model": model, "cleaning": cleaning, "max_length": limit, **counts})

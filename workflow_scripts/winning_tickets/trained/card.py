@@ -51,12 +51,14 @@ class Sizes(NamedTuple):
 
 def model_card(run: StoredRun, trained: TrainedModel, sizes: Sizes) -> str:
     hub_name = run.settings["tokens"]["model"].get("hub_name")
-    front = {"library_name": "transformers", "pipeline_tag": "text-classification"}
-    front |= {"base_model": hub_name} if hub_name else {}
+    front_matter = {"library_name": "transformers", "pipeline_tag": "text-classification"}
+    front_matter |= {"base_model": hub_name} if hub_name else {}
     sparsity = run.metrics["sparsity"]
     title = as_markdown_text(hub_name or "A text classifier")
     paragraphs = [
-        "\n".join(["---", *(f"{key}: {json.dumps(value)}" for key, value in front.items()), "---"]),
+        "\n".join(
+            ["---", *(f"{key}: {json.dumps(value)}" for key, value in front_matter.items()), "---"]
+        ),
         f"# {title}, " + (f"{sparsity:.1%} sparse" if "mask" in run.settings else "dense"),
         f"Labels a text as one of: {', '.join(map(as_markdown_text, trained.classes))}.",
         *("## Use", _USAGE),
@@ -131,8 +133,8 @@ def _weaknesses(run: StoredRun) -> Iterator[str]:
     if len(folders) < 2:
         yield "Its recalls are not compared with its parent's, since predictions were deleted."
         return
-    own, of_parent = ([answers(folder, "validation", "test")] for folder in folders)
-    if fallen := fallen_recalls(own, of_parent):
+    run_answers, parent_answers = ([answers(folder, "validation", "test")] for folder in folders)
+    if fallen := fallen_recalls(run_answers, parent_answers):
         classes = as_markdown_text("; ".join(fallen))
         yield f"**Beside its dense parent, its recall fell clearly for: {classes}.**"
 
@@ -140,11 +142,11 @@ def _weaknesses(run: StoredRun) -> Iterator[str]:
 def _size(run: StoredRun, sizes: Sizes) -> Iterator[str]:
     metrics = run.metrics
     if mask := run.settings.get("mask"):
-        of = "attention and feed-forward matrices" + (
-            " and embeddings" if "embeddings" in mask else ""
-        )
+        prunable = "attention and feed-forward matrices"
+        if "embeddings" in mask:
+            prunable += " and embeddings"
         yield (
-            f"{metrics['sparsity']:.1%} of the weights in the {of} are zero, which leaves "
+            f"{metrics['sparsity']:.1%} of the weights in the {prunable} are zero, which leaves "
             f"{metrics['parameters_left']:,} of the model's {metrics['parameters']:,} parameters. "
             "`mask.safetensors` has a bit for each of those weights, 1 where it is kept, as "
             "`numpy.packbits` packs them. Plain fine-tuning would fill the zeros again."

@@ -1,22 +1,29 @@
-"""A run as a folder that plain `transformers` loads."""
+"""Exporting a run as a folder that plain `transformers` loads."""
 
 import shutil
 import zlib
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
+import torch
+from transformers import AutoModelForSequenceClassification, AutoTokenizer
+
 from winning_tickets.errors import UserError
 from winning_tickets.files import require, write_json
+from winning_tickets.models.loading import OFFLINE
 from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.stages.file_names import MASK, WEIGHTS
 from winning_tickets.trained.card import Sizes, model_card
 from winning_tickets.trained.model import PIPELINE, TrainedModel
+from winning_tickets.trained.predictor import open_predictor
 from winning_tickets.trained.stored_run import StoredRun
-from winning_tickets.trained.verify import verify_export
 
-# What `gzip` uses by default, in its container.
+# The default level of `gzip`, and the `wbits` that selects its file format.
 _GZIP_LEVEL, _GZIP_FORMAT = 6, 31
 _BLOCK = 1 << 24
+# The run and its export both compute in fp32, and differ only in the order of their sums.
+_LOGIT_TOLERANCE = 1e-3
 
 
 def export(run_folder: Path, target: Path) -> Sizes:
@@ -28,11 +35,11 @@ def export(run_folder: Path, target: Path) -> Sizes:
         raise UserError(f"{target} exists already. Name a new folder.")
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=target.parent, prefix=".export-") as scratch:
-        # One level down, since only its owner may read a temporary folder.
+        # Use a subfolder, since the temporary folder itself is readable only by its owner.
         folder = Path(scratch, "model")
         _write_model(trained, folder)
         _write_pipeline(trained, folder)
-        verify_export(trained, folder)
+        _verify(trained, folder)
         if "mask" in run.settings:
             shutil.copyfile(require(run.folder, MASK), folder / MASK)
         sizes = Sizes((folder / WEIGHTS).stat().st_size, _gzipped_size(folder / WEIGHTS))
@@ -64,14 +71,35 @@ def _write_pipeline(trained: TrainedModel, folder: Path) -> None:
     settings = {
         name: getattr(trained, name) for name in ("classes", "max_length", "cleaning_steps")
     }
-    # Vocabularies and word lists that are cut short would still load. JSON shows it by itself.
+    # Record the sizes of files that would still load if truncated: vocabularies and word lists.
     files = (p for p in sorted(folder.rglob("*.*")) if p.suffix not in (".json", ".safetensors"))
     sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
     write_json(folder / PIPELINE, settings | {"word_lists": word_lists, "sizes": sizes})
 
 
+@torch.no_grad()
+def _verify(trained: TrainedModel, folder: Path) -> None:
+    """Loads the export as its users will, and compares its logits with the run's."""
+    tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True)
+    model = AutoModelForSequenceClassification.from_pretrained(folder, **OFFLINE)
+    # One text at a time, since some architectures let padding change their logits.
+    with open_predictor(trained, "cpu") as predictor:
+        texts = predictor.tokenizer.probe_texts(trained.max_length)
+        expected = np.concatenate([predictor.logits([text]) for text in texts])
+    inputs = (tokenizer(text, truncation=True, return_tensors="pt") for text in texts)
+    logits = torch.cat([model(**one).logits for one in inputs]).double().numpy()
+    if not np.allclose(logits, expected, rtol=_LOGIT_TOLERANCE, atol=_LOGIT_TOLERANCE):
+        raise UserError(
+            "In plain transformers, the model's logits differ from the run's by up to "
+            f"{np.abs(logits - expected).max():.2g}, so nothing was exported. "
+            "`winning-tickets predict` can still use the run's own folder."
+        )
+
+
 def _gzipped_size(path: Path) -> int:
-    packer = zlib.compressobj(_GZIP_LEVEL, wbits=_GZIP_FORMAT)
+    compressor = zlib.compressobj(_GZIP_LEVEL, wbits=_GZIP_FORMAT)
     with path.open("rb") as file:
-        size = sum(len(packer.compress(block)) for block in iter(lambda: file.read(_BLOCK), b""))
-    return size + len(packer.flush())
+        size = sum(
+            len(compressor.compress(block)) for block in iter(lambda: file.read(_BLOCK), b"")
+        )
+    return size + len(compressor.flush())

@@ -15,7 +15,7 @@ from winning_tickets.tasks import SINGLE_LABEL, Task
 from winning_tickets.text.cleanings import clean
 from winning_tickets.trained.stored_run import StoredRun
 
-# In an exported folder: what is done to a text before the model sees it, and the class names.
+# The file of an exported folder that holds the preprocessing settings and the class names.
 PIPELINE = "winning_tickets.json"
 _REMEDY = "export the run again"
 

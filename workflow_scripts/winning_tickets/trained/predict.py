@@ -21,7 +21,7 @@ from winning_tickets.study.config import Data
 from winning_tickets.trained.model import TrainedModel
 from winning_tickets.trained.predictor import open_predictor
 
-_ROWS_AT_ONCE = 5000
+_CHUNK_ROWS = 5000
 
 
 def predict_file(
@@ -33,17 +33,17 @@ def predict_file(
     device: str,
     precision: str,
 ) -> int:
-    """Returns the number of rows."""
+    """Returns the number of rows. With `ids`, each line of the input is `id,text`."""
     trained = TrainedModel.open(run)
     table, texts = _read(data, ids)
     with open_predictor(trained, device, precision, batch_size) as predictor:
         logits = np.concatenate(
-            [predictor.logits(trained.cleaned(some)) for some in _in_parts(texts)]
+            [predictor.logits(trained.cleaned(chunk)) for chunk in _chunks_with_progress(texts)]
         )
-    ours = pd.DataFrame(trained.task.probabilities(logits), columns=trained.classes)
-    ours = ours.add_prefix("probability_")
-    ours.insert(0, "prediction", np.array(trained.classes)[trained.task.predictions(logits)])
-    _write(_side_by_side(table, ours), output)
+    predictions = pd.DataFrame(trained.task.probabilities(logits), columns=trained.classes)
+    predictions = predictions.add_prefix("probability_")
+    predictions.insert(0, "prediction", np.array(trained.classes)[trained.task.predictions(logits)])
+    _write(_side_by_side(table, predictions), output)
     return len(table)
 
 
@@ -53,30 +53,30 @@ def _read(data: Data, ids: bool) -> tuple[pd.DataFrame, pd.Series]:
         with collected_doubts() as doubts:
             read = read_unlabelled(path, data, ids)
     except UserError as error:
-        raise UserError(f"{path}: {_with_options(str(error))}") from None
+        raise UserError(f"{path}: {_keys_as_options(str(error))}") from None
     for doubt in doubts:
-        print(printable(f"Warning: {path}: {_with_options(str(doubt))}"), file=sys.stderr)
+        print(printable(f"Warning: {path}: {_keys_as_options(str(doubt))}"), file=sys.stderr)
     return read
 
 
-def _with_options(message: str) -> str:
-    """The reader's messages name keys of the config, for which the command has options."""
+def _keys_as_options(message: str) -> str:
+    """Rewrites the config keys in a message of the file reader as this command's options."""
     message = re.sub(r"; or, for one file a class[^.]+\.path[^.]+", "", message)
     return re.sub(r"data\.(\w+)", lambda key: "--" + key[1].replace("_", "-"), message)
 
 
-def _side_by_side(table: pd.DataFrame, ours: pd.DataFrame) -> pd.DataFrame:
-    """The file's columns, then ours. One of its own whose name is taken gets `input_` before it."""
+def _side_by_side(table: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:
+    """The input's columns, then the predictions. A clashing input column is prefixed `input_`."""
     names: list[str] = []
     for name in table.columns:
-        while name in names or name in ours:
+        while name in names or name in predictions:
             name = f"input_{name}"
         names.append(name)
-    return pd.concat([table.set_axis(names, axis="columns"), ours], axis="columns")
+    return pd.concat([table.set_axis(names, axis="columns"), predictions], axis="columns")
 
 
 def _write(table: pd.DataFrame, output: Path | None) -> None:
-    """Parquet keeps text as it is. In CSV it is quoted, and cannot be taken for a formula."""
+    """Parquet keeps text as it is. CSV escapes it, so that no spreadsheet runs it as a formula."""
     with atomic(output) if output else nullcontext(sys.stdout.buffer) as file:
         if output and output.suffix.lower() == ".parquet":
             table.to_parquet(file, index=False)
@@ -87,10 +87,10 @@ def _write(table: pd.DataFrame, output: Path | None) -> None:
         file.write((printable_lines(text) if file.isatty() else text).encode())
 
 
-def _in_parts(texts: pd.Series) -> Iterator[list[str]]:
+def _chunks_with_progress(texts: pd.Series) -> Iterator[list[str]]:
     console = Console(stderr=True)
-    starts = range(0, len(texts), _ROWS_AT_ONCE)
+    starts = range(0, len(texts), _CHUNK_ROWS)
     for start in track(
         starts, "Labelling", console=console, transient=True, disable=not console.is_terminal
     ):
-        yield texts.iloc[start : start + _ROWS_AT_ONCE].tolist()
+        yield texts.iloc[start : start + _CHUNK_ROWS].tolist()

@@ -29,11 +29,14 @@ class Predictor:
         return self._classifier.predict(examples, self._batch_size, lambda: None).double().numpy()
 
     def words_read(self, text: str) -> list[str]:
-        """Those before the text is cut. Else leaving out a word would bring in another."""
+        """The words that survive truncation.
+
+        Explainers get only these, or leaving out a word would bring a truncated one into view.
+        """
         words = text.split()
-        ids, owners = self.tokenizer.by_word(words, self.max_length)
-        is_cut = len(ids) == self.tokenizer.limit(self.max_length)
-        return words[: owners.max() + 1] if is_cut else words
+        ids, word_of_token = self.tokenizer.by_word(words, self.max_length)
+        is_truncated = len(ids) == self.tokenizer.limit(self.max_length)
+        return words[: word_of_token.max() + 1] if is_truncated else words
 
 
 @contextmanager

@@ -29,7 +29,7 @@ class StoredRun:
             )
         if not (folder / METRICS).is_file():
             raise UserError(f"The run {folder} has not finished. See `winning-tickets status`.")
-        # A run lies in runs/MODEL/SEED. Either it or `runs` may be a link to elsewhere.
+        # A run's folder is in RESULTS/runs/MODEL/SEED. That folder or `runs` may be a symlink.
         results = Path(os.path.normpath(folder.absolute() / "../../../.."))
         if not (results / "models").is_dir():
             results = (folder / "../../../..").resolve()
@@ -48,18 +48,18 @@ class StoredRun:
 
     @property
     def parent(self) -> Path | None:
-        """The folder of the dense run that its mask descends from, if that is still there."""
+        """The folder of the dense run that this run's mask descends from, if it still exists."""
         settings = self.settings
         while source := settings.get("mask", {}).get("source"):
             settings = source
-        of_dense_runs = ("version", "tokens", "seed", "training", "train_fraction")
-        dense = {key: settings[key] for key in of_dense_runs}
+        dense_keys = ("version", "tokens", "seed", "training", "train_fraction")
+        dense = {key: settings[key] for key in dense_keys}
         pattern = f"runs/*/seed{dense['seed']}/dense-*/{METRICS}"
-        return self._stored_with(pattern, dense)
+        return self._folder_with_settings(pattern, dense)
 
     @property
     def word_lists(self) -> dict[str, Path]:
-        """By the cleaning step that reads each."""
+        """The file of each word list, keyed by the cleaning step that reads it."""
         files = {}
         for settings in self.cleaned.get("word_lists", []):
             folder = self._find("word_lists/*", settings, "word list")
@@ -70,15 +70,15 @@ class StoredRun:
         return files
 
     def _find(self, pattern: str, settings: Json, what: str) -> Path:
-        if folder := self._stored_with(f"{pattern}/{Stage.MARKER}", settings):
+        if folder := self._folder_with_settings(f"{pattern}/{Stage.MARKER}", settings):
             return folder
         raise UserError(
             f"The run's {what} is not in {self.results / pattern}. Leave the run in its "
             "results folder. If that was deleted, the targets `downloads` and `cleaned` restore it."
         )
 
-    def _stored_with(self, markers: str, settings: Json) -> Path | None:
-        """By settings, since a later version of a stage would give them another fingerprint."""
+    def _folder_with_settings(self, markers: str, settings: Json) -> Path | None:
+        """Finds a finished stage by its settings, since fingerprints change between versions."""
         for marker in sorted(self.results.glob(markers)):
             stored = read_json(require(marker.parent, SETTINGS))
             del stored["fingerprint"]

@@ -1,4 +1,4 @@
-"""A module for each entry of `study/exhibits.py`. Its functions are those of `Maker`."""
+"""One module for each exhibit in `study/exhibits.py`. Each implements the protocol `Maker`."""
 
 from importlib import import_module
 from typing import Protocol, cast
@@ -16,10 +16,10 @@ class Maker(Protocol):
     def tabulate(self, study: Study) -> pd.DataFrame: ...
 
     def printed(self, table: pd.DataFrame) -> PrintedTable:
-        """Only of an exhibit with a table."""
+        """Defined only if the exhibit has a table."""
 
     def plot(self, table: pd.DataFrame, sheet: Sheet) -> Plot:
-        """Only of an exhibit with a figure."""
+        """Defined only if the exhibit has a figure."""
 
 
 def maker(exhibit: Exhibit) -> Maker:

@@ -9,13 +9,7 @@ from winning_tickets.report.exhibits import runs
 from winning_tickets.report.grouping import POINT, by_model, by_series, has_role
 from winning_tickets.report.printed import numbers
 from winning_tickets.report.sheet import Block, Sheet
-from winning_tickets.report.style import (
-    INK,
-    Plot,
-    draw_series,
-    line_look,
-    sparsity_axis,
-)
+from winning_tickets.report.style import INK, Plot, draw_series, line_look, sparsity_axis
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import method_named
 
@@ -23,7 +17,7 @@ _BAND_ALPHA = 0.15
 
 
 def tabulate(study: Study) -> pd.DataFrame:
-    """Of each model and cleaning that is pruned, or else of each baseline."""
+    """Covers each model and cleaning that is pruned, or the baselines if none is."""
     table = runs.tabulate(study)
     shown = table[has_role(table, Role.PARENT, Role.PRUNING, Role.CONTROL)]
     shown = table[has_role(table, Role.BASELINE)] if shown.empty else shown
@@ -37,7 +31,7 @@ def tabulate(study: Study) -> pd.DataFrame:
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     models = by_model(table)
     height = 14 if len(models) > 1 else max(14, sheet.width / 3)
-    layout = sheet.lay_out([Block("", len(models), height, narrowest=16)])
+    layout = sheet.lay_out([Block("", len(models), height, min_width=16)])
     for (heading, rows), axes in zip(models.items(), layout.panels[0], strict=True):
         _draw(axes, rows, _relative_steps(table))
         axes.set(title=heading, ylabel="Test accuracy")
@@ -56,10 +50,10 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
         caption += (
             f" The dotted line is {margin} below the dense parent: the loss that is forgiven."
         )
-    caption += names.collapsed_dense_runs(table[has_role(table, Role.BASELINE, Role.PARENT)])
-    if not (fallen := table[table["collapsed"] & (table["target_sparsity"] > 0)]).empty:
+    caption += names.collapse_note(table[has_role(table, Role.BASELINE, Role.PARENT)])
+    if not (collapsed := table[table["collapsed"] & (table["target_sparsity"] > 0)]).empty:
         points = map(
-            names.point_name, *(fallen[c] for c in ("method", "rewind", "target_sparsity"))
+            names.point_name, *(collapsed[c] for c in ("method", "rewind", "target_sparsity"))
         )
         caption += f" Collapsed, whatever their accuracy: {'; '.join(dict.fromkeys(points))}."
     return Plot(layout.finish(), table, caption)
@@ -77,17 +71,17 @@ def _draw(axes: Axes, rows: pd.DataFrame, relative_steps: dict[str, str]) -> Non
             look["label"] += relative_steps.get(method, "")
             draw_series(axes, series[["target_sparsity", "min", "accuracy", "max"]], look)
         if method_named(method).role is Role.PARENT:
-            forgiven = first["accuracy"] - first["margin"]
-            axes.axhline(forgiven, color=INK, linestyle=":", label="Parent less the margin")
+            threshold = first["accuracy"] - first["margin"]
+            axes.axhline(threshold, color=INK, linestyle=":", label="Parent less the margin")
 
 
 def _relative_steps(table: pd.DataFrame) -> dict[str, str]:
-    """A note for the legend, by method. Those that find no ticket have a budget of their own."""
+    """Legend notes for the methods that find no tickets: their steps relative to the parent's."""
     models, notes = ["model", "cleaning"], {}
-    of_parents = table[has_role(table, Role.PARENT)].groupby(models)["steps"].mean()
+    parent_steps = table[has_role(table, Role.PARENT)].groupby(models)["steps"].mean()
     for method, rows in table[has_role(table, Role.PRUNING)].groupby("method"):
         if not method_named(str(method)).finds_tickets:
-            times = (rows.groupby(models)["steps"].mean() / of_parents).agg(["min", "max"])
+            times = (rows.groupby(models)["steps"].mean() / parent_steps).agg(["min", "max"])
             span = " to ".join(dict.fromkeys(numbers(times, ".1f")))
             notes[str(method)] = f" ({span}\N{MULTIPLICATION SIGN} steps)"
     return notes

@@ -13,12 +13,7 @@ from winning_tickets.report import names
 from winning_tickets.report.grouping import by_model, by_series, has_role
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Block, Sheet
-from winning_tickets.report.style import (
-    INK,
-    Plot,
-    line_look,
-    sparsity_axis,
-)
+from winning_tickets.report.style import INK, Plot, line_look, sparsity_axis
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import method_named
 
@@ -32,12 +27,12 @@ _MEASURES = {
 def tabulate(study: Study) -> pd.DataFrame:
     rows = []
     for point, *both in study.analyses.agreements:
-        own, parent = (read_word_scores(study.folder(scores))["attribution"] for scores in both)
+        run, parent = (read_word_scores(study.folder(scores))["attribution"] for scores in both)
         rows.append(
             point.key
-            | {"seed": point.run.seed, "rows": len(own)}
-            | {"rank_correlation": mean_over_texts(rank_correlation, own, parent)}
-            | {"top_words_overlap": 1 - mean_over_texts(jaccard_distance, own, parent)}
+            | {"seed": point.run.seed, "rows": len(run)}
+            | {"rank_correlation": mean_over_texts(rank_correlation, run, parent)}
+            | {"top_words_overlap": 1 - mean_over_texts(jaccard_distance, run, parent)}
         )
     return pd.DataFrame(rows).astype({"rewind": float})
 

@@ -35,5 +35,5 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     over = "with one seed"
     if seeds.max() > 1:
         over = f"as the mean of {names.counted(seeds, 'seed')}, and their standard deviation"
-    caption = f"The dense models on the test rows, {over}.{names.true_rates(table)}"
-    return PrintedTable.of(columns, caption + names.collapsed_dense_runs(table))
+    caption = f"The dense models on the test rows, {over}.{names.tpr_note(table)}"
+    return PrintedTable.of(columns, caption + names.collapse_note(table))

@@ -9,10 +9,7 @@ from winning_tickets.files import Json
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained, with_bounds
 from winning_tickets.report.sheet import Sheet
-from winning_tickets.report.style import (
-    Plot,
-    draw_accuracy_and_gain,
-)
+from winning_tickets.report.style import Plot, draw_accuracy_and_gain
 from winning_tickets.stages.run import Run
 from winning_tickets.study.plan import Study
 
@@ -20,17 +17,16 @@ from winning_tickets.study.plan import Study
 def tabulate(study: Study) -> pd.DataFrame:
     runs = study.analyses.members
     first = next(iter(study.cleanings))
-    none = dict.fromkeys(Difference._fields, math.nan)
+    not_compared = dict.fromkeys(Difference._fields, math.nan)
 
-    def is_compared(model: str, cleaning: str) -> bool:
-        return cleaning != first and (model, first) in runs
-
-    return pd.DataFrame(
-        {"model": model, "cleaning": cleaning}
-        | _scores(study, own)
-        | (_difference(study, own, runs[model, first]) if is_compared(model, cleaning) else none)
-        for (model, cleaning), own in runs.items()
-    )
+    rows = []
+    for (model, cleaning), seed_runs in runs.items():
+        row = {"model": model, "cleaning": cleaning} | _scores(study, seed_runs)
+        if cleaning != first and (model, first) in runs:
+            rows.append(row | _difference(study, seed_runs, runs[model, first]))
+        else:
+            rows.append(row | not_compared)
+    return pd.DataFrame(rows)
 
 
 def _scores(study: Study, runs: list[Run]) -> Json:
@@ -81,6 +77,8 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
 
 def _caption(table: pd.DataFrame) -> str:
     return (
-        f"The dense models under each cleaning. Test accuracy is {names.spread(table['seeds'])}. "
-        f"Points are gained over the first cleaning, with the {names.interval(table['seeds'])}."
+        "The dense models under each cleaning. "
+        f"Test accuracy is {names.seed_range_phrase(table['seeds'])}. "
+        "Points are gained over the first cleaning, with the "
+        f"{names.interval_phrase(table['seeds'])}."
     )

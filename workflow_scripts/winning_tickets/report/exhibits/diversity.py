@@ -11,9 +11,7 @@ from winning_tickets.files import Json
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Sheet
-from winning_tickets.report.style import (
-    Plot,
-)
+from winning_tickets.report.style import Plot
 from winning_tickets.study.plan import Study
 
 _PAIR = ["model", "cleaning", "other_model", "other_cleaning"]
@@ -35,8 +33,9 @@ def tabulate(study: Study) -> pd.DataFrame:
     predictions = np.concatenate([votes.predictions for votes in test], axis=1)
     members = zip(study.analyses.members, predictions, strict=True)
     return pd.DataFrame(
-        dict(zip(_PAIR, (*one, *other), strict=True)) | diversity(of_one, of_other, labels)
-        for (one, of_one), (other, of_other) in combinations(members, 2)
+        dict(zip(_PAIR, (*one, *other), strict=True))
+        | diversity(predicted, other_predicted, labels)
+        for (one, predicted), (other, other_predicted) in combinations(members, 2)
     )
 
 
@@ -47,12 +46,13 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     layout = sheet.lay_out([sheet.named_rows("", 1, _pairs(table, "\nand "), lines=2)])
-    ((axes,),), places = layout.panels, range(len(table))
-    shared, apart = table["shared_errors"], table["either_wrong"] - table["shared_errors"]
-    axes.barh(places, shared, 0.6, color="#666666", label="Both wrong")
-    axes.barh(places, apart, 0.6, left=shared, color="#CCCCCC", label="Only one wrong")
+    (axes,) = layout.panels[0]
+    y = range(len(table))
+    shared, only_one = table["shared_errors"], table["either_wrong"] - table["shared_errors"]
+    axes.barh(y, shared, 0.6, color="#666666", label="Both wrong")
+    axes.barh(y, only_one, 0.6, left=shared, color="#CCCCCC", label="Only one wrong")
     look: Json = {"color": "white", "markeredgecolor": "black", "label": "Both, if independent"}
-    axes.plot(table["shared_if_independent"], places, "o", clip_on=False, **look)
+    axes.plot(table["shared_if_independent"], y, "o", clip_on=False, **look)
     axes.xaxis.set_major_formatter(PercentFormatter(xmax=1))
     axes.set(xlabel="Test rows", xlim=(0, None))
     axes.grid(visible=False, axis="y")

@@ -9,10 +9,7 @@ from winning_tickets.files import Json
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained, with_bounds
 from winning_tickets.report.sheet import Sheet
-from winning_tickets.report.style import (
-    Plot,
-    draw_accuracy_and_gain,
-)
+from winning_tickets.report.style import Plot, draw_accuracy_and_gain
 from winning_tickets.study.plan import Study
 
 _NAMES = {
@@ -25,9 +22,12 @@ _NAMES = {
 def tabulate(study: Study) -> pd.DataFrame:
     validation, test = votes_by_seed(study, "validation"), votes_by_seed(study, "test")
     labels, classes = test[0].labels, study.summary(study.baselines[0].run)["classes"]
-    on_validation = np.mean([votes.predictions == votes.labels for votes in validation], (0, 2))
-    best = int(on_validation.argmax())
-    of_members = np.stack([votes.predictions for votes in test], axis=1)  # (members, seeds, rows)
+    validation_accuracy = np.mean(
+        [votes.predictions == votes.labels for votes in validation], (0, 2)
+    )
+    best = int(validation_accuracy.argmax())
+    # (members, seeds, rows)
+    member_predictions = np.stack([votes.predictions for votes in test], axis=1)
 
     def scores(predictions: Classes, is_best: bool = False) -> Json:
         right = predictions == labels
@@ -37,15 +37,15 @@ def tabulate(study: Study) -> pd.DataFrame:
         if len(classes) == 2:
             row |= {"tpr": right[:, labels == 1].mean(), "tnr": right[:, labels == 0].mean()}
         if not is_best:
-            gains = right.astype(float) - (of_members[best] == labels).astype(float)
+            gains = right.astype(float) - (member_predictions[best] == labels).astype(float)
             row |= paired_difference(gains.T)._asdict()
         return row
 
     members = [
         {"method": "member", "model": model, "cleaning": cleaning}
-        | {"validation_accuracy": on_validation[place], "best_member": place == best}
-        | scores(of_members[place], is_best=place == best)
-        for place, (model, cleaning) in enumerate(study.analyses.members)
+        | {"validation_accuracy": validation_accuracy[index], "best_member": index == best}
+        | scores(member_predictions[index], is_best=index == best)
+        for index, (model, cleaning) in enumerate(study.analyses.members)
     ]
     ensembles = [
         {"method": name, "best_member": False} | scores(np.array([*map(combine, validation, test)]))
@@ -64,7 +64,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "Points gained": points_gained(table),
     }
     groups = ("Members" if method == "member" else "Ensembles" for method in table["method"])
-    return PrintedTable.of(columns, _caption(table) + names.true_rates(table), groups)
+    return PrintedTable.of(columns, _caption(table) + names.tpr_note(table), groups)
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
@@ -81,7 +81,8 @@ def _row_names(table: pd.DataFrame) -> pd.Series:
 def _caption(table: pd.DataFrame) -> str:
     best = _row_names(table)[table["best_member"]].item()
     return (
-        f"The ensembles and their members. Test accuracy is {names.spread(table['seeds'])}. Points "
-        f"are gained over {best}, the best member on the validation rows, with the "
-        f"{names.interval(table['seeds'])}."
+        "The ensembles and their members. "
+        f"Test accuracy is {names.seed_range_phrase(table['seeds'])}. "
+        f"Points are gained over {best}, the best member on the validation rows, with the "
+        f"{names.interval_phrase(table['seeds'])}."
     )

@@ -9,15 +9,11 @@ from matplotlib.axes import Axes
 from winning_tickets.files import Json
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers
-from winning_tickets.report.sheet import LINE, Block, Sheet, wrap
-from winning_tickets.report.style import (
-    AWAY,
-    TOWARDS,
-    Plot,
-    mark_zero,
-)
+from winning_tickets.report.sheet import LINE_HEIGHT, Block, Sheet, wrap
+from winning_tickets.report.style import AWAY, TOWARDS, Plot, mark_zero
 from winning_tickets.study.plan import Study
 
+# The stored key `margin` holds the log-odds of the predicted class.
 _ABOUT = ("model", "cleaning", "label", "kind", "rank", "id", "prediction", "probability", "margin")
 _MOST_WORDS = 14
 _LONGEST_TEXT = 280
@@ -27,7 +23,7 @@ def _examples(study: Study) -> Iterator[Json]:
     for (model, cleaning), explained in study.analyses.explained.items():
         classes = study.summary(explained.run)["classes"]
         for example in study.summary(explained)["examples"]:
-            # With its place, since two names may differ only in what a path cannot hold.
+            # The class's index keeps file names distinct if labels reduce to the same letters.
             letters = re.sub(r"\W", "", example["label"], flags=re.ASCII)
             label = f"{classes.index(example['label'])}_{letters[:30]}"
             name = f"{explained.run.tokens.model.name}-{cleaning}-{label}-{example['kind']}"
@@ -41,8 +37,8 @@ def tabulate(study: Study) -> pd.DataFrame:
         about, words = {name: example[name] for name in _ABOUT}, example["words"]
         terms: list[tuple[str, int, int | None, float]] = [
             (explainer, place, None, weight)
-            for explainer, found in example["explainers"].items()
-            for place, weight in enumerate(found["weights"])
+            for explainer, result in example["explainers"].items()
+            for place, weight in enumerate(result["weights"])
         ]
         terms += [("shapley", one, other, weight) for one, other, weight in example["pairs"]]
         rows += [
@@ -57,13 +53,13 @@ def tabulate(study: Study) -> pd.DataFrame:
 
 
 def words_and_pairs(example: pd.DataFrame) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
-    """Of one figure's rows: each explainer's words, and the pairs."""
+    """Splits the rows of one text into each explainer's word weights and the pair interactions."""
     is_word = example["other_place"].isna()
     words = example[is_word].groupby("explainer", sort=False)
     return {str(name): rows.set_index("place") for name, rows in words}, example[~is_word]
 
 
-def described(row: pd.Series) -> str:
+def example_title(row: pd.Series) -> str:
     which = {1: "The {}", 2: "The second {}"}.get(row["rank"], f"Number {row['rank']} of the {{}}")
     return (
         f"{which.format(row['kind'])} of class {row['label']}: predicted {row['prediction']}, "
@@ -86,32 +82,35 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    """Of one text: a panel for each explainer and, below them, the strongest pairs."""
+    """Plots one text: a panel for each explainer and, below them, the strongest pairs."""
     first, (explainers, pairs) = table.iloc[0], words_and_pairs(table)
     words = explainers["shapley"]
     places = words["weight"].abs().nlargest(_MOST_WORDS).index.sort_values()
     shown = [wrap(word, max(7.5, sheet.width / 5), lines=1) for word in words["word"][places]]
     both = zip(pairs["word"], pairs["other_word"], strict=True)
-    joined = [" + ".join(wrap(word, sheet.width / 5, lines=1) for word in pair) for pair in both]
-    heading = f"{described(first)}\n{_shortened(first['text'])}"
-    blocks = [Block(heading, len(explainers), LINE * (len(shown) + 1), 6, shown)]
-    blocks += [Block("", 1, LINE * (len(joined) + 1), rows=joined)] if joined else []
+    pair_labels = [
+        " + ".join(wrap(word, sheet.width / 5, lines=1) for word in pair) for pair in both
+    ]
+    heading = f"{example_title(first)}\n{_shortened(first['text'])}"
+    height = LINE_HEIGHT * (len(shown) + 1)
+    blocks = [Block(heading, len(explainers), height, min_width=6, y_labels=shown)]
+    if pair_labels:
+        blocks.append(Block("", 1, LINE_HEIGHT * (len(pair_labels) + 1), y_labels=pair_labels))
     layout = sheet.lay_out(blocks)
 
-    for axes, (name, own) in zip(layout.panels[0], explainers.items(), strict=True):
-        _bars(axes, own["weight"][places])
-        fit = numbers(own["fit"], ".2f")[0]
-        axes.set(
-            title=names.EXPLAINERS[name] + (fit and f"\n{names.R_SQUARED} {fit}"), xlabel="Weight"
-        )
-    if joined:
+    for axes, (name, rows) in zip(layout.panels[0], explainers.items(), strict=True):
+        _bars(axes, rows["weight"][places])
+        fit = numbers(rows["fit"], ".2f")[0]
+        fit_line = f"\n{names.R_SQUARED} {fit}" if fit else ""
+        axes.set(title=names.EXPLAINERS[name] + fit_line, xlabel="Weight")
+    if pair_labels:
         (axes,) = layout.panels[1]
         _bars(axes, pairs["weight"])
         axes.set(title="Shapley interactions", xlabel="What a pair adds to its two words")
 
     caption = (
-        f"{described(first)} ({names.headings(table).iloc[0]}). Bars to the right speak for the "
-        f"prediction, and those to the left against it. {names.R_SQUARED} is the fit of an "
+        f"{example_title(first)} ({names.headings(table).iloc[0]}). Bars to the right speak for "
+        f"the prediction, and those to the left against it. {names.R_SQUARED} is the fit of an "
         f"explainer's local model. Shapley values are {'exact' if first['exact'] else 'sampled'}."
     )
     if len(places) < len(words):
@@ -123,7 +122,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
 def _bars(axes: Axes, weights: pd.Series) -> None:
     colors = [TOWARDS if weight > 0 else AWAY for weight in weights]
     axes.barh(range(len(weights)), weights, color=colors)
-    # Tiny weights would else get a common factor, which stands where the label does.
+    # The default formatter would put a scale factor for tiny weights on top of the axis label.
     axes.xaxis.set_major_formatter(lambda weight, _: numbers([weight], "z.3g")[0])
     axes.grid(visible=False, axis="y")
     mark_zero(axes)

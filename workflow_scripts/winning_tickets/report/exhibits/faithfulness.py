@@ -8,16 +8,14 @@ from winning_tickets.report import names
 from winning_tickets.report.grouping import by_model
 from winning_tickets.report.printed import PrintedTable, numbers, with_bounds
 from winning_tickets.report.sheet import Sheet
-from winning_tickets.report.style import (
-    Plot,
-    draw_intervals,
-)
+from winning_tickets.report.style import Plot, draw_intervals
 from winning_tickets.study.plan import Study
 
 _MEASURES = {
     "comprehensiveness": "Comprehensiveness\n(higher is better)",
     "sufficiency": "Sufficiency\n(lower is better)",
 }
+# A prediction counts as saturated above this probability.
 _SATURATED = 0.99
 
 
@@ -25,8 +23,10 @@ def tabulate(study: Study) -> pd.DataFrame:
     rows = []
     for (model, cleaning), explained in study.analyses.explained.items():
         texts = pd.DataFrame(study.summary(explained)["faithfulness"]).astype({"fit": float})
-        for explainer, own in texts.groupby("explainer", sort=False):
-            rows.append({"model": model, "cleaning": cleaning, "explainer": explainer} | _row(own))
+        for explainer, scores in texts.groupby("explainer", sort=False):
+            rows.append(
+                {"model": model, "cleaning": cleaning, "explainer": explainer} | _row(scores)
+            )
     return pd.DataFrame(rows)
 
 
@@ -36,9 +36,9 @@ def _row(texts: pd.DataFrame) -> Json:
         mean, half_width = texts[name].mean(), Z * texts[name].std() / len(texts) ** 0.5
         row |= {name: mean, f"{name}_lower": mean - half_width, f"{name}_upper": mean + half_width}
     saturated = texts[texts["probability"] > _SATURATED]
-    for prefix, some in (("", texts), ("saturated_", saturated)):
-        row[f"{prefix}rows"] = len(some)
-        row |= {prefix + name: some[name].dropna().median() for name in ("fit", "largest_weight")}
+    for prefix, subset in (("", texts), ("saturated_", saturated)):
+        row[f"{prefix}rows"] = len(subset)
+        row |= {prefix + name: subset[name].dropna().median() for name in ("fit", "largest_weight")}
     return row
 
 
@@ -62,12 +62,12 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
             for name, rows in models.items()
         ]
     )
-    for rows, (*panels, of_fit) in zip(models.values(), layout.panels, strict=True):
+    for rows, (*panels, fit_panel) in zip(models.values(), layout.panels, strict=True):
         for axes, (measure, label) in zip(panels, _MEASURES.items(), strict=True):
             draw_intervals(axes, rows[[f"{measure}_lower", measure, f"{measure}_upper"]])
             axes.set_xlabel(label)
-        draw_intervals(of_fit, rows[["fit"] * 3])
-        of_fit.set(xlabel=f"Fit ({names.R_SQUARED})", xlim=(0, 1.05))
+        draw_intervals(fit_panel, rows[["fit"] * 3])
+        fit_panel.set(xlabel=f"Fit ({names.R_SQUARED})", xlim=(0, 1.05))
     return Plot(layout.finish(), table, _caption(table))
 
 

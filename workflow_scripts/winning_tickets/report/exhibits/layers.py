@@ -8,15 +8,12 @@ from winning_tickets.models.families import matrix_kind
 from winning_tickets.report import names
 from winning_tickets.report.grouping import POINT, by_model, by_series
 from winning_tickets.report.printed import PrintedTable, numbers
-from winning_tickets.report.sheet import LINE, Block, Sheet, wrap
-from winning_tickets.report.style import (
-    Plot,
-    draw_shares,
-)
+from winning_tickets.report.sheet import LINE_HEIGHT, Block, Sheet, wrap
+from winning_tickets.report.style import Plot, draw_heatmap
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import method_named
 
-_CELL = 1.9
+_ANNOTATED_CELL = 1.9
 _KEY = [*POINT, "layer", "matrix", "weights"]
 
 
@@ -25,10 +22,16 @@ def tabulate(study: Study) -> pd.DataFrame:
     rows = []
     for point in study.points:
         if point.has_own_mask:
-            own = counts[point.model, point.cleaning]
+            mask_counts = counts[point.model, point.cleaning]
             series = point.key.values()
-            matrices = zip(own["weights"].items(), own["kept"][point.run.fingerprint], strict=True)
-            rows += [(*series, *_place(name), n, 1 - kept / n) for (name, n), kept in matrices]
+            matrices = zip(
+                mask_counts["weights"].items(),
+                mask_counts["kept"][point.run.fingerprint],
+                strict=True,
+            )
+            rows += [
+                (*series, *_layer_and_kind(name), n, 1 - kept / n) for (name, n), kept in matrices
+            ]
     table = pd.DataFrame(rows, columns=[*_KEY, "of_seed"]).astype(
         {"rewind": float, "layer": "Int64"}
     )
@@ -36,12 +39,12 @@ def tabulate(study: Study) -> pd.DataFrame:
     return seeds.agg(sparsity="mean", min="min", max="max").reset_index()
 
 
-def _place(name: str) -> tuple[int | None, str]:
-    """The layer, from 1, and the kind. An embedding table is in no layer."""
+def _layer_and_kind(name: str) -> tuple[int | None, str]:
+    """Layers count from 1. An embedding table is in no layer."""
     name = name.removesuffix(".weight")
-    if not (found := re.search(r"\.(\d+)\.(.+)", name)):
+    if not (match := re.search(r"\.(\d+)\.(.+)", name)):
         return None, name.rsplit(".", 1)[-1].replace("_", " ")
-    return int(found[1]) + 1, matrix_kind(found[2])
+    return int(match[1]) + 1, matrix_kind(match[2])
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
@@ -67,7 +70,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     for rows, panels in zip(models.values(), layout.panels, strict=True):
         for ((*_, method, rewind), mask), axes in zip(by_series(rows), panels, strict=True):
             grid = mask.pivot_table("sparsity", _layers(mask), "matrix", sort=False)
-            draw_shares(axes, grid, in_cells=_has_room_for_numbers(rows, sheet))
+            draw_heatmap(axes, grid, annotate=_has_room_for_numbers(rows, sheet))
             axes.set_xticks(
                 range(grid.shape[1]), [wrap(kind, 14, lines=1) for kind in grid.columns]
             )
@@ -82,15 +85,14 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
 
 def _block(heading: str, rows: pd.DataFrame, sheet: Sheet) -> Block:
     layers = list(_layers(rows).unique())
-    cell = _CELL if _has_room_for_numbers(rows, sheet) else LINE
+    cell = _ANNOTATED_CELL if _has_room_for_numbers(rows, sheet) else LINE_HEIGHT
     width = max(10, cell * rows["matrix"].nunique())
-    return Block(
-        heading, len(list(by_series(rows))), 0.5 + 1.4 * len(layers), width, layers, 1.5 * width
-    )
+    panels, height = len(list(by_series(rows))), 0.5 + 1.4 * len(layers)
+    return Block(heading, panels, height, min_width=width, y_labels=layers, max_width=1.5 * width)
 
 
 def _has_room_for_numbers(rows: pd.DataFrame, sheet: Sheet) -> bool:
-    return _CELL * rows["matrix"].nunique() < sheet.width - 6
+    return _ANNOTATED_CELL * rows["matrix"].nunique() < sheet.width - 6
 
 
 def _layers(rows: pd.DataFrame) -> pd.Series:

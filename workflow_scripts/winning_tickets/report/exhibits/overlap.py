@@ -13,11 +13,7 @@ from winning_tickets.report import names
 from winning_tickets.report.grouping import by_model
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Block, Sheet
-from winning_tickets.report.style import (
-    Plot,
-    line_look,
-    sparsity_axis,
-)
+from winning_tickets.report.style import Plot, line_look, sparsity_axis
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import Point, grouped
 
@@ -39,20 +35,22 @@ def tabulate(study: Study) -> pd.DataFrame:
 
 
 def _series(study: Study, model: str, cleaning: str) -> list[_Series]:
-    own = (p for p in study.points if p.has_own_mask and (p.model, p.cleaning) == (model, cleaning))
-    return list(grouped(own).values())
+    points = (p for p in study.points if (p.model, p.cleaning) == (model, cleaning))
+    return list(grouped(p for p in points if p.has_own_mask).values())
 
 
 def _between_seeds(series: list[_Series]) -> Iterator[list[tuple[Point, Point]]]:
-    for own in series:
-        yield from (list(combinations(seeds, 2)) for seeds in own.values() if len(seeds) > 1)
+    for by_sparsity in series:
+        for seeds in by_sparsity.values():
+            if len(seeds) > 1:
+                yield list(combinations(seeds, 2))
 
 
 def _between_methods(series: list[_Series]) -> Iterator[list[tuple[Point, Point]]]:
-    """Rounds at a fixed rate do not meet the ratios, so a mask faces the nearest in sparsity."""
+    """Pairs each mask with the nearest in sparsity, since methods reach different sparsities."""
     for one, other in combinations(series, 2):
         for sparsity, seeds in other.items():
-            _, nearest = min((abs(own - sparsity), own) for own in one)
+            _, nearest = min((abs(candidate - sparsity), candidate) for candidate in one)
             yield list(zip(one[nearest], seeds, strict=True))
 
 
@@ -91,6 +89,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     """For each model and cleaning: between seeds, and between the first method and the others."""
     first = table.iloc[0]
+    # `~(a > b)` is not `a <= b` here: it also keeps the methods whose rewind is NaN.
     is_first = (table["method"] == first["method"]) & ~(table["rewind"] > first["rewind"])
     titles = {
         "seeds": "Between seeds",

@@ -15,16 +15,13 @@ from winning_tickets.files import Json
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, with_bounds
 from winning_tickets.report.sheet import Sheet
-from winning_tickets.report.style import (
-    Plot,
-    draw_intervals,
-)
+from winning_tickets.report.style import Plot, draw_intervals
 from winning_tickets.study.analyses import WordScores
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import method_named
 
-# A column, with the scores that it compares and how.
-_OF_WORDS = {
+# For each column: which word scores it compares between seeds, and by which measure.
+_WORD_MEASURES = {
     "attention_entropy": ("attention", relative_entropy),
     "attention_jaccard": ("attention", jaccard_distance),
     "attribution_jaccard": ("attribution", jaccard_distance),
@@ -41,28 +38,32 @@ _PANELS = {
 
 def tabulate(study: Study) -> pd.DataFrame:
     groups = study.analyses.over_seeds
-    tested = {
+    test_answers = {
         key: [answers(study.folder(scores.run), "test") for scores in seeds]
         for key, seeds in groups.items()
     }
     rows = []
-    for (model, cleaning, way), seeds in groups.items():
-        own, plain = tested[model, cleaning, way], tested.get((model, cleaning, "plain"), [])
-        row: Json = {"model": model, "cleaning": cleaning, "averaging": way, "seeds": len(seeds)}
-        row |= _over_seeds(study, seeds, own) | dict.fromkeys(Difference._fields, float("nan"))
-        rows.append(row | (compare(own, plain)._asdict() if plain and way != "plain" else {}))
+    for (model, cleaning, averaging), seeds in groups.items():
+        seed_answers = test_answers[model, cleaning, averaging]
+        plain = test_answers.get((model, cleaning, "plain"), [])
+        row: Json = {"model": model, "cleaning": cleaning, "averaging": averaging}
+        row |= {"seeds": len(seeds)} | _over_seeds(study, seeds, seed_answers)
+        row |= dict.fromkeys(Difference._fields, float("nan"))
+        if plain and averaging != "plain":
+            row |= compare(seed_answers, plain)._asdict()
+        rows.append(row)
     return pd.DataFrame(rows)
 
 
-def _over_seeds(study: Study, seeds: list[WordScores], tested: list[pd.DataFrame]) -> Json:
-    accuracy = pd.Series(rows["right"].mean() for rows in tested)
+def _over_seeds(study: Study, seeds: list[WordScores], test_answers: list[pd.DataFrame]) -> Json:
+    accuracy = pd.Series(rows["right"].mean() for rows in test_answers)
     words = [read_word_scores(study.folder(scores)) for scores in seeds]
-    predicted = [rows["prediction"].sort_index() for rows in tested]
+    predicted = [rows["prediction"].sort_index() for rows in test_answers]
     pairs = pd.DataFrame(
         {"gap": abs(accuracy[a] - accuracy[b]), "flips": (predicted[a] != predicted[b]).mean()}
         | {
             name: mean_over_texts(measure, words[a][scores], words[b][scores])
-            for name, (scores, measure) in _OF_WORDS.items()
+            for name, (scores, measure) in _WORD_MEASURES.items()
         }
         for a, b in combinations(range(len(seeds)), 2)
     )
@@ -105,7 +106,8 @@ def _row_names(table: pd.DataFrame) -> pd.Series:
 
 def _caption(table: pd.DataFrame) -> str:
     return (
-        f"How far the dense models' seeds differ. Accuracy is {names.spread(table['seeds'])}, and "
+        "How far the dense models' seeds differ. "
+        f"Accuracy is {names.seed_range_phrase(table['seeds'])}, and "
         f"the rest is the same over their {names.counted(table['pairs'], 'pair')}. Attention and "
         f"Shapley values are compared on {names.counted(table['rows'], 'test row')}."
     )

@@ -13,13 +13,7 @@ from winning_tickets.report import names
 from winning_tickets.report.grouping import by_model, by_series
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained
 from winning_tickets.report.sheet import Block, Sheet, wrap
-from winning_tickets.report.style import (
-    INK,
-    Plot,
-    draw_series,
-    line_look,
-    sparsity_axis,
-)
+from winning_tickets.report.style import INK, Plot, draw_series, line_look, sparsity_axis
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import PARENT, grouped
 
@@ -32,12 +26,12 @@ _MOST_PANELS = 9
 
 
 def text_groups(test: pd.DataFrame) -> dict[str, pd.Series]:
-    """The ids in each group. By the raw text, since a cleaning may remove just these words."""
+    """The row ids of each group. Pass raw texts, since a cleaning may remove negations."""
     groups = {"all": test["id"]}
     for name, pattern in _PATTERNS.items():
         groups[name] = test["id"][test["text"].str.contains(pattern, case=False)]
     groups |= {f"class {label}": ids for label, ids in test.groupby("label")["id"]}
-    # An interval takes two rows.
+    # A confidence interval needs at least two rows.
     return {name: ids for name, ids in groups.items() if len(ids) > 1}
 
 
@@ -51,16 +45,17 @@ def tabulate(study: Study) -> pd.DataFrame:
     for points in (seeds for by_sparsity in pruned.values() for seeds in by_sparsity.values()):
         dense = [point.series.parents[point.run.seed] for point in points]
         for group, ids in groups.items():
-            own = [read(point.run.folder).loc[ids] for point in points]
+            runs = [read(point.run.folder).loc[ids] for point in points]
             parents = [read(parent.folder).loc[ids] for parent in dense]
             about = {"group": group, "rows": len(ids), "seeds": len(points)}
-            rows.append(points[0].key | about | _scores(own, parents))
+            rows.append(points[0].key | about | _scores(runs, parents))
     return pd.DataFrame(rows).astype({"rewind": float})
 
 
-def _scores(own: list[pd.DataFrame], parents: list[pd.DataFrame]) -> Json:
-    accuracy, of_parents = (pd.concat(seeds)["right"].mean() for seeds in (own, parents))
-    return {"accuracy": accuracy, "parent_accuracy": of_parents} | compare(own, parents)._asdict()
+def _scores(runs: list[pd.DataFrame], parents: list[pd.DataFrame]) -> Json:
+    accuracy, parent_accuracy = (pd.concat(seeds)["right"].mean() for seeds in (runs, parents))
+    difference = compare(runs, parents)._asdict()
+    return {"accuracy": accuracy, "parent_accuracy": parent_accuracy} | difference
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
@@ -80,16 +75,19 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    losses = table.groupby("group", sort=False)["difference"].min()
-    spare = losses[losses.index.str.startswith("class ")].nlargest(len(losses) - _MOST_PANELS)
-    table = table[~table["group"].isin(spare.index)]
+    worst_gains = table.groupby("group", sort=False)["difference"].min()
+    # If there are too many groups, hide the classes that lose the least.
+    classes = worst_gains[worst_gains.index.str.startswith("class ")]
+    hidden = classes.nlargest(len(worst_gains) - _MOST_PANELS)
+    table = table[~table["group"].isin(hidden.index)]
     models = by_model(table)
     layout = sheet.lay_out([Block(name, table["group"].nunique(), 8, 9.5) for name in models])
     for rows, panels in zip(models.values(), layout.panels, strict=True):
         for (_, group), axes in zip(rows.groupby("group", sort=False), panels, strict=True):
             _draw(axes, group)
     caption = _caption(table, "Bars show how sure the difference from the dense parent is: its")
-    caption += "" if spare.empty else " Only the classes that lose the most are shown."
+    if not hidden.empty:
+        caption += " Only the classes that lose the most are shown."
     return Plot(layout.finish(), table, caption)
 
 
@@ -112,5 +110,5 @@ def _group_name(group: str) -> str:
 def _caption(table: pd.DataFrame, lead: str) -> str:
     return (
         f"Test accuracy by kind of text, over {names.counted(table['seeds'], 'seed')}. {lead} "
-        f"{names.interval(table['seeds'])}."
+        f"{names.interval_phrase(table['seeds'])}."
     )

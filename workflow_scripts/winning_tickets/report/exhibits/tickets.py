@@ -36,9 +36,9 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     caption = (
         "Pruned models and controls on the test rows, over "
         f"{names.counted(table['seeds'], 'seed')}. Points are gained over the dense parent, with "
-        f"the {names.interval(table['seeds'])}. A model matches if the whole interval is above "
-        f"a loss of {names.points(table['margin'].iloc[0])}, and is worse if all of it is below. "
-        "* marks a method's sparsest match on the validation rows."
+        f"the {names.interval_phrase(table['seeds'])}. A model matches if the whole interval is "
+        f"above a loss of {names.points(table['margin'].iloc[0])}, and is worse if all of it is "
+        "below. * marks a method's sparsest match on the validation rows."
     )
     if table[["collapsed", "parent_collapsed"]].any(axis=None):
         caption += f" {names.COLLAPSE_MEANS}, and then nothing counts as a match."

@@ -13,11 +13,7 @@ from winning_tickets.report.grouping import (
     methods_of,
 )
 from winning_tickets.report.sheet import Block, Sheet
-from winning_tickets.report.style import (
-    Plot,
-    draw_series,
-    line_look,
-)
+from winning_tickets.report.style import Plot, draw_series, line_look
 from winning_tickets.stages.file_names import HISTORY
 from winning_tickets.study.plan import Study
 
@@ -53,7 +49,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     seeds = table.groupby(POINT, dropna=False)["seed"].nunique()
     caption = (
         "Training of the dense models, and of each method at its highest sparsity. "
-        f"Each point is {names.spread(seeds)}. A run counts until it stops."
+        f"Each point is {names.seed_range_phrase(seeds)}. A run counts until it stops."
     )
     if distilled := dict.fromkeys(m.label for m in methods_of(table[table["train_loss"].isna()])):
         caption += f" The training loss of distilled runs ({', '.join(distilled)}) is not shown."
