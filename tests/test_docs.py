@@ -48,6 +48,17 @@ def test_the_rule_graph_has_every_rule_with_a_step():
     assert {name for name in working if name not in graph} == {"publish_partial"}
 
 
+def test_the_architecture_names_only_files_that_exist():
+    named = re.findall(r"`([\w/]+\.(?:py|smk))`", (DOCS / "architecture.md").read_text())
+    files = [
+        f"/{path}"
+        for top in ("workflow_scripts", "rules", "tests", "benchmarks")
+        for path in (WORKFLOW / top).rglob("*.*")
+    ]
+    assert len(named) > 40
+    assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []
+
+
 def test_the_outputs_name_every_table_and_figure():
     text = (DOCS / "outputs.md").read_text()
     assert [exhibit.name for exhibit in EXHIBITS if f"| `{exhibit.name}` |" not in text] == []
@@ -60,7 +71,6 @@ def test_links_lead_to_a_file_and_a_heading():
             target = page.parent / file if file else page
             headings = re.findall("^#+ (.*)", target.read_text(), re.MULTILINE) if anchor else []
             anchors = [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
-            broken += [(page.name, file, anchor)] * (
-                not target.exists() or anchor not in ["", *anchors]
-            )
+            if not target.exists() or anchor not in ["", *anchors]:
+                broken.append((page.name, file, anchor))
     assert broken == []
