@@ -10,8 +10,8 @@ import pytest
 from tests.support.files import ROWS, as_rows, read, saved, split
 from tests.support.samples import invented_rows
 from tests.support.studies import plan
-from winning_tickets.data.doubts import DataWarning, collected_doubts
 from winning_tickets.data.read import read_labelled
+from winning_tickets.data.warnings import DataWarning, collected_warnings
 from winning_tickets.errors import UserError
 from winning_tickets.study.sources import remember_sources
 
@@ -144,7 +144,7 @@ def test_every_class_that_is_too_small_is_named():
 
 def test_scores_are_named_as_the_cause_of_tiny_classes():
     rows = [(f"text {i}", f"{min(i // 3, 90) / 100}") for i in range(272)] + [("last", "0.99")]
-    with pytest.raises(UserError, match="labels look like scores"), collected_doubts():
+    with pytest.raises(UserError, match="labels look like scores"), collected_warnings():
         split(saved(rows))
 
 

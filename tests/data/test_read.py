@@ -7,7 +7,7 @@ from tests.support.files import ROWS, as_rows, read, saved, stage
 from tests.support.samples import invented_rows
 from winning_tickets.data.read import read_labelled
 from winning_tickets.errors import UserError
-from winning_tickets.labels import in_order
+from winning_tickets.labels import sorted_classes
 
 
 @pytest.mark.parametrize(
@@ -106,6 +106,6 @@ def test_what_is_broken_or_ambiguous_is_refused_with_its_cause(content, settings
 
 
 def test_classes_are_ordered_so_that_the_positive_one_is_last():
-    assert in_order(["1", "-1"]) == ["-1", "1"]
-    assert in_order(["10", "2"]) == ["2", "10"]
-    assert in_order(["Positive", "negative"]) == ["negative", "Positive"]
+    assert sorted_classes(["1", "-1"]) == ["-1", "1"]
+    assert sorted_classes(["10", "2"]) == ["2", "10"]
+    assert sorted_classes(["Positive", "negative"]) == ["negative", "Positive"]

@@ -67,7 +67,7 @@ def test_of_many_classes_those_that_are_missed_most_are_shown(full, monkeypatch)
     first = confusion.tabulate(full).iloc[0].to_dict()
     table = pd.DataFrame(
         first
-        | {"label": f"class {a}", "prediction": f"class {b}", "share": (a == b) * (1 - a / 40)}
+        | {"label": f"class {a}", "prediction": f"class {b}", "share": 1 - a / 40 if a == b else 0}
         for a in range(40)
         for b in range(40)
     )

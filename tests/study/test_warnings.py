@@ -69,7 +69,7 @@ CONFLICTS = saved(
 )
 CASES = {
     "several labels": (relabelled(["a", "b", "a,b"]), "'a,b' looks like several labels", ""),
-    "a second text": (SECOND_TEXT, "Column 0 ('q') holds text too", "is not read | 20"),
+    "a second text": (SECOND_TEXT, "Column 0 ('q') holds text too", "is not read | 200 |"),
     "spilled cells": (SPILLED, "1 row(s), the first on line 202, have text", "is not read | 1 |"),
     "conflicts": (CONFLICTS, "100 of 262 rows are dropped", "elsewhere | 100 |"),
     "twins": (

@@ -137,9 +137,9 @@ def test_training_only_the_used_embedding_rows_gives_the_same_whole_model(exerci
     narrow.fit()
     assert narrow.model.num_parameters() < whole.model.num_parameters()
     decay = decay_by(narrow.state.best.steps, 18, narrow.training)
-    widened = used_rows.widened(narrow.state.best_weights, decay)
+    with_all_rows = used_rows.with_all_rows(narrow.state.best_weights, decay)
     assert decay < 0.99
-    torch.testing.assert_close(widened, whole.state.best_weights, atol=1e-5, rtol=0)
+    torch.testing.assert_close(with_all_rows, whole.state.best_weights, atol=1e-5, rtol=0)
 
 
 @pytest.mark.parametrize(("minutes", "saved"), [(0, True), (60, False)])

@@ -155,7 +155,7 @@ def predict(
     file: Annotated[Path, typer.Argument(help="A table, or a text a line. - is standard input.")],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="A .csv or .parquet file. Else CSV is printed."),
+        typer.Option("--output", "-o", help="A .csv or .parquet file. By default, CSV is printed."),
     ] = None,
     ids: Annotated[
         bool,
@@ -168,8 +168,8 @@ def predict(
         Literal["true", "false", "'"] | None,
         typer.Option(help="false if quotes are plain text, or ' for single quotes."),
     ] = None,
-    sheet: Annotated[str | None, typer.Option(help="Of a workbook.")] = None,
-    batch_size: Annotated[int, typer.Option(min=1, help="As in training.")] = 32,
+    sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")] = None,
+    batch_size: Annotated[int, typer.Option(min=1, help="As training.batch_size.")] = 32,
     device: Literal["auto", "cpu", "cuda"] = "auto",
     precision: Annotated[
         Literal["fp32", "auto", "bf16", "fp16"], typer.Option(help="auto is the fastest.")

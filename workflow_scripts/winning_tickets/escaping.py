@@ -41,7 +41,7 @@ def as_rst_text(text: str) -> str:
 
 
 def as_latex_text(text: str) -> str:
-    latex = "".join(map(_latex_character, unicodedata.normalize("NFC", spelt_out(text))))
+    latex = "".join(map(_latex_character, unicodedata.normalize("NFC", with_emoji_named(text))))
     return re.sub("-(?=-)", "-{}", latex)
 
 
@@ -63,7 +63,7 @@ def printable_lines(text: str) -> str:
     return "\n".join(map(printable, text.split("\n")))
 
 
-def spelt_out(text: str) -> str:
+def with_emoji_named(text: str) -> str:
     """Put the text on one line and replace emoji by their names, since print fonts lack them."""
     # Imported late, because `emoji` is slow to import and every command loads this module.
     import emoji

@@ -89,7 +89,7 @@ def read_json(path: Path, remedy: str | None = None) -> Json:
     return content
 
 
-def read_notes(path: Path) -> Json:
+def read_optional_json(path: Path) -> Json:
     """Read a JSON file that the caller can do without. A missing or damaged one reads as {}."""
     try:
         return read_json(path)

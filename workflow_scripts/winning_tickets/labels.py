@@ -36,7 +36,7 @@ def class_names(labels: Iterable[str], renames: dict[str, str | None]) -> dict[s
     return names
 
 
-def in_order(classes: Iterable[str]) -> list[str]:
+def sorted_classes(classes: Iterable[str]) -> list[str]:
     """Sort integers by value, then words alphabetically. In a binary task the last is positive."""
 
     def sort_key(name: str) -> tuple[float, str, str]:

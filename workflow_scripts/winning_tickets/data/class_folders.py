@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from winning_tickets.data.decoding import to_utf8
-from winning_tickets.data.doubts import collected_doubts
 from winning_tickets.data.rows import Row
+from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
 from winning_tickets.stages.inputs import RawFile
 from winning_tickets.study.sources import text_files_in
@@ -24,12 +24,12 @@ def folder_rows(folder: Path, raw: RawFile) -> Iterator[Row]:
             "ready-made splits, name each: data.path: {train: data/train, test: data/test}."
         )
     yield Row(0, ["text", "label"])
-    encoding_doubts = []
+    encoding_warnings = []
     for number, name in enumerate(names, start=1):
-        with collected_doubts(name) as doubts:
+        with collected_warnings(name) as data_warnings:
             text = to_utf8((folder / name).read_bytes(), raw.encoding).decode()
-        encoding_doubts += doubts
+        encoding_warnings += data_warnings
         yield Row(number, [text.removesuffix("\n"), name.partition("/")[0]])
     # One warning about a guessed encoding is enough for the whole folder.
-    if encoding_doubts:
-        warnings.warn(encoding_doubts[0], stacklevel=1)
+    if encoding_warnings:
+        warnings.warn(encoding_warnings[0], stacklevel=1)

@@ -7,9 +7,9 @@ from itertools import chain, islice
 
 import pandas as pd
 
-from winning_tickets.data.doubts import doubt
-from winning_tickets.data.other_columns import check_unused_columns
+from winning_tickets.data.other_columns import check_second_text, check_spilled_cells
 from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
+from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.errors import UserError
 from winning_tickets.labels import label_key
 from winning_tickets.limits import MAX_TEXT_CHARACTERS, too_long
@@ -17,6 +17,7 @@ from winning_tickets.stages.inputs import RawFile
 
 log = logging.getLogger(__name__)
 
+_SAMPLED_ROWS = 1000
 # A column's position or name, or None to look for one of the usual headers.
 ColumnSetting = int | str | None
 
@@ -52,9 +53,9 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
 
     width = len(top[first].cells)
     rows = _check_widths(chain(top[first:], rows), top[first])
-    table = _to_dataframe(
-        check_unused_columns(rows, top[first], columns["text"], columns.values()), columns
-    )
+    sample = list(islice(rows, _SAMPLED_ROWS + 1))
+    rows = check_spilled_cells(chain(sample, rows), top[first], columns["text"], columns.values())
+    table = _to_dataframe(rows, columns)
     if _has_header(table, wanted):
         table = table[1:]
     elif above := [row for row in top[:first] if len(row.cells) == width]:
@@ -62,6 +63,7 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
         table = pd.concat([_to_dataframe(above, columns), table])
     if table.empty:
         raise UserError("It has no rows of data. Check data.path.")
+    check_second_text(sample, columns.values(), len(table))
     if raw.format is None and raw.quoting is None and "label" in columns:
         _check_no_merged_rows(table, label_is_last=columns["label"] > columns["text"])
     found = ", ".join(f"{key} in column {column}" for key, column in columns.items())
@@ -181,7 +183,7 @@ def _check_no_merged_rows(table: pd.DataFrame, label_is_last: bool) -> None:
             raise UserError(_MERGED_ROWS_MESSAGE.format("seems to", line=line))
         doubtful.append(line)
     if doubtful:
-        doubt(_MERGED_ROWS_MESSAGE.format("may", line=doubtful[0]))
+        warn_of_data(_MERGED_ROWS_MESSAGE.format("may", line=doubtful[0]))
 
 
 def _check_widths(rows: Iterable[Row], first: Row) -> Iterator[Row]:

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import chardet
 
-from winning_tickets.data.doubts import doubt
+from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.errors import UserError
 
 # Code pages of other scripts are left out, because chardet mistakes short Western files for them.
@@ -55,7 +55,7 @@ def _warn_of_guessed_encoding(utf8: bytes, encoding: str) -> None:
     if non_ascii := re.search(rb"[\x80-\xff][^\n]{,80}", utf8):
         start = max(non_ascii.start() - 20, utf8.rfind(b"\n", 0, non_ascii.start()) + 1)
         line = utf8.count(b"\n", 0, start) + 1
-        doubt(
+        warn_of_data(
             f"It is not UTF-8, and was read as {encoding}, which makes line {line} read "
             f"{utf8[start : non_ascii.end()].decode(errors='ignore')!r}. "
             "If that is garbled, set data.encoding."

@@ -3,14 +3,13 @@
 from collections.abc import Collection, Iterable, Iterator
 from string import punctuation
 
-from winning_tickets.data.doubts import doubt
 from winning_tickets.data.rows import Row
+from winning_tickets.data.warnings import warn_of_data
 
-_SAMPLED_ROWS = 1000
 _MIN_TEXT_WORDS = 3
 
 
-def check_unused_columns(
+def check_spilled_cells(
     rows: Iterable[Row], first: Row, text_column: int, used: Collection[int]
 ) -> Iterator[Row]:
     """Yield the rows unchanged, and warn at the end. `first` is the header, if there is one."""
@@ -19,30 +18,33 @@ def check_unused_columns(
     # When a spreadsheet splits a text at its commas, the rest spills into unnamed columns. It
     # pads all other rows to match, so the row widths do not reveal the split.
     may_spill = unnamed and after_text not in used
-    sample: list[Row] = []
     spilled: list[int] = []
     count = 0
-    for count, row in enumerate(rows):
-        if 0 < count <= _SAMPLED_ROWS:
-            sample.append(row)
+    for row in rows:
+        count += 1
         if may_spill and row.text(after_text, strict=False).strip():
             spilled.append(row.line)
         yield row
 
-    if 0 < len(spilled) < count / 2:
-        doubt(
+    if 0 < len(spilled) < (count - 1) / 2:
+        warn_of_data(
             f"{len(spilled):,} row(s), the first on line {spilled[0]}, have text in unnamed "
             "columns after data.text_column, which is not read. If a separator has cut those "
             "texts, put quotes round them.",
             spilled=len(spilled),
         )
+
+
+def check_second_text(top: list[Row], used: Collection[int], data_rows: int) -> None:
+    """`top` has the table's first rows, starting with the header if there is one."""
+    first, *sample = top
     for column in range(len(first.cells)):
         if column not in used and _holds_text([row.cells[column] for row in sample]):
-            doubt(
+            warn_of_data(
                 f"Column {column} ({first.text(column, strict=False)[:30]!r}) holds text too, "
                 "which the model will not see. If the label depends on it, as for pairs of "
                 "sentences, join both in the column that data.text_column names.",
-                second_text=count + 1,
+                second_text=data_rows,
             )
             break
 

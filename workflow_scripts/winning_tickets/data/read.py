@@ -11,9 +11,9 @@ import pandas as pd
 
 from winning_tickets.data.class_folders import folder_rows
 from winning_tickets.data.columns import labelled_texts
-from winning_tickets.data.doubts import collected_doubts, doubt, doubt_classes
 from winning_tickets.data.formats import read_rows
 from winning_tickets.data.rows import Row
+from winning_tickets.data.warnings import collected_warnings, warn_of_data, warn_of_odd_classes
 from winning_tickets.errors import UserError
 from winning_tickets.labels import class_names, label_key
 from winning_tickets.stages.inputs import RawFile
@@ -42,13 +42,17 @@ def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int
     renames = dict(files[0].labels or ())
     names = class_names(table["label"][~empty].unique(), renames)
     if unused := set(renames) - set(map(label_key, names)):
-        doubt(f"data.labels: no row has the label {', '.join(sorted(unused))}.")
+        warn_of_data(f"data.labels: no row has the label {', '.join(sorted(unused))}.")
     for label in _MISSING_VALUE_LABELS & {name.casefold() for name in names.values() if name}:
-        doubt(f"{label!r} is read as a class. If it means no label, map it to null in data.labels.")
+        warn_of_data(
+            f"{label!r} is read as a class. If it means no label, map it to null in data.labels."
+        )
     for label, name in names.items():
         if (key := label_key(label)) not in renames and key != label_key(str(name)):
-            doubt(f"The label {key} is read as {name}. To keep it apart, rename it in data.labels.")
-    doubt_classes(sorted(set(filter(None, names.values()))))
+            warn_of_data(
+                f"The label {key} is read as {name}. To keep it apart, rename it in data.labels."
+            )
+    warn_of_odd_classes(sorted(set(filter(None, names.values()))))
     table["label"] = table["label"].astype("category").map(names).astype("str")
     left_out = table["label"].isna() & ~empty
     counts = {"read": len(table), "empty": int(empty.sum()), "left_out": int(left_out.sum())}
@@ -61,9 +65,9 @@ def _read_file(raw: RawFile) -> pd.DataFrame:
         raise UserError(f"data.path: {path} is needed for new splits, but is gone. Put it back.")
     rows = _rows(path, raw)
     log.info("Reading %s", path)
-    with collected_doubts(str(path)) as doubts:
+    with collected_warnings(str(path)) as data_warnings:
         table = labelled_texts((row for row in rows if not row.is_blank), raw)
-    for found in doubts:
+    for found in data_warnings:
         warnings.warn(found, stacklevel=1)
     return table
 

@@ -7,10 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from winning_tickets.data.columns import unlabelled_split_message
-from winning_tickets.data.doubts import doubt_conflicts
 from winning_tickets.data.duplicates import drop_leaks
+from winning_tickets.data.warnings import warn_of_conflicts
 from winning_tickets.errors import UserError
-from winning_tickets.labels import in_order
+from winning_tickets.labels import sorted_classes
 from winning_tickets.settings.hashed import SPLITS, Split
 
 _MAX_CLASSES_LISTED = 100
@@ -26,7 +26,7 @@ def make_splits(
     splits = {name: held_out[held_out["split"] == name] for name in ready_made}
     _check_held_out(splits)
     train, dropped = drop_leaks(table[is_train], held_out)
-    doubt_conflicts(dropped["conflicting"], int(is_train.sum()))
+    warn_of_conflicts(dropped["conflicting"], int(is_train.sum()))
     # `read_labelled` has already dropped and counted the empty rows.
     del dropped["empty"]
 
@@ -90,7 +90,9 @@ def _check_labels(table: pd.DataFrame) -> None:
 
 
 def _check_sizes(table: pd.DataFrame, train_labels: pd.Series, fractions: dict[str, float]) -> None:
-    counts = train_labels.value_counts().reindex(in_order(table["label"].unique()), fill_value=0)
+    counts = train_labels.value_counts().reindex(
+        sorted_classes(table["label"].unique()), fill_value=0
+    )
     sizes = counts.to_numpy(np.int64)
     held_out = sum(_row_count(sizes, fraction) for fraction in fractions.values())
     too_small = counts.loc[held_out >= sizes]

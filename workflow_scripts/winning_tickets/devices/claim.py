@@ -23,7 +23,7 @@ log = logging.getLogger(__name__)
 _OTHER_BUILD_HINT = (
     "torch's default build needs NVIDIA driver 580 or newer, and has no code for V100 and P100. "
     "Its CUDA 12.6 build serves those, and older drivers: pip install uv && "
-    'python -m uv pip install --torch-backend=cu126 "torch=={release}+cu126"'
+    'python -m uv pip install --torch-backend=cu126 "torch==2.13.0+cu126"'
 )
 
 
@@ -98,6 +98,6 @@ def _unusable(cause: str) -> UserError:
     return UserError(
         f"This job needs a GPU and cannot use one on {socket.gethostname()}: {cause}.\n"
         "Check the GPU and its driver with nvidia-smi. "
-        f"{_OTHER_BUILD_HINT.format(release=torch.__version__.partition('+')[0])}\n"
+        f"{_OTHER_BUILD_HINT}\n"
         "To work without a GPU, set `device: cpu`, or pass `--device cpu` to predict and explain."
     )

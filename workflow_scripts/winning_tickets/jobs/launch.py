@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from winning_tickets.files import read_json, read_notes, write_json
+from winning_tickets.files import read_json, read_optional_json, write_json
 from winning_tickets.jobs.overwrites import refuse_overwriting_sources
 from winning_tickets.jobs.site import Site, load_site
 from winning_tickets.stages.fingerprint import fingerprint
@@ -64,4 +64,4 @@ def has_used_slurm(results: Path) -> bool:
     launches = (
         path for folder in working_folders(results) for path in (folder / _FOLDER).glob("*.json")
     )
-    return any(read_notes(path).get("on_cluster") for path in launches)
+    return any(read_optional_json(path).get("on_cluster") for path in launches)

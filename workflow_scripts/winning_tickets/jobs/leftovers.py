@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from winning_tickets.errors import UserError
-from winning_tickets.files import Json, partial_path, read_notes
+from winning_tickets.files import Json, partial_path, read_optional_json
 from winning_tickets.jobs.launch import has_used_slurm
 from winning_tickets.jobs.locks import LEASE, LOCK, is_locked
 from winning_tickets.jobs.overwrites import is_within, source_paths
@@ -64,7 +64,7 @@ def unused_folders(study: Study) -> dict[str, Json]:
             folder = path.parent.relative_to(study.results).as_posix()
             named = re.search(rf"-([0-9a-f]{{{LENGTH}}})$", folder)
             if named and folder not in study.stages and not path.parent.is_symlink():
-                settings = read_notes(path)
+                settings = read_optional_json(path)
                 if settings.pop("fingerprint", None) == named[1]:
                     unused[folder] = settings
     return unused
@@ -135,5 +135,5 @@ def _existing(folder: Path, names: list[str]) -> Leftover:
 
 
 def _model_files(folder: Path) -> list[str]:
-    summary = read_notes(folder / FINISHED)
+    summary = read_optional_json(folder / FINISHED)
     return [f"{file_names.PRETRAINED}/{name}" for name in summary.get("files", [])]

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import BaseFileLock, FileLock, SoftFileLease, Timeout
 
 from winning_tickets.errors import UserError
-from winning_tickets.files import read_notes, write_json
+from winning_tickets.files import read_optional_json, write_json
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ def holding_results(results: Path) -> Iterator[None]:
     try:
         held = _acquire_unless_in_use(results)
     except Timeout:
-        holder = read_notes(results / _HOLDER).get("holder", "another process")
+        holder = read_optional_json(results / _HOLDER).get("holder", "another process")
         raise UserError(
             f"{results} is in use by {holder}. Wait for it to end, or stop it. "
             "To run two studies at once, give each its own `results`."

@@ -2,7 +2,7 @@
 
 from dataclasses import asdict, dataclass
 
-from winning_tickets.files import read_notes, write_json
+from winning_tickets.files import read_optional_json, write_json
 from winning_tickets.stages.inputs import Pretrained
 from winning_tickets.study.plan import Study
 
@@ -32,12 +32,12 @@ def write_paces(study: Study, paces: dict[Pretrained, list[Pace]]) -> None:
         model.folder: list(map(asdict, model_paces)) for model, model_paces in paces.items()
     }
     path = study.results / PACES_FILE
-    write_json(path, read_notes(path) | measured)
+    write_json(path, read_optional_json(path) | measured)
 
 
 def read_paces(study: Study, model: Pretrained) -> list[Pace]:
     """The model's paces that were measured with the study's `precision` and `cuda_graphs`."""
     path, config = study.results / PACES_FILE, study.config
-    stored = read_notes(path).get(model.folder, [])
+    stored = read_optional_json(path).get(model.folder, [])
     paces = (Pace(**pace) for pace in stored)
     return [p for p in paces if (p.precision, p.graphs) == (config.precision, config.cuda_graphs)]

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Self
 
-from winning_tickets.files import read_notes, write_json
+from winning_tickets.files import read_optional_json, write_json
 
 log = logging.getLogger(__name__)
 
@@ -24,7 +24,7 @@ class Progress:
 
     @classmethod
     def read(cls, folder: Path) -> Self | None:
-        return cls(**stored) if (stored := read_notes(folder / PROGRESS)) else None
+        return cls(**stored) if (stored := read_optional_json(folder / PROGRESS)) else None
 
     @property
     def fraction_done(self) -> float:

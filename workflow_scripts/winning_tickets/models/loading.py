@@ -69,7 +69,7 @@ def _refuse_need_of_hub_kernels(config: PreTrainedConfig) -> None:
         )
 
 
-def draw_afresh(model: PreTrainedModel, seed: int) -> None:
+def reinitialise(model: PreTrainedModel, seed: int) -> None:
     """Reinitialises every weight at random. The head gets the values of `initial_model` again."""
     for name, parameter in model.named_parameters():
         parameter.data = _initial_value(name, parameter.shape, seed, model)

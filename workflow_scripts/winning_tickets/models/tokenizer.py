@@ -126,7 +126,7 @@ class Tokenizer:
             vocabulary=self.vocabulary,
         )
 
-    def count_cut(self, texts: pd.Series, examples: Examples, max_length: int) -> int:
+    def count_truncated(self, texts: pd.Series, examples: Examples, max_length: int) -> int:
         """How many of `texts` were truncated when `examples` was made from them."""
         limit = self.limit(max_length)
         full = texts[examples.lengths == limit].map(self._break_special_tokens).tolist()

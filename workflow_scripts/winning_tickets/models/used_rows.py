@@ -35,7 +35,7 @@ class UsedRows:
         embedding.register_buffer("row_of_token", rows, persistent=False)
         embedding.register_forward_pre_hook(lambda module, ids: module.row_of_token[ids[0]])
 
-    def widened(self, weights: dict[str, Tensor], decay: float) -> dict[str, Tensor]:
+    def with_all_rows(self, weights: dict[str, Tensor], decay: float) -> dict[str, Tensor]:
         """`weights` with the full embedding table. Unused rows are scaled by the factor `decay`."""
         table = self._full_table * decay
         table[self._used] = weights[self._name]

@@ -19,7 +19,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator
 
-from winning_tickets.escaping import spelt_out
+from winning_tickets.escaping import with_emoji_named
 from winning_tickets.study.config import Figures
 
 LINE_HEIGHT = 1.25
@@ -208,7 +208,7 @@ class Layout:
 
 def wrap(text: str, width: float, lines: int = 6) -> str:
     """Wraps each line of `text` to at most `lines` lines, with an ellipsis if it needs more."""
-    return "\n".join(_wrap_line(spelt_out(line), width, lines) for line in text.split("\n"))
+    return "\n".join(_wrap_line(with_emoji_named(line), width, lines) for line in text.split("\n"))
 
 
 def _wrap_line(text: str, width: float, lines: int) -> str:

@@ -14,15 +14,15 @@ import psutil
 import torch
 from transformers import AutoConfig
 
-from winning_tickets.data.doubts import collected_doubts
 from winning_tickets.data.read import read_labelled
+from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.devices.compute import Compute
 from winning_tickets.devices.environment import library_versions
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.costs import training_threads
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.paces import Pace, write_paces
-from winning_tickets.labels import in_order
+from winning_tickets.labels import sorted_classes
 from winning_tickets.models.families import family_of
 from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.models.tokenizer import Tokenizer
@@ -75,9 +75,9 @@ def _try_all_modes(
 ) -> dict[str, Outcomes]:
     """Each model's outcomes. In case time runs out, the plain and configured modes go first."""
     # Warnings about the data are discarded here, since the `split` job reports them.
-    with collected_doubts():
+    with collected_warnings():
         table, _ = read_labelled(launch.study.splits.files)
-    classes = in_order(table["label"].unique())
+    classes = sorted_classes(table["label"].unique())
     table = table.sample(min(len(table), _SAMPLED_ROWS), random_state=0)
     setups: dict[str, TrialSetup] = {}
     models: dict[str, Outcomes] = {name: {} for name in launch.study.models}

@@ -4,7 +4,7 @@ from itertools import combinations
 from pathlib import Path
 
 from winning_tickets.analysis.masks import count_masks
-from winning_tickets.files import Json, read_notes, require
+from winning_tickets.files import Json, read_optional_json, require
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.stages.file_names import MASK
 from winning_tickets.study.analyses import MaskCounts
@@ -13,7 +13,9 @@ from winning_tickets.study.analyses import MaskCounts
 def make(launch: Launch, masks: MaskCounts, _folder: Path) -> Json:
     # Reuse earlier counts that cover these runs, so that a ratio can be dropped from the config
     # even in a copy of the results that has no mask files.
-    for earlier in map(read_notes, launch.study.results.glob(f"{masks.stem}-*/{masks.MARKER}")):
+    for earlier in map(
+        read_optional_json, launch.study.results.glob(f"{masks.stem}-*/{masks.MARKER}")
+    ):
         if all(run.fingerprint in earlier.get("kept", ()) for run in masks.runs):
             return earlier
     files = {run.fingerprint: require(launch.study.folder(run), MASK) for run in masks.runs}

@@ -4,30 +4,30 @@ import logging
 from collections import Counter
 from pathlib import Path
 
-from winning_tickets.data.doubts import collected_doubts, shared_test_texts
 from winning_tickets.data.read import read_labelled
 from winning_tickets.data.split import make_splits
 from winning_tickets.data.store import write_splits
+from winning_tickets.data.warnings import collected_warnings, shared_test_texts
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.labels import in_order
+from winning_tickets.labels import sorted_classes
 from winning_tickets.stages.inputs import Splits
 
 log = logging.getLogger(__name__)
 
 
 def make(_launch: Launch, splits: Splits, folder: Path) -> Json:
-    with collected_doubts() as doubts:
+    with collected_warnings() as data_warnings:
         table, read = read_labelled(splits.files)
         tables, dropped = make_splits(table, splits.split, splits.ready_made)
     counts = read | dropped | {"kept": sum(map(len, tables.values()))}
     log.info("Rows: %s", ", ".join(f"{rows} {why}" for why, rows in counts.items()))
     rows = write_splits(folder, tables)
-    noticed = sum((Counter(doubt.rows) for doubt in doubts), Counter[str]())
+    noticed = sum((Counter(warning.rows) for warning in data_warnings), Counter[str]())
     return {
-        "classes": in_order(rows["train"]),
+        "classes": sorted_classes(rows["train"]),
         "counts": counts,
         "rows": rows,
         "noticed": shared_test_texts(tables) | noticed,
-        "warnings": list(map(str, doubts)),
+        "warnings": list(map(str, data_warnings)),
     }

@@ -27,7 +27,7 @@ def make(launch: Launch, tokens: Tokens, folder: Path) -> Json:
         "longest": max(int(examples.lengths.max()) for examples in splits.values()),
         "limit": tokenizer.limit(tokens.max_length),
         "cut_rows": sum(
-            tokenizer.count_cut(tables[name]["text"], examples, tokens.max_length)
+            tokenizer.count_truncated(tables[name]["text"], examples, tokens.max_length)
             for name, examples in splits.items()
         ),
         "unknown_tokens": sum(map(tokenizer.count_unknown, splits.values())),

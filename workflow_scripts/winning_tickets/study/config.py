@@ -27,7 +27,7 @@ from winning_tickets.settings.values import (
     Seed,
     StrictFraction,
 )
-from winning_tickets.text.cleanings import CLEANINGS, STEPS, spelt_out
+from winning_tickets.text.cleanings import CLEANINGS, STEPS, expand_steps
 
 ANALYSES = ("explanations", "ensemble", "stability")
 Format = Literal["pdf", "svg", "png"]
@@ -181,7 +181,7 @@ class Config(Section):
         return [name for name in ANALYSES if not getattr(self, name).enabled]
 
     def steps_of(self, cleaning: str) -> list[str]:
-        return spelt_out(self.cleaning_steps.get(cleaning, [cleaning]))
+        return expand_steps(self.cleaning_steps.get(cleaning, [cleaning]))
 
     def covers(self, part: Pruning | Explanations, model: str, cleaning: str) -> bool:
         """Whether that section applies. By default it takes all models and the first cleaning."""
@@ -228,7 +228,7 @@ class Config(Section):
                     f"cleaning_steps.{name}: choose a name that is not built in, "
                     "of letters, digits, - and _."
                 )
-            for step in spelt_out(steps):
+            for step in expand_steps(steps):
                 if step.startswith("-") and step[1:] in STEPS:
                     raise ValueError(f"cleaning_steps.{name}: no {step[1:]} stands before {step}.")
                 _check_among(f"cleaning_steps.{name}", [step], [*STEPS, *CLEANINGS], "a step")

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from winning_tickets.files import Json
-from winning_tickets.labels import in_order
+from winning_tickets.labels import sorted_classes
 from winning_tickets.settings.hashed import SPLITS
 from winning_tickets.stages.inputs import RawFile
 from winning_tickets.study.config import Data
@@ -45,7 +45,7 @@ def raw_files(data: Data, sources: dict[str, Source], demo: Path) -> RawFile | t
         return raw(data.path)
     if "train" in data.path:
         return tuple(raw(data.path[name], split=name) for name in SPLITS if name in data.path)
-    return tuple(raw(data.path[name], label=name) for name in in_order(data.path))
+    return tuple(raw(data.path[name], label=name) for name in sorted_classes(data.path))
 
 
 def how_to_read(path: str, data: Data, default_to_lines: bool, is_folder: bool = False) -> Json:

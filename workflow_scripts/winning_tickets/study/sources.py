@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 from winning_tickets.errors import UserError
-from winning_tickets.files import Json, read_notes, write_json
+from winning_tickets.files import Json, read_optional_json, write_json
 from winning_tickets.limits import check_size
 from winning_tickets.settings.model_names import (
     canonical_name,
@@ -113,7 +113,7 @@ def find_sources(config: Config) -> dict[str, Source]:
 
 def remember_sources(results: Path, sources: dict[str, Source]) -> None:
     entries = {name: asdict(source) for name, source in sources.items()}
-    write_json(results / SOURCES, read_notes(results / SOURCES) | entries)
+    write_json(results / SOURCES, read_optional_json(results / SOURCES) | entries)
     by_folder = _sources_by_working_folder(results)
     by_folder[str(Path.cwd())] = by_folder.get(str(Path.cwd()), {}) | entries
     write_json(results / _ORIGINS, {str(results.resolve()): by_folder})
@@ -139,7 +139,7 @@ def working_folders(results: Path) -> set[Path]:
 
 def _sources_by_working_folder(results: Path) -> Json:
     """The record is keyed by the results' own path, so a copy of the results starts with none."""
-    by_folder: Json = read_notes(results / _ORIGINS).get(str(results.resolve()), {})
+    by_folder: Json = read_optional_json(results / _ORIGINS).get(str(results.resolve()), {})
     return by_folder
 
 
@@ -163,4 +163,6 @@ def _raw_source(name: str, remembered: dict[str, Source]) -> Source:
 
 
 def remembered_sources(results: Path) -> dict[str, Source]:
-    return {name: Source(**source) for name, source in read_notes(results / SOURCES).items()}
+    return {
+        name: Source(**source) for name, source in read_optional_json(results / SOURCES).items()
+    }

@@ -12,8 +12,8 @@ import pandas as pd
 from rich.console import Console
 from rich.progress import track
 
-from winning_tickets.data.doubts import collected_doubts
 from winning_tickets.data.unlabelled import read_unlabelled
+from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
 from winning_tickets.escaping import as_spreadsheet_text, printable, printable_lines
 from winning_tickets.files import atomic
@@ -50,12 +50,12 @@ def predict_file(
 def _read(data: Data, ids: bool) -> tuple[pd.DataFrame, pd.Series]:
     path = Path(data.paths[0])
     try:
-        with collected_doubts() as doubts:
+        with collected_warnings() as data_warnings:
             read = read_unlabelled(path, data, ids)
     except UserError as error:
         raise UserError(f"{path}: {_keys_as_options(str(error))}") from None
-    for doubt in doubts:
-        print(printable(f"Warning: {path}: {_keys_as_options(str(doubt))}"), file=sys.stderr)
+    for warning in data_warnings:
+        print(printable(f"Warning: {path}: {_keys_as_options(str(warning))}"), file=sys.stderr)
     return read
 
 

@@ -59,9 +59,9 @@ def fit(
             tick()
         # Apart from capturing a CUDA graph or pruning, this is the host's only wait for the GPU.
         loss = state.loss.item() / sum(map(len, batches))
-        pace = sum(map(len, left)) / (time.perf_counter() - start)
+        texts_per_second = sum(map(len, left)) / (time.perf_counter() - start)
         logits = stepper.classifier.predict(validation, training.batch_size, tick)
-        _end_epoch(stepper, loss, logits, validation, pace)
+        _end_epoch(stepper, loss, logits, validation, texts_per_second)
 
     state.model.load_state_dict(state.best_weights)
     return stepper.classifier
@@ -85,7 +85,11 @@ def learning_rate(step: int, total: int, training: Training) -> float:
 
 
 def _end_epoch(
-    stepper: Stepper, loss: float, logits: torch.Tensor, validation: Examples, pace: float
+    stepper: Stepper,
+    loss: float,
+    logits: torch.Tensor,
+    validation: Examples,
+    texts_per_second: float,
 ) -> None:
     state, task = stepper.state, stepper.task
     epoch = Epoch(
@@ -101,7 +105,7 @@ def _end_epoch(
         epoch.epoch,
         epoch.train_loss,
         epoch.validation_accuracy,
-        pace,
+        texts_per_second,
     )
     state.history.append(epoch)
     state.loss.zero_()

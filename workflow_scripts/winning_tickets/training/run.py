@@ -74,7 +74,9 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
             test_logits = classifier.predict(splits["test"], training.batch_size, tick)
             weights = state.best_weights
             if used_rows:
-                weights = used_rows.widened(weights, decay_by(state.best.steps, steps, training))
+                weights = used_rows.with_all_rows(
+                    weights, decay_by(state.best.steps, steps, training)
+                )
             outcome = Outcome(study, run, state, splits, test_logits)
             outcome.save(weights)
 

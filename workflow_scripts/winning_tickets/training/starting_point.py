@@ -8,7 +8,7 @@ from transformers import PreTrainedModel
 
 from winning_tickets.files import intact, require
 from winning_tickets.models.fetch import pretrained_files
-from winning_tickets.models.loading import draw_afresh, initial_model
+from winning_tickets.models.loading import initial_model, reinitialise
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.recipes import make_mask
@@ -32,7 +32,7 @@ def starting_point(study: Study, run: Run, classes: int, pad_id: int) -> Startin
     if run.continues:
         _with_weights_of(study, run.continues, model)
     elif run.start == "fresh":
-        draw_afresh(model, run.seed)
+        reinitialise(model, run.seed)
     return StartingPoint(model, mask, teacher)
 
 

@@ -1,4 +1,4 @@
-"""Doubts: Python warnings about data that looks wrong but may be intended."""
+"""Warnings about data that looks wrong but may be intended."""
 
 import re
 import unicodedata
@@ -31,20 +31,20 @@ class DataWarning(UserWarning):
         self.rows = rows
 
 
-def doubt(message: str, **rows: int) -> None:
+def warn_of_data(message: str, **rows: int) -> None:
     warnings.warn(DataWarning(message, **rows), stacklevel=2)
 
 
 @contextmanager
-def collected_doubts(file: str | None = None) -> Iterator[list[DataWarning]]:
+def collected_warnings(file: str | None = None) -> Iterator[list[DataWarning]]:
     """Collect the block's data warnings in a list, which is filled when the block ends.
 
     If the block raises a UserError, the warnings are appended to it, as they may explain it.
     """
-    doubts: list[DataWarning] = []
+    data_warnings: list[DataWarning] = []
     with warnings.catch_warnings(record=True, action="always", category=DataWarning) as caught:
         try:
-            yield doubts
+            yield data_warnings
         except UserError as error:
             messages = [str(w.message) for w in caught if w.category is DataWarning]
             raise UserError(
@@ -53,16 +53,16 @@ def collected_doubts(file: str | None = None) -> Iterator[list[DataWarning]]:
     for found in caught:
         if isinstance(found.message, DataWarning):
             named = f"{file}: {found.message}" if file else str(found.message)
-            doubts.append(DataWarning(named, **found.message.rows))
+            data_warnings.append(DataWarning(named, **found.message.rows))
 
 
-def doubt_classes(classes: Collection[str]) -> None:
+def warn_of_odd_classes(classes: Collection[str]) -> None:
     """Warn of labels that look multi-label, like regression scores, or like one number twice."""
     keys = set(map(label_key, classes))
     for name in classes:
         parts = [part for part in re.split(r"[,;|\[\]'\"]", name) if part.strip()]
         if len(parts) > 1 and keys.issuperset(map(label_key, parts)):
-            doubt(
+            warn_of_data(
                 f"The label {name!r} looks like several labels of one text, but each combination "
                 "is read as a class of its own. Give each text one label, or rename or leave out "
                 "the combinations with data.labels."
@@ -70,7 +70,7 @@ def doubt_classes(classes: Collection[str]) -> None:
             break
     zero_padded = (key for key in keys if key != strip_trailing_zeros(key))
     if padded := sorted(key for key in zero_padded if strip_trailing_zeros(key) in keys):
-        doubt(
+        warn_of_data(
             f"{padded[0]} and {strip_trailing_zeros(padded[0])} are read as two classes. "
             "If they are one, rename one of them in data.labels, in quotes."
         )
@@ -78,15 +78,15 @@ def doubt_classes(classes: Collection[str]) -> None:
     has_fractions = any(re.search("[.,]", number) for number in numbers)
     all_numeric = len(numbers) == len(keys)
     if all_numeric and has_fractions and len(keys) > _MAX_NUMERIC_CLASSES:
-        doubt(
+        warn_of_data(
             f"The {len(keys)} labels look like scores, but each is read as a class of its own. "
             "Round them to a few classes, or set data.label_column to another column."
         )
 
 
-def doubt_conflicts(conflicting: int, rows: int) -> None:
+def warn_of_conflicts(conflicting: int, rows: int) -> None:
     if conflicting > _MAX_CONFLICT_FRACTION * rows:
-        doubt(
+        warn_of_data(
             f"{conflicting:,} of {rows:,} rows are dropped, since their text has another label "
             "elsewhere. If the file has a row for each annotator, keep one for each text, with "
             "the majority's label. Else check data.text_column and data.label_column."
