@@ -1,27 +1,22 @@
-# With `partial: true`, these are the only rules. They do what `winning-tickets partial` does.
+# With `partial: true`, no rule trains, and a start does what `winning-tickets partial` does.
 
 from uuid import uuid4
 
-from winning_tickets.stages.fingerprint import LOG
-from winning_tickets.study.exhibits import PARTIAL
+from winning_tickets.report.partial import publish_partial
 
-# A new target name forces a rerun at each launch, since more runs may have finished.
+# Snakemake calls onsuccess only after a job has run, so there is one whose output is always new.
 EVERYTHING = f".snakemake/partial-{uuid4()}"
 
 
-onstart:
-    launch.export()
+onsuccess:
+    with exit_on_user_error():
+        print(publish_partial(study), "With `partial` set, nothing is trained.", sep="\n")
 
 
 rule publish_partial:
     output:
         temp(touch(EVERYTHING)),
-    log:
-        RESULTS / PARTIAL / LOG,
-    retries: 0
     localrule: True
-    shell:
-        "{STEP} publish_partial {log:q}"
 
 
 rule figures:

@@ -45,7 +45,7 @@ def test_the_rule_graph_has_every_rule_with_a_step():
     graph = (DOCS / "architecture.md").read_text().split("```")[1]
     rules = "".join(path.read_text() for path in WORKFLOW.glob("rules/*.smk"))
     working = re.findall(r"^rule (\w+):\n(?:    .*\n)*?    shell:", rules, re.MULTILINE)
-    assert {name for name in working if name not in graph} == {"publish_partial"}
+    assert [name for name in working if name not in graph] == []
 
 
 def test_the_architecture_names_only_files_that_exist():

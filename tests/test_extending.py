@@ -15,6 +15,7 @@ from winning_tickets.errors import UserError
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.families import BERT, FAMILIES, matrix_kind
 from winning_tickets.models.loading import initial_model
+from winning_tickets.pruning.criteria import weight_times_gradient
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.methods import METHODS, iterative, one_shot
 from winning_tickets.pruning.prunable import prunable_weights
@@ -75,7 +76,7 @@ def test_a_method_that_distils_tickets(add_method, finished_settings):
     taught, plain = (run_of(study, method, 0.5) for method in ("taught", "one_shot"))
     assert taught.folder.startswith(f"runs/{taught.tokens.model.name}/seed1/taught-0.5-")
     assert taught.fingerprint != plain.fingerprint
-    assert run_of(study, "random_mask", 0.5).distills == run_of(study, "dense")
+    assert run_of(study, "random_mask", 0.5).teacher_run == run_of(study, "dense")
     tickets = pd.read_csv("results/tables/tickets.csv").set_index(["method", "target_sparsity"])
     assert tickets.at[("taught", 0.5), "accuracy"] > 0.9
     assert tickets.at[("taught", 0.8), "sparsity"] == pytest.approx(0.8, abs=1e-3)
@@ -111,6 +112,48 @@ def test_a_criterion(add_method, finished_settings):
     assert pruned.max() <= kept.min()
     # A pruned weight's score of 0 is above a negative weight's, and yet it stays pruned.
     assert all(second[name][first[name]].all() for name in first)
+
+
+def only_queries(context):
+    return {name: weight for name, weight in context.weights.items() if "query" in name}
+
+
+def roots(context):
+    return {name: weight.sqrt() for name, weight in context.weights.items()}
+
+
+def twice(search):
+    yield from [*one_shot(search), *taught_tickets(search)]
+
+
+MISTAKES = {
+    "must give a score for each weight": Method("new", "", one_shot, criterion=only_queries),
+    "roots gives NaN": Method("new", "", one_shot, criterion=roots),
+    "needs a run with a ramp": Method("new", "", one_shot, criterion=weight_times_gradient),
+    "with `def`, at the top": Method("new", "", one_shot, criterion=lambda c: c.weights),
+    "only one run for each sparsity": Method("new", "", twice),
+}
+
+
+@pytest.mark.parametrize("message", MISTAKES)
+def test_a_mistake_that_would_give_a_wrong_verdict_is_refused(
+    message, add_method, finished_settings
+):
+    add_method(MISTAKES[message])
+    with pytest.raises(UserError, match=message):
+        studied(finished_settings, methods=["new"])
+
+
+def test_a_ramp_under_weight_averaging_is_refused(add_method, settings):
+    add_method(Method("way", "On the way", pruned_on_the_way))
+    with pytest.raises(UserError, match="would grow back"):
+        studied(edited(settings, {"training": {"averaging": "aswa"}}), methods=["way"])
+
+
+def test_a_wrong_family_record_is_refused(monkeypatch, tiny_model, settings):
+    monkeypatch.setitem(FAMILIES, "roberta", replace(FAMILIES["roberta"], embed=BERT.embed))
+    with pytest.raises(UserError, match="packed logits differ"):
+        studied(settings | {"models": [str(tiny_model("roberta"))]})
 
 
 def test_a_family(monkeypatch, tiny_model, encode, settings):

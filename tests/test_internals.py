@@ -92,6 +92,19 @@ def test_the_slurm_plugin_still_words_a_refusal_so():
     assert snakemake_api.SBATCH_REFUSAL.match(message)[1] == "too many"
 
 
+def test_the_slurm_plugin_names_its_jobs_after_setting_itself_up():
+    assert "self.run_uuid =" in inspect.getsource(Executor.__post_init__)
+    assert '"run_uuid": self.run_uuid' in inspect.getsource(Executor.run_job)
+
+
+def test_adamw_s_second_moments():
+    weights = {name: torch.ones(1, requires_grad=True) for name in ("used", "unused")}
+    adamw = torch.optim.AdamW(weights.values(), betas=(0.9, 0.5))
+    (3 * weights["used"]).backward()
+    adamw.step()
+    assert torch_api.mean_squared_gradients(adamw, weights) == {"used": torch.tensor([4.5])}
+
+
 def test_torch_s_operations_on_lists():
     tensors, twos = [torch.ones(2), torch.zeros(1)], [torch.full((2,), 2.0), torch.full((1,), 2.0)]
     torch_api.foreach_add_(tensors, twos)
@@ -123,7 +136,12 @@ def test_what_is_read_of_tokenizers(tiny_model, tmp_path):
     assert hf.AutoTokenizer.from_pretrained(tmp_path).split_special_tokens
 
 
-@pytest.mark.parametrize("family", ["bert", "modernbert", "gpt2", "xlnet", "t5"])
+def test_a_decoder_that_does_not_mark_its_attention_as_causal():
+    bloom = hf.BloomForSequenceClassification(hf.BloomConfig(vocab_size=9, hidden_size=8, n_head=2))
+    assert transformers_api.reads_last_token(bloom)
+
+
+@pytest.mark.parametrize("family", ["bert", "modernbert", "gpt2", "llama", "xlnet", "t5"])
 def test_which_token_a_head_reads(family, tiny_model):
     model = initial_model(tiny_model(family), classes=2, seed=0, pad_id=0)
     assert transformers_api.reads_last_token(model) == ("bert" not in family)

@@ -5,7 +5,7 @@ import pytest
 from tests.support.extras import MISSPELLINGS
 from winning_tickets.files import write_json
 from winning_tickets.text import jamspell_model, mitton, nltk_corpora
-from winning_tickets.text.cleanings import STEPS_WITH_A_FILE, clean, expand_steps
+from winning_tickets.text.cleanings import STEPS_WITH_A_FILE, clean, spelt_out
 
 LEARNT = ["we wash the house", "they ride the horse", "a wonderful morning", "ten miles to go"] * 20
 TABLES = {
@@ -29,7 +29,7 @@ def cleaned(tmp_path_factory):
         return path
 
     def run(text, *names):
-        steps = expand_steps(names)
+        steps = spelt_out(names)
         return next(
             clean([text], steps, {s: word_list(s) for s in steps if s in STEPS_WITH_A_FILE})
         )

@@ -30,6 +30,9 @@ def test_a_start_with_partial_set_trains_nothing_and_needs_no_lock(project):
     assert (project.folder / "results/partial/figures/accuracy_vs_sparsity.svg").exists()
     assert project.trained() == trained
 
+    output = project.run("--config", "partial=true", "seeds=[7]", fails=True)
+    assert output.splitlines()[-1].startswith("No run of this config has finished")
+
     project.configure({"seeds": [1]})
     project.call("clean", "--yes")
     assert not (project.folder / "results/partial").exists()

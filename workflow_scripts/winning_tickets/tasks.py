@@ -5,8 +5,7 @@ planner and the reports hold a task too.
 """
 
 import warnings
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Any, Final
 
 from winning_tickets.files import Json
 
@@ -19,14 +18,13 @@ if TYPE_CHECKING:
 _TEMPERATURE = 2
 
 
-@dataclass(frozen=True)
 class Task:
     """Single-label classification, which is the only kind so far. Labels are class indices."""
 
     # The score that picks a run's epoch and decides verdicts.
-    metric: str = "accuracy"
+    metric: Final = "accuracy"
     # What transformers calls this kind of task.
-    problem_type: Literal["single_label_classification"] = "single_label_classification"
+    problem_type: Final = "single_label_classification"
 
     def loss(self, logits: "Tensor", labels: "Tensor", reduction: str = "mean") -> "Tensor":
         from torch.nn.functional import cross_entropy

@@ -19,7 +19,7 @@ from winning_tickets.analysis.verdicts import (
 )
 from winning_tickets.files import Json
 from winning_tickets.study.plan import Study
-from winning_tickets.study.series import Point, grouped
+from winning_tickets.study.series import Point, grouped, method_named
 
 _JUDGED = [*Difference._fields, "verdict"]
 _COLUMNS = [
@@ -72,7 +72,7 @@ def _row(study: Study, seeds: list[Point], read: _Read) -> Json:
         [pd.concat(read(path, split) for split in _COLUMN_PREFIXES) for path in side["path"]]
         for side in (runs, parents)
     )
-    is_ticket = series.method.finds_tickets and series.rewind == 0
+    is_ticket = series.method.is_ticket_at(series.rewind)
     return row | {
         **{name: runs[name].mean() for name in ("sparsity", metric, "steps")},
         "parameters_left": round(runs["parameters_left"].mean()),
@@ -89,8 +89,13 @@ def _row(study: Study, seeds: list[Point], read: _Read) -> Json:
     }
 
 
+def are_tickets(rows: pd.DataFrame) -> pd.Series:
+    series = zip(map(method_named, rows["method"]), rows["rewind"], strict=True)
+    return pd.Series([method.is_ticket_at(rewind) for method, rewind in series], rows.index, bool)
+
+
 def sparsest_of(rows: pd.DataFrame) -> pd.Series | None:
     """The sparsest of the series' choices. Ties go to a ticket, then to the higher lower bound."""
-    matches = rows[rows["sparsest_match"]].assign(is_ticket=lambda table: table["rewind"] == 0)
+    matches = rows[rows["sparsest_match"]].assign(is_ticket=are_tickets)
     ranked = matches.sort_values(["target_sparsity", "is_ticket", "validation_lower"])
     return None if ranked.empty else ranked.iloc[-1]

@@ -27,7 +27,7 @@ def verdict(
 
 
 def has_collapsed(parent: pd.DataFrame) -> bool:
-    """Whether a run's `answers` are not clearly better than guessing."""
+    """For users' scripts: whether a run's `answers` are not clearly better than guessing."""
     matrix = pd.crosstab(parent["label"], parent["prediction"])
     classes = matrix.index.union(matrix.columns)
     square = matrix.reindex(index=classes, columns=classes, fill_value=0)

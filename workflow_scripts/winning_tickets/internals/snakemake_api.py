@@ -36,6 +36,11 @@ def replace_slurm_executor(executor: type) -> None:
     ExecutorPluginRegistry().get_plugin("slurm").executor = executor
 
 
+def slurm_job_name(executor: Any) -> str:
+    """The name that the SLURM plugin gives to all jobs of one start."""
+    return str(executor.run_uuid)
+
+
 @dataclass(frozen=True)
 class SnakemakeProcess:
     """One Snakemake process, through the `workflow` and `logger` that a Snakefile is given."""

@@ -16,8 +16,9 @@ def always_split_special_tokens(tokenizer: Any) -> None:
 def reads_last_token(model: Any) -> bool:
     """Decoders and XLNet classify a text by its last token, and other encoders by its first."""
     config = model.config
+    # transformers calls the head of a decoder-only classifier `score`.
     return (
         getattr(config, "is_encoder_decoder", False)
         or getattr(config, "summary_type", None) == "last"
-        or any(getattr(module, "is_causal", False) for module in model.modules())
+        or hasattr(model, "score")
     )

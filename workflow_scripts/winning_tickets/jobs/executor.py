@@ -13,7 +13,7 @@ from snakemake_executor_plugin_slurm import Executor
 from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 
 from winning_tickets.errors import UserError
-from winning_tickets.internals.snakemake_api import SBATCH_REFUSAL
+from winning_tickets.internals.snakemake_api import SBATCH_REFUSAL, slurm_job_name
 from winning_tickets.jobs.slurm import job_states, unfinished_job_ids
 
 # SLURM's names for such limits: QOSMaxSubmitJobPerUserLimit, AssocGrpSubmitJobsLimit and so on.
@@ -89,7 +89,7 @@ class SlurmExecutor(Executor):  # type: ignore[misc]
         A job must look abandoned in two polls in a row, since SLURM may be about to requeue it.
         """
         try:
-            states = job_states(self.run_uuid) if jobs else {}
+            states = job_states(slurm_job_name(self)) if jobs else {}
         except UserError:
             return jobs
         ids = {job.external_jobid for job in jobs}

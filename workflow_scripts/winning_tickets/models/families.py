@@ -118,7 +118,8 @@ def matrix_kind(path: str) -> str:
     """The kind of the matrix at this path within a layer, or the path if no family knows it."""
     for family in FAMILIES.values():
         for kind, known in family.matrices.items():
-            # A telling last name is enough, so that relatives such as ALBERT are covered too.
+            # The last part of a path is matched alone unless it is the generic `dense`. That
+            # also covers models without a record, such as ALBERT with its `attention.query`.
             ending = known if known.endswith(".dense") else known.rpartition(".")[2]
             if f".{path}".endswith(f".{ending}"):
                 return kind

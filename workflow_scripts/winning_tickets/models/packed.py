@@ -119,7 +119,10 @@ def _after_attention(layer: Layer, hidden: Tensor, attended: Tensor) -> Tensor:
 
 
 def dropout(values: Tensor, module: nn.Dropout) -> Tensor:
-    """Dropout with 16 random bits a value. On a CPU, torch draws 64, for an eighth of a step."""
+    """Dropout that draws 16 random bits for each value on a CPU.
+
+    torch's own draws 64, which takes an eighth of the time of a training step.
+    """
     if values.is_cuda or not (module.training and 0 < module.p < 0.99):
         dropped: Tensor = module(values)
         return dropped

@@ -38,7 +38,7 @@ def _under_another_mask(ticket: Run, mask: MaskRecipe, name: str, search: Search
     # zeros, which this mask would keep, so the control starts from the dense parent.
     start = search.parent if ticket.start == "source" else ticket.start
     name = search.name(name, ticket.sparsity)
-    return replace(ticket, name=name, mask=mask, start=start, teacher=ticket.distills)
+    return replace(ticket, name=name, mask=mask, start=start, teacher=ticket.teacher_run)
 
 
 CONTROLS = [
@@ -48,7 +48,7 @@ CONTROLS = [
         random_mask,
         Role.CONTROL,
         rewinds=True,
-        copies="sparsity of each matrix",
+        copies_sparsity_by_matrix=True,
         look=Look("#009E73", "^", "--"),
     ),
     Method(
@@ -57,7 +57,7 @@ CONTROLS = [
         reinit,
         Role.CONTROL,
         rewinds=True,
-        copies="mask",
+        copies_mask=True,
         look=Look("#E69F00", "v", "--"),
     ),
     Method(

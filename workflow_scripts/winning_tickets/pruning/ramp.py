@@ -3,7 +3,8 @@
 import torch
 from transformers import PreTrainedModel
 
-from winning_tickets.pruning.criteria import Context, magnitude
+from winning_tickets.internals.torch_api import mean_squared_gradients
+from winning_tickets.pruning.criteria import Context, checked_scores, magnitude
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.schedules import Schedule
@@ -15,8 +16,10 @@ _PRUNINGS = 50
 
 class Ramp:
     def __init__(self, run: Run, total_steps: int, model: PreTrainedModel) -> None:
-        if not (run.mask and run.mask.criterion and run.ramp and run.schedule):
-            raise ValueError(f"{run.name} needs a mask with a criterion, a ramp and a schedule.")
+        assert run.mask
+        assert run.ramp
+        assert run.schedule
+        assert run.mask.criterion
         self._criterion, self._ranking = run.mask.criterion, run.mask.ranking
         self._matrices = prunable_weights(model)
         prunable = prunable_weights(model, run.prunes_embeddings)
@@ -31,15 +34,11 @@ class Ramp:
         """The mask from this step on, or None at a step that prunes nothing."""
         if not (sparsity := self.sparsities.get(step)):
             return None
-        squared_gradients = {
-            name: optimizer.state[weight]["exp_avg_sq"]
-            for name, weight in self._matrices.items()
-            if optimizer.state.get(weight)
-        }
-        groups = [self._criterion(Context(self._matrices, squared_gradients))]
+        context = Context(self._matrices, mean_squared_gradients(optimizer, self._matrices))
+        groups = [checked_scores(self._criterion, context)]
         if self._embeddings:
-            # Embeddings compete among themselves. The rows of words that no training text has get
-            # no gradient, and would otherwise make up much of the sparsity.
+            # Embeddings compete among themselves, by magnitude. The rows of words that no training
+            # text has get no gradient, and would otherwise make up much of the sparsity.
             groups.append(magnitude(Context(self._embeddings)))
         pruned = dict(mask.pruned)
         for scores in groups:

@@ -7,7 +7,7 @@ from safetensors import safe_open
 from torch import Tensor
 
 from winning_tickets.files import require
-from winning_tickets.pruning.criteria import Context
+from winning_tickets.pruning.criteria import Context, checked_scores
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.selection import select, shuffled
 from winning_tickets.stages.file_names import MASK, WEIGHTS
@@ -27,4 +27,5 @@ def make_mask(recipe: MaskRecipe, results: Path, pretrained: Mapping[str, Tensor
         with safe_open(require(folder, WEIGHTS), "pt") as file:
             weights = {name: file.get_tensor(name) for name in pretrained}
     assert recipe.criterion
-    return select(recipe.criterion(Context(weights)), recipe.sparsity, recipe.ranking, previous)
+    scores = checked_scores(recipe.criterion, Context(weights))
+    return select(scores, recipe.sparsity, recipe.ranking, previous)

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Literal
 
 from winning_tickets.pruning.criteria import Criterion, magnitude
 from winning_tickets.pruning.schedules import at_ratios
@@ -44,20 +43,30 @@ class Method:
     name: str
     # In figures and printed tables.
     label: str
-    # Yields the runs for one parent and rewind, each after the runs that it needs.
+    # Yields one run for each sparsity, in rising order, for one parent and rewind.
     runs: Callable[["Search"], Iterator[Run]] = lambda _: iter(())
     role: Role = Role.PRUNING
     criterion: Criterion = magnitude
     sparsities: Callable[[Pruning], list[float]] = at_ratios
-    # Whether it retrains from rewound weights, and so runs once for each of `pruning.rewind`.
+    # Whether it runs once for each of `pruning.rewind`. A method that does counts as finding
+    # lottery tickets, and a control that does is given the search for those tickets.
     rewinds: bool = False
-    # What a control takes over from its ticket, and figures of masks need not show twice.
-    copies: Literal["mask", "sparsity of each matrix"] | None = None
+    # What a control takes over from its ticket, so that figures of masks need not show it twice.
+    copies_mask: bool = False
+    copies_sparsity_by_matrix: bool = False
     look: Look = Look()
 
     @property
     def finds_tickets(self) -> bool:
         return self.role is Role.PRUNING and self.rewinds
+
+    def is_ticket_at(self, rewind: float | None) -> bool:
+        """Only a run that is rewound all the way, to the pretrained weights, is a ticket."""
+        return self.finds_tickets and rewind == 0
+
+    @property
+    def needs_tickets(self) -> bool:
+        return self.role is Role.CONTROL and self.rewinds
 
     @property
     def is_judged(self) -> bool:
@@ -66,7 +75,10 @@ class Method:
 
 @dataclass(frozen=True)
 class Search:
-    """One method's search below one dense parent. A control gets the search that it checks."""
+    """One method's search below one dense parent.
+
+    A control is given the search of the first method that finds tickets, so `runs` are its tickets.
+    """
 
     method: Method
     parent: Run
@@ -106,6 +118,6 @@ class Search:
             start="source" if self.rewind == 1 else self.rewind_point,
         )
 
-    def name(self, start: str, sparsity: float) -> str:
+    def name(self, prefix: str, sparsity: float) -> str:
         """For the folder of a rewound run, as in `one_shot-0.5-rewind0.1`."""
-        return f"{start}-{sparsity:g}" + (f"-rewind{self.rewind:g}" if self.rewind else "")
+        return f"{prefix}-{sparsity:g}" + (f"-rewind{self.rewind:g}" if self.rewind else "")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from winning_tickets.analysis.judging import sparsest_of
+from winning_tickets.analysis.judging import are_tickets, sparsest_of
 from winning_tickets.escaping import printable
 from winning_tickets.pruning.search import Role
 from winning_tickets.report.grouping import has_role
@@ -77,20 +77,22 @@ def _sentences(study: Study, rows: pd.DataFrame) -> Iterator[str]:
         yield from _fallen_recalls(best)
         left, total = map(parameter_count, best[["parameters_left", "parent_parameters"]])
         yield f"It leaves {left} of {total} parameters{_beside_distilbert(study)}."
-        yield from _ticket_sentences(rows, best)
+        yield from _ticket_sentences(study, rows, best)
 
 
-def _ticket_sentences(rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
-    if best["rewind"] == 0:
+def _ticket_sentences(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
+    method = method_named(best["method"])
+    if method.is_ticket_at(best["rewind"]):
         if best["winning_ticket"]:
             yield "It is a winning ticket."
         return
-    if not method_named(best["method"]).finds_tickets:
-        times = best["steps"] / best["parent_steps"]
-        yield f"It is no ticket, and took {times:.1f} times its parent's steps on top of them."
-    else:
+    if method.finds_tickets:
         yield "It is no ticket, since it starts from trained weights."
-    if (ticket := sparsest_of(tickets := rows[rows["rewind"] == 0])) is not None:
+    else:
+        times = best["steps"] / best["parent_steps"]
+        on_top = " on top of them" if study.runs[best["path"]].weights_needed else ""
+        yield f"It is no ticket, and took {times:.1f} times its parent's steps{on_top}."
+    if (ticket := sparsest_of(tickets := rows[are_tickets(rows)])) is not None:
         yield f"Of the tickets it is {_described(ticket)}, and {_confirmation(ticket)}."
     elif not tickets.empty:
         yield "No ticket is shown to match on the validation rows."

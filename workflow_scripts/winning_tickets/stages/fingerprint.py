@@ -10,6 +10,7 @@ from typing import Any, ClassVar
 
 from pydantic import BaseModel
 
+from winning_tickets.errors import UserError
 from winning_tickets.files import DamagedError, Json, read_json
 
 SETTINGS = "settings.json"
@@ -32,6 +33,14 @@ def read_marker(path: Path) -> Json:
 
 def fingerprint(value: Any) -> str:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:LENGTH]
+
+
+def _name_of(function: Callable[..., Any]) -> str:
+    """A function is hashed by its name, which two lambdas or closures would share."""
+    name: str = getattr(function, "__qualname__", "")
+    if not name.isidentifier():
+        raise UserError(f"Define {function} with `def`, at the top of a module.")
+    return name
 
 
 class Stage:
@@ -75,7 +84,7 @@ class Stage:
                 return [plain(item) for item in value]
             if is_dataclass(value):
                 return set_fields(value)
-            return value.__name__ if callable(value) else value
+            return _name_of(value) if callable(value) else value
 
         def set_fields(value: Any) -> Json:
             values = {f.name: getattr(value, f.name) for f in fields(value) if f.compare}

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from winning_tickets.errors import UserError
 from winning_tickets.files import Json
 from winning_tickets.settings.hashed import Training
 from winning_tickets.stages.file_names import METRICS
@@ -55,22 +56,33 @@ class Run(Stage):
     # The section of the config that sets its epochs and learning rate, for messages.
     section: str = field(default="training", compare=False)
 
+    def __post_init__(self) -> None:
+        if not self.ramp:
+            return
+        if not (self.mask and self.mask.criterion and self.schedule):
+            raise UserError(f"{self.name} has a ramp, so give it a schedule and a scored mask.")
+        if self.training.averaging or (self.source and self.source.mask):
+            raise UserError(
+                f"{self.name} has a ramp, so pruned weights would grow back under "
+                "training.averaging, or if its mask's source is pruned already. Leave that out."
+            )
+
     @property
     def source(self) -> "Run | None":
         return self.mask.source if self.mask else None
 
     @property
-    def continues(self) -> "Run | None":
+    def start_run(self) -> "Run | None":
         """The run whose weights this one starts from."""
         return self._resolved(self.start)
 
     @property
-    def distills(self) -> "Run | None":
+    def teacher_run(self) -> "Run | None":
         return self._resolved(self.teacher)
 
     @property
-    def repeats(self) -> "Run | None":
-        """The full run, if this one stops part of the way through it."""
+    def full_run(self) -> "Run | None":
+        """The run whose first steps this one repeats, if it has a `stop`."""
         return (
             Run(self.tokens, self.seed, self.training, self.train_fraction) if self.stop else None
         )
@@ -79,12 +91,12 @@ class Run(Stage):
     def weights_needed(self) -> list["Run"]:
         """The runs whose trained weights this one reads."""
         scored = self.source if self.mask and not self.mask.is_shuffled else None
-        return [run for run in (scored, self.continues, self.distills) if run]
+        return [run for run in (scored, self.start_run, self.teacher_run) if run]
 
     @property
     def earlier_runs(self) -> list["Run"]:
         """The runs that must have finished before this one starts."""
-        runs = [self.source, self.continues, self.distills, self.repeats]
+        runs = [self.source, self.start_run, self.teacher_run, self.full_run]
         return list({run.folder: run for run in runs if run}.values())
 
     @property
@@ -112,9 +124,12 @@ class Run(Stage):
     def _settings(self, inputs: Callable[[Stage], Any]) -> Json:
         settings = super()._settings(inputs)
         for key, implied in implied_settings(settings).items():
-            holder = settings["mask"] if key == "criterion" else settings
-            if (value := holder.pop(key, None)) != implied:
-                holder[key] = value
+            owner = settings["mask"] if key == "criterion" else settings
+            if owner.get(key) == implied:
+                del owner[key]
+            else:
+                # Even a None is written out here, or it would read as the implied value.
+                owner.setdefault(key, None)
         return settings
 
 

@@ -128,16 +128,15 @@ class Analyses:
         """
         part, (first, *others) = self.config.explanations, sorted(set(self.config.seeds))
         covered = [p for p in self.ticket_search if self.config.covers(part, p.model, p.cleaning)]
-        parents = {(p.model, p.cleaning): p.series.parents[first] for p in covered if p.parent}
-        seeds = {Role.PRUNING: [first], Role.PARENT: others[:1]}
-        shown = [point for point in covered if point.run.seed in seeds.get(point.method.role, [])]
-        if not any(point.method.role is Role.PRUNING for point in shown):
-            return []
-        return [
-            (point, WordScores(point.run, part.rows), WordScores(parent, part.rows))
-            for point in shown
-            if (parent := parents.get((point.model, point.cleaning)))
-        ]
+        found = []
+        for point in covered:
+            is_pruned = point.method.role is Role.PRUNING and point.run.seed == first
+            is_second_parent = point.method.role is Role.PARENT and point.run.seed in others[:1]
+            if is_pruned or is_second_parent:
+                first_parent = point.parent or replace(point.run, seed=first)
+                scores = WordScores(point.run, part.rows), WordScores(first_parent, part.rows)
+                found.append((point, *scores))
+        return found if any(point.parent for point, *_ in found) else []
 
     @cached_property
     def averaged(self) -> list[Point]:
@@ -155,7 +154,7 @@ class Analyses:
         """By model, cleaning and way of averaging."""
         groups: dict[tuple[str, str, str], list[WordScores]] = {}
         for point in self.baselines + self.averaged:
-            key = (point.model, point.cleaning, point.run.training.averaging or "plain")
+            key = (point.model, point.cleaning, AVERAGED[point.run.training.averaging].name)
             groups.setdefault(key, []).append(WordScores(point.run, self.config.stability.rows))
         return groups
 

@@ -27,7 +27,7 @@ from winning_tickets.settings.values import (
     Seed,
     StrictFraction,
 )
-from winning_tickets.text.cleanings import CLEANINGS, STEPS, expand_steps
+from winning_tickets.text.cleanings import CLEANINGS, STEPS, spelt_out
 
 ANALYSES = ("explanations", "ensemble", "stability")
 Format = Literal["pdf", "svg", "png"]
@@ -181,7 +181,7 @@ class Config(Section):
         return [name for name in ANALYSES if not getattr(self, name).enabled]
 
     def steps_of(self, cleaning: str) -> list[str]:
-        return expand_steps(self.cleaning_steps.get(cleaning, [cleaning]))
+        return spelt_out(self.cleaning_steps.get(cleaning, [cleaning]))
 
     def covers(self, part: Pruning | Explanations, model: str, cleaning: str) -> bool:
         """Whether that section applies. By default it takes all models and the first cleaning."""
@@ -211,10 +211,10 @@ class Config(Section):
         _check_among("pruning.methods", pruning.methods, [m.name for m in METHODS], "a method")
         _check_among("pruning.controls", pruning.controls, [c.name for c in CONTROLS], "a control")
         with_tickets = [method.name for method in METHODS if method.finds_tickets]
-        needy = [c.name for c in CONTROLS if c.rewinds and c.name in pruning.controls]
-        if needy and pruning.methods and not set(pruning.methods) & set(with_tickets):
+        need_tickets = [c.name for c in CONTROLS if c.needs_tickets and c.name in pruning.controls]
+        if need_tickets and pruning.methods and not set(pruning.methods) & set(with_tickets):
             raise ValueError(
-                f"pruning: the control {min(needy)} stands beside a ticket, and "
+                f"pruning: the control {min(need_tickets)} stands beside a ticket, and "
                 f"{pruning.methods[0]} makes none. Add {' or '.join(with_tickets)} to methods, "
                 "or take it out of controls."
             )
@@ -228,7 +228,7 @@ class Config(Section):
                     f"cleaning_steps.{name}: choose a name that is not built in, "
                     "of letters, digits, - and _."
                 )
-            for step in expand_steps(steps):
+            for step in spelt_out(steps):
                 if step.startswith("-") and step[1:] in STEPS:
                     raise ValueError(f"cleaning_steps.{name}: no {step[1:]} stands before {step}.")
                 _check_among(f"cleaning_steps.{name}", [step], [*STEPS, *CLEANINGS], "a step")

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
+from winning_tickets.errors import UserError
 from winning_tickets.files import Json
 from winning_tickets.pruning.controls import CONTROLS
 from winning_tickets.pruning.methods import METHODS
@@ -72,7 +73,7 @@ class Point:
 
     @property
     def has_own_mask(self) -> bool:
-        return self.run.mask is not None and self.method.copies != "mask"
+        return self.run.mask is not None and not self.method.copies_mask
 
 
 def pruning_points(
@@ -98,17 +99,20 @@ def grouped(points: Iterable[Point]) -> dict[Series, dict[float, list[Point]]]:
 
 def _compared_with(parent: Run, pruning: Pruning) -> Iterator[tuple[Method, float | None, Run]]:
     methods, controls = _rewinding_first(pruning.methods), _rewinding_first(pruning.controls)
-    # Controls check the tickets of the first method that finds any.
-    checked = next((method for method in methods if method.finds_tickets), None)
+    first_with_tickets = next((method for method in methods if method.finds_tickets), None)
     for method in [*methods, *controls]:
-        searcher = checked if method.rewinds and method.role is Role.CONTROL else method
-        if searcher is None:
+        searching = first_with_tickets if method.needs_tickets else method
+        if searching is None:
             continue
         for rewind in rising(pruning.rewind) if method.rewinds else [None]:
-            search = Search(searcher, parent, pruning, rewind or 0)
-            if method is checked and search.rewind_point:
+            search = Search(searching, parent, pruning, rewind or 0)
+            if method is first_with_tickets and search.rewind_point:
                 yield REWIND_POINT, rewind, search.rewind_point
-            yield from ((method, rewind, run) for run in method.runs(search))
+            runs = list(method.runs(search))
+            # A second run at one sparsity would be judged as if it were another seed.
+            if len({run.sparsity for run in runs}) < len(runs):
+                raise UserError(f"{method.name} must yield only one run for each sparsity.")
+            yield from ((method, rewind, run) for run in runs)
 
 
 def _rewinding_first(names: list[str]) -> list[Method]:

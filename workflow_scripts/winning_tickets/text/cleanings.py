@@ -46,7 +46,7 @@ _PAPER = [*_SOCIAL, "misspellings", "jamspell", "stop_words", "lemmas", "glue_ne
 CLEANINGS = {"light": _LIGHT, "social": _SOCIAL, "paper": _PAPER}
 
 
-def expand_steps(entries: Iterable[str]) -> list[str]:
+def spelt_out(entries: Iterable[str]) -> list[str]:
     """Expand the names of cleanings into their steps. An entry `-step` removes that step."""
     steps: list[str] = []
     for entry in entries:

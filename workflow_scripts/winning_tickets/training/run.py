@@ -60,6 +60,8 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
         # record may share its embeddings between modules.
         needs_all_rows = run.prunes_embeddings or training.averaging or not family_of(model.config)
         used_rows = None if needs_all_rows else UsedRows(model, splits.values())
+        if used_rows and teacher:
+            UsedRows(teacher, splits.values())
         state = TrainingState.start(model, training, run.seed, compute, last_step)
         checkpoints = Checkpoints(state, folder / STATE, study.config.checkpoint_minutes)
 
@@ -112,8 +114,8 @@ def _last_step(study: Study, run: Run, rows: int) -> int | None:
     if run.ramp:
         # An earlier epoch may not have reached the target sparsity.
         return total_steps(rows, run.training)
-    if run.stop and run.repeats:
+    if run.stop and run.full_run:
         # Counted up to the epoch that the full run kept, so that a rewind near 1 comes near it.
-        epochs = study.summary(run.repeats)["best_epoch"]
+        epochs = study.summary(run.full_run)["best_epoch"]
         return max(1, round(run.stop * epochs * math.ceil(rows / run.training.batch_size)))
     return None

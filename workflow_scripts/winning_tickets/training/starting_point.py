@@ -28,9 +28,9 @@ def starting_point(study: Study, run: Run, classes: int, pad_id: int) -> Startin
     model = initial_model(pretrained, classes, run.seed, pad_id)
     # The mask comes first, since it may score the pretrained weights that are replaced below.
     mask = _mask(study, run, model)
-    teacher = _with_weights_of(study, run.distills, deepcopy(model)) if run.distills else None
-    if run.continues:
-        _with_weights_of(study, run.continues, model)
+    teacher = _with_weights_of(study, run.teacher_run, deepcopy(model)) if run.teacher_run else None
+    if run.start_run:
+        _with_weights_of(study, run.start_run, model)
     elif run.start == "fresh":
         reinitialise(model, run.seed)
     return StartingPoint(model, mask, teacher)

@@ -38,7 +38,8 @@ class Stepper:
         if teacher is not None:
             self._teacher = Classifier(teacher.to(state.compute.device).eval(), state.compute)
         if ramp:
-            # A resumed run has pruned more. `mask` gives the model's order, which its file lacks.
+            # A resumed run goes on from its saved mask. Merging that into `mask` restores the
+            # model's order of matrices, which decides between tied scores.
             so_far = mask.pruned | state.pruned
             mask = Mask({name: pruned.to(state.compute.device) for name, pruned in so_far.items()})
             state.pruned = mask.pruned
@@ -80,7 +81,9 @@ class Stepper:
 
     def _grow_mask(self) -> None:
         state = self.state
-        if mask := self._ramp and self._ramp.grown(Mask(state.pruned), state.step, state.optimizer):
+        if self._ramp is None:
+            return
+        if mask := self._ramp.grown(Mask(state.pruned), state.step, state.optimizer):
             state.pruned = mask.pruned
             self.prune(mask)
 

@@ -14,6 +14,8 @@ from winning_tickets.devices.compute import Compute
 from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import DamagedError, intact, read_json
 from winning_tickets.models.classifier import Classifier
+from winning_tickets.models.examples import Examples
+from winning_tickets.models.inputs import padded_inputs
 from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.pruning.prunable import prunable_weights
 
@@ -57,6 +59,8 @@ def vet_model(model: PreTrainedModel, tokenizer: Tokenizer, max_length: int) -> 
     with _failure_as_user_error("It fails on a batch of short texts"):
         examples = tokenizer.unlabelled(["a", "a b c d e"], max_length)
         classifier.logits(classifier.inputs(examples, np.arange(2))).sum().backward()
+    if classifier.is_packed:
+        _check_family_record(classifier, examples)
     limit = tokenizer.limit(max_length)
     with _failure_as_user_error(f"It fails on {limit} tokens, so lower training.max_length"):
         classifier.predict(tokenizer.unlabelled(["a " * limit], max_length), 1, lambda: None)
@@ -73,6 +77,19 @@ def obstacle_to_distillation(model: PreTrainedModel, tokenizer: Tokenizer) -> st
     except UserError as error:
         return str(error)
     return None
+
+
+@torch.no_grad()
+def _check_family_record(classifier: Classifier, examples: Examples) -> None:
+    """A record that does not fit the model would train another network than the one exported."""
+    rows = np.arange(len(examples))
+    packed = classifier.predict(examples, len(rows), lambda: None)
+    padded = {name: torch.from_numpy(a) for name, a in padded_inputs(examples, rows).items()}
+    if not torch.allclose(packed, classifier.model(**padded).logits, rtol=1e-3, atol=1e-4):
+        raise UserError(
+            "Its packed logits differ from those of transformers, so it does not fit the record "
+            "of its model_type in models/families.py."
+        )
 
 
 def _cpu_classifier(model: PreTrainedModel) -> Classifier:

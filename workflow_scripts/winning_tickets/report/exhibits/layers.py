@@ -6,12 +6,11 @@ import pandas as pd
 
 from winning_tickets.models.families import matrix_kind
 from winning_tickets.report import names
-from winning_tickets.report.grouping import POINT, by_model, by_series
+from winning_tickets.report.grouping import POINT, by_model, by_series, methods_of
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import LINE_HEIGHT, Block, Sheet, wrap
 from winning_tickets.report.style import Plot, draw_heatmap
 from winning_tickets.study.plan import Study
-from winning_tickets.study.series import method_named
 
 _ANNOTATED_CELL = 1.9
 _KEY = [*POINT, "layer", "matrix", "weights"]
@@ -62,7 +61,8 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    masks = [rows for (*_, name, _), rows in by_series(table) if not method_named(name).copies]
+    is_new = [not method.copies_sparsity_by_matrix for method in methods_of(table)]
+    masks = [rows for _, rows in by_series(table[is_new])]
     sparsest = [rows[rows["target_sparsity"] == rows["target_sparsity"].max()] for rows in masks]
     shown = pd.concat(sparsest)
     models = by_model(shown)

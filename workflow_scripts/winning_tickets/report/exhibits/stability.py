@@ -18,7 +18,9 @@ from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot, draw_intervals
 from winning_tickets.study.analyses import WordScores
 from winning_tickets.study.plan import Study
-from winning_tickets.study.series import method_named
+from winning_tickets.study.series import AVERAGED, method_named
+
+_NOT_AVERAGED = AVERAGED[None].name
 
 # For each column: which word scores it compares between seeds, and by which measure.
 _WORD_MEASURES = {
@@ -45,11 +47,11 @@ def tabulate(study: Study) -> pd.DataFrame:
     rows = []
     for (model, cleaning, averaging), seeds in groups.items():
         seed_answers = test_answers[model, cleaning, averaging]
-        plain = test_answers.get((model, cleaning, "plain"), [])
+        plain = test_answers.get((model, cleaning, _NOT_AVERAGED), [])
         row: Json = {"model": model, "cleaning": cleaning, "averaging": averaging}
         row |= {"seeds": len(seeds)} | _over_seeds(study, seeds, seed_answers)
         row |= dict.fromkeys(Difference._fields, float("nan"))
-        if plain and averaging != "plain":
+        if plain and averaging != _NOT_AVERAGED:
             row |= compare(seed_answers, plain)._asdict()
         rows.append(row)
     return pd.DataFrame(rows)
@@ -95,7 +97,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
 
 
 def _row_names(table: pd.DataFrame) -> pd.Series:
-    if (table["averaging"] == "plain").all():
+    if (table["averaging"] == _NOT_AVERAGED).all():
         return names.member_names(table)
     return (
         names.member_names(table)
