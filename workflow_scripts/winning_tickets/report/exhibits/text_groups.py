@@ -28,8 +28,10 @@ _MOST_PANELS = 9
 def text_groups(test: pd.DataFrame) -> dict[str, pd.Series]:
     """The row ids of each group. Pass raw texts, since a cleaning may remove negations."""
     groups = {"all": test["id"]}
+    # Python strings get Python's regular expressions. Arrow's know only ASCII word boundaries.
+    texts = test["text"].astype(object)
     for name, pattern in _PATTERNS.items():
-        groups[name] = test["id"][test["text"].str.contains(pattern, case=False)]
+        groups[name] = test["id"][texts.str.contains(pattern, case=False)]
     groups |= {f"class {label}": ids for label, ids in test.groupby("label")["id"]}
     # A confidence interval needs at least two rows.
     return {name: ids for name, ids in groups.items() if len(ids) > 1}
