@@ -62,7 +62,7 @@ def test_what_a_snakefile_asks_of_snakemake(tmp_path):
     assert re.search("|".join(snakemake_api.CHATTER), loud)
 
     quiet = snakemake.call(*options, "--forceall", "--quiet=rules", "--rerun-triggers=mtime")
-    assert "By time: True" in quiet
+    assert ("By time: True" in quiet, quiet.count("A job has ended")) == (True, 1)
     assert not re.search("|".join(snakemake_api.CHATTER), quiet)
 
 

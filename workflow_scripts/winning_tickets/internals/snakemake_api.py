@@ -93,7 +93,8 @@ class SnakemakeProcess:
                 action()
             return True
 
-        self.logger.addFilter(watch)
+        # It goes first, since the filter that hides chatter drops this very record.
+        self.logger.filters.insert(0, watch)
 
     def hide_chatter_if_quiet(self) -> None:
         if "RULES" in {quietness.name for quietness in self.workflow.output_settings.quiet or ()}:
