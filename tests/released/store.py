@@ -37,7 +37,9 @@ STOPPED_AT_TICK = 11
 
 
 def command(*args):
-    subprocess.run([sys.executable, "-c", "from winning_tickets.cli import app; app()", *args])
+    subprocess.run(
+        [sys.executable, "-c", "from winning_tickets.cli import app; app()", *args], check=True
+    )
 
 
 def leave_unfinished(study, run):
