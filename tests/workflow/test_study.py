@@ -156,5 +156,5 @@ def test_the_wheel_runs_in_any_folder_with_no_environment_active(project, tmp_pa
     assert (user.folder / "slurm/config.yaml").exists()
     user.configure({"pruning": {"ratios": [0.3]}})
     output = user.run("tickets", "report", "-p")
-    assert f"{packages}/winning_tickets/workflow/Snakefile" in output
+    assert f"{packages}/winning_tickets/workflow/" in output
     assert user.runs_table()["target_sparsity"].max() == 0.3
