@@ -44,19 +44,22 @@ def judge(study: Study) -> pd.DataFrame:
     def read(folder: str, split: str) -> pd.DataFrame:
         return answers(study.results / folder, split)
 
+    by_folder = (
+        runs_table(study, study.points).drop_duplicates("path").set_index("path", drop=False)
+    )
     rows: list[Json] = []
     judged = (point for point in study.ticket_search if point.method.is_judged)
     for by_sparsity in grouped(judged).values():
-        own = [_row(study, by_sparsity[sparsity], read) for sparsity in sorted(by_sparsity)]
+        own = [_row(study, seeds, by_folder, read) for _, seeds in sorted(by_sparsity.items())]
         chosen = sparsest_match([row["validation_verdict"] for row in own])
         rows += (row | {"sparsest_match": place == chosen} for place, row in enumerate(own))
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"rewind": float})
 
 
-def _row(study: Study, seeds: list[Point], read: _Read) -> Json:
+def _row(study: Study, seeds: list[Point], by_folder: pd.DataFrame, read: _Read) -> Json:
     series, metric, margin = seeds[0].series, study.task.metric, study.config.margin
-    runs = runs_table(study, seeds)
-    parents = runs_table(study, (Point(series, series.parents[p.run.seed]) for p in seeds))
+    runs = by_folder.loc[[point.run.folder for point in seeds]]
+    parents = by_folder.loc[[series.parents[point.run.seed].folder for point in seeds]]
     row = seeds[0].key
     for split, prefix in _COLUMN_PREFIXES.items():
         difference = compare(*([read(p, split) for p in side["path"]] for side in (runs, parents)))

@@ -22,7 +22,7 @@ _MIN_SECONDS_TO_COMPILE = 1800
 _BASE_MB = 1500
 _CUDA_MB = 2500
 _WORKER_MB = 600
-_MEASURED_MEMORY_MARGIN = 1.25
+_MEASURED_MEMORY_HEADROOM = 1.25
 # Below this size, a second run makes better use of a core than a second thread does.
 _SMALL_MODEL_PARAMETERS = 5e6
 # A CPU's time and memory grow linearly with the tokens, so `check` need not try a larger batch.
@@ -109,7 +109,7 @@ class RunCost:
         base: float = _BASE_MB + (_CUDA_MB if gpu else 0)
         if pace:
             # The measured peak covers resuming and a mask, but not the best weights (three copies).
-            base = _MEASURED_MEMORY_MARGIN * pace.memory_mb
+            base = _MEASURED_MEMORY_HEADROOM * pace.memory_mb
             copies -= 6
             batch_tokens = max(0, batch_tokens - pace.step_tokens)
         elif run.mask:

@@ -9,9 +9,8 @@ from winning_tickets.stages.run import MaskRecipe, Run
 
 def random_mask(search: Search) -> Iterator[Run]:
     """Does it matter which weights stay? The ticket's mask is shuffled within each matrix."""
-    embeddings = search.pruning.embeddings or None
     for ticket in search.runs:
-        mask = MaskRecipe(ticket, ticket.sparsity, "random", embeddings, criterion=None)
+        mask = replace(search.mask(ticket, ticket.sparsity), ranking="random", criterion=None)
         yield _under_another_mask(ticket, mask, "random_mask", search)
 
 

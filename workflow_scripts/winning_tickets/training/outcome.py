@@ -25,6 +25,7 @@ class Outcome:
     run: Run
     state: TrainingState
     splits: dict[str, Examples]
+    classes: list[str]
     test_logits: Tensor
 
     def save(self, weights: dict[str, Tensor]) -> None:
@@ -49,7 +50,7 @@ class Outcome:
             "parameters": parameters,
             "parameters_left": parameters - zeros,
             "validation": self._scores("validation"),
-            "classes": self._classes,
+            "classes": self.classes,
             "train_rows": len(self.splits["train"]),
             "steps": self.state.step,
             "epochs": len(self.state.history),
@@ -61,18 +62,13 @@ class Outcome:
     def _logits(self) -> dict[str, Tensor]:
         return {"validation": self.state.best_logits, "test": self.test_logits}
 
-    @property
-    def _classes(self) -> list[str]:
-        classes: list[str] = self.study.summary(self.run.tokens)["classes"]
-        return classes
-
     def _scores(self, split: str) -> Json:
         labels, logits = self.splits[split].labels, self._logits[split].numpy()
-        return self.study.task.all_scores(labels, logits, self._classes)
+        return self.study.task.all_scores(labels, logits, self.classes)
 
     def _predictions(self, split: str) -> pd.DataFrame:
         examples, logits = self.splits[split], self._logits[split].numpy()
-        names = np.array(self._classes)
+        names = np.array(self.classes)
         return pd.DataFrame(
             {
                 "id": examples.ids,

@@ -79,7 +79,7 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
                 weights = used_rows.with_all_rows(
                     weights, decay_by(state.best.steps, steps, training)
                 )
-            outcome = Outcome(study, run, state, splits, test_logits)
+            outcome = Outcome(study, run, state, splits, classes, test_logits)
             outcome.save(weights)
 
     if peak := compute.peak_gpu_bytes():

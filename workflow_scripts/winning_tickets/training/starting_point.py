@@ -28,17 +28,20 @@ def starting_point(study: Study, run: Run, classes: int, pad_id: int) -> Startin
     model = initial_model(pretrained, classes, run.seed, pad_id)
     # The mask comes first, since it may score the pretrained weights that are replaced below.
     mask = _mask(study, run, model)
-    teacher = _with_weights_of(study, run.teacher_run, deepcopy(model)) if run.teacher_run else None
     if run.start_run:
-        _with_weights_of(study, run.start_run, model)
+        _load_weights(study, run.start_run, model)
     elif run.start == "fresh":
         reinitialise(model, run.seed)
+    teacher = None
+    if run.teacher_run:
+        teacher = deepcopy(model)
+        if run.teacher_run != run.start_run:
+            _load_weights(study, run.teacher_run, teacher)
     return StartingPoint(model, mask, teacher)
 
 
-def _with_weights_of(study: Study, run: Run, model: PreTrainedModel) -> PreTrainedModel:
+def _load_weights(study: Study, run: Run, model: PreTrainedModel) -> None:
     model.load_state_dict(load_file(require(study.folder(run), WEIGHTS)))
-    return model
 
 
 def _mask(study: Study, run: Run, model: PreTrainedModel) -> Mask:

@@ -29,11 +29,11 @@ def tabulate(study: Study) -> pd.DataFrame:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    models = by_model(table)
+    models, relative_steps = by_model(table), _relative_steps(table)
     height = 14 if len(models) > 1 else max(14, sheet.width / 3)
     layout = sheet.lay_out([Block("", len(models), height, min_width=16)])
     for (heading, rows), axes in zip(models.items(), layout.panels[0], strict=True):
-        _draw(axes, rows, _relative_steps(table))
+        _draw(axes, rows, relative_steps)
         axes.set(title=heading, ylabel="Test accuracy")
         sparsity_axis(axes, "Sparsity of the prunable weights")
     caption = (
