@@ -1,6 +1,7 @@
 # The small files of finished stages -> tables, figures and the report.
 
 from winning_tickets.study import exhibits
+from winning_tickets.study.config import FORMATS
 
 WANTED_PARTS = exhibits.wanted_parts(study)
 
@@ -58,6 +59,23 @@ for part in exhibits.PARTS:
             part=part,
         shell:
             "{STEP} publish {log:q} {params.part}"
+
+
+for exhibit in exhibits.EXHIBITS:
+    if reason := exhibit.obstacle(study):
+
+        # Whoever asks for a file that has no meaning for the task is told why.
+        rule:
+            name:
+                f"left_out_{exhibit.name}"
+            output:
+                [RESULTS / file for file in exhibit.files(FORMATS)],
+            retries: 0
+            localrule: True
+            params:
+                message=f"{exhibit.name} is left out under data.task: {study.task.kind}. {reason}",
+            shell:
+                "echo {params.message:q} >&2; exit 1"
 
 
 rule write_report:

@@ -47,7 +47,7 @@ def keep_positive(context):
 # A toy family. ELECTRA's layers are BERT's, but it projects its embeddings and has no pooler.
 ELECTRA = replace(
     BERT,
-    embed=lambda base, ids, positions: base.embeddings_project(BERT.embed(base, ids, positions)),
+    embed=lambda base, *tokens: base.embeddings_project(BERT.embed(base, *tokens)),
     head=lambda model, first: model.classifier(first[:, None]),
 )
 

@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.support.files import as_rows, saved, split, stage
+from winning_tickets.data.drawing import subsample
 from winning_tickets.data.duplicates import drop_leaks
-from winning_tickets.data.split import subsample
 from winning_tickets.errors import UserError
 
 

@@ -16,6 +16,7 @@ from tests.support.command import command
 from tests.support.gpu import IS_REAL, only_simulated
 from tests.support.samples import FAMILIES, invented_rows
 from tests.support.studies import copied, edited, make, outputs, plan, run_of
+from tests.support.tasks import TASK_SETTINGS, write_tasks
 from tests.support.training import pruned
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.progress import Progress
@@ -61,6 +62,22 @@ def test_each_family_trains_and_is_explained(family, settings, tiny_model):
     assert_trained_on_a_gpu(study)
     run = study.folder(run_of(study, "gradual", 0.5))
     assert "Predicted" in command("explain", run, "so good", "--perturbations=100", "--device=cuda")
+
+
+@pytest.mark.parametrize("name", TASK_SETTINGS)
+@pytest.mark.parametrize("family", ["bert", "xlnet"])
+def test_each_task_trains_and_is_explained(name, family, settings, tiny_model):
+    edits = {
+        "data": {"path": str(write_tasks(Path("tasks.csv")))},
+        "models": [str(tiny_model(family))],
+        "training": {"class_weights": None if name == "scores" else "balanced"},
+        "pruning": {"methods": ["gradual"]},
+        "explanations": {"rows": 2, "perturbations": 100},
+        "cuda_graphs": True,
+    }
+    study = make(brief(settings, edited(TASK_SETTINGS[name], edits)))
+    assert_trained_on_a_gpu(study)
+    make(study, *study.analyses.inferences("explanations"))
 
 
 def test_a_config_that_names_flash_attention_needs_no_kernel(settings, tiny_model):

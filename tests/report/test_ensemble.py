@@ -10,6 +10,7 @@ from winning_tickets.analysis.ensemble import Votes, majority_vote
 from winning_tickets.errors import UserError
 from winning_tickets.files import write_json
 from winning_tickets.report.exhibits import diversity, ensemble
+from winning_tickets.tasks import SINGLE_LABEL
 
 CLASSES = np.array(["negative", "positive"])
 # How well each tells the classes apart in validation and in test. The last has them backwards.
@@ -81,5 +82,6 @@ def test_independent_members_share_the_errors_that_chance_gives(study):
 
 def test_probabilities_decide_a_vote_only_in_a_tie():
     shares = np.array([[[0.45, 0.55]], [[0.99, 0.01]], [[0.45, 0.55]]])
-    votes = [Votes(np.zeros(1), np.log(shares[:members])) for members in (3, 2)]
+    task = SINGLE_LABEL.with_classes(CLASSES)
+    votes = [Votes(task, np.zeros(1), np.log(shares[:members])) for members in (3, 2)]
     assert [majority_vote(some, some).item() for some in votes] == [1, 0]

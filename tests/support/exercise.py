@@ -17,12 +17,14 @@ from winning_tickets.training.loop import fit
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
 
+TASK = SINGLE_LABEL.with_classes(["negative", "positive"])
+
 
 @pytest.fixture(scope="session")
 def encode(tiny_model):
     def encode(rows, family="bert", max_length=128):
         table = pd.DataFrame(rows, columns=["text", "label"]).rename_axis("id").reset_index()
-        return Tokenizer(tiny_model(family)).encode(table, ["negative", "positive"], max_length)
+        return Tokenizer(tiny_model(family)).encode(table, TASK, max_length)
 
     return encode
 
@@ -58,7 +60,7 @@ def exercise(tiny_model, encode):
             self.state = TrainingState.start(self.model, self.training, self.seed, compute)
 
         def stepper(self):
-            return Stepper(self.state, self.mask, self.training, SINGLE_LABEL)
+            return Stepper(self.state, self.mask, self.training, TASK)
 
         def fit(self, tick=lambda: None):
             return fit(self.stepper(), self.train, self.validation, self.training, self.seed, tick)

@@ -8,6 +8,7 @@ from tests.support.samples import invented_rows
 from tests.support.studies import plan
 from winning_tickets.data.read import read_labelled
 from winning_tickets.data.split import make_splits
+from winning_tickets.tasks import task_named
 
 AWKWARD = ["NA", "null", "007", "one, two; three", 'she said "no"', "two\nlines", "café €5 naïve"]
 ROWS = [*((text, "negative") for text in AWKWARD), *invented_rows(30)]
@@ -39,4 +40,5 @@ def read(*args, **settings):
 
 def split(*args, **settings):
     splits = stage(*args, **settings)
-    return make_splits(read_labelled(splits.files)[0], splits.split, splits.ready_made)
+    task = task_named(splits.files[0].task)
+    return make_splits(read_labelled(splits.files)[0], splits.split, splits.ready_made, task)

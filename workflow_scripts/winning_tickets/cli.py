@@ -20,8 +20,8 @@ from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.overview import overview
 from winning_tickets.jobs.overwrites import refuse_overwriting_sources
 from winning_tickets.stages.file_names import MASK
-from winning_tickets.study.config import Data
 from winning_tickets.study.config_files import read_config_file
+from winning_tickets.study.data_settings import Data
 from winning_tickets.study.plan import Study
 
 app = typer.Typer(
@@ -161,7 +161,9 @@ def predict(
         bool,
         typer.Option("--ids", help="Split each line at its first comma into an id and a text."),
     ] = False,
-    text_column: Annotated[str | None, typer.Option(help="A name, or a position from 0.")] = None,
+    text_column: Annotated[
+        list[str] | None, typer.Option(help="A name, or a position from 0. Twice, for pairs.")
+    ] = None,
     encoding: Annotated[str | None, typer.Option(help="Such as cp1251.")] = None,
     separator: Annotated[str | None, typer.Option(help="One character.")] = None,
     quoting: Annotated[
@@ -176,7 +178,7 @@ def predict(
     ] = "fp32",
 ) -> None:
     """Label every row of a file, cleaned as the run's text was."""
-    reading = {"text_column": text_column, "encoding": encoding, "separator": separator}
+    reading = {"text_column": text_column or None, "encoding": encoding, "separator": separator}
     with exit_on_user_error():
         data = Data.check(
             {"path": str(file), **reading, "quoting": quoting, "sheet": sheet}, "Error"
@@ -193,8 +195,9 @@ def predict(
 def explain(
     run: Annotated[Path, typer.Argument(help="A run's folder, or an exported one.")],
     text: Annotated[str, typer.Argument(help="In quotes. Put -- before one that starts with -.")],
+    second_text: Annotated[str | None, typer.Argument(help="For a model that reads pairs.")] = None,
     label: Annotated[
-        str | None, typer.Option(help="The class to explain, if not the predicted one.")
+        str | None, typer.Option(help="The class to explain, if not the likeliest one.")
     ] = None,
     perturbations: Annotated[int, typer.Option(min=100, help="For each explainer.")] = 5000,
     device: Literal["auto", "cpu", "cuda"] = "auto",
@@ -202,7 +205,8 @@ def explain(
     """Show which words, and pairs of words, decided a text."""
     from winning_tickets.explain.terminal import explain_text
 
-    _show(explain_text(run, text, label, perturbations, device))
+    texts = text if second_text is None else (text, second_text)
+    _show(explain_text(run, texts, label, perturbations, device))
 
 
 def _show(parts: Iterable[RenderableType]) -> None:

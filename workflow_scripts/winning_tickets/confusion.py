@@ -4,15 +4,24 @@ import math
 from collections.abc import Sequence
 from statistics import NormalDist
 
-_CRITICAL_Z = NormalDist().inv_cdf(0.95)
+CRITICAL_Z = NormalDist().inv_cdf(0.95)
+Confusion = Sequence[Sequence[int]]
 
 
-def has_collapsed(confusion: Sequence[Sequence[int]]) -> bool:
+def has_collapsed(confusion: Confusion, *more: Confusion) -> bool:
     """Whether a model's predictions fit the labels no better than the same predictions shuffled.
 
     This is the one-sided test of Cohen's kappa at 5%. Unlike accuracy, kappa is zero for a model
-    that always predicts one class, however common that class is.
+    that always predicts one class, however common that class is. With several labels a text, each
+    class has a matrix of its own, and the test takes their sum.
     """
+    gains, variances = zip(*map(_gain_over_chance, (confusion, *more)), strict=True)
+    # For a constant model both sides are zero, so floating-point error must be rounded away.
+    return bool(round(sum(gains), 9) <= CRITICAL_Z * math.sqrt(max(sum(variances), 0)))
+
+
+def _gain_over_chance(confusion: Confusion) -> tuple[float, float]:
+    """The accuracy beyond that of shuffled predictions, and its variance under shuffling."""
     total = sum(map(sum, confusion))
     true = [sum(row) / total for row in confusion]
     predicted = [sum(column) / total for column in zip(*confusion, strict=True)]
@@ -20,5 +29,4 @@ def has_collapsed(confusion: Sequence[Sequence[int]]) -> bool:
     chance = sum(t * p for t, p in marginals)
     variance = (chance + chance**2 - sum(t * p * (t + p) for t, p in marginals)) / total
     accuracy = sum(row[index] for index, row in enumerate(confusion)) / total
-    # For a constant model both sides are zero, so floating-point error must be rounded away.
-    return round(accuracy - chance, 9) <= _CRITICAL_Z * math.sqrt(max(variance, 0))
+    return accuracy - chance, variance

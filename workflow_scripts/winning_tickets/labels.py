@@ -2,7 +2,9 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+
+from winning_tickets.errors import UserError
 
 
 def label_key(label: str) -> str:
@@ -34,6 +36,19 @@ def class_names(labels: Iterable[str], renames: dict[str, str | None]) -> dict[s
         default = words.pop() if len(words) == 1 else key
         names |= dict.fromkeys(typed, renames.get(key, default))
     return names
+
+
+def as_cell(label: str | float | tuple[str, ...]) -> str | float:
+    """Several classes go into one cell, with commas between them."""
+    return ",".join(label) if isinstance(label, tuple) else label
+
+
+def class_named(name: str, classes: Sequence[str], setting: str) -> str:
+    """The class that a setting means by `name`."""
+    for known in sorted(classes, key=lambda known: known != name):
+        if label_key(known) == label_key(name):
+            return known
+    raise UserError(f"{setting}: {name} is no class. Choose from: {', '.join(classes)}.")
 
 
 def sorted_classes(classes: Iterable[str]) -> list[str]:

@@ -1,34 +1,38 @@
 """Ways to combine the predictions of several runs, and how far their errors differ."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 from scipy.special import log_softmax
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 
+from winning_tickets.analysis.paired import groups_in
+from winning_tickets.data.store import read_table
 from winning_tickets.errors import UserError
 from winning_tickets.files import require
 from winning_tickets.stages.file_names import PREDICTIONS
 from winning_tickets.study.plan import Study
-
-Classes = NDArray[np.intp]
+from winning_tickets.tasks import MultiLabel, Regression, Task
+from winning_tickets.tasks.classification import Classification
+from winning_tickets.tasks.task import Array
 
 
 class Votes(NamedTuple):
     """The predictions of an ensemble's members on one split, with the true labels."""
 
-    labels: Classes
-    # (members, rows, classes)
-    log_probabilities: NDArray[np.float64]
+    task: Task
+    labels: Array
+    # (members, rows, outputs)
+    logits: NDArray[np.float64]
+    groups: Array | None = None
 
     @classmethod
-    def read(cls, folders: Sequence[Path], split: str, classes: list[str]) -> Self:
+    def read(cls, folders: Sequence[Path], split: str, task: Task) -> Self:
         """Aligns the runs' predictions by row id, since their files may differ in order."""
-        tables = [pd.read_parquet(require(folder, PREDICTIONS)) for folder in folders]
+        tables = [read_table(require(folder, PREDICTIONS)) for folder in folders]
         tables = [table[table["split"] == split].set_index("id").sort_index() for table in tables]
         for folder, table in zip(folders, tables, strict=True):
             if not table["label"].equals(tables[0]["label"]):
@@ -37,55 +41,75 @@ class Votes(NamedTuple):
                     "Delete the one whose predictions were changed, to have it made again."
                 )
         logits = np.array([table["logits"].tolist() for table in tables], float)
-        labels = pd.Index(classes).get_indexer(pd.Index(tables[0]["label"]))
-        return cls(labels, log_softmax(logits, axis=2))
+        return cls(task, task.encode(tables[0]["label"]), logits, groups_in(tables[0]))
 
     @property
-    def predictions(self) -> Classes:
-        """(members, rows)"""
-        return np.asarray(self.log_probabilities.argmax(axis=2))
+    def predictions(self) -> Array:
+        """With a first axis for the members."""
+        return self.task.predictions(self.logits)
 
     @property
-    def mean_probabilities(self) -> NDArray[np.float64]:
-        return np.asarray(np.exp(self.log_probabilities).mean(axis=0))
+    def mean_probabilities(self) -> Array:
+        assert isinstance(self.task, Classification)
+        return np.asarray(self.task.probabilities(self.logits).mean(axis=0))
 
 
 def votes_by_seed(study: Study, split: str) -> list[Votes]:
     """Each seed has an ensemble of its own."""
-    classes = study.summary(study.baselines[0].run)["classes"]
+    task = study.task_of(study.baselines[0].run)
     seeds = zip(*study.analyses.members.values(), strict=True)
-    return [Votes.read([*map(study.folder, runs)], split, classes) for runs in seeds]
+    return [Votes.read([*map(study.folder, runs)], split, task) for runs in seeds]
 
 
-def stacking(validation: Votes, test: Votes) -> Classes:
-    model = LogisticRegression(max_iter=1000)
-    model.fit(np.concatenate(validation.log_probabilities, axis=1), validation.labels)
-    return np.asarray(model.predict(np.concatenate(test.log_probabilities, axis=1)))
+def stacking(validation: Votes, test: Votes) -> Array:
+    """A linear model of the members' outputs, which is fitted on the validation rows."""
+    if isinstance(test.task, Regression):
+        model = LinearRegression().fit(np.hstack(list(validation.logits)), validation.labels)
+        return np.asarray(model.predict(np.hstack(list(test.logits))))
+    if isinstance(test.task, MultiLabel):
+        by_class = zip(validation.logits.T, validation.labels.T, test.logits.T, strict=True)
+        return np.column_stack([_classified(*one_class) for one_class in by_class])
+    known, new = (
+        np.hstack(list(log_softmax(votes.logits, axis=2))) for votes in (validation, test)
+    )
+    return _classified(known, validation.labels, new)
 
 
-def mean_probability(_validation: Votes, test: Votes) -> Classes:
-    return np.asarray(test.mean_probabilities.argmax(axis=1))
+def _classified(known: Array, labels: Array, new: Array) -> Array:
+    if len(np.unique(labels)) == 1:
+        return np.full(len(new), labels[0])
+    return np.asarray(LogisticRegression(max_iter=1000).fit(known, labels).predict(new))
 
 
-def majority_vote(_validation: Votes, test: Votes) -> Classes:
-    """Ties go to the higher mean probability, which is halved so that it never outweighs a vote."""
-    votes = np.eye(test.log_probabilities.shape[2])[test.predictions].sum(axis=0)
-    return np.asarray((votes + test.mean_probabilities / 2).argmax(axis=1))
+def mean_score(_validation: Votes, test: Votes) -> Array:
+    return np.asarray(test.predictions.mean(axis=0))
 
 
-def diversity(one: Classes, other: Classes, labels: Classes) -> dict[str, float]:
+def mean_probability(_validation: Votes, test: Votes) -> Array:
+    # Less a half, a probability is positive where its logit is, and the largest stays the largest.
+    return test.task.predictions(test.mean_probabilities - 0.5)
+
+
+def majority_vote(_validation: Votes, test: Votes) -> Array:
+    """Ties go to the mean probability, which is halved so that it never outweighs a vote."""
+    assert isinstance(test.task, Classification)
+    votes = sum(test.task.indicators(member) - 0.5 for member in test.predictions)
+    return test.task.predictions(votes + (test.mean_probabilities - 0.5) / 2)
+
+
+def ensembles(task: Task) -> list[Callable[[Votes, Votes], Array]]:
+    return (
+        [stacking, mean_probability, majority_vote] if task.has_classes else [stacking, mean_score]
+    )
+
+
+def diversity(task: Task, one: Array, other: Array, labels: Array) -> dict[str, float]:
     """How often two members disagree or err, as fractions of the rows."""
-    wrong, other_wrong = one != labels, other != labels
+    assert isinstance(task, Classification)
+    wrong, other_wrong = ~task.right(labels, one), ~task.right(labels, other)
     return {
-        "disagreement": float(np.mean(one != other)),
+        "disagreement": float(np.mean(~task.right(one, other))),
         "shared_errors": float(np.mean(wrong & other_wrong)),
         "shared_if_independent": float(wrong.mean() * other_wrong.mean()),
         "either_wrong": float(np.mean(wrong | other_wrong)),
     }
-
-
-ENSEMBLES = {
-    "stacking": stacking,
-    "mean_probability": mean_probability,
-    "majority_vote": majority_vote,
-}

@@ -9,7 +9,7 @@ from functools import lru_cache
 
 import pandas as pd
 
-from winning_tickets.analysis.paired import Difference, answers, compare
+from winning_tickets.analysis.paired import Difference, Scored, answers, compare_scored
 from winning_tickets.analysis.runs import runs_table
 from winning_tickets.analysis.verdicts import (
     fallen_recalls,
@@ -30,10 +30,11 @@ _COLUMNS = [
     *(f"validation_{name}" for name in _JUDGED),
     *("sparsest_match", "winning_ticket", "path", "margin"),
     *("collapsed", "validation_collapsed", "validation_parent_collapsed", "recall_fell"),
+    *("metric", "score", "parent_score", "positive_class"),
 ]
 _COLUMN_PREFIXES = {"validation": "validation_", "test": ""}
-# From a run's folder and a split to its `answers`.
-_Read = Callable[[str, str], pd.DataFrame]
+# From a run's folder and a split to its answers and its score.
+_Read = Callable[[str, str], Scored]
 
 
 def judge(study: Study) -> pd.DataFrame:
@@ -41,8 +42,8 @@ def judge(study: Study) -> pd.DataFrame:
 
     # Room for both splits of one point's runs and parents, so that parents are read only once.
     @lru_cache(4 * len(study.seeds))
-    def read(folder: str, split: str) -> pd.DataFrame:
-        return answers(study.results / folder, split)
+    def read(folder: str, split: str) -> Scored:
+        return Scored.of(answers(study.results / folder, split), study.task_of(study.runs[folder]))
 
     by_folder = (
         runs_table(study, study.points).drop_duplicates("path").set_index("path", drop=False)
@@ -57,12 +58,14 @@ def judge(study: Study) -> pd.DataFrame:
 
 
 def _row(study: Study, seeds: list[Point], by_folder: pd.DataFrame, read: _Read) -> Json:
-    series, metric, margin = seeds[0].series, study.task.metric, study.config.margin
+    series, margin = seeds[0].series, study.config.margin
     runs = by_folder.loc[[point.run.folder for point in seeds]]
     parents = by_folder.loc[[series.parents[point.run.seed].folder for point in seeds]]
     row = seeds[0].key
     for split, prefix in _COLUMN_PREFIXES.items():
-        difference = compare(*([read(p, split) for p in side["path"]] for side in (runs, parents)))
+        difference = compare_scored(
+            *([read(p, split) for p in side["path"]] for side in (runs, parents))
+        )
         collapsed = bool(runs[f"{prefix}collapsed"].any())
         parent_collapsed = bool(parents[f"{prefix}collapsed"].any())
         judged = difference._asdict() | {
@@ -72,21 +75,24 @@ def _row(study: Study, seeds: list[Point], by_folder: pd.DataFrame, read: _Read)
         }
         row |= {prefix + name: value for name, value in judged.items()}
     held_out = (
-        [pd.concat(read(path, split) for split in _COLUMN_PREFIXES) for path in side["path"]]
+        [
+            pd.concat(read(path, split).answers for split in _COLUMN_PREFIXES)
+            for path in side["path"]
+        ]
         for side in (runs, parents)
     )
     is_ticket = series.method.is_ticket_at(series.rewind)
     return row | {
-        **{name: runs[name].mean() for name in ("sparsity", metric, "steps")},
+        **{name: runs[name].mean() for name in ("sparsity", "accuracy", "score", "steps")},
         "parameters_left": round(runs["parameters_left"].mean()),
         "seeds": len(seeds),
         "parent_parameters": round(parents["parameters_left"].mean()),
-        f"parent_{metric}": parents[metric].mean(),
-        "parent_steps": parents["steps"].mean(),
+        **{f"parent_{name}": parents[name].mean() for name in ("accuracy", "score", "steps")},
+        **{name: runs[name].iloc[0] for name in ("metric", "positive_class")},
         "interval": "rows and seeds" if len(seeds) > 1 else "rows",
-        "within_one_sd": is_within_one_sd(runs[metric], parents[metric]),
+        "within_one_sd": is_within_one_sd(runs["score"], parents["score"]),
         "winning_ticket": is_ticket and row["verdict"] == "matches",
-        "path": runs["path"].iloc[runs[f"validation_{metric}"].argmax()],
+        "path": runs["path"].iloc[runs["validation_score"].argmax()],
         "margin": margin,
         "recall_fell": "; ".join(fallen_recalls(*held_out)),
     }

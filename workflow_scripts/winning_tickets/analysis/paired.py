@@ -1,4 +1,4 @@
-"""The difference in accuracy between two sets of runs that share their seeds and test rows."""
+"""The difference in the metric between two sets of runs that share their seeds and test rows."""
 
 import math
 from collections.abc import Sequence
@@ -7,13 +7,16 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
+import pyarrow.parquet as pq
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
+from winning_tickets.data.store import read_table
 from winning_tickets.errors import UserError
 from winning_tickets.files import require
 from winning_tickets.stages.file_names import PREDICTIONS
-from winning_tickets.tasks import SINGLE_LABEL
+from winning_tickets.tasks import SINGLE_LABEL, Task
+from winning_tickets.tasks.task import Array, Estimate
 
 _CONFIDENCE = 0.95
 # Quantiles come from scipy.special, since scipy.stats takes over a second to import.
@@ -27,43 +30,97 @@ class Difference(NamedTuple):
     upper: float
 
 
+class Scored(NamedTuple):
+    """A run's `answers` in the order of their ids, and its score on them."""
+
+    answers: pd.DataFrame
+    estimate: Estimate
+
+    @classmethod
+    def of(cls, answers: pd.DataFrame, task: Task) -> "Scored":
+        rows = answers.sort_index()
+        if task.metric == "accuracy":
+            return cls(rows, Estimate.of_accuracy(rows["right"].to_numpy()))
+        return cls(rows, task.estimate(task.encode(rows["label"]), task.encode(rows["prediction"])))
+
+
 def answers(run_folder: Path, split: str, *more_splits: str) -> pd.DataFrame:
-    """Each row's label, its prediction and whether the run got it right, by the row's id."""
-    columns = ["id", "split", "label", "prediction"]
-    rows = pd.read_parquet(require(run_folder, PREDICTIONS), columns=columns).set_index("id")
-    rows = rows[rows["split"].isin([split, *more_splits])]
+    """Each row's label, its prediction and whether the two are equal, by the row's id."""
+    path = require(run_folder, PREDICTIONS)
+    rows = read_table(path, [name for name in pq.read_schema(path).names if name != "logits"])
+    rows = rows[rows["split"].isin([split, *more_splits])].set_index("id").drop(columns="split")
     rows.attrs["run"] = str(run_folder)
-    right = SINGLE_LABEL.row_scores(rows["label"].to_numpy(), rows["prediction"].to_numpy())
-    return rows.drop(columns="split").assign(right=right)
+    return rows.assign(
+        right=(rows["label"].to_numpy() == rows["prediction"].to_numpy()).astype(int)
+    )
 
 
-def compare(runs: Sequence[pd.DataFrame], others: Sequence[pd.DataFrame]) -> Difference:
+def compare(
+    runs: Sequence[pd.DataFrame], others: Sequence[pd.DataFrame], task: Task = SINGLE_LABEL
+) -> Difference:
     """How much `runs` gain over `others`. Each has one table of `answers` for each seed."""
-    labels = runs[0]["label"].sort_index()
-    for table in (*runs, *others):
-        if not (labels.index.is_unique and table["label"].sort_index().equals(labels)):
+    return compare_scored(*([Scored.of(table, task) for table in side] for side in (runs, others)))
+
+
+def compare_scored(runs: Sequence[Scored], others: Sequence[Scored]) -> Difference:
+    first = runs[0].answers
+    for table, _ in (*runs, *others):
+        if not (first.index.is_unique and table["label"].equals(first["label"])):
             raise UserError(
-                f"{table.attrs.get('run', 'A run')} and {runs[0].attrs.get('run', 'another')} "
+                f"{table.attrs.get('run', 'A run')} and {first.attrs.get('run', 'another')} "
                 "differ in their rows or labels, so they cannot be compared. Delete the one whose "
                 "predictions were changed or were made on other splits, to have it made again."
             )
-    gains = [run["right"] - other["right"] for run, other in zip(runs, others, strict=True)]
-    return paired_difference(pd.concat(gains, axis="columns").to_numpy(float))
+    estimates, of_others = ([scored.estimate for scored in side] for side in (runs, others))
+    return compare_estimates(estimates, of_others, groups_in(first))
 
 
-def paired_difference(gains: NDArray[np.float64]) -> Difference:
-    """`gains[row, seed]` is 1 where only the one run is right, and -1 where only the other is.
+def groups_in(rows: pd.DataFrame) -> Array | None:
+    return rows["group"].to_numpy() if "group" in rows else None
 
-    Both rows and seeds are a sample. With one seed, the bounds are over rows alone.
+
+def compare_estimates(
+    runs: Sequence[Estimate], others: Sequence[Estimate], groups: Array | None = None
+) -> Difference:
+    gains = [
+        run.pseudo_values - other.pseudo_values for run, other in zip(runs, others, strict=True)
+    ]
+    influence = max(estimate.largest_influence for estimate in (*runs, *others))
+    return paired_difference(np.column_stack(gains), influence, groups)
+
+
+def paired_difference(
+    gains: NDArray[np.float64], largest_influence: float | None = None, groups: Array | None = None
+) -> Difference:
+    """`gains[row, seed]` is the one run's pseudo-value less the other's.
+
+    For accuracy, that is 1 where only the one run is right, and -1 where only the other is. Both
+    rows and seeds are a sample. With one seed, the bounds are over rows alone.
     """
+    mean, quantile = float(gains.mean()), Z
+    influence = largest_influence or 1 / len(gains)
+    if groups is not None:
+        # The rows of one group err together, so it is the groups that are the sample.
+        by_group = _by_group(gains, groups)
+        gains, influence = by_group, influence * len(gains) / len(by_group)
+        quantile = stdtrit(len(gains) - 1, _CONFIDENCE)
     rows, seeds = gains.shape
-    by_row, by_seed, mean = gains.mean(axis=1), gains.mean(axis=0), float(gains.mean())
+    if rows < 2:
+        return Difference(mean, -math.inf, math.inf)
+    by_row, by_seed = gains.mean(axis=1), gains.mean(axis=0)
     of_seeds = noise = 0.0
     if seeds > 1:
         of_seeds = stdtrit(seeds - 1, _CONFIDENCE) ** 2 * by_seed.var(ddof=1) / seeds
         residuals = gains - by_row[:, None] - by_seed + mean
         noise = (residuals**2).sum() / ((rows - 1) * (seeds - 1))
-    of_rows = Z**2 * max(by_row.var(ddof=1) - noise / seeds, 0) / rows
-    # 3/n is the rule of three: that two runs agree on a few rows does not prove them equal.
-    half_width = math.sqrt(of_seeds + of_rows + (3 / rows) ** 2)
+    of_rows = quantile**2 * max(by_row.var(ddof=1) - noise / seeds, 0) / rows
+    # The rule of three: an error that the sample happens to lack may be worth three of its rows.
+    half_width = math.sqrt(of_seeds + of_rows + (3 * influence) ** 2)
     return Difference(mean, mean - half_width, mean + half_width)
+
+
+def _by_group(gains: NDArray[np.float64], groups: Array) -> NDArray[np.float64]:
+    """Each group's pseudo-values. A group weighs by its rows, and each seed keeps its mean."""
+    means = gains.mean(axis=0)
+    sums = pd.DataFrame(gains - means).groupby(groups).sum().to_numpy()
+    return np.asarray(means + sums * len(sums) / len(gains))

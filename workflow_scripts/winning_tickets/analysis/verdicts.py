@@ -1,6 +1,6 @@
 """The rules by which pruned runs match their parents. docs/method.md has the definitions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 import pandas as pd
@@ -37,12 +37,28 @@ def has_collapsed(parent: pd.DataFrame) -> bool:
 def fallen_recalls(runs: Sequence[pd.DataFrame], parents: Sequence[pd.DataFrame]) -> list[str]:
     """Each class that the runs clearly find less often than their parents do, the worst first."""
     falls = {}
-    for label, rows in parents[0].groupby("label"):
-        own, theirs = ([seed.loc[rows.index] for seed in side] for side in (runs, parents))
-        if len(rows) > 1 and compare(own, theirs).upper < -_LEAST_FALL_IN_RECALL:
+    for label, (own, theirs) in by_class(runs, parents):
+        if len(own[0]) > 1 and compare(own, theirs).upper < -_LEAST_FALL_IN_RECALL:
             before, after = (pd.concat(side)["right"].mean() for side in (theirs, own))
             falls[f"{label} (from {before:.2f} to {after:.2f})"] = after - before
     return sorted(falls, key=falls.__getitem__)
+
+
+def by_class(*sides: Sequence[pd.DataFrame]) -> Iterator[tuple[str, list[list[pd.DataFrame]]]]:
+    """The `answers` on each class's rows, where `right` says whether that class was found."""
+    found = [[_class_tables(seed) for seed in side] for side in sides]
+    for label in found[0][0]:
+        yield label, [[seed[label] for seed in side] for side in found]
+
+
+def _class_tables(answers: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    if answers["label"].dtype == float:
+        return {}
+    if isinstance(answers["label"].iloc[0], tuple):
+        answers = answers.explode("label").dropna(subset="label").astype({"label": "str"})
+        pairs = zip(answers["label"].tolist(), answers["prediction"], strict=True)
+        answers["right"] = [int(label in predicted) for label, predicted in pairs]
+    return {str(label): rows for label, rows in answers.groupby("label")}
 
 
 def sparsest_match(verdicts: Sequence[Verdict]) -> int | None:
@@ -58,5 +74,5 @@ def is_within_one_sd(accuracies: pd.Series, of_parents: pd.Series) -> bool | Non
     """The looser rule of Chen et al. (2020). One seed has no standard deviation."""
     if len(of_parents) < 2:
         return None
-    # Rounded, since equal accuracies need not have equal means to the last bit.
+    # Rounded, since equal scores need not have equal means to the last bit.
     return bool(round(accuracies.mean() - of_parents.mean() + of_parents.std(), 12) >= 0)

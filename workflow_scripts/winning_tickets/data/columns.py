@@ -2,11 +2,26 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, combinations, islice, product
 
 import pandas as pd
 
+from winning_tickets.data.headers import (
+    INDICATOR,
+    USUAL_HEADERS,
+    Wanted,
+    candidates,
+    columns_found,
+    find_column,
+    indicator_columns,
+    names_in,
+    setting_of,
+    usual_pair,
+    wanted_columns,
+    wanted_texts,
+)
+from winning_tickets.data.label_sets import INDICATORS, labels_in_cell, marked_classes
 from winning_tickets.data.other_columns import check_second_text, check_spilled_cells
 from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
 from winning_tickets.data.warnings import warn_of_data
@@ -14,17 +29,13 @@ from winning_tickets.errors import UserError
 from winning_tickets.labels import label_key
 from winning_tickets.limits import MAX_TEXT_CHARACTERS, too_long
 from winning_tickets.stages.inputs import RawFile
+from winning_tickets.texts import text_columns
 
 log = logging.getLogger(__name__)
 
 _SAMPLED_ROWS = 1000
-# A column's position or name, or None to look for one of the usual headers.
-ColumnSetting = int | str | None
-
-USUAL_HEADERS = {
-    "text": {"text", "tweet", "sentence", "review", "comment", "content", "message"},
-    "label": {"label", "sentiment", "class", "target", "polarity", "category"},
-}
+# What GLUE's test files, whose labels are hidden, call their first column.
+_ROW_NUMBERS = {"index", "idx", "id"}
 _MAX_LABELS_SEARCHED = 100
 _MERGED_ROWS_MESSAGE = (
     "The text that starts on line {line} {} hold further rows, after a stray quote. "
@@ -36,31 +47,29 @@ _BATCHES_PER_LOG_LINE = 10
 
 
 def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
-    """The data rows, with the columns line, text and label. Texts and labels are left unchanged."""
-    wanted = {"text": raw.text_column}
-    if not raw.label:
-        wanted["label"] = raw.label_column
-    top = list(islice(rows, MAX_TITLE_ROWS + 1))
+    """The data rows: their line, and the cells that `raw` asks for, as they stand in the file."""
+    wanted, top = wanted_columns(raw), list(islice(rows, _SAMPLED_ROWS))
     if not top:
         raise UserError("It has no rows. Check data.path.")
     # Skip title rows: the table starts at the first row that has the most of the wanted columns.
-    first = max(range(len(top)), key=lambda i: _columns_found(top[i], wanted))
-    if raw.split in ("validation", "test") and _has_no_labels(top[first], wanted):
+    first = max(range(len(top[: MAX_TITLE_ROWS + 1])), key=lambda i: columns_found(top[i], wanted))
+    header, below = top[first], top[first + 1 :]
+    if raw.task == "multi_label" and raw.label_column is None:
+        wanted = _with_indicators(wanted, header, below)
+    if raw.split in ("validation", "test") and _has_no_labels(header, wanted):
         raise UserError(unlabelled_split_message(raw.split, "has no column of labels"))
-    columns = {key: _find_column(top[first], key, setting) for key, setting in wanted.items()}
-    if columns["text"] == columns.get("label"):
-        raise UserError("data.text_column and data.label_column are one column. Change one.")
+    columns = {key: find_column(header, key, column, below) for key, column in wanted.items()}
+    _check_distinct(columns)
 
-    width = len(top[first].cells)
-    rows = _check_widths(chain(top[first:], rows), top[first])
+    rows = _check_widths(chain(top[first:], rows), header)
     sample = list(islice(rows, _SAMPLED_ROWS + 1))
-    rows = check_spilled_cells(chain(sample, rows), top[first], columns["text"], columns.values())
-    table = _to_dataframe(rows, columns)
-    if _has_header(table, wanted):
+    rows = check_spilled_cells(chain(sample, rows), header, columns["text"], columns.values())
+    table = _to_dataframe(rows, columns, raw)
+    if has_header := _has_header(table, wanted, raw):
         table = table[1:]
-    elif above := [row for row in top[:first] if len(row.cells) == width]:
+    elif above := [row for row in top[:first] if len(row.cells) == len(header.cells)]:
         # The file has no header, so the skipped rows are data that lacks a text or a label.
-        table = pd.concat([_to_dataframe(above, columns), table])
+        table = pd.concat([_to_dataframe(above, columns, raw), table])
     if table.empty:
         raise UserError("It has no rows of data. Check data.path.")
     check_second_text(sample, columns.values(), len(table))
@@ -68,28 +77,42 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
         _check_no_merged_rows(table, label_is_last=columns["label"] > columns["text"])
     found = ", ".join(f"{key} in column {column}" for key, column in columns.items())
     log.info("Data starts on line %d: %s", table["line"].iloc[0], found)
+
+    if marks := [key for key in columns if key.startswith(INDICATOR)]:
+        table = table.reset_index(drop=True)
+        names = [header.text(columns[key]) if has_header else str(columns[key]) for key in marks]
+        listed = marked_classes(table[marks].set_axis(names, axis="columns"), table["line"])
+        return table.drop(columns=marks).assign(label=listed)
     return table.assign(label=raw.label) if raw.label else table
 
 
-def all_columns(rows: Iterator[Row], setting: ColumnSetting) -> tuple[pd.DataFrame, int]:
-    """All rows and columns of an unlabelled table, and the index of its text column."""
+def all_columns(
+    rows: Iterator[Row], settings: Sequence[int | str | tuple[int | str, ...] | None]
+) -> tuple[pd.DataFrame, list[int]]:
+    """All rows and columns of an unlabelled table, and the indices of its columns of text.
+
+    The first of `settings` whose columns the table has is used.
+    """
     top = list(islice(rows, MAX_TITLE_ROWS + 1))
     if not any(row.cells for row in top):
         raise UserError("It has no rows.")
-    first = max(
-        range(len(top)),
-        key=lambda i: (_columns_found(top[i], {"text": setting}), not top[i].is_blank),
+    wanted, first = max(
+        product(map(wanted_texts, settings), range(len(top))),
+        key=lambda both: (columns_found(top[both[1]], both[0]), not top[both[1]].is_blank),
     )
-    column, width = _find_column(top[first], "text", setting), len(top[first].cells)
-    name = top[first].text(column).strip().casefold()
+    header, width = top[first], len(top[first].cells)
+    columns = [find_column(header, key, column, []) for key, column in wanted.items()]
     has_header = (
-        top[first].line == 0 or not isinstance(setting, int) or name in USUAL_HEADERS["text"]
+        header.line == 0
+        or not all(isinstance(column, int) for column in wanted.values())
+        or names_in(header)[columns[0]] in USUAL_HEADERS["text"]
+        or usual_pair(header)
     )
     above = (row for row in top[:first] if len(row.cells) == width)
     if has_header and any(all(str(cell).strip() for cell in row.cells) for row in above):
         raise UserError(
-            f"Line {top[first].line} looks like the header, but rows stand above it. Remove them "
-            f"or, if the file has no header, set data.text_column to {column}."
+            f"Line {header.line} looks like the header, but rows stand above it. Remove them "
+            f"or, if the file has no header, set data.text_column to {columns[0]}."
         )
     below = chain(top[first + 1 :] if has_header else top, rows)
     # In a one-column file a blank line is an empty text. In a wider table it is skipped.
@@ -97,70 +120,81 @@ def all_columns(rows: Iterator[Row], setting: ColumnSetting) -> tuple[pd.DataFra
     filled = (row if row.cells else Row(row.line, [""]) for row in kept)
     table = pd.DataFrame(
         (
-            [row.text(i, strict=i == column) for i in range(width)]
-            for row in _check_widths(filled, top[first])
+            [row.text(i, strict=i in columns) for i in range(width)]
+            for row in _check_widths(filled, header)
         ),
-        columns=[top[first].text(i) if has_header else str(i) for i in range(width)],
+        columns=[header.text(i) if has_header else str(i) for i in range(width)],
         dtype="str",
     )
-    return table, column
+    return table, columns
 
 
 def unlabelled_split_message(split: str, finding: str) -> str:
     return (
-        f"The {split} file {finding}, so it cannot score a model. Leave it out of data.path, and "
-        f"split.{split} draws those rows from the training file. To label the file afterwards, "
-        "use `winning-tickets predict`. If it does have labels, check data.label_column."
+        f"The {split} file {finding}, so it cannot score a model. If its labels are hidden, as "
+        "GLUE's are, let the dev file take its place: data.path: {train: train.tsv, test: "
+        "dev.tsv}. A split that data.path does not name is drawn from the training file. To label "
+        "this file afterwards, use `winning-tickets predict`. If it does have labels, check "
+        "data.label_column."
     )
 
 
-def _has_no_labels(header: Row, wanted: dict[str, ColumnSetting]) -> bool:
-    found = {key: _candidates(header, key, setting) for key, setting in wanted.items()}
-    return bool(found["text"]) and not found["label"]
+def _with_indicators(wanted: dict[str, Wanted], header: Row, below: list[Row]) -> dict[str, Wanted]:
+    """Without a column that lists the labels, each column of 0 and 1 is a class."""
+    marks = indicator_columns(header, below)
+    if not marks or set(candidates(header, wanted["label"])) - set(marks):
+        return wanted
+    others = {key: column for key, column in wanted.items() if key != "label"}
+    taken = {place for column in others.values() for place in candidates(header, column)}
+    names = (names_in(header)[place] for place in marks if place not in taken)
+    return others | {INDICATOR + name: name for name in names}
 
 
-def _candidates(row: Row, key: str, setting: ColumnSetting) -> list[int]:
-    if isinstance(setting, int):
-        return [setting] if setting < len(row.cells) else []
-    names = USUAL_HEADERS[key] if setting is None else {setting}
-    return [i for i in range(len(row.cells)) if str(row.cells[i]).strip().casefold() in names]
-
-
-def _columns_found(row: Row, wanted: dict[str, ColumnSetting]) -> int:
-    return sum(
-        row.line == 0 or any(str(row.cells[i]).strip() for i in _candidates(row, key, setting))
-        for key, setting in wanted.items()
+def _has_no_labels(header: Row, wanted: dict[str, Wanted]) -> bool:
+    text = candidates(header, wanted["text"])
+    labels = [
+        place
+        for key, column in wanted.items()
+        if key == "label" or key.startswith(INDICATOR)
+        for place in candidates(header, column)
+    ]
+    # Positions that suit the training file point elsewhere in a file that has lost a column.
+    has_moved = names_in(header)[0] in _ROW_NUMBERS and (
+        labels == [0] or (not text and isinstance(wanted["text"], int))
     )
+    return has_moved or (bool(text) and not labels)
 
 
-def _find_column(header: Row, key: str, setting: ColumnSetting) -> int:
-    found = _candidates(header, key, setting)
-    if len(found) == 1:
-        return found[0]
-    if found:
-        problem = "more than one column could be meant"
-    else:
-        problem = "no column has a usual name" if setting is None else f"there is no {setting!r}"
-    columns = ", ".join(f"{i} {header.text(i)[:30]!r}" for i in range(len(header.cells)))
-    fix = f"Set data.{key}_column to a name, or to a position from 0"
-    fix += "; or, if these are not the file's columns, set data.separator"
-    if len(header.cells) == 1:
-        fix += "; or, for one file a class, see data.path in the manual"
-    line = max(header.line, 1)
-    raise UserError(f"data.{key}_column: {problem}. Line {line} has the columns {columns}. {fix}.")
+def _check_distinct(columns: dict[str, int]) -> None:
+    for one, other in combinations(columns, 2):
+        # A pair's rows may be grouped by one of their texts, such as the question.
+        if columns[one] == columns[other] and other not in ("group", "order"):
+            if setting_of(one) == setting_of(other):
+                raise UserError(f"{setting_of(one)} names one column twice. Name each once.")
+            raise UserError(
+                f"{setting_of(one)} and {setting_of(other)} are one column. Change one."
+            )
 
 
-def _has_header(table: pd.DataFrame, wanted: dict[str, ColumnSetting]) -> bool:
+def _has_header(table: pd.DataFrame, wanted: dict[str, Wanted], raw: RawFile) -> bool:
     first = table.iloc[0]
-    if first["line"] == 0 or not all(isinstance(setting, int) for setting in wanted.values()):
+    if first["line"] == 0 or not all(isinstance(column, int) for column in wanted.values()):
         return True
     # pandas writes the header 0, 1, ... for a table whose columns have no names.
     if all(first[key] == str(position) for key, position in wanted.items()):
         return True
+    if marks := [key for key in wanted if key.startswith(INDICATOR)]:
+        return any(label_key(first[key]) not in INDICATORS for key in marks)
     if "label" not in wanted:
         return first["text"].strip().casefold() in USUAL_HEADERS["text"]
     # With columns given by position, the first row is a header if no other row has its label.
-    return label_key(first["label"]) not in map(label_key, table["label"][1:].unique())
+    own, others = [first["label"]], table["label"][1:].unique().tolist()
+    if raw.task == "regression" and re.fullmatch(r"[-+\d.,eE\s]*", first["label"]):
+        return False
+    if raw.task == "multi_label":
+        own = labels_in_cell(first["label"])
+        others = [label for cell in others for label in labels_in_cell(cell)]
+    return bool(own) and set(map(label_key, own)).isdisjoint(map(label_key, others))
 
 
 def _check_no_merged_rows(table: pd.DataFrame, label_is_last: bool) -> None:
@@ -197,13 +231,18 @@ def _check_widths(rows: Iterable[Row], first: Row) -> Iterator[Row]:
         yield row
 
 
-def _to_dataframe(rows: Iterable[Row], columns: dict[str, int]) -> pd.DataFrame:
+def _to_dataframe(rows: Iterable[Row], columns: dict[str, int], raw: RawFile) -> pd.DataFrame:
+    may_be_list = "label" if raw.task == "multi_label" else None
     rows, parts = iter(rows), []
     while batch := list(islice(rows, _BATCH_ROWS)):
-        cells = {key: [row.text(column) for row in batch] for key, column in columns.items()}
+        cells = {
+            key: [row.text(column, strict=key != may_be_list) for row in batch]
+            for key, column in columns.items()
+        }
         part = pd.DataFrame({"line": [row.line for row in batch], **cells})
-        if (long := part["text"].str.len() > MAX_TEXT_CHARACTERS).any():
-            raise too_long(part["line"][long].iloc[0])
+        for column in text_columns(part):
+            if (long := part[column].str.len() > MAX_TEXT_CHARACTERS).any():
+                raise too_long(part["line"][long].iloc[0])
         parts.append(part)
         if len(parts) % _BATCHES_PER_LOG_LINE == 0:
             log.info("Read %d lines", batch[-1].line)

@@ -5,28 +5,38 @@ from hashlib import blake2b
 import numpy as np
 import pandas as pd
 
+from winning_tickets.texts import text_columns
+
 
 def text_keys(table: pd.DataFrame) -> pd.Series:
     """A 64-bit hash of each text that ignores case and the amount of white space."""
     # Hashes avoid a second copy of all texts in memory. Among ten million texts, the chance of
     # any collision is 1 in 370,000.
-    return pd.Series(np.fromiter(map(_key, table["text"]), np.int64), index=table.index)
+    keys = map(_key, *(table[column] for column in text_columns(table)))
+    return pd.Series(np.fromiter(keys, np.int64), index=table.index)
 
 
-def _key(text: str) -> int:
-    digest = blake2b(" ".join(text.casefold().split()).encode(), digest_size=8).digest()
+def _key(text: str, text_pair: str = "") -> int:
+    """The order of a pair counts, since a premise entails its hypothesis and not the reverse."""
+    folded = " ".join(text.casefold().split())
+    if second := text_pair.casefold().split():
+        folded += "\n" + " ".join(second)
+    digest = blake2b(folded.encode(), digest_size=8).digest()
     return int.from_bytes(digest, signed=True)
 
 
 def drop_leaks(train: pd.DataFrame, held_out: pd.DataFrame) -> tuple[pd.DataFrame, dict[str, int]]:
     """Drop the training rows that are empty or whose text is also in `held_out`.
 
-    Among duplicates the first is kept, or none if their labels conflict.
+    Among duplicates the first is kept, or none if their labels conflict. Scores do not conflict:
+    the first gets their mean.
     """
     keys = text_keys(train)
     empty = keys == _key("")
     leaked = keys.isin(text_keys(held_out)) & ~empty
     candidate = ~empty & ~leaked
+    if train["label"].dtype == float:
+        train = train.assign(label=train["label"].groupby(keys).transform("mean"))
     conflicting = candidate & (train["label"].groupby(keys).transform("nunique") > 1)
     duplicate = candidate & keys.duplicated() & ~conflicting
     dropped = {

@@ -24,7 +24,11 @@ def negated_rows(train: pd.DataFrame, classes: list[str]) -> pd.DataFrame:
     second_is_positive = rows["is_positive"] == rows["is_second"]
     rows = rows[second_is_positive == (second_is_positive.mean() >= 0.5)]
     opposite = rows["is_second"].map({True: classes[0], False: classes[1]})
-    return rows[["id", "text"]].assign(label=opposite).astype(train.dtypes.to_dict())
+    return (
+        rows[["id", "text"]]
+        .assign(label=opposite)
+        .astype(train.dtypes[["id", "text", "label"]].to_dict())
+    )
 
 
 def negated_texts(table: pd.DataFrame) -> pd.DataFrame:

@@ -43,7 +43,7 @@ def check_second_text(top: list[Row], used: Collection[int], data_rows: int) -> 
             warn_of_data(
                 f"Column {column} ({first.text(column, strict=False)[:30]!r}) holds text too, "
                 "which the model will not see. If the label depends on it, as for pairs of "
-                "sentences, join both in the column that data.text_column names.",
+                "sentences, name both columns in data.text_column, as in [sentence1, sentence2].",
                 second_text=data_rows,
             )
             break

@@ -4,31 +4,36 @@ import hashlib
 import logging
 import warnings
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from winning_tickets.data.class_folders import folder_rows
+from winning_tickets.data.classes import named_classes
 from winning_tickets.data.columns import labelled_texts
 from winning_tickets.data.formats import read_rows
+from winning_tickets.data.label_sets import label_sets
 from winning_tickets.data.rows import Row
-from winning_tickets.data.warnings import collected_warnings, warn_of_data, warn_of_odd_classes
+from winning_tickets.data.scores import scores
+from winning_tickets.data.two_files import joined_rows
+from winning_tickets.data.warnings import collected_warnings, warn_of_odd_classes
 from winning_tickets.errors import UserError
-from winning_tickets.labels import class_names, label_key
 from winning_tickets.stages.inputs import RawFile
 from winning_tickets.study.sources import text_folder_source
+from winning_tickets.tasks import MultiLabel, task_named
+from winning_tickets.texts import text_columns
 
 log = logging.getLogger(__name__)
-
-_MISSING_VALUE_LABELS = {"na", "nan", "n/a", "#n/a", "null"}
 
 
 def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int]]:
     """The rows with a text and a class, and counts of the rows read and dropped.
 
-    The columns are id, text and label, and the row's file, line and ready-made split. An id is the
-    row's position among the data rows of all files, counted before any row is dropped.
+    The columns are id, text and label, those that other settings ask for, and the row's file, line
+    and ready-made split. An id is the row's position among the data rows of all files, counted
+    before any row is dropped. A label is a class, a tuple of classes or a score.
     """
     tables = [_read_file(raw) for raw in files]
     origin = np.repeat(np.arange(len(files)), [len(table) for table in tables])
@@ -37,33 +42,37 @@ def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int
         file=pd.Categorical([raw.path for raw in files])[origin],
         split=pd.Categorical([raw.split or "train" for raw in files])[origin],
     )
-    empty = _is_blank(table["text"]) | _is_blank(table["label"])
-
-    renames = dict(files[0].labels or ())
-    names = class_names(table["label"][~empty].unique(), renames)
-    if unused := set(renames) - set(map(label_key, names)):
-        warn_of_data(f"data.labels: no row has the label {', '.join(sorted(unused))}.")
-    for label in _MISSING_VALUE_LABELS & {name.casefold() for name in names.values() if name}:
-        warn_of_data(
-            f"{label!r} is read as a class. If it means no label, map it to null in data.labels."
+    task = task_named(files[0].task)
+    empty = table[text_columns(table)].apply(_is_blank).all(axis="columns")
+    if not isinstance(task, MultiLabel):
+        empty |= _is_blank(table["label"])
+    filled = table[~empty]
+    filled["label"] = _LABEL_READERS[task.kind](filled, dict(files[0].labels or ()))
+    if "group" in filled:
+        groups = (
+            filled["group"].str.strip().str.casefold().str.replace(r"^(\d+)\.0$", r"\1", regex=True)
         )
-    for label, name in names.items():
-        if (key := label_key(label)) not in renames and key != label_key(str(name)):
-            warn_of_data(
-                f"The label {key} is read as {name}. To keep it apart, rename it in data.labels."
-            )
-    warn_of_odd_classes(sorted(set(filter(None, names.values()))))
-    table["label"] = table["label"].astype("category").map(names).astype("str")
-    left_out = table["label"].isna() & ~empty
+        filled["group"] = groups.mask(groups == "")
+    left_out = filled["label"].isna()
     counts = {"read": len(table), "empty": int(empty.sum()), "left_out": int(left_out.sum())}
-    return table[~empty & ~left_out], counts
+    return filled[~left_out], counts
+
+
+def _classes(table: pd.DataFrame, renames: dict[str, str | None]) -> pd.Series:
+    names = named_classes(table["label"].unique(), renames)
+    warn_of_odd_classes(sorted(set(filter(None, names.values()))))
+    return table["label"].astype("category").map(names).astype("str")
+
+
+_LABEL_READERS = {"single_label": _classes, "multi_label": label_sets, "regression": scores}
 
 
 def _read_file(raw: RawFile) -> pd.DataFrame:
     path = Path(raw.path).expanduser()
-    if not path.exists():
-        raise UserError(f"data.path: {path} is needed for new splits, but is gone. Put it back.")
-    rows = _rows(path, raw)
+    rows = _rows(raw)
+    if raw.labels_path:
+        labels = replace(raw, path=raw.labels_path, sha256=str(raw.labels_sha256))
+        rows = joined_rows(rows, _rows(labels), raw.labels_path)
     log.info("Reading %s", path)
     with collected_warnings(str(path)) as data_warnings:
         table = labelled_texts((row for row in rows if not row.is_blank), raw)
@@ -72,7 +81,10 @@ def _read_file(raw: RawFile) -> pd.DataFrame:
     return table
 
 
-def _rows(path: Path, raw: RawFile) -> Iterator[Row]:
+def _rows(raw: RawFile) -> Iterator[Row]:
+    path = Path(raw.path).expanduser()
+    if not path.exists():
+        raise UserError(f"data.path: {path} is needed for new splits, but is gone. Put it back.")
     if path.is_dir():
         digest, rows = text_folder_source(path).sha256, folder_rows(path, raw)
     else:

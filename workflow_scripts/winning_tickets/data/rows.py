@@ -4,6 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import pandas as pd
+
 from winning_tickets.errors import UserError
 
 # How many rows of titles or notes may stand above a table's header.
@@ -34,5 +36,14 @@ class Row(NamedTuple):
                 raise UserError(
                     f"Line {self.line} has a {type(cell).__name__} in column {column}, where one "
                     "text or label should be. Check data.text_column and data.label_column."
+                    + (
+                        " For a list of labels, set data.task: multi_label."
+                        * isinstance(cell, list)
+                    )
                 )
         return str(cell)
+
+
+def place_of(row: pd.Series) -> str:
+    """Where a row of `read_labelled` stands, for a message."""
+    return f"line {row['line']} of {row['file']}"

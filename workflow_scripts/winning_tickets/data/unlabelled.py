@@ -2,25 +2,38 @@
 
 import re
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 
 import pandas as pd
 
-from winning_tickets.data.columns import USUAL_HEADERS, all_columns
+from winning_tickets.data.columns import all_columns
 from winning_tickets.data.formats import read_rows
+from winning_tickets.data.headers import USUAL_HEADERS, USUAL_PAIRS
 from winning_tickets.errors import UserError
 from winning_tickets.limits import MAX_FILE_BYTES, MAX_TEXT_CHARACTERS, check_size
 from winning_tickets.stages.inputs import RawFile
-from winning_tickets.study.config import Data
+from winning_tickets.study.data_settings import Data
 from winning_tickets.study.raw_files import how_to_read
+from winning_tickets.texts import TEXT_COLUMNS
 
 STANDARD_INPUT = "-"
+_GIVE_TWO_COLUMNS = "The model reads pairs of texts: give --text-column twice, for two columns."
 
 
-def read_unlabelled(path: Path, data: Data, ids: bool) -> tuple[pd.DataFrame, pd.Series]:
-    """The whole table as strings, and its text column. With `ids`, each line is `id,text`."""
+def read_unlabelled(
+    path: Path, data: Data, ids: bool, pair: Sequence[int | str] | None = None
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The whole table as strings, and its texts. With `ids`, each line is `id,text`.
+
+    `pair` has the two columns that a model for pairs was trained on.
+    """
     content = _read_bytes(path)
-    is_table = data.text_column is not None or data.separator is not None
+    is_table = data.text_column is not None or data.separator is not None or bool(pair)
+    if data.has_pairs and not pair:
+        raise UserError("The model reads single texts. Give --text-column once.")
+    if ids and pair:
+        raise UserError(f"--ids reads one text a line. {_GIVE_TWO_COLUMNS}")
     if ids and is_table:
         raise UserError("--ids reads lines, not columns. Leave out --text-column and --separator.")
     # The name's extension selects the format.
@@ -31,16 +44,26 @@ def read_unlabelled(path: Path, data: Data, ids: bool) -> tuple[pd.DataFrame, pd
     else:
         name = _stream_file_name(content)
     raw = RawFile("", str(path), **how_to_read(name, data, default_to_lines=not is_table))
-    table, column = all_columns(read_rows(content, raw), raw.text_column)
+    settings = [raw.text_column]
+    if pair and not data.has_pairs:
+        if data.text_column is not None:
+            raise UserError(_GIVE_TWO_COLUMNS)
+        # Positions are not taken over, since a file without labels has other ones.
+        settings = [*[tuple(pair)] * all(isinstance(name, str) for name in pair), *USUAL_PAIRS]
+    try:
+        table, columns = all_columns(read_rows(content, raw), settings)
+    except UserError as error:
+        raise UserError(f"{error} {_GIVE_TWO_COLUMNS}" if pair else str(error)) from None
     if ids:
-        table, column = _split_off_ids(table["text"]), 1
+        table, columns = _split_off_ids(table["text"]), [1]
     if table.empty:
         raise UserError("It has no rows to label.")
-    texts = table.iloc[:, column]
-    if (long := texts.str.len() > MAX_TEXT_CHARACTERS).any():
-        raise UserError(
-            f"Text {long.argmax() + 1} has over {MAX_TEXT_CHARACTERS:,} characters. Shorten it."
-        )
+    texts = table.iloc[:, columns].set_axis(TEXT_COLUMNS[: len(columns)], axis="columns")
+    for _, cells in texts.items():
+        if (long := cells.str.len() > MAX_TEXT_CHARACTERS).any():
+            raise UserError(
+                f"Text {long.argmax() + 1} has over {MAX_TEXT_CHARACTERS:,} characters. Shorten it."
+            )
     return table, texts
 
 

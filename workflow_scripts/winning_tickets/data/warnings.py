@@ -12,6 +12,7 @@ import pandas as pd
 from winning_tickets.data.duplicates import text_keys
 from winning_tickets.errors import UserError
 from winning_tickets.labels import label_key, strip_trailing_zeros
+from winning_tickets.texts import text_columns
 
 _MAX_CONFLICT_FRACTION = 0.1
 _MAX_NUMERIC_CLASSES = 20
@@ -64,7 +65,7 @@ def warn_of_odd_classes(classes: Collection[str]) -> None:
         if len(parts) > 1 and keys.issuperset(map(label_key, parts)):
             warn_of_data(
                 f"The label {name!r} looks like several labels of one text, but each combination "
-                "is read as a class of its own. Give each text one label, or rename or leave out "
+                "is read as a class of its own. Set data.task: multi_label, or rename or leave out "
                 "the combinations with data.labels."
             )
             break
@@ -80,7 +81,7 @@ def warn_of_odd_classes(classes: Collection[str]) -> None:
     if all_numeric and has_fractions and len(keys) > _MAX_NUMERIC_CLASSES:
         warn_of_data(
             f"The {len(keys)} labels look like scores, but each is read as a class of its own. "
-            "Round them to a few classes, or set data.label_column to another column."
+            "Set data.task: regression, or set data.label_column to another column."
         )
 
 
@@ -89,19 +90,26 @@ def warn_of_conflicts(conflicting: int, rows: int) -> None:
         warn_of_data(
             f"{conflicting:,} of {rows:,} rows are dropped, since their text has another label "
             "elsewhere. If the file has a row for each annotator, keep one for each text, with "
-            "the majority's label. Else check data.text_column and data.label_column."
+            "the majority's label. If it has a row for each of a text's labels, join them in "
+            "one cell, and set data.task: multi_label. Else check data.text_column and "
+            "data.label_column."
         )
 
 
 def shared_test_texts(splits: dict[str, pd.DataFrame]) -> dict[str, int]:
     """Count the test texts that also occur in validation or, ignoring punctuation, in training."""
     in_validation = text_keys(splits["test"]).isin(text_keys(splits["validation"]))
-    test = list(map(_normalize, splits["test"]["text"]))
-    in_training = set(filter(None, test)).intersection(map(_normalize, splits["train"]["text"]))
+    test = list(_normalized(splits["test"]))
+    in_training = set(filter(None, test)).intersection(_normalized(splits["train"]))
     return {
         "test_equal_to_validation": int(in_validation.sum()),
         "test_like_training": sum(text in in_training for text in test),
     }
+
+
+def _normalized(table: pd.DataFrame) -> Iterator[str]:
+    first, *second = (map(_normalize, table[column]) for column in text_columns(table))
+    return map("{} {}".format, first, *second) if second else first
 
 
 def _normalize(text: str) -> str:

@@ -15,16 +15,19 @@ _STRONGEST_PAIRS = 6
 
 def explain(game: WordGame, perturbations: int, seed: int) -> Json:
     """Each explainer gives one weight for each word. A positive weight favours `game.label`."""
-    attribution = shapley(game.log_odds, len(game.words), perturbations, seed)
+    attribution = shapley(game.payoffs, len(game.words), perturbations, seed)
     pairs = sorted(attribution.pairs.items(), key=lambda pair: -abs(pair[1]))
+    targets: dict[str, Callable[[Floats], Floats]] = {"lime_margin": np.asarray}
+    if game.task.has_classes:
+        targets = {"lime_probability": expit, **targets}
     return {
         "words": game.words,
+        **({"words_of_first": len(game.parts[0])} if len(game.parts) > 1 else {}),
         "probability": game.probability,
-        # Stored results have the log-odds under this key, and LIME's fit to them as `lime_margin`.
-        "margin": game.text_log_odds,
+        # Stored results have the payoff under this key, and LIME's fit to it as `lime_margin`.
+        "margin": game.payoff,
         "explainers": {
-            "lime_probability": _lime(game, expit, perturbations, seed),
-            "lime_margin": _lime(game, np.asarray, perturbations, seed),
+            **{name: _lime(game, target, perturbations, seed) for name, target in targets.items()},
             "shapley": {"weights": attribution.values.tolist(), "fit": attribution.fit},
         },
         "pairs": [[*places, weight] for places, weight in pairs[:_STRONGEST_PAIRS]],
@@ -33,9 +36,15 @@ def explain(game: WordGame, perturbations: int, seed: int) -> Json:
 
 
 def _lime(game: WordGame, transform: Callable[[Floats], Floats], samples: int, seed: int) -> Json:
-    """`transform` maps the log-odds to the target that LIME fits."""
+    """`transform` maps the payoff to the target that LIME fits."""
+
+    def targets(texts: list[str]) -> Floats:
+        subsets = np.zeros((len(texts), len(game.words)), bool)
+        for subset, text in zip(subsets, texts, strict=True):
+            subset[list(map(int, text.split()))] = True
+        return transform(game.payoffs(subsets))[:, None]
+
     explainer = LimeTextExplainer(
-        # Splitting only at white space keeps emoticons and words with punctuation whole.
         split_expression=r"\s+",
         # Each occurrence of a word is a feature of its own, as it is for Shapley values.
         bow=False,
@@ -43,11 +52,8 @@ def _lime(game: WordGame, transform: Callable[[Floats], Floats], samples: int, s
         feature_selection="none",
         random_state=seed,
     )
-    explanation = explainer.explain_instance(
-        game.text,
-        lambda texts: transform(game.log_odds_of(texts))[:, None],
-        labels=(0,),
-        num_samples=samples,
-    )
+    # LIME gets the words' positions as its text, so that a pair's words stay in their own texts.
+    positions = " ".join(map(str, range(len(game.words))))
+    explanation = explainer.explain_instance(positions, targets, labels=(0,), num_samples=samples)
     weights = [float(weight) for _, weight in sorted(explanation.local_exp[0])]
     return {"weights": weights, "fit": float(explanation.score)}

@@ -19,7 +19,7 @@ def faithfulness(game: WordGame, weights: Floats) -> dict[str, float]:
     counts = np.maximum(1, np.round(_TOP_FRACTIONS * len(game.words)))
     top = (ranks[:, None] < counts[:, None]).reshape(-1, len(game.words))
     return {
-        name: game.probability - float(expit(game.log_odds(kept)).mean())
+        name: float(expit(game.payoff) - expit(game.payoffs(kept)).mean())
         for name, kept in (("comprehensiveness", ~top), ("sufficiency", top))
     }
 

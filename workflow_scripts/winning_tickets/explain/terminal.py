@@ -6,7 +6,7 @@ from pathlib import Path
 from rich import box
 from rich.console import RenderableType
 from rich.table import Column, Table
-from rich.text import Text
+from rich.text import Text as RichText
 
 from winning_tickets.errors import UserError
 from winning_tickets.escaping import printable
@@ -14,62 +14,86 @@ from winning_tickets.explain.explanation import explain
 from winning_tickets.explain.word_game import WordGame
 from winning_tickets.files import Json
 from winning_tickets.settings.schema import suggest
+from winning_tickets.tasks import SingleLabel
+from winning_tickets.texts import Text, parts_of
 from winning_tickets.trained.model import TrainedModel
 from winning_tickets.trained.predictor import open_predictor
 
 _HEADINGS = {
     "lime_probability": "LIME,\nprobability",
-    "lime_margin": "LIME,\nlog-odds",
-    "shapley": "Shapley,\nlog-odds",
+    "lime_margin": "LIME,\n{payoff}",
+    "shapley": "Shapley,\n{payoff}",
 }
 _LONGEST_BAR = 12
 
 
 def explain_text(
-    run: Path, text: str, label: str | None, perturbations: int, device: str
+    run: Path, text: Text, label: str | None, perturbations: int, device: str
 ) -> Iterator[RenderableType]:
     trained = TrainedModel.open(run)
-    classes = trained.classes
-    if label is not None and label not in classes:
-        raise UserError(f"--label: {label} is no class of this run. {suggest(label, classes)}")
-    (cleaned,) = trained.cleaned([text])
-    if not (words := cleaned.split()):
-        after = " after the run's cleaning" if text.strip() else ""
+    _check_request(trained, text, label)
+    (cleaned,) = trained.cleaned_inputs([text])
+    if not (words := " ".join(parts_of(cleaned)).split()):
+        after = " after the run's cleaning" if "".join(parts_of(text)).strip() else ""
         raise UserError(f"The text has no words{after}. Give another.")
 
+    output = None if label is None else trained.classes.index(label)
     with open_predictor(trained, device) as predictor:
-        read = predictor.words_read(cleaned)
-        game = WordGame(read, predictor.logits, None if label is None else classes.index(label))
+        game = WordGame(predictor.words_read(cleaned), predictor.logits, output, trained.task)
         explanation = explain(game, perturbations, seed=0)
-    name = printable(classes[game.label])
     if cleaned != text:
-        yield f"Cleaned: {printable(game.text)}"
-    if len(read) < len(words):
-        yield f"The model reads only the first {len(read):,} of its {len(words):,} words."
-    role = "Class" if label else "Predicted"
-    confidence = f"probability {game.probability:.4f} and log-odds {game.text_log_odds:+.2f}"
-    yield f"{role}: {name}, with {confidence}"
-    yield _word_table(explanation)
+        yield from (f"Cleaned: {printable(part)}" for part in parts_of(game.text))
+    if len(game.words) < len(words):
+        which = "" if trained.pair else "the first "
+        yield f"The model reads only {which}{len(game.words):,} of its {len(words):,} words."
+    if game.probability is None:
+        name = "a higher score"
+        yield f"Predicted score: {game.payoff:.4g}"
+    else:
+        name = printable(trained.classes[game.label])
+        # With several labels a text, even the likeliest need not be predicted.
+        is_predicted = isinstance(trained.task, SingleLabel) or game.payoff > 0
+        role = "Class" if label else "Predicted" if is_predicted else "Likeliest, but not predicted"
+        confidence = f"probability {game.probability:.4f} and log-odds {game.payoff:+.2f}"
+        yield f"{role}: {name}, with {confidence}"
+    yield _word_table(explanation, "log-odds" if trained.task.has_classes else "score")
     if explanation["pairs"]:
         yield _pair_table(explanation)
     how = "exact" if explanation["exact"] else f"from up to {perturbations:,} subsets of the words"
     yield f"A positive weight speaks for {name}. Shapley values are {how}."
 
 
-def _word_table(explanation: Json) -> Table:
-    explainers = [explanation["explainers"][name] for name in _HEADINGS]
-    fits = ("" if e["fit"] is None else f"{e['fit']:.2f}" for e in explainers)
+def _check_request(trained: TrainedModel, text: Text, label: str | None) -> None:
+    if bool(trained.pair) == isinstance(text, str):
+        wanted = "pairs. Give two texts, each" if trained.pair else "single texts. Give one,"
+        raise UserError(f"The model reads {wanted} in quotes.")
+    if label is not None and not trained.task.has_classes:
+        raise UserError("--label: the model predicts a score, and has no classes. Leave it out.")
+    if label is not None and label not in trained.classes:
+        raise UserError(
+            f"--label: {label} is no class of this run. {suggest(label, trained.classes)}"
+        )
+
+
+def _word_table(explanation: Json, payoff: str) -> Table:
+    explainers = list(explanation["explainers"].values())
     columns = (
-        Column(heading, footer, justify="right")
-        for heading, footer in zip(_HEADINGS.values(), fits, strict=True)
+        Column(
+            _HEADINGS[name].format(payoff=payoff),
+            "" if result["fit"] is None else f"{result['fit']:.2f}",
+            justify="right",
+        )
+        for name, result in explanation["explainers"].items()
     )
     first = Column("word", "fit (R\N{SUPERSCRIPT TWO})", overflow="fold")
     table = Table(first, *columns, "", box=box.SIMPLE, show_footer=True)
     largest = max(map(abs, explainers[-1]["weights"]))
     rows = zip(explanation["words"], *(e["weights"] for e in explainers), strict=True)
-    for word, *weights in rows:
+    for place, (word, *weights) in enumerate(rows):
+        if place == explanation.get("words_of_first"):
+            table.add_row()
         numbers = (f"{weight:+.3f}" for weight in weights)
-        table.add_row(Text(printable(word)), *numbers, _bar(weights[-1], largest))
+        table.add_row(RichText(printable(word)), *numbers, _bar(weights[-1], largest))
     return table
 
 
@@ -78,10 +102,12 @@ def _pair_table(explanation: Json) -> Table:
     table = Table(*columns, "", box=box.SIMPLE)
     for one, other, weight in explanation["pairs"]:
         pair = printable(f"{explanation['words'][one]} + {explanation['words'][other]}")
-        table.add_row(Text(pair), f"{weight:+.3f}", _bar(weight, abs(explanation["pairs"][0][2])))
+        table.add_row(
+            RichText(pair), f"{weight:+.3f}", _bar(weight, abs(explanation["pairs"][0][2]))
+        )
     return table
 
 
-def _bar(weight: float, largest: float) -> Text:
+def _bar(weight: float, largest: float) -> RichText:
     length = round(_LONGEST_BAR * abs(weight) / (largest or 1))
-    return Text("+" * length, "blue") if weight > 0 else Text("-" * length, "red")
+    return RichText("+" * length, "blue") if weight > 0 else RichText("-" * length, "red")

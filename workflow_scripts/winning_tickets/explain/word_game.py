@@ -1,48 +1,58 @@
-"""A prediction as a cooperative game: words are the players, and the log-odds are the payoff."""
+"""A prediction as a cooperative game, whose players are the words.
 
-from collections.abc import Callable, Iterable, Sequence
-from itertools import compress
+The payoff is the log-odds of a class or, in regression, the predicted score.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import chain, compress
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import expit, logsumexp
+from scipy.special import expit
+
+from winning_tickets.tasks import SINGLE_LABEL, Task
+from winning_tickets.texts import Text, from_parts
 
 Floats = NDArray[np.float64]
 # A row for each subset of the words, True where a word stays.
 Subsets = NDArray[np.bool]
-Logits = Callable[[Sequence[str]], Floats]
-
-
-def log_odds(logits: Floats, label: int) -> Floats:
-    """The log-odds of a class. With two classes, they are its logit minus the other logit."""
-    others: Floats = logsumexp(np.delete(logits, label, axis=1), axis=1)
-    return logits[:, label] - others
+Logits = Callable[[Sequence[Text]], Floats]
 
 
 class WordGame:
-    """The log-odds of a class for any subset of the words, cached for all explainers to share."""
+    """The payoff of any subset of the words, cached for all explainers to share."""
 
-    def __init__(self, words: list[str], logits: Logits, label: int | None = None) -> None:
-        """`label` defaults to the predicted class."""
-        self.words, self._logits = words, logits
+    def __init__(
+        self,
+        parts: list[list[str]],
+        logits: Logits,
+        label: int | None = None,
+        task: Task = SINGLE_LABEL,
+    ) -> None:
+        """`parts` has the words of a text, or of each of a pair.
+
+        `label` defaults to the likeliest class.
+        """
+        self.parts, self.task, self._logits = parts, task, logits
+        self.words = list(chain.from_iterable(parts))
+        self.text = self._text_of([True] * len(self.words))
         whole = logits([self.text])
         self.label = int(whole.argmax()) if label is None else label
-        self.text_log_odds = float(log_odds(whole, self.label)[0])
-        self._cache = {self.text: self.text_log_odds}
+        self.payoff = float(task.explained_value(whole, self.label)[0])
+        self._cache = {self.text: self.payoff}
 
     @property
-    def text(self) -> str:
-        return " ".join(self.words)
+    def probability(self) -> float | None:
+        return float(expit(self.payoff)) if self.task.has_classes else None
 
-    @property
-    def probability(self) -> float:
-        return float(expit(self.text_log_odds))
-
-    def log_odds(self, subsets: Subsets) -> Floats:
-        return self.log_odds_of(" ".join(compress(self.words, kept)) for kept in subsets.tolist())
-
-    def log_odds_of(self, texts: Iterable[str]) -> Floats:
-        texts = [" ".join(text.split()) for text in texts]
+    def payoffs(self, subsets: Subsets) -> Floats:
+        texts = list(map(self._text_of, subsets.tolist()))
         if new := [text for text in dict.fromkeys(texts) if text not in self._cache]:
-            self._cache.update(zip(new, log_odds(self._logits(new), self.label), strict=True))
+            values = self.task.explained_value(self._logits(new), self.label)
+            self._cache.update(zip(new, values, strict=True))
         return np.array([self._cache[text] for text in texts])
+
+    def _text_of(self, kept: list[bool]) -> Text:
+        # The second text of a pair takes up the marks where the first has left them.
+        marks = iter(kept)
+        return from_parts(*(" ".join(compress(words, marks)) for words in self.parts))

@@ -40,7 +40,9 @@ class Controller:
             # Every summary is read, so that a damaged one raises an error now.
             summary = study.summary(stage) if study.marker(stage).exists() else {}
             if isinstance(stage, Pretrained):
-                study.check_model_suits_methods(stage, summary)
+                study.check_model_suits_study(stage, summary)
+        if study.marker(study.splits).exists():
+            study.check_settings_suit_classes(study.splits)
         if all(study.marker(run).exists() for run in study.runs.values()):
             # With nothing to train, the warnings are printed only at the end, with the results.
             self._warned.update(study_warnings(study))

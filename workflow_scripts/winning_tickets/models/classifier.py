@@ -48,7 +48,7 @@ class Classifier:
         with self._compute.autocast():
             if self._packed:
                 return self._packed(inputs).float()
-            output = self.model(inputs["input_ids"], attention_mask=inputs["attention_mask"])
+            output = self.model(**_without_labels(inputs))
         logits: Tensor = output.logits
         return logits.float()
 
@@ -75,7 +75,7 @@ class Classifier:
 
     def _stock_states(self, inputs: Tensors) -> tuple[Tensor, list[Tensor]]:
         real = inputs["attention_mask"]
-        output = self.model(inputs["input_ids"], attention_mask=real, output_hidden_states=True)
+        output = self.model(**_without_labels(inputs), output_hidden_states=True)
         *inner, last = (state[real.bool()] for state in _layer_outputs(output))
         lengths = real.sum(dim=1)
         ends = lengths.cumsum(dim=0)
@@ -121,6 +121,10 @@ class Classifier:
             )
         self.capacity = (texts + 1) // 2 * width
         log.warning("Out of GPU memory. Batches now go in parts of %d tokens", self.capacity)
+
+
+def _without_labels(inputs: Tensors) -> Tensors:
+    return {name: tensor for name, tensor in inputs.items() if name != "labels"}
 
 
 def _layer_outputs(output: Any) -> list[Tensor]:

@@ -3,7 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 import numpy as np
 import safetensors.numpy
@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from safetensors import safe_open
 
 from winning_tickets.errors import UserError
-from winning_tickets.files import write_bytes
+from winning_tickets.files import Json, write_bytes
 
 Rows = NDArray[np.intp]
-_PER_ROW = ("ids", "labels", "starts", "lengths")
-_ARRAYS = (*_PER_ROW, "tokens")
+_PER_ROW = ("ids", "labels", "starts", "lengths", "groups")
+_ARRAYS = (*_PER_ROW, "tokens", "segments")
 
 
 @dataclass(frozen=True)
@@ -32,22 +32,30 @@ class Examples:
     """The text of row i is `tokens[starts[i]:][:lengths[i]]`. No padding is stored."""
 
     ids: NDArray[np.int64]
-    labels: NDArray[np.int64]
+    # As the task encodes them.
+    labels: NDArray[Any]
     starts: NDArray[np.int64]
     lengths: NDArray[np.int64]
     tokens: NDArray[np.int32]
     vocabulary: Vocabulary
+    # For pairs, each token's segment id, if the tokenizer makes them.
+    segments: NDArray[np.int8] | None = None
+    # Under `split.group_column`, the id of the first row of each row's group.
+    groups: NDArray[np.int64] | None = None
 
     def __len__(self) -> int:
         return len(self.ids)
 
     def take(self, rows: Rows) -> Self:
-        return replace(self, **{name: getattr(self, name)[rows] for name in _PER_ROW})
+        taken: Json = {name: array[rows] for name, array in self._arrays(_PER_ROW).items()}
+        return replace(self, **taken)
+
+    def _arrays(self, names: tuple[str, ...]) -> dict[str, NDArray[Any]]:
+        return {name: array for name in names if (array := getattr(self, name)) is not None}
 
     def save(self, path: Path) -> None:
-        arrays = {name: getattr(self, name) for name in _ARRAYS}
         metadata = {"vocabulary": json.dumps(asdict(self.vocabulary))}
-        write_bytes(path, safetensors.numpy.save(arrays, metadata))
+        write_bytes(path, safetensors.numpy.save(self._arrays(_ARRAYS), metadata))
 
     @classmethod
     def load(cls, path: Path, expected: Vocabulary) -> Self:
@@ -58,7 +66,9 @@ class Examples:
                     f"{path} was made by another tokenizer than this model's. "
                     f"Delete {path.parent} to make it again."
                 )
-            return cls(**{name: file.get_tensor(name) for name in _ARRAYS}, vocabulary=expected)
+            return cls(
+                **{name: file.get_tensor(name) for name in file.offset_keys()}, vocabulary=expected
+            )
 
 
 def in_batches(rows: Rows, size: int) -> list[Rows]:

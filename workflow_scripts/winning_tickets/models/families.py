@@ -36,8 +36,9 @@ class Family:
     # The path from the base model to its list of layers.
     layers: str
     paths: LayerPaths
-    # (base model, token ids, positions from 0) -> the first layer's input, as (1, tokens, size).
-    embed: Callable[[Any, "Tensor", "Tensor"], "Tensor"]
+    # (base model, token ids, positions from 0, a pair's segment ids) -> the first layer's input,
+    # as (1, tokens, size).
+    embed: Callable[[Any, "Tensor", "Tensor", "Tensor | None"], "Tensor"]
     # (classifier, the last layer's output for each text's first token) -> logits.
     head: Callable[[Any, "Tensor"], "Tensor"]
 
@@ -70,7 +71,9 @@ BERT = Family(
         feed_forward_dropout="output.dropout",
         feed_forward_norm="output.LayerNorm",
     ),
-    embed=lambda base, ids, positions: base.embeddings(input_ids=ids, position_ids=positions),
+    embed=lambda base, ids, positions, segments: base.embeddings(
+        input_ids=ids, position_ids=positions, token_type_ids=segments
+    ),
     head=lambda model, first: model.classifier(
         model.dropout(model.base_model.pooler(first[:, None]))
     ),
@@ -79,8 +82,8 @@ BERT = Family(
 ROBERTA = replace(
     BERT,
     # RoBERTa numbers its positions from just after the id of the padding token.
-    embed=lambda base, ids, positions: BERT.embed(
-        base, ids, positions + base.embeddings.padding_idx + 1
+    embed=lambda base, ids, positions, segments: BERT.embed(
+        base, ids, positions + base.embeddings.padding_idx + 1, segments
     ),
     head=lambda model, first: model.classifier(first[:, None]),
 )
@@ -101,7 +104,8 @@ DISTILBERT = Family(
         feed_forward_dropout="ffn.dropout",
         feed_forward_norm="output_layer_norm",
     ),
-    embed=BERT.embed,
+    # DistilBERT has no embeddings for segments.
+    embed=lambda base, ids, positions, _: base.embeddings(input_ids=ids, position_ids=positions),
     head=lambda model, first: model.classifier(model.dropout(model.pre_classifier(first).relu())),
 )
 

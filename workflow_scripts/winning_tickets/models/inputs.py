@@ -12,15 +12,19 @@ def padded_inputs(examples: Examples, rows: Rows) -> Arrays:
     width = lengths.max()
     positions = np.arange(width) - (width - lengths if examples.vocabulary.pad_left else 0)
     real = (positions >= 0) & (positions < lengths)  # (texts, width)
-    tokens = examples.tokens.take(examples.starts[rows, None] + positions, mode="clip")
-    return {
-        "input_ids": np.where(real, tokens, examples.vocabulary.pad_id).astype(np.int64),
-        "attention_mask": real.astype(np.int64),
+    places = examples.starts[rows, None] + positions
+    tokens = examples.tokens.take(places, mode="clip")
+    inputs = {
+        "input_ids": np.where(real, tokens, examples.vocabulary.pad_id),
+        "attention_mask": real,
     }
+    if examples.segments is not None:
+        inputs["token_type_ids"] = real * examples.segments.take(places, mode="clip")
+    return {name: array.astype(np.int64) for name, array in inputs.items()}
 
 
 def packed_inputs(examples: Examples, rows: Rows, few_shapes: bool = False) -> Arrays:
-    """The texts end to end, as `tokens` and their `positions`.
+    """The texts end to end, as `tokens`, their `positions` and, for pairs, their `segments`.
 
     Attention needs them as a padded grid of (texts, width). `grid` is the index of each cell's
     token, `real` says which cells have one, and `cells` is the index of each token's cell. The
@@ -34,8 +38,10 @@ def packed_inputs(examples: Examples, rows: Rows, few_shapes: bool = False) -> A
     room, width = (_coarse(total), -(-width // 8) * 8) if few_shapes else (total, width)
     real = np.arange(width) < lengths[:, None]
     texts, positions = real.nonzero()
-    tokens = examples.tokens[examples.starts[rows][texts] + positions].astype(np.int64)
-    per_token = {"tokens": tokens, "positions": positions}
+    places = examples.starts[rows][texts] + positions
+    per_token = {"tokens": examples.tokens[places].astype(np.int64), "positions": positions}
+    if examples.segments is not None:
+        per_token["segments"] = examples.segments[places].astype(np.int64)
     per_cell = {"grid": np.where(real, real.cumsum().reshape(real.shape) - 1, 0)}
     if few_shapes or not real.all():
         per_token["cells"], per_cell["real"] = np.flatnonzero(real), real

@@ -50,7 +50,10 @@ class PackedModel:
     def hidden_states(self, batch: Tensors) -> Iterator[Tensor]:
         """Each layer's output. That of the last layer has only each text's first token."""
         base = self._model.base_model
-        hidden = self._family.embed(base, batch["tokens"][None], batch["positions"][None])[0]
+        segments = batch["segments"][None] if "segments" in batch else None
+        hidden = self._family.embed(
+            base, batch["tokens"][None], batch["positions"][None], segments
+        )[0]
         for layer in self._layers[:-1]:
             hidden = self._layer(layer, self._heads, hidden, batch)
             yield hidden

@@ -4,7 +4,7 @@ import hashlib
 import json
 import logging
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from itertools import chain
@@ -17,6 +17,8 @@ from transformers import AutoConfig, AutoTokenizer, BatchEncoding
 from winning_tickets.errors import UserError
 from winning_tickets.internals.transformers_api import always_split_special_tokens, merge_rules
 from winning_tickets.models.examples import Examples, Rows, Vocabulary
+from winning_tickets.tasks import Task
+from winning_tickets.texts import Text, from_parts, parts_of, texts_of
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +81,10 @@ class Tokenizer:
 
         saved = AutoTokenizer.from_pretrained(folder, **_OFFLINE)
         texts = self.probe_texts(max_length)
-        if saved(texts, truncation=True).input_ids != self._tokenize(texts, max_length).input_ids:
+        if (
+            saved(texts, truncation=True).input_ids
+            != self._tokenize(texts, self.limit(max_length)).input_ids
+        ):
             raise UserError(
                 "Its tokenizer makes other ids once it is saved and loaded again, so an export "
                 "would be wrong. Choose another model, or give it a tokenizer.json."
@@ -97,25 +102,34 @@ class Tokenizer:
         texts += [" ".join(["a", *self._tokenizer.all_special_tokens[:5], "day"])]
         return list(map(self._break_special_tokens, texts))
 
-    def encode(self, table: pd.DataFrame, classes: list[str], max_length: int) -> Examples:
+    def encode(self, table: pd.DataFrame, task: Task, max_length: int) -> Examples:
         if max_length > self._limit:
             log.warning("The model takes %d tokens at most, not %d", self._limit, max_length)
         log.info("Tokenizing %d texts", len(table))
+        examples = self._examples(map(texts_of, _chunks(table)), max_length)
+        if "group" in table:
+            # A row without a group is one of its own.
+            first = table.groupby("group")["id"].transform("min").fillna(table["id"])
+            examples = replace(examples, groups=first.to_numpy(np.int64))
         return replace(
-            self.unlabelled(table["text"], max_length),
-            ids=table["id"].to_numpy(np.int64),
-            labels=pd.Index(classes).get_indexer(pd.Index(table["label"])).astype(np.int64),
+            examples, ids=table["id"].to_numpy(np.int64), labels=task.encode(table["label"])
         )
 
-    def unlabelled(self, texts: Sequence[str] | pd.Series, max_length: int) -> Examples:
-        tokens, lengths = [], []
-        for start in range(0, len(texts), _CHUNK):
-            chunk = list(texts[start : start + _CHUNK])
-            chunk_ids = self._tokenize(chunk, max_length)["input_ids"]
+    def unlabelled(self, texts: Sequence[Text], max_length: int) -> Examples:
+        starts = range(0, len(texts), _CHUNK)
+        return self._examples((texts[start : start + _CHUNK] for start in starts), max_length)
+
+    def _examples(self, chunks: Iterable[Sequence[Text]], max_length: int) -> Examples:
+        tokens, segments, lengths = [], [], []
+        for chunk in chunks:
+            encoding = self._tokenize(chunk, self.limit(max_length))
             # A tokenizer that adds no special tokens gives no ids at all for an empty text.
-            chunk_ids = [ids or [self.vocabulary.pad_id] for ids in chunk_ids]
-            tokens.append(np.fromiter(chain.from_iterable(chunk_ids), np.int32))
-            lengths.append(np.fromiter(map(len, chunk_ids), np.int64))
+            ids = [own or [self.vocabulary.pad_id] for own in encoding["input_ids"]]
+            tokens.append(np.fromiter(chain.from_iterable(ids), np.int32))
+            lengths.append(np.fromiter(map(len, ids), np.int64))
+            if not isinstance(chunk[0], str) and "token_type_ids" in encoding:
+                types = (own or [0] for own in encoding["token_type_ids"])
+                segments.append(np.fromiter(chain.from_iterable(types), np.int8))
         length = np.concatenate(lengths)
         return Examples(
             ids=np.arange(len(length)),
@@ -124,43 +138,52 @@ class Tokenizer:
             lengths=length,
             tokens=np.concatenate(tokens),
             vocabulary=self.vocabulary,
+            segments=np.concatenate(segments) if segments else None,
         )
 
-    def count_truncated(self, texts: pd.Series, examples: Examples, max_length: int) -> int:
-        """How many of `texts` were truncated when `examples` was made from them."""
+    def count_truncated(self, table: pd.DataFrame, examples: Examples, max_length: int) -> int:
+        """How many of the table's texts were truncated when `examples` was made from them."""
         limit = self.limit(max_length)
-        full = texts[examples.lengths == limit].map(self._break_special_tokens).tolist()
-        options = {"truncation": True, "max_length": limit + 1, "split_special_tokens": True}
-        chunks = (full[start : start + _CHUNK] for start in range(0, len(full), _CHUNK))
-        return sum(
-            len(ids) > limit for c in chunks for ids in self._tokenizer(c, **options).input_ids
-        )
+        full = map(texts_of, _chunks(table[examples.lengths == limit]))
+        return sum(len(ids) > limit for c in full for ids in self._tokenize(c, limit + 1).input_ids)
 
     def count_unknown(self, examples: Examples) -> int:
         # GPT-2 can encode any text. Its unknown token appears only as the padding of an empty one.
         unknown = self._tokenizer.unk_token_id
         return 0 if unknown == self.vocabulary.pad_id else int((examples.tokens == unknown).sum())
 
-    def by_word(self, words: list[str], max_length: int) -> tuple[list[int], Rows]:
-        """The text's token ids, and the index of each token's word, or -1 for a special token."""
-        whole = self._tokenize(" ".join(words), max_length, return_special_tokens_mask=True)
-        # Tokenize each word alone to count its tokens, since only some tokenizers give offsets.
-        spaced = [words[0], *(f" {word}" for word in words[1:])]
-        ids_by_word = self._tokenize(spaced, max_length, add_special_tokens=False)["input_ids"]
-        ends = np.cumsum([len(ids) for ids in ids_by_word])
-        is_word = np.array(whole["special_tokens_mask"]) == 0
-        word_of_token = np.searchsorted(ends[:-1], is_word.cumsum())
-        return whole["input_ids"], np.where(is_word, word_of_token, -1)
+    def word_of_token(self, words: Sequence[list[str]], max_length: int) -> Rows:
+        """For each token, the index of its word, or -1 for a special token.
 
-    def _tokenize(self, texts: str | list[str], max_length: int, **more: bool) -> BatchEncoding:
+        `words` has the words of a text, or of both texts of a pair, whose indices run on.
+        """
+        limit, text = self.limit(max_length), from_parts(*map(" ".join, words))
+        whole = self._tokenize([text], limit, return_special_tokens_mask=True)
+        is_word = np.array(whole["special_tokens_mask"][0]) == 0
+        if self._tokenizer.is_fast:
+            in_second = np.array(whole.sequence_ids(0)) == 1
+        else:
+            leading = self._tokenizer("a", return_special_tokens_mask=True).special_tokens_mask
+            in_second = (~is_word).cumsum() > leading.index(0)
+        found, first_word = np.full(len(is_word), -1), 0
+        for own, tokens in zip(words, (is_word & ~in_second, is_word & in_second), strict=False):
+            if own:
+                # Each word's tokens are counted alone, since only some tokenizers give offsets.
+                spaced = [own[0], *(f" {word}" for word in own[1:])]
+                ids = self._tokenize(spaced, limit, add_special_tokens=False)["input_ids"]
+                ends = np.cumsum(list(map(len, ids)))[:-1]
+                found[tokens] = first_word + np.searchsorted(ends, np.arange(tokens.sum()) + 1)
+            first_word += len(own)
+        return found
+
+    def _tokenize(self, texts: Sequence[Text], limit: int, **more: bool) -> BatchEncoding:
+        """Of a pair that is too long, the longer text is cut first."""
+        sides = [list(side) for side in zip(*map(parts_of, texts), strict=True)]
+        if self._always_special:
+            sides = [list(map(self._break_special_tokens, side)) for side in sides]
         # A literal "[SEP]" in a text is ordinary text, not a special token.
         options = {"truncation": True, "split_special_tokens": True, **more}
-        if isinstance(texts, str):
-            texts = self._break_special_tokens(texts)
-        elif self._always_special:
-            texts = list(map(self._break_special_tokens, texts))
-        limit = self.limit(max_length)
-        encoding: BatchEncoding = self._tokenizer(texts, max_length=limit, **options)
+        encoding: BatchEncoding = self._tokenizer(*sides, max_length=limit, **options)
         return encoding
 
     def _break_special_tokens(self, text: str) -> str:
@@ -171,3 +194,7 @@ class Tokenizer:
     def _plain_ids(self, text: str) -> list[int]:
         encoding = self._tokenizer(text, add_special_tokens=False, split_special_tokens=True)
         return list(encoding.input_ids)
+
+
+def _chunks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
+    return (table[start : start + _CHUNK] for start in range(0, len(table), _CHUNK))

@@ -11,7 +11,7 @@ from winning_tickets.analysis.judging import are_tickets, sparsest_of
 from winning_tickets.escaping import printable
 from winning_tickets.pruning.search import Role
 from winning_tickets.report.grouping import has_role
-from winning_tickets.report.names import parameter_count, percent, points, series_name
+from winning_tickets.report.names import metric_name, parameter_count, percent, points, series_name
 from winning_tickets.settings.model_names import SHORT_NAMES
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import method_named
@@ -55,7 +55,9 @@ def answer_text(study: Study, tickets: pd.DataFrame) -> str:
 
 
 def _sentences(study: Study, rows: pd.DataFrame) -> Iterator[str]:
-    margin = points(study.config.margin)
+    margin, parent = points(study.config.margin), "the dense parent"
+    if study.task.metric != "accuracy":
+        parent += f"'s {printable(metric_name(rows, with_class=True))}"
     if rows["validation_parent_collapsed"].any():
         yield "there is none, since its dense parent has collapsed."
     elif rows["seeds"].max() == 1:
@@ -63,14 +65,14 @@ def _sentences(study: Study, rows: pd.DataFrame) -> Iterator[str]:
     elif (best := sparsest_of(rows)) is None:
         lowest = rows[rows["target_sparsity"] == rows["target_sparsity"].min()]
         nearest = lowest.iloc[lowest["validation_lower"].argmax()]
-        yield f"no sparsity is shown to be within {margin} of the dense parent."
+        yield f"no sparsity is shown to be within {margin} of {parent}."
         yield f"On the validation rows, {_described(nearest)} is"
         yield f"{nearest['validation_verdict']} ({_gain(nearest, 'validation_')})."
         if nearest["validation_collapsed"]:
             yield "It has collapsed: it is not clearly better than guessing."
         yield from _fallen_recalls(nearest)
     else:
-        yield f"{_described(best)} is the sparsest within {margin} of the dense parent on the"
+        yield f"{_described(best)} is the sparsest within {margin} of {parent} on the"
         yield f"validation rows, and {_confirmation(best)}."
         if shared := shared_test_rows(study):
             yield f"But {shared} are validation rows too, so that is no independent check."

@@ -19,6 +19,9 @@ _MEANINGS = {
     "negated": "Added: the negated form of a training text",
     "empty": "Dropped: no text, or no label",
     "left_out": "Dropped: data.labels leaves the label out",
+    "undated": "Dropped: split.order_column is blank",
+    "group_held_out": "Dropped: a training row whose group has validation or test rows",
+    "rare_class": "Dropped: split.min_class_rows leaves the class out",
     "equal_to_held_out": "Dropped: a training text that is also a validation or test text",
     "duplicate": "Dropped: repeats an earlier text",
     "conflicting": "Dropped: the same text has another label elsewhere",
@@ -28,24 +31,26 @@ _MEANINGS = {
 _NOTICED = {
     "test_equal_to_validation": "Test texts that are also validation texts",
     "test_like_training": "Test texts that equal a training text apart from punctuation",
+    "without_label": "Rows to which no class applies",
     "second_text": "Rows of a file whose second column of text is not read",
     "spilled": "Rows with text in unnamed columns, which is not read",
 }
 
 
-def splits_card(splits: Json) -> tuple[Counts, Kept]:
-    return splits["counts"] | splits.get("noticed", {}), splits["rows"]
+def splits_card(splits: Json) -> tuple[Counts, Kept, Kept]:
+    return splits["counts"] | splits.get("noticed", {}), splits["rows"], splits.get("labels", {})
 
 
-def cleaned_card(splits: Json, cleaned: Json) -> tuple[Counts, Kept]:
+def cleaned_card(splits: Json, cleaned: Json) -> tuple[Counts, Kept, Kept]:
     before, dropped = splits["counts"]["kept"], cleaned["training_rows_dropped"]
     kept = sum(sum(classes.values()) for classes in cleaned["rows"].values())
     added = {"negated": cleaned["negated_rows"]} if "negated_rows" in cleaned else {}
     noticed = {"test_equal_to_validation": cleaned["test_rows_equal_to_validation"]}
-    return {"split": before, **added, **dropped, "kept": kept, **noticed}, cleaned["rows"]
+    counts = {"split": before, **added, **dropped, "kept": kept, **noticed}
+    return counts, cleaned["rows"], cleaned.get("labels", {})
 
 
-def write_data_card(folder: Path, counts: Counts, kept: Kept) -> None:
+def write_data_card(folder: Path, counts: Counts, kept: Kept, labels: Kept) -> None:
     outcomes = {name: rows for name, rows in counts.items() if name not in ("kept", *_NOTICED)}
     rows = [(outcome, "", "", rows) for outcome, rows in outcomes.items()]
     rows += [
@@ -57,24 +62,28 @@ def write_data_card(folder: Path, counts: Counts, kept: Kept) -> None:
     write_bytes(folder / f"{DATA_CARD}.csv", table.to_csv(index=False).encode())
     noticed = pd.DataFrame(_only(counts, _NOTICED).items(), columns=["noticed", "rows"])
     write_bytes(folder / NOTICED, noticed.to_csv(index=False).encode())
-    parts = ["# Data card\n", *(table.markdown() for table in printed_card(counts, kept))]
+    parts = ["# Data card\n", *(table.markdown() for table in printed_card(counts, kept, labels))]
     write_bytes(folder / f"{DATA_CARD}.md", "\n".join(parts).encode())
 
 
-def printed_card(counts: Counts, kept: Kept) -> list[PrintedTable]:
-    classes = pd.DataFrame(kept).fillna(0).astype(int)
-    outcomes, noticed = (
-        _columns("Outcome", counts, _MEANINGS),
-        _columns("Noticed", counts, _NOTICED),
-    )
-    splits = {split.capitalize(): numbers(classes[split], ",") for split in kept}
+def printed_card(counts: Counts, kept: Kept, labels: Kept) -> list[PrintedTable]:
+    """`labels` has the rows of each class, if a row may have several."""
+    noticed = _columns("Noticed", counts, _NOTICED)
     tables = [
-        PrintedTable.of(outcomes, "What became of every row."),
-        PrintedTable.of({"Class": classes.index, **splits}, "The rows that are kept."),
+        PrintedTable.of(_columns("Outcome", counts, _MEANINGS), "What became of every row."),
+        _by_split(kept, "The rows that are kept."),
     ]
+    if labels:
+        tables.append(_by_split(labels, "The rows of each class. A row may have several, or none."))
     if noticed["Rows"]:
         tables.append(PrintedTable.of(noticed, "What may make scores misleading."))
     return tables
+
+
+def _by_split(kept: Kept, caption: str) -> PrintedTable:
+    classes = pd.DataFrame(kept).fillna(0).astype(int)
+    splits = {split.capitalize(): numbers(classes[split], ",") for split in kept}
+    return PrintedTable.of({"Class": classes.index, **splits}, caption)
 
 
 def _columns(title: str, counts: Counts, meanings: dict[str, str]) -> dict[str, list[str]]:

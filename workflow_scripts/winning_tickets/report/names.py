@@ -8,6 +8,7 @@ import pandas as pd
 
 from winning_tickets.settings.model_names import SHORT_NAMES, canonical_name
 from winning_tickets.study.series import method_named
+from winning_tickets.tasks.task import METRIC_NAMES
 
 _SPELLINGS = {"bert": "BERT", "roberta": "RoBERTa", "distilbert": "DistilBERT"}
 _MODELS = {
@@ -28,6 +29,26 @@ def model_names(models: Iterable[str]) -> dict[str, str]:
     names = {m: _MODELS.get(canonical_name(m)) or PurePath(m).name or m for m in models}
     counts = Counter(names.values())
     return {model: name if counts[name] == 1 else model for model, name in names.items()}
+
+
+def metric_name(table: pd.DataFrame, with_class: bool = False) -> str:
+    """The name of the table's metric within a sentence. `with_class` says whose F1 it is."""
+    metric = table["metric"].iloc[0]
+    whose = with_class and metric == "f1"
+    return f"F1 of the class {table['positive_class'].iloc[0]}" if whose else METRIC_NAMES[metric]
+
+
+def metric_heading(table: pd.DataFrame) -> str:
+    return capitalised(metric_name(table))
+
+
+def capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
+
+
+def explainer_name(explainer: str, of_score: bool) -> str:
+    """In regression, explainers share out the predicted score."""
+    return EXPLAINERS[explainer].replace("log-odds", "score") if of_score else EXPLAINERS[explainer]
 
 
 def cleaning_name(cleaning: str) -> str:
@@ -99,7 +120,10 @@ def collapse_note(table: pd.DataFrame) -> str:
 
 def tpr_note(table: pd.DataFrame) -> str:
     positive = table["positive_class"].iloc[0]
-    return "" if pd.isna(positive) else f" TPR is the recall of the class {positive}."
+    if pd.isna(positive):
+        return ""
+    also_f1 = ", and F1 is that class's" if table["metric"].iloc[0] == "f1" else ""
+    return f" TPR is the recall of the class {positive}{also_f1}."
 
 
 def interval_phrase(seeds: pd.Series) -> str:

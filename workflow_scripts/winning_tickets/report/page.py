@@ -14,7 +14,12 @@ from winning_tickets.report import names
 from winning_tickets.report.answer import study_answers
 from winning_tickets.report.data_card import cleaned_card, printed_card, splits_card
 from winning_tickets.report.exhibits import maker
-from winning_tickets.report.exhibits.explanations import example_title, words_and_pairs
+from winning_tickets.report.exhibits.explanations import (
+    example_title,
+    is_of_a_score,
+    subject_of,
+    words_and_pairs,
+)
 from winning_tickets.report.printed import numbers, points_gained
 from winning_tickets.report.provenance import config_text, provenance
 from winning_tickets.report.sheet import Sheet
@@ -49,6 +54,8 @@ def write_page(study: Study, tables: Mapping[str, pd.DataFrame], root: Path) -> 
     )
     page = templates.get_template(PAGE).render(
         notice=study.notice,
+        metric=names.metric_name(tables["runs"], with_class=True),
+        left_out={e.title: reason for e in EXHIBITS if (reason := e.obstacle(study))},
         data=", ".join(Path(path).name for path in study.config.data.paths),
         answers=list(_answers(study, tables["tickets"])),
         warnings=[*environment_warnings(tables["runs"]), *study_warnings(study)],
@@ -81,7 +88,7 @@ def _answers(study: Study, tickets: pd.DataFrame) -> Iterator[Json]:
                 "gain": gains.at[best.name],
                 "basis": f"{best['seeds']} seeds and {test_rows:,} test rows",
             }
-        yield answer | {"text": text[0].upper() + text[1:]}
+        yield answer | {"text": names.capitalised(text)}
 
 
 def _exhibit_view(study: Study, exhibit: Exhibit, table: pd.DataFrame) -> Json:
@@ -116,9 +123,11 @@ def _highlighted(table: pd.DataFrame) -> Iterator[Json]:
         strongest = pairs.head(1)
         yield {
             "model": headings[rows.index[0]],
+            "subject": subject_of(rows),
             "description": example_title(rows.iloc[0]),
             "explainers": {
-                names.EXPLAINERS[name]: _tinted(words) for name, words in explainers.items()
+                names.explainer_name(name, is_of_a_score(rows)): _tinted(words)
+                for name, words in explainers.items()
             },
             "pairs": [
                 *zip(strongest["word"], strongest["other_word"], _signed(strongest), strict=True)
@@ -128,17 +137,19 @@ def _highlighted(table: pd.DataFrame) -> Iterator[Json]:
 
 def _tinted(words: pd.DataFrame) -> list[Json]:
     largest = words["weight"].abs().max() or 1
+    parts = words["part"] if "part" in words else pd.Series(1, words.index)
     return [
         {
             "text": printable(word),
             "weight": weight,
+            "starts_second_text": starts,
             "is_against": relative < -_UNDERLINE_THRESHOLD,
             "color": to_hex(
                 (AWAY if relative < 0 else TOWARDS, _STRONGEST_TINT * abs(relative)), True
             ),
         }
-        for word, relative, weight in zip(
-            words["word"], words["weight"] / largest, _signed(words), strict=True
+        for word, relative, weight, starts in zip(
+            words["word"], words["weight"] / largest, _signed(words), parts.diff() > 0, strict=True
         )
     ]
 

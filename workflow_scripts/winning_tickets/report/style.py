@@ -18,7 +18,7 @@ from matplotlib.ticker import PercentFormatter
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
-from winning_tickets.report.names import series_name
+from winning_tickets.report.names import metric_name, series_name
 from winning_tickets.study.config import Figures
 from winning_tickets.study.series import method_named
 
@@ -134,12 +134,12 @@ def draw_intervals(axes: Axes, values: pd.DataFrame) -> None:
     axes.plot(middle, range(len(values)), "o", color=INK, clip_on=False)
 
 
-def draw_accuracy_and_gain(panels: list[Axes], rows: pd.DataFrame, gain: str) -> None:
+def draw_score_and_gain(panels: list[Axes], rows: pd.DataFrame, gain: str) -> None:
     left, right = panels
-    draw_intervals(left, rows[["min", "accuracy", "max"]])
+    draw_intervals(left, rows[["min", "score", "max"]])
     draw_intervals(right, 100 * rows[["lower", "difference", "upper"]])
     mark_zero(right)
-    left.set_xlabel("Test accuracy")
+    left.set_xlabel(f"Test {metric_name(rows)}")
     right.set_xlabel(gain)
 
 

@@ -1,12 +1,14 @@
-"""The main table, as plain text: test accuracy over seeds, and the verdicts."""
+"""The main table, as plain text: the test score over seeds, and the verdicts."""
 
 from collections.abc import Iterator
 
 import pandas as pd
 
 from winning_tickets.analysis.runs import ENVIRONMENT
+from winning_tickets.escaping import printable
 from winning_tickets.pruning.search import Role
 from winning_tickets.report.grouping import by_series, has_role
+from winning_tickets.report.names import metric_name
 
 _LEGEND = (
     "points: gained over the dense parent, with the 90% interval over {over}.\n"
@@ -16,8 +18,8 @@ _LEGEND = (
 
 def summary_text(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
     blocks = [
-        f"{model}, {cleaning} cleaning: test accuracy over {group['seed'].nunique()} seed(s)\n"
-        + _table(group, tickets)
+        f"{model}, {cleaning} cleaning: test {printable(metric_name(runs, with_class=True))} "
+        f"over {group['seed'].nunique()} seed(s)\n" + _table(group, tickets)
         for (model, cleaning), group in runs.groupby(["model", "cleaning"], sort=False)
     ]
     if not tickets.empty:
@@ -39,7 +41,7 @@ def _table(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
             "sparsity": f"{seeds['sparsity'].mean():.1%}",
             "parameters": f"{seeds['parameters_left'].mean():,.0f}",
             "steps": f"{seeds['steps'].mean():,.0f}",
-            **{name: f"{seeds['accuracy'].agg(name):.3f}" for name in ("mean", "min", "max")},
+            **{name: f"{seeds['score'].agg(name):.3f}" for name in ("mean", "min", "max")},
             **_verdict(judged.get(_comparable(key))),
         }
         for key, seeds in by_series(runs, "target_sparsity")

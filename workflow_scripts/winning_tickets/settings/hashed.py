@@ -1,11 +1,21 @@
 """The sections of the config that enter fingerprints whole. A new key must default to None."""
 
-from typing import Annotated, Literal, Self
+import math
+from collections.abc import Mapping
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
+from pydantic import (
+    Field,
+    NonNegativeFloat,
+    PositiveFloat,
+    PositiveInt,
+    field_serializer,
+    field_validator,
+    model_validator,
+)
 
 from winning_tickets.settings.schema import Section
-from winning_tickets.settings.values import Fraction, Seed, StrictFraction
+from winning_tickets.settings.values import Column, Fraction, Seed, StrictFraction
 
 SPLITS = ("train", "validation", "test")
 Averaging = Literal["aswa", "naswa"]
@@ -16,11 +26,21 @@ class Split(Section):
     validation: StrictFraction = 0.05
     test: StrictFraction = 0.05
     seed: Seed = 0
+    # Rows with one value in this column, such as a customer's, stay in one split.
+    group_column: Column | None = None
+    # The rows with the latest dates or highest numbers in this column are held out.
+    order_column: Column | None = None
+    # The order of day, month and year, for dates whose digits leave it open.
+    date_order: Literal["dmy", "mdy", "ymd"] | None = None
+    # Classes with fewer distinct texts outside ready-made held-out files are left out.
+    min_class_rows: PositiveInt | None = None
 
     @model_validator(mode="after")
     def _leaves_training_rows(self) -> Self:
         if self.validation + self.test >= 1:
             raise ValueError("validation and test leave no rows to train on. Lower them.")
+        if self.group_column is not None and self.order_column is not None:
+            raise ValueError("set group_column or order_column, not both.")
         return self
 
 
@@ -38,6 +58,26 @@ class Training(Section):
     max_length: Annotated[int, Field(ge=4)] = 128
     # Stochastic weight averaging along the run: see `training/averaging.py`.
     averaging: Averaging | None = None
+    # How much each class counts in the loss. Held as pairs, so that a run stays hashable.
+    class_weights: Literal["balanced"] | tuple[tuple[str, float], ...] | None = None
 
     def overridden_by(self, other: "Training") -> Self:
-        return self.model_copy(update=other.model_dump(exclude_unset=True))
+        return self.model_copy(update={key: getattr(other, key) for key in other.model_fields_set})
+
+    @field_validator("class_weights", mode="before")
+    @classmethod
+    def _is_balanced_or_by_class(cls, weights: Any) -> Any:
+        if weights == "balanced":
+            return weights
+        try:
+            if isinstance(weights, Mapping) and weights:
+                pairs = sorted((str(name), float(weight)) for name, weight in weights.items())
+                if all(0 < weight < math.inf for _, weight in pairs):
+                    return tuple(pairs)
+        except (TypeError, ValueError):
+            pass
+        raise ValueError("write balanced, or weights above 0 by class, as in {spam: 5}.")
+
+    @field_serializer("class_weights")
+    def _by_class(self, weights: Any) -> Any:
+        return dict(weights) if isinstance(weights, tuple) else weights

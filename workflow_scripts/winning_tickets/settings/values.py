@@ -29,10 +29,18 @@ def _as_column(value: Any) -> int | str:
     return int(value) if str(value).isdecimal() else str(value).strip().casefold()
 
 
+def _as_columns(value: Any) -> int | str | tuple[int | str, ...]:
+    columns = tuple(map(_as_column, _as_list(value)))
+    if not columns or len(set(columns)) < len(columns):
+        raise ValueError("name at least one column, and each only once.")
+    return columns[0] if len(columns) == 1 else columns
+
+
 # From 0 to 1, with both ends and without them.
 Fraction = Annotated[float, AfterValidator(_check_fraction)]
 StrictFraction = Annotated[Fraction, AfterValidator(_check_neither_zero_nor_one)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Column = Annotated[int | str, BeforeValidator(_as_column)]
+Columns = Annotated[int | str | tuple[int | str, ...], BeforeValidator(_as_columns)]
 OneOrMany = BeforeValidator(_as_list)
 NotEmpty = Field(min_length=1)

@@ -19,13 +19,21 @@ class RawFile:
     # The split or the class of all its rows, if `data.path` names one file for each.
     split: str | None = None
     label: str | None = None
-    text_column: int | str | None = None
-    label_column: int | str | None = None
+    # Two columns of text are a pair, and several columns of labels hold 0 and 1.
+    text_column: int | str | tuple[int | str, ...] | None = None
+    label_column: int | str | tuple[int | str, ...] | None = None
     labels: tuple[tuple[str, str | None], ...] | None = None
     encoding: str | None = None
     separator: str | None = None
     quoting: bool | str | None = None
     sheet: str | None = None
+    # None is single_label.
+    task: str | None = None
+    # The file whose lines are the labels of this file's lines.
+    labels_sha256: str | None = None
+    labels_path: str | None = field(default=None, compare=False)
+    group_column: int | str | None = None
+    order_column: int | str | None = None
 
 
 @dataclass(frozen=True)

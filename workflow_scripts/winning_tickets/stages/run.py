@@ -1,7 +1,7 @@
 """A training run as a value. Its fields say what the job does, whichever method asked for it."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from winning_tickets.errors import UserError
@@ -51,6 +51,10 @@ class Run(Stage):
     schedule: Callable[[float], float] | None = None
     # Learn from this run by distillation, and not from the labels.
     teacher: "Run | Literal['source'] | None" = None
+    # The metric that chooses the epoch to keep. None is the accuracy of single labels.
+    metric: str | None = None
+    # The class of the metric `f1`, if the config says which.
+    positive_class: str | None = None
     # The readable start of the folder's name.
     name: str = field(default="dense", compare=False)
     # The section of the config that sets its epochs and learning rate, for messages.
@@ -83,9 +87,7 @@ class Run(Stage):
     @property
     def full_run(self) -> "Run | None":
         """The run whose first steps this one repeats, if it has a `stop`."""
-        return (
-            Run(self.tokens, self.seed, self.training, self.train_fraction) if self.stop else None
-        )
+        return replace(self, stop=None, name="dense") if self.stop else None
 
     @property
     def weights_needed(self) -> list["Run"]:

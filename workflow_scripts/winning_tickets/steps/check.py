@@ -14,6 +14,7 @@ import psutil
 import torch
 from transformers import AutoConfig
 
+from winning_tickets.data.classes import classes_in
 from winning_tickets.data.read import read_labelled
 from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.devices.compute import Compute
@@ -22,13 +23,13 @@ from winning_tickets.errors import UserError
 from winning_tickets.jobs.costs import training_threads
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.paces import Pace, write_paces
-from winning_tickets.labels import sorted_classes
 from winning_tickets.models.families import family_of
 from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.stages.file_names import STATE
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import SOURCES
+from winning_tickets.tasks import Task
 from winning_tickets.training.modes import OUT_OF_TIME, Measurement, Mode, TrialSetup, try_mode
 from winning_tickets.training.trial import Trial
 
@@ -77,7 +78,7 @@ def _try_all_modes(
     # Warnings about the data are discarded here, since the `split` job reports them.
     with collected_warnings():
         table, _ = read_labelled(launch.study.splits.files)
-    classes = sorted_classes(table["label"].unique())
+    task = launch.study.task.with_classes(classes_in(table["label"]))
     table = table.sample(min(len(table), _SAMPLED_ROWS), random_state=0)
     setups: dict[str, TrialSetup] = {}
     models: dict[str, Outcomes] = {name: {} for name in launch.study.models}
@@ -87,7 +88,7 @@ def _try_all_modes(
             outcomes[mode] = OUT_OF_TIME
             continue
         if name not in setups:
-            setups[name] = _trial_setup(launch, name, table, classes, state_file)
+            setups[name] = _trial_setup(launch, name, table, task, state_file)
         supported = _supported_mode(mode, setups[name], outcomes.get(Mode()))
         if supported not in outcomes:
             log.info("Trying %s: %s", name, supported)
@@ -97,13 +98,13 @@ def _try_all_modes(
 
 
 def _trial_setup(
-    launch: Launch, name: str, table: pd.DataFrame, classes: list[str], state_file: Path
+    launch: Launch, name: str, table: pd.DataFrame, task: Task, state_file: Path
 ) -> TrialSetup:
     study, config, model = launch.study, launch.study.config, launch.study.models[name]
     training = next(point.run.training for point in study.baselines if point.model == name)
     folder = pretrained_files(study.folder(model))
-    examples = Tokenizer(folder).encode(table, classes, training.max_length)
-    trial = Trial(folder, len(classes), examples, training, study.task, state_file)
+    examples = Tokenizer(folder).encode(table, task, training.max_length)
+    trial = Trial(folder, examples, training, task, state_file)
     cpu_reference = trial.weight_changes(Compute(torch.device("cpu")), with_resume=False)
     threads = training_threads(study.summary(model), launch.expects_gpu)
     return TrialSetup(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from winning_tickets.data.classes import classes_in
 from winning_tickets.data.duplicates import drop_leaks, text_keys
 from winning_tickets.data.negated import negated_rows, negated_texts
 from winning_tickets.data.store import read_splits, write_splits
@@ -19,6 +20,7 @@ from winning_tickets.study.plan import Study
 from winning_tickets.text import jamspell_model
 from winning_tickets.text.cleanings import ADD_NEGATED
 from winning_tickets.text.in_bulk import clean_column
+from winning_tickets.texts import text_columns
 
 log = logging.getLogger(__name__)
 
@@ -42,7 +44,7 @@ def make(launch: Launch, cleaned: Cleaned, folder: Path) -> Json:
     validation, test = splits["validation"], splits["test"]
     splits["train"], dropped = drop_leaks(splits["train"], pd.concat([validation, test]))
     log.info("Training rows dropped: %s", ", ".join(f"{n} {why}" for why, n in dropped.items()))
-    if lost := sorted(set(classes) - set(splits["train"]["label"].unique())):
+    if lost := sorted(set(classes) - set(classes_in(splits["train"]["label"]))):
         raise UserError(
             f"After cleaning, every training text of the class {lost[0]!r} is empty or equals "
             "another text. Add rows, or choose a lighter cleaning."
@@ -62,7 +64,7 @@ def make(launch: Launch, cleaned: Cleaned, folder: Path) -> Json:
         **added,
         "training_rows_dropped": dropped,
         "test_rows_equal_to_validation": int(text_keys(test).isin(text_keys(validation)).sum()),
-        "rows": write_splits(folder, splits),
+        **write_splits(folder, splits, study.task),
     }
 
 
@@ -74,12 +76,13 @@ def _clean(study: Study, cleaned: Cleaned, splits: dict[str, pd.DataFrame], fold
 
     def apply(some_steps: tuple[str, ...]) -> None:
         for table in splits.values():
-            table["text"] = clean_column(table["text"], some_steps, files, workers)
+            for column in text_columns(table):
+                table[column] = clean_column(table[column], some_steps, files, workers)
 
     if "jamspell" in steps and "jamspell" not in files:
         position = steps.index("jamspell")
         apply(steps[:position])
-        texts = splits["train"]["text"]
+        texts = pd.concat(splits["train"][column] for column in text_columns(splits["train"]))
         sample = texts.iloc[:: math.ceil(len(texts) / _MOST_ROWS_TO_LEARN_FROM)]
         files["jamspell"] = folder / JAMSPELL_MODEL
         learnt = jamspell_model.learn(sample, files["jamspell"])

@@ -13,7 +13,12 @@ from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.stages.file_names import PRETRAINED
 from winning_tickets.stages.inputs import Pretrained
 from winning_tickets.study.sources import unchanged_model_folder
-from winning_tickets.training.vetting import obstacle_to_distillation, vet_files, vet_model
+from winning_tickets.training.vetting import (
+    obstacle_to_distillation,
+    obstacle_to_pairs,
+    vet_files,
+    vet_model,
+)
 
 
 def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
@@ -45,6 +50,7 @@ def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
         "files": list(sizes),
         "sizes": sizes,
         "obstacle_to_gradual": obstacle_to_distillation(model, tokenizer),
+        "obstacle_to_pairs": obstacle_to_pairs(model, tokenizer),
     }
-    launch.study.check_model_suits_methods(pretrained, summary)
+    launch.study.check_model_suits_study(pretrained, summary)
     return summary

@@ -7,15 +7,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from winning_tickets.data.store import read_split
+from winning_tickets.data.store import read_split, read_table
 from winning_tickets.explain.explanation import explain
 from winning_tickets.explain.faithfulness import faithfulness, random_weights
 from winning_tickets.explain.rows import best_and_worst, sample
 from winning_tickets.explain.word_game import WordGame
 from winning_tickets.files import Json, require
 from winning_tickets.jobs.launch import Launch
+from winning_tickets.labels import as_cell
 from winning_tickets.stages.file_names import PREDICTIONS
 from winning_tickets.study.analyses import Explained
+from winning_tickets.tasks import MultiLabel
+from winning_tickets.texts import text_columns, texts_of
 from winning_tickets.trained.predictor import Predictor, predictor_for_a_job
 
 log = logging.getLogger(__name__)
@@ -25,36 +28,40 @@ _ROWS_BETWEEN_REPORTS = 10
 
 def make(launch: Launch, explained: Explained, _folder: Path) -> Json:
     study, run = launch.study, explained.run
-    classes = study.summary(run)["classes"]
-    predictions = pd.read_parquet(require(study.folder(run), PREDICTIONS))
-    test = read_split(study.folder(run.tokens.cleaned), "test")
-    test = test.merge(predictions[predictions["split"] == "test"], on=["id", "label"])
-    examples = best_and_worst(sample(test, explained.among), classes, explained.examples)
-    shown_columns = ("id", "label", "prediction", "kind", "rank", "text")
+    task, predictions = study.task_of(run), read_table(require(study.folder(run), PREDICTIONS))
+    predictions = predictions.loc[predictions["split"] == "test", ["id", "prediction", "logits"]]
+    test = read_split(study.folder(run.tokens.cleaned), "test").merge(predictions, on="id")
+    examples = best_and_worst(sample(test, explained.among), task, explained.examples)
+    shown = ("id", "label", "prediction", "kind", "rank", *text_columns(test))
 
     with predictor_for_a_job(launch, run) as predictor:
-        explained_examples = _explain_all(predictor, examples, classes, explained.perturbations)
-        tested = _explain_all(
-            predictor, sample(test, explained.rows), classes, explained.perturbations
-        )
+        # With several labels a text, an example is explained for the class that it was chosen for.
+        own_class = isinstance(task, MultiLabel)
+        explained_examples = _explain_all(predictor, examples, explained.perturbations, own_class)
+        tested = _explain_all(predictor, sample(test, explained.rows), explained.perturbations)
         return {
             "examples": [
-                {name: row[name] for name in shown_columns} | explanation
+                {name: as_cell(row[name]) for name in shown} | explanation
                 for row, _, explanation in explained_examples
             ],
-            "faithfulness": [scores for one in tested for scores in _faithfulness(*one)],
+            "faithfulness": [
+                scores
+                for one in (tested if task.has_classes else [])
+                for scores in _faithfulness(*one)
+            ],
         }
 
 
 def _explain_all(
-    predictor: Predictor, rows: pd.DataFrame, classes: list[str], perturbations: int
+    predictor: Predictor, rows: pd.DataFrame, perturbations: int, own_class: bool = False
 ) -> Iterator[tuple[Json, WordGame, Json]]:
-    for done, (_, fields) in enumerate(rows.iterrows()):
+    task = predictor.task
+    for done, ((_, fields), text) in enumerate(zip(rows.iterrows(), texts_of(rows), strict=True)):
         if done % _ROWS_BETWEEN_REPORTS == 0:
             log.info("Explaining text %d of %d", done + 1, len(rows))
         row = {str(name): value for name, value in fields.items()}
-        label = classes.index(row["prediction"])
-        game = WordGame(predictor.words_read(row["text"]), predictor.logits, label)
+        output = task.classes.index(row["label"]) if own_class else int(row["logits"].argmax())
+        game = WordGame(predictor.words_read(text), predictor.logits, output, task)
         yield row, game, explain(game, perturbations, seed=row["id"])
 
 

@@ -1,7 +1,9 @@
 """Score the words of a sample of test rows, by Shapley value and by attention."""
 
+from itertools import chain
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from winning_tickets.data.store import read_split
@@ -13,28 +15,35 @@ from winning_tickets.files import Json, atomic
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.stages.file_names import WORD_SCORES
 from winning_tickets.study.analyses import SUBSETS_FOR_WORD_SCORES, WordScores
+from winning_tickets.tasks.classification import Classification
+from winning_tickets.texts import texts_of
 from winning_tickets.trained.predictor import predictor_for_a_job
 
 
 def make(launch: Launch, scores: WordScores, folder: Path) -> Json:
     study, run = launch.study, scores.run
     rows = sample(read_split(study.folder(run.tokens.cleaned), "test"), scores.rows)
-    classes = study.summary(run)["classes"]
+    task = study.task_of(run)
+    # Explaining the true class (of several, the first), with the row's id as the seed, makes
+    # models comparable.
+    outputs = np.zeros(len(rows), int)
+    if isinstance(task, Classification):
+        outputs = task.indicators(task.encode(rows["label"])).argmax(axis=1)
     with predictor_for_a_job(launch, run) as predictor:
-        words = [predictor.words_read(text) for text in rows["text"]]
+        words = list(map(predictor.words_read, texts_of(rows)))
         attributions = []
-        # Explaining the true class, with the row's id as the seed, makes models comparable.
-        for row_words, label, row_id in zip(words, rows["label"], rows["id"], strict=True):
-            game = WordGame(row_words, predictor.logits, classes.index(label))
+        for parts, output, row_id in zip(words, outputs, rows["id"], strict=True):
+            game = WordGame(parts, predictor.logits, output, task)
             found = shapley(
-                game.log_odds, len(row_words), SUBSETS_FOR_WORD_SCORES, row_id, pairs=False
+                game.payoffs, len(game.words), SUBSETS_FOR_WORD_SCORES, row_id, pairs=False
             )
             attributions.append(found.values)
         scores_by_method = {
             "attribution": attributions,
             "attention": [attention(predictor, w) for w in words],
         }
-    table = pd.DataFrame({"id": rows["id"], "words": words, **scores_by_method})
+    joined = [list(chain.from_iterable(parts)) for parts in words]
+    table = pd.DataFrame({"id": rows["id"], "words": joined, **scores_by_method})
     with atomic(folder / WORD_SCORES) as file:
         table.to_parquet(file, index=False)
     return {"rows": len(table)}

@@ -4,30 +4,35 @@ import logging
 from collections import Counter
 from pathlib import Path
 
+from winning_tickets.data.classes import classes_in
 from winning_tickets.data.read import read_labelled
 from winning_tickets.data.split import make_splits
 from winning_tickets.data.store import write_splits
 from winning_tickets.data.warnings import collected_warnings, shared_test_texts
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.labels import sorted_classes
 from winning_tickets.stages.inputs import Splits
+from winning_tickets.tasks import MultiLabel
 
 log = logging.getLogger(__name__)
 
 
-def make(_launch: Launch, splits: Splits, folder: Path) -> Json:
+def make(launch: Launch, splits: Splits, folder: Path) -> Json:
+    task = launch.study.task
     with collected_warnings() as data_warnings:
         table, read = read_labelled(splits.files)
-        tables, dropped = make_splits(table, splits.split, splits.ready_made)
+        tables, dropped = make_splits(table, splits.split, splits.ready_made, task)
     counts = read | dropped | {"kept": sum(map(len, tables.values()))}
     log.info("Rows: %s", ", ".join(f"{rows} {why}" for why, rows in counts.items()))
-    rows = write_splits(folder, tables)
     noticed = sum((Counter(warning.rows) for warning in data_warnings), Counter[str]())
+    if isinstance(task, MultiLabel):
+        noticed["without_label"] = sum(
+            int((t["label"].map(len) == 0).sum()) for t in tables.values()
+        )
     return {
-        "classes": sorted_classes(rows["train"]),
+        "classes": classes_in(tables["train"]["label"]),
         "counts": counts,
-        "rows": rows,
+        **write_splits(folder, tables, task),
         "noticed": shared_test_texts(tables) | noticed,
         "warnings": list(map(str, data_warnings)),
     }

@@ -13,21 +13,22 @@ from winning_tickets.stages.inputs import Tokens
 def make(launch: Launch, tokens: Tokens, folder: Path) -> Json:
     study = launch.study
     tokenizer = Tokenizer(pretrained_files(study.folder(tokens.model)))
-    classes = study.summary(tokens.cleaned)["classes"]
+    study.check_settings_suit_classes(tokens.cleaned)
+    task = study.task_of(tokens.cleaned)
     tables = read_splits(study.folder(tokens.cleaned))
     splits = {
-        name: tokenizer.encode(table, classes, tokens.max_length) for name, table in tables.items()
+        name: tokenizer.encode(table, task, tokens.max_length) for name, table in tables.items()
     }
     for name, examples in splits.items():
         examples.save(folder / f"{name}.safetensors")
     return {
-        "classes": classes,
+        "classes": list(task.classes),
         "rows": {name: len(examples) for name, examples in splits.items()},
         "tokens": {name: len(examples.tokens) for name, examples in splits.items()},
         "longest": max(int(examples.lengths.max()) for examples in splits.values()),
         "limit": tokenizer.limit(tokens.max_length),
         "cut_rows": sum(
-            tokenizer.count_truncated(tables[name]["text"], examples, tokens.max_length)
+            tokenizer.count_truncated(tables[name], examples, tokens.max_length)
             for name, examples in splits.items()
         ),
         "unknown_tokens": sum(map(tokenizer.count_unknown, splits.values())),

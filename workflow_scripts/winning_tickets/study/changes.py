@@ -21,7 +21,7 @@ _NAMES = {
     "version": "the version of a corrected stage",
     "negation_version": "the version of the corrected step add_negated",
 }
-_ONE_FILE = re.compile(r"^((?:data|word_lists)\..+)\.sha256$")
+_ONE_FILE = re.compile(r"^((?:data|word_lists)\..+)\.(?:labels_)?sha256$")
 _PATH_TO_A_STAGE = re.compile(r"^(mask\.source\.|start\.|tokens\.|cleaned\.|splits\.)*")
 
 

@@ -1,7 +1,6 @@
 """Every setting of a study, with its type and default."""
 
 import re
-from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
@@ -13,81 +12,31 @@ from pydantic import (
     model_validator,
 )
 
-from winning_tickets.labels import label_key
+from winning_tickets.labels import sorted_classes
 from winning_tickets.pruning.controls import CONTROLS
 from winning_tickets.pruning.methods import METHODS
 from winning_tickets.pruning.settings import Pruning
-from winning_tickets.settings.hashed import SPLITS, Averaging, Split, Training
+from winning_tickets.settings.hashed import Averaging, Split, Training
 from winning_tickets.settings.model_names import canonical_name
 from winning_tickets.settings.schema import Section, suggest
 from winning_tickets.settings.values import (
-    Column,
     NotEmpty,
     OneOrMany,
     Seed,
     StrictFraction,
 )
-from winning_tickets.text.cleanings import CLEANINGS, STEPS, spelt_out
+from winning_tickets.study.data_settings import Data
+from winning_tickets.tasks import TASKS, Task, task_named
+from winning_tickets.tasks.task import METRIC_NAMES
+from winning_tickets.text.cleanings import ADD_NEGATED, CLEANINGS, STEPS, spelt_out
 
 ANALYSES = ("explanations", "ensemble", "stability")
 Format = Literal["pdf", "svg", "png"]
 FORMATS: tuple[Format, ...] = ("pdf", "svg", "png")
-_SPLIT_NAMES = {name: name for name in SPLITS} | {"training": "train"}
-_SPLIT_NAMES |= dict.fromkeys(["dev", "val", "valid"], "validation")
 _INCHES = {"one_column": 3.25, "two_columns": 6.75}
 _MOST_INCHES = 20
 # A figure's labels do not fit if it is narrower than this many font sizes.
 _FEWEST_EMS = 21
-
-
-class Data(Section):
-    path: str | dict[str, str]
-    text_column: Column | None = None
-    label_column: Column | None = None
-    labels: dict[str, str | None] = Field(default={})
-    encoding: str | None = None
-    separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
-    quoting: bool | Literal["'", '"'] | None = None
-    sheet: Annotated[str, BeforeValidator(str)] | None = None
-
-    @property
-    def paths(self) -> list[str]:
-        return [self.path] if isinstance(self.path, str) else list(self.path.values())
-
-    @field_validator("path", mode="before")
-    @classmethod
-    def _is_one_file_or_named_files(cls, path: Any) -> Any:
-        if isinstance(path, str):
-            return path
-        if not (isinstance(path, Mapping) and all(isinstance(p, str) for p in path.values())):
-            raise ValueError(
-                "name one file, or one for each class as in {positive: pos.txt, negative: neg.txt},"
-                " or for each split as in {train: a.tsv, validation: b.tsv, test: c.tsv}."
-            )
-        files = {str(name).strip(): file for name, file in path.items()}
-        if len(set(files.values())) < len(path):
-            raise ValueError("a file or a key is named twice. Name each once.")
-        if not any(name.lower() in _SPLIT_NAMES for name in files):
-            if len(set(map(label_key, files))) < 2 or "" in files:
-                raise ValueError("name a file for each of two classes or more.")
-            return files
-        for name in files:
-            if name.lower() not in _SPLIT_NAMES:
-                raise ValueError(f"{name} is no split, as other keys are. {suggest(name, SPLITS)}")
-        splits = {_SPLIT_NAMES[name.lower()]: file for name, file in files.items()}
-        if "train" not in splits or len(splits) < len(files):
-            raise ValueError("name one file for train, and at most one for each other split.")
-        return splits
-
-    @field_validator("labels", mode="before")
-    @classmethod
-    def _labels_are_text(cls, labels: Any) -> Any:
-        if not isinstance(labels, Mapping):
-            return labels
-        return {
-            label_key(str(old)): None if new in (None, "null") else str(new).strip()
-            for old, new in labels.items()
-        }
 
 
 class WordLists(Section):
@@ -154,6 +103,10 @@ class Config(Section):
     results: str = "results"
     data: Data
     split: Split = Split()
+    # Chooses each run's epoch, and decides the verdicts. By default, the task's first.
+    metric: str | None = None
+    # The class of the metric `f1`.
+    positive_class: Annotated[str, BeforeValidator(str)] | None = None
     cleanings: Annotated[list[str], NotEmpty, OneOrMany] = Field(default=["light"])
     cleaning_steps: dict[str, Annotated[list[str], OneOrMany]] = Field(default={})
     word_lists: WordLists = WordLists()
@@ -180,6 +133,28 @@ class Config(Section):
     def disabled(self) -> list[str]:
         return [name for name in ANALYSES if not getattr(self, name).enabled]
 
+    @property
+    def task(self) -> Task:
+        positive = None
+        if self.metric == "f1":
+            positive = self.positive_class or self._renamed_positive_class
+        return task_named(self.data.task, self.metric, positive)
+
+    @property
+    def _renamed_positive_class(self) -> str | None:
+        """Under {0: ok, 1: fraud} the higher number stays positive, though `ok` sorts last."""
+        names = {number: name for number, name in self.data.labels.items() if name}
+        if (
+            len(set(names.values())) == len(names) == 2
+            and "".join(names).replace("-", "").isdecimal()
+        ):
+            return names[sorted_classes(names)[1]]
+        return None
+
+    @property
+    def trainings(self) -> list[Training]:
+        return [self.training, *self.model_training.values(), self.pruning.training]
+
     def steps_of(self, cleaning: str) -> list[str]:
         return spelt_out(self.cleaning_steps.get(cleaning, [cleaning]))
 
@@ -204,6 +179,29 @@ class Config(Section):
         if re.search("[{}]", results):
             raise ValueError("Snakemake reads braces in a path as wildcards. Leave them out.")
         return results
+
+    @model_validator(mode="after")
+    def _suits_the_task(self) -> Self:
+        kind = self.data.task
+        if self.metric is not None and self.metric not in TASKS[kind].metrics:
+            _check_among("metric", [self.metric], list(METRIC_NAMES), "a metric")
+            suited = next(name for name, task in TASKS.items() if self.metric in task.metrics)
+            raise ValueError(
+                f"metric: {self.metric} has no meaning for data.task: {kind}. Choose from "
+                f"{', '.join(TASKS[kind].metrics)}, or set data.task to {suited}."
+            )
+        if not self.task.has_classes:
+            if any(training.class_weights for training in self.trainings):
+                raise ValueError("training.class_weights: regression has no classes. Leave it out.")
+            if self.split.min_class_rows:
+                raise ValueError("split.min_class_rows: regression has no classes. Leave it out.")
+        negates = any(ADD_NEGATED in self.steps_of(cleaning) for cleaning in self.cleanings)
+        if negates and (kind != "single_label" or self.data.has_pairs):
+            raise ValueError(
+                f"cleaning_steps: {ADD_NEGATED} gives a negated text the opposite class, so it "
+                "needs single texts and data.task: single_label. Leave it out."
+            )
+        return self
 
     @model_validator(mode="after")
     def _methods_are_known(self) -> Self:

@@ -36,6 +36,11 @@ class Exhibit:
     figure: bool = True
     # In place of one figure, a folder with one for each value of the table's column `figure`.
     folder: bool = False
+    # By `data.task`, why it has no meaning there.
+    not_for: tuple[tuple[str, str], ...] = ()
+
+    def obstacle(self, study: Study) -> str | None:
+        return dict(self.not_for).get(study.task.kind)
 
     def files(self, formats: Iterable[str]) -> list[str]:
         """Its paths within the results, apart from those in its folder of figures."""
@@ -102,28 +107,52 @@ def _seeds(study: Study) -> Sequence[Stage]:
     return [stage for s in study.analyses.inferences("stability") for stage in (s.run, s)]
 
 
+_NO_CLASSES = ("regression", "It counts classes, and regression has none.")
+_NO_ERRORS = (
+    "regression",
+    "It counts wrong predictions, and a predicted score is never just right.",
+)
+_NO_PROBABILITY = ("regression", "It measures lost probability, and a predicted score has none.")
+_NO_ONE_PREDICTION = (
+    "multi_label",
+    "With several labels a text, no one prediction takes a label's place. "
+    "text_groups.csv has each class's recall.",
+)
 EXHIBITS = [
     Exhibit("baselines", "Dense models", "baselines", _baselines, figure=False),
     Exhibit("cleanings", "Cleanings", "baselines", _cleanings),
-    Exhibit("accuracy_vs_sparsity", "Accuracy by sparsity", "tickets", _runs, table=False),
+    Exhibit("accuracy_vs_sparsity", "Score by sparsity", "tickets", _runs, table=False),
     Exhibit("tickets", "Verdicts", "tickets", _runs, figure=False),
     Exhibit("runs", "Every run", "tickets", _runs, figure=False),
     Exhibit("layers", "Where masks prune", "masks", _masks),
     Exhibit("overlap", "Overlap of masks", "masks", _two_masks),
     Exhibit("training_curves", "Training curves", "training", _runs, table=False),
-    Exhibit("confusion", "Confusion matrices", "training", _runs, table=False),
+    Exhibit(
+        "confusion",
+        "Confusion matrices",
+        "training",
+        _runs,
+        table=False,
+        not_for=(_NO_CLASSES, _NO_ONE_PREDICTION),
+    ),
     Exhibit("explanations", "Best and worst predictions", "explanations", _explained, folder=True),
-    Exhibit("faithfulness", "Faithfulness of the explainers", "explanations", _explained),
+    Exhibit(
+        "faithfulness",
+        "Faithfulness of the explainers",
+        "explanations",
+        _explained,
+        not_for=(_NO_PROBABILITY,),
+    ),
     Exhibit("agreement", "Agreement with the parent", "explanations", _agreements),
     Exhibit("text_groups", "Which texts pruning costs", "explanations", _pruned_texts),
     Exhibit("ensemble", "Ensembles and their members", "ensemble", _members),
-    Exhibit("diversity", "Shared errors", "ensemble", _members),
+    Exhibit("diversity", "Shared errors", "ensemble", _members, not_for=(_NO_ERRORS,)),
     Exhibit("stability", "Differences between seeds", "stability", _seeds),
 ]
 
 
 def exhibits_of(study: Study, *parts: str) -> list[Exhibit]:
-    return [exhibit for exhibit in EXHIBITS if exhibit.part in parts and exhibit.reads(study)]
+    return [e for e in EXHIBITS if e.part in parts and not e.obstacle(study) and e.reads(study)]
 
 
 def wanted_parts(study: Study) -> list[str]:

@@ -30,6 +30,12 @@ def _without_effect(study: Study) -> Iterator[tuple[str, str]]:
         yield "data.label_column", "data.path names the class of each file"
     for split in study.splits.ready_made:
         yield f"split.{split}", f"data.path has a {split} file"
+    if config.split.order_column is None:
+        yield "split.date_order", "split.order_column is not set"
+    elif len(study.splits.ready_made) == 2:
+        yield "split.order_column", "data.path has a validation and a test file"
+    if config.metric != "f1":
+        yield "positive_class", "metric is not f1"
     for key, path in config.word_lists:
         if path not in config.word_list_paths.values():
             yield f"word_lists.{key}", "no cleaning has a step that reads it"

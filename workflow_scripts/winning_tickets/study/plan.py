@@ -10,6 +10,7 @@ from typing import Any, Self
 from winning_tickets import __version__
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
+from winning_tickets.labels import class_named
 from winning_tickets.settings.hashed import Split, Training
 from winning_tickets.settings.model_names import SHORT_NAMES, canonical_name, check_on_hub
 from winning_tickets.stages.fingerprint import Stage, fingerprint, read_marker
@@ -42,7 +43,11 @@ class Study:
 
     @property
     def task(self) -> Task:
-        return SINGLE_LABEL
+        return self.config.task
+
+    def task_of(self, stage: Splits | Cleaned | Tokens | Run) -> Task:
+        """The task with its classes, which each of these stages knows once it has finished."""
+        return self.task.with_classes(self.summary(stage)["classes"])
 
     @property
     def demo_path(self) -> Path:
@@ -50,8 +55,9 @@ class Study:
 
     @cached_property
     def splits(self) -> Splits:
+        config = self.config
         splits = Splits(
-            raw_files(self.config.data, self.sources, self.demo_path), self.config.split
+            raw_files(config.data, config.split, self.sources, self.demo_path), config.split
         )
         # A split that comes as a file has no use for its fraction, which is therefore not hashed.
         used = self.config.split.model_dump(exclude=set(splits.ready_made))
@@ -163,8 +169,23 @@ class Study:
             if model.hub_name and not known:
                 check_on_hub(model.hub_name)
 
-    def check_model_suits_methods(self, model: Pretrained, summary: Json) -> None:
+    def check_settings_suit_classes(self, stage: Splits | Cleaned) -> None:
+        """Refuses a setting that needs other classes than the data has."""
+        task = self.task_of(stage)
+        _ = task.positive_class
+        for training in self.config.trainings:
+            for name, _weight in (
+                training.class_weights if isinstance(training.class_weights, tuple) else ()
+            ):
+                class_named(name, task.classes, "training.class_weights")
+
+    def check_model_suits_study(self, model: Pretrained, summary: Json) -> None:
         """`summary` has what was found when the model was fetched."""
+        if self.config.data.has_pairs and (obstacle := summary.get("obstacle_to_pairs")):
+            raise UserError(
+                f"models: {model.hub_name or model.path} cannot read pairs. {obstacle} "
+                "Choose another model, or join the two texts in one column."
+            )
         obstacle = summary.get("obstacle_to_gradual")
         for point in self.ticket_search if obstacle else []:
             if point.run.teacher and point.run.tokens.model == model:
@@ -198,7 +219,9 @@ class Study:
                 training = training.overridden_by(of_model)
         training = training.overridden_by(overrides)
         tokens = Tokens(self.cleanings[cleaning], self.models[model], training.max_length)
-        return Run(tokens, seed, training, train_fraction)
+        metric = None if self.task == SINGLE_LABEL else self.task.metric
+        positive = self.task.chosen_positive
+        return Run(tokens, seed, training, train_fraction, metric=metric, positive_class=positive)
 
     def _parents(self, model: str, cleaning: str) -> dict[int, Run]:
         pruning = self.config.pruning

@@ -2,11 +2,12 @@
 
 from pathlib import Path
 
+from winning_tickets.errors import UserError
 from winning_tickets.files import Json
 from winning_tickets.labels import sorted_classes
-from winning_tickets.settings.hashed import SPLITS
+from winning_tickets.settings.hashed import SPLITS, Split
 from winning_tickets.stages.inputs import RawFile
-from winning_tickets.study.config import Data
+from winning_tickets.study.data_settings import Data, Files
 from winning_tickets.study.sources import DEMO, Source
 
 # The format None is CSV or TSV. It is also the default for other extensions, except that a file
@@ -28,17 +29,31 @@ _SETTINGS_BY_FORMAT = {
 }
 
 
-def raw_files(data: Data, sources: dict[str, Source], demo: Path) -> RawFile | tuple[RawFile, ...]:
+def raw_files(
+    data: Data, drawing: Split, sources: dict[str, Source], demo: Path
+) -> RawFile | tuple[RawFile, ...]:
     """Several files are returned in a fixed order, because row ids run on from file to file."""
 
-    def raw(path: str, split: str | None = None, label: str | None = None) -> RawFile:
+    def raw(files: Files, split: str | None = None, label: str | None = None) -> RawFile:
+        if isinstance(files, str):
+            path, reading = files, how_to_read(files, data, bool(label), sources[files].is_folder)
+        else:
+            path, labels = files["texts"], files["labels"]
+            reading = how_to_read("", data, default_to_lines=True)
+            reading |= {"labels_path": labels, "labels_sha256": sources[labels].sha256}
+        if reading["format"] in ("lines", "folder"):
+            _refuse_columns(path, data, drawing)
+        is_drawn_from = split is None or (split == "train" and len(data.path) < len(SPLITS))
         return RawFile(
             sha256=sources[path].sha256,
             path=str(demo) if path == DEMO else path,
             split=split,
             label=label,
             labels=tuple(sorted(data.labels.items())) or None,
-            **how_to_read(path, data, bool(label), sources[path].is_folder),
+            task=None if data.task == "single_label" else data.task,
+            group_column=drawing.group_column,
+            order_column=drawing.order_column if is_drawn_from else None,
+            **reading,
         )
 
     if isinstance(data.path, str):
@@ -46,6 +61,20 @@ def raw_files(data: Data, sources: dict[str, Source], demo: Path) -> RawFile | t
     if "train" in data.path:
         return tuple(raw(data.path[name], split=name) for name in SPLITS if name in data.path)
     return tuple(raw(data.path[name], label=name) for name in sorted_classes(data.path))
+
+
+def _refuse_columns(path: str, data: Data, drawing: Split) -> None:
+    needs = {
+        "data.text_column": data.has_pairs,
+        "data.label_column": isinstance(data.label_column, tuple),
+        "split.group_column": drawing.group_column is not None,
+        "split.order_column": drawing.order_column is not None,
+    }
+    for key in filter(needs.get, needs):
+        raise UserError(
+            f"Config error: {key}: {path} holds only texts, and has no columns. "
+            "Save the data as a table, such as a .csv file, or leave the setting out."
+        )
 
 
 def how_to_read(path: str, data: Data, default_to_lines: bool, is_folder: bool = False) -> Json:

@@ -2,15 +2,20 @@
 
 from collections.abc import Iterator
 
-from winning_tickets.confusion import has_collapsed
 from winning_tickets.escaping import printable
 from winning_tickets.pruning.search import Role
 from winning_tickets.study.idle_settings import idle_settings
 from winning_tickets.study.plan import Study
+from winning_tickets.tasks import MultiLabel
+from winning_tickets.tasks.task import METRIC_NAMES
 
 _SEEDS = 3
-# The rows that a margin of 0.01 needs. The interval narrows with the square root of their number.
+# The rows that 0.01 of accuracy needs. The interval narrows with the square root of their number.
 _ROWS_FOR_ONE_POINT = 2000
+# Classes count as imbalanced if the commonest has this many times the rows of the rarest.
+_IMBALANCE = 4
+# Classes whose names show that they are the positive one.
+_PLAINLY_POSITIVE = ("1", "true", "yes", "positive", "pos")
 # From these fractions on, a count in the data card also gets a warning.
 _MANY_IN_VALIDATION, _MANY_LIKE_TRAINING, _MANY_CUT, _MANY_UNKNOWN = 0.05, 0.02, 0.2, 0.1
 
@@ -18,7 +23,7 @@ _MANY_IN_VALIDATION, _MANY_LIKE_TRAINING, _MANY_CUT, _MANY_UNKNOWN = 0.05, 0.02,
 def study_warnings(study: Study) -> list[str]:
     found = [*idle_settings(study), *_too_few_seeds(study)]
     if study.marker(study.splits).exists():
-        found += [*_of_the_data(study), *_too_few_rows(study)]
+        found += [*_of_the_data(study), *_too_few_rows(study), *_unsuited_metric(study)]
     found += [*_unseen_text(study), *_collapsed_dense_runs(study)]
     return [f"Warning: {printable(warning)}" for warning in dict.fromkeys(found)]
 
@@ -80,7 +85,7 @@ def _unseen_text(study: Study) -> Iterator[str]:
 def _collapsed_dense_runs(study: Study) -> Iterator[str]:
     for point in study.points:
         if point.method.role in (Role.BASELINE, Role.PARENT) and study.marker(point.run).exists():
-            if not has_collapsed(study.summary(point.run)["validation"]["confusion"]):
+            if not study.task.has_collapsed(study.summary(point.run)["validation"]):
                 continue
             yield (
                 f"a dense run of {point.model}, {point.cleaning} cleaning, has collapsed (seed "
@@ -103,11 +108,40 @@ def _too_few_rows(study: Study) -> Iterator[str]:
     if not study.analyses.mask_counts:
         return
     margin, classes = study.config.margin, study.summary(study.splits)["rows"]
-    needed = round(float(f"{_ROWS_FOR_ONE_POINT * (0.01 / margin) ** 2:.2g}"))
+    task = study.task_of(study.splits)
+    factor = task.rows_factor(_class_shares(study)) * (0.01 / margin) ** 2
+    needed = round(float(f"{_ROWS_FOR_ONE_POINT * factor:.2g}"))
+    of_metric = "" if task.metric == "accuracy" else f" in {METRIC_NAMES[task.metric]}"
     rows = {split: sum(classes[split].values()) for split in ("validation", "test")}
     if short := [f"{count:,} {split} rows" for split, count in rows.items() if count < needed]:
         yield (
-            f"a margin of {margin:g} needs about {needed:,} test rows and as many "
+            f"a margin of {margin:g}{of_metric} needs about {needed:,} test rows and as many "
             f"validation rows, but there are {' and '.join(short)}. Expect undecided verdicts, "
             "or hold out more rows (`split`), or widen `margin`."
         )
+
+
+def _unsuited_metric(study: Study) -> Iterator[str]:
+    task, shares = study.task_of(study.splits), _class_shares(study)
+    rarest, *_, commonest = sorted(shares, key=shares.__getitem__) * 2
+    if study.config.metric is None and shares[commonest] >= _IMBALANCE * shares[rarest]:
+        suited = "macro_f1" if isinstance(task, MultiLabel) else "macro_f1 or balanced_accuracy"
+        if task.positive_class:
+            suited = f"mcc or macro_f1, or f1 with positive_class: {rarest}"
+        yield (
+            f"the classes are imbalanced: {commonest} has {shares[commonest]:.1%} of the training "
+            f"rows, and {rarest} {shares[rarest]:.1%}. A model could lose a rare class and still "
+            f"match in {METRIC_NAMES[task.metric]}. Set `metric` to {suited}, and consider "
+            f"training.class_weights. To keep it and not be warned, set metric: {task.metric}."
+        )
+    is_guessed = task.metric == "f1" and not task.chosen_positive
+    if is_guessed and (name := str(task.positive_class)).casefold() not in _PLAINLY_POSITIVE:
+        yield f"f1 takes {name} as the positive class. Set positive_class to confirm or change it."
+
+
+def _class_shares(study: Study) -> dict[str, float]:
+    """The fraction of the training rows that each class has."""
+    splits = study.summary(study.splits)
+    rows = splits["rows"]["train"]
+    by_class = splits["labels"]["train"] if "labels" in splits else rows
+    return {name: count / sum(rows.values()) for name, count in by_class.items()}

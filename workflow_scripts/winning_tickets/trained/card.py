@@ -9,12 +9,12 @@ from rich.filesize import decimal
 
 from winning_tickets.analysis.paired import answers
 from winning_tickets.analysis.verdicts import fallen_recalls
-from winning_tickets.confusion import has_collapsed
 from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json
 from winning_tickets.stages.file_names import PREDICTIONS
 from winning_tickets.stages.run import implied_settings
 from winning_tickets.study.sources import DEMO_SOURCE, remembered_sources
+from winning_tickets.tasks.task import METRIC_NAMES
 from winning_tickets.text.cleanings import ADD_NEGATED, CLEANINGS
 from winning_tickets.trained.model import TrainedModel
 from winning_tickets.trained.stored_run import StoredRun
@@ -23,12 +23,18 @@ NO_SPEED_UP = (
     "The zeros are scattered. They shrink a compressed file, but not the file itself or the model "
     "in memory, and they do not speed up dense kernels."
 )
-_SCORES = {"accuracy": "Accuracy", "macro_f1": "Macro-F1", "mcc": "MCC", "tpr": "TPR", "tnr": "TNR"}
+_SCORES = {key: name[0].upper() + name[1:] for key, name in METRIC_NAMES.items()}
+_SCORES |= {"tpr": "TPR", "tnr": "TNR"}
+_PURPOSES = {
+    "single_label": "Labels {text} as one of: {classes}.",
+    "multi_label": "Gives {text} each of these labels whose probability is above 0.5: {classes}.",
+    "regression": "Predicts the score of {text}.",
+}
 _USAGE = """\
 With the `winning-tickets` command, which cleans the text too:
 
 ```sh
-winning-tickets predict THIS_FOLDER texts.txt
+winning-tickets predict THIS_FOLDER {file}
 ```
 
 With `transformers` alone, on text that is cleaned already:
@@ -37,7 +43,7 @@ With `transformers` alone, on text that is cleaned already:
 from transformers import pipeline
 
 classify = pipeline("text-classification", "THIS_FOLDER", truncation=True)
-classify("what a fine day")
+classify({arguments})
 ```"""
 
 
@@ -60,15 +66,27 @@ def model_card(run: StoredRun, trained: TrainedModel, sizes: Sizes) -> str:
             ["---", *(f"{key}: {json.dumps(value)}" for key, value in front_matter.items()), "---"]
         ),
         f"# {title}, " + (f"{sparsity:.1%} sparse" if "mask" in run.settings else "dense"),
-        f"Labels a text as one of: {', '.join(map(as_markdown_text, trained.classes))}.",
-        *("## Use", _USAGE),
+        _PURPOSES[trained.task.kind].format(
+            text="a pair of texts" if trained.pair else "a text",
+            classes=", ".join(map(as_markdown_text, trained.classes)),
+        ),
+        *("## Use", _usage(trained)),
         *("## Input", *_input(trained)),
         *("## Data", *_data(run)),
         *("## Training", *_training(run)),
-        *("## Metrics", *_metrics(run.metrics), *_weaknesses(run)),
+        *("## Metrics", *_metrics(run.metrics, run.task.metric), *_weaknesses(run)),
         *("## Sparsity and size", *_size(run, sizes)),
     ]
     return "\n\n".join(paragraphs) + "\n"
+
+
+def _usage(trained: TrainedModel) -> str:
+    file, arguments = "texts.txt", '"what a fine day"'
+    if trained.pair:
+        file = "pairs.csv --text-column FIRST --text-column SECOND"
+        arguments = '{"text": "what a fine day", "text_pair": "the sun is out"}'
+    options = {"multi_label": ", top_k=None", "regression": ', function_to_apply="none"'}
+    return _USAGE.format(file=file, arguments=arguments + options.get(trained.task.kind, ""))
 
 
 def _input(trained: TrainedModel) -> Iterator[str]:
@@ -87,14 +105,18 @@ def _input(trained: TrainedModel) -> Iterator[str]:
 def _data(run: StoredRun) -> Iterator[str]:
     names = {source.sha256: Path(p).name for p, source in remembered_sources(run.results).items()}
     names[DEMO_SOURCE.sha256] = "Tweets rated for Hutto and Gilbert (2014)"
-    data = run.cleaned["splits"]["data"]
-    digests = [raw["sha256"] for raw in (data if isinstance(data, list) else [data])]
+    digests = [
+        raw[key] for raw in run.raw_files for key in ("sha256", "labels_sha256") if key in raw
+    ]
     yield "\n".join(
         f"- {as_markdown_text(names.get(digest, 'A file'))}, SHA-256 `{digest}`"
         for digest in digests
     )
     metrics = run.metrics
-    validation, test = (sum(map(sum, m["confusion"])) for m in (metrics["validation"], metrics))
+    # Version 0.2 stored no count of the rows, but always a confusion matrix.
+    validation, test = (
+        m.get("rows") or sum(map(sum, m["confusion"])) for m in (metrics["validation"], metrics)
+    )
     yield f"Rows: {metrics['train_rows']:,} training, {validation:,} validation, {test:,} test."
 
 
@@ -113,7 +135,7 @@ def _training(run: StoredRun) -> Iterator[str]:
         yield "It was pruned gradually while it trained, so it is not a lottery ticket."
 
 
-def _metrics(metrics: Json) -> Iterator[str]:
+def _metrics(metrics: Json, metric: str) -> Iterator[str]:
     rows = (
         f"| {name} | {metrics['validation'][key]:.3f} | {metrics[key]:.3f} |"
         for key, name in _SCORES.items()
@@ -121,13 +143,15 @@ def _metrics(metrics: Json) -> Iterator[str]:
     )
     yield "\n".join(["| | Validation | Test |", "|---|--:|--:|", *rows])
     if positive := metrics.get("positive_class"):
-        yield f"TPR and TNR take {as_markdown_text(positive)} as the positive class."
+        which = "F1, TPR and TNR" if "f1" in metrics else "TPR and TNR"
+        yield f"{which} take {as_markdown_text(positive)} as the positive class."
+    yield f"The study's metric is {METRIC_NAMES[metric]}."
 
 
 def _weaknesses(run: StoredRun) -> Iterator[str]:
-    if any(has_collapsed(m["confusion"]) for m in (run.metrics, run.metrics["validation"])):
+    if any(map(run.task.has_collapsed, (run.metrics, run.metrics["validation"]))):
         yield "**This model has collapsed: it is not clearly better than guessing.**"
-    if "mask" not in run.settings:
+    if "mask" not in run.settings or not run.task.has_classes:
         return
     folders = [f for f in (run.folder, run.parent) if f and (f / PREDICTIONS).exists()]
     if len(folders) < 2:

@@ -2,6 +2,8 @@
 
 import shutil
 import zlib
+from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -14,6 +16,7 @@ from winning_tickets.files import require, write_json
 from winning_tickets.models.loading import OFFLINE
 from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.stages.file_names import MASK, WEIGHTS
+from winning_tickets.texts import Text, parts_of
 from winning_tickets.trained.card import Sizes, model_card
 from winning_tickets.trained.model import PIPELINE, TrainedModel
 from winning_tickets.trained.predictor import open_predictor
@@ -68,9 +71,8 @@ def _write_pipeline(trained: TrainedModel, folder: Path) -> None:
     for step, name in word_lists.items():
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copyfile(trained.word_lists[step], folder / name)
-    settings = {
-        name: getattr(trained, name) for name in ("classes", "max_length", "cleaning_steps")
-    }
+    names = ("classes", "max_length", "cleaning_steps", "kind", "pair")
+    settings = {name: value for name in names if (value := getattr(trained, name)) is not None}
     # Record the sizes of files that would still load if truncated: vocabularies and word lists.
     files = (p for p in sorted(folder.rglob("*.*")) if p.suffix not in (".json", ".safetensors"))
     sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
@@ -84,11 +86,14 @@ def _verify(trained: TrainedModel, folder: Path) -> None:
     model = AutoModelForSequenceClassification.from_pretrained(folder, **OFFLINE)
     # One text at a time, since some architectures let padding change their logits.
     with open_predictor(trained, "cpu") as predictor:
-        texts = predictor.tokenizer.probe_texts(trained.max_length)
+        probes = predictor.tokenizer.probe_texts(trained.max_length)
+        texts: Sequence[Text] = list(pairwise(probes)) if trained.pair else probes
         expected = np.concatenate([predictor.logits([text]) for text in texts])
-    inputs = (tokenizer(text, truncation=True, return_tensors="pt") for text in texts)
+    inputs = (tokenizer(*parts_of(text), truncation=True, return_tensors="pt") for text in texts)
     logits = torch.cat([model(**one).logits for one in inputs]).double().numpy()
-    if not np.allclose(logits, expected, rtol=_LOGIT_TOLERANCE, atol=_LOGIT_TOLERANCE):
+    # A score's rounding errors grow with its unit.
+    unit = 1 if trained.task.has_classes else np.abs(expected).max()
+    if not np.allclose(logits, expected, rtol=_LOGIT_TOLERANCE, atol=_LOGIT_TOLERANCE * unit):
         raise UserError(
             "In plain transformers, the model's logits differ from the run's by up to "
             f"{np.abs(logits - expected).max():.2g}, so nothing was exported. "

@@ -11,8 +11,9 @@ from transformers import PreTrainedModel
 from winning_tickets.files import DamagedError, intact, read_json, require
 from winning_tickets.models.loading import load_classifier
 from winning_tickets.stages.file_names import WEIGHTS
-from winning_tickets.tasks import SINGLE_LABEL, Task
+from winning_tickets.tasks import Task, task_named
 from winning_tickets.text.cleanings import clean
+from winning_tickets.texts import Text, from_parts, parts_of
 from winning_tickets.trained.stored_run import StoredRun
 
 # The file of an exported folder that holds the preprocessing settings and the class names.
@@ -29,10 +30,14 @@ class TrainedModel:
     max_length: int
     cleaning_steps: list[str]
     word_lists: dict[str, Path]
+    # The value of `data.task`. None is single_label.
+    kind: str | None = None
+    # For a model that reads pairs, the two columns that it was trained on.
+    pair: list[int | str] | None = None
 
     @property
     def task(self) -> Task:
-        return SINGLE_LABEL
+        return task_named(self.kind).with_classes(self.classes)
 
     @classmethod
     def open(cls, folder: Path) -> Self:
@@ -50,6 +55,7 @@ class TrainedModel:
 
     @classmethod
     def of_run(cls, run: StoredRun) -> Self:
+        raw = run.raw_files[0]
         return cls(
             pretrained=run.pretrained,
             weights=require(run.folder, WEIGHTS),
@@ -57,10 +63,17 @@ class TrainedModel:
             max_length=run.settings["tokens"]["max_length"],
             cleaning_steps=run.cleaned["cleaning_steps"],
             word_lists=run.word_lists,
+            kind=raw.get("task"),
+            pair=columns if isinstance(columns := raw.get("text_column"), list) else None,
         )
 
     def cleaned(self, texts: Iterable[str]) -> list[str]:
         return list(clean(texts, self.cleaning_steps, self.word_lists))
+
+    def cleaned_inputs(self, texts: Iterable[Text]) -> list[Text]:
+        """Single texts or pairs."""
+        sides = zip(*map(parts_of, texts), strict=True)
+        return list(map(from_parts, *map(self.cleaned, sides)))
 
     def load(self, pad_id: int) -> PreTrainedModel:
         model, _ = load_classifier(self.pretrained, len(self.classes), pad_id)

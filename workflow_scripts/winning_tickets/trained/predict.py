@@ -17,7 +17,12 @@ from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
 from winning_tickets.escaping import as_spreadsheet_text, printable, printable_lines
 from winning_tickets.files import atomic
-from winning_tickets.study.config import Data
+from winning_tickets.labels import as_cell
+from winning_tickets.study.data_settings import Data
+from winning_tickets.tasks import Task
+from winning_tickets.tasks.classification import Classification
+from winning_tickets.tasks.task import Array
+from winning_tickets.texts import Text, texts_of
 from winning_tickets.trained.model import TrainedModel
 from winning_tickets.trained.predictor import open_predictor
 
@@ -35,23 +40,32 @@ def predict_file(
 ) -> int:
     """Returns the number of rows. With `ids`, each line of the input is `id,text`."""
     trained = TrainedModel.open(run)
-    table, texts = _read(data, ids)
+    table, texts = _read(data, ids, trained)
     with open_predictor(trained, device, precision, batch_size) as predictor:
         logits = np.concatenate(
-            [predictor.logits(trained.cleaned(chunk)) for chunk in _chunks_with_progress(texts)]
+            [
+                predictor.logits(trained.cleaned_inputs(chunk))
+                for chunk in _chunks_with_progress(texts)
+            ]
         )
-    predictions = pd.DataFrame(trained.task.probabilities(logits), columns=trained.classes)
-    predictions = predictions.add_prefix("probability_")
-    predictions.insert(0, "prediction", np.array(trained.classes)[trained.task.predictions(logits)])
-    _write(_side_by_side(table, predictions), output)
+    _write(_side_by_side(table, _predictions(trained.task, logits)), output)
     return len(table)
 
 
-def _read(data: Data, ids: bool) -> tuple[pd.DataFrame, pd.Series]:
+def _predictions(task: Task, logits: Array) -> pd.DataFrame:
+    predicted = task.decode(task.predictions(logits))
+    table = pd.DataFrame({"prediction": list(map(as_cell, predicted))})
+    if not isinstance(task, Classification):
+        return table
+    probabilities = pd.DataFrame(task.probabilities(logits), columns=list(task.classes))
+    return table.join(probabilities.add_prefix("probability_"))
+
+
+def _read(data: Data, ids: bool, trained: TrainedModel) -> tuple[pd.DataFrame, pd.DataFrame]:
     path = Path(data.paths[0])
     try:
         with collected_warnings() as data_warnings:
-            read = read_unlabelled(path, data, ids)
+            read = read_unlabelled(path, data, ids, trained.pair)
     except UserError as error:
         raise UserError(f"{path}: {_keys_as_options(str(error))}") from None
     for warning in data_warnings:
@@ -81,16 +95,18 @@ def _write(table: pd.DataFrame, output: Path | None) -> None:
         if output and output.suffix.lower() == ".parquet":
             table.to_parquet(file, index=False)
             return
-        safe = table.map(lambda c: as_spreadsheet_text(c) if isinstance(c, str) else round(c, 6))
+        # A score keeps all its digits, since its unit may be small.
+        safe = table.round(dict.fromkeys(table.filter(regex="^probability_"), 6))
+        safe = safe.map(lambda cell: as_spreadsheet_text(cell) if isinstance(cell, str) else cell)
         safe = safe.rename(columns=as_spreadsheet_text)
         text = safe.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC)
         file.write((printable_lines(text) if file.isatty() else text).encode())
 
 
-def _chunks_with_progress(texts: pd.Series) -> Iterator[list[str]]:
+def _chunks_with_progress(texts: pd.DataFrame) -> Iterator[list[Text]]:
     console = Console(stderr=True)
     starts = range(0, len(texts), _CHUNK_ROWS)
     for start in track(
         starts, "Labelling", console=console, transient=True, disable=not console.is_terminal
     ):
-        yield texts.iloc[start : start + _CHUNK_ROWS].tolist()
+        yield texts_of(texts.iloc[start : start + _CHUNK_ROWS])

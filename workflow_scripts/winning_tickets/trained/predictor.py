@@ -12,6 +12,7 @@ from winning_tickets.jobs.launch import Launch
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.stages.run import Run
+from winning_tickets.texts import Text, parts_of
 from winning_tickets.trained.model import TrainedModel
 from winning_tickets.trained.stored_run import StoredRun
 
@@ -22,21 +23,27 @@ class Predictor:
         self.model = trained.load(self.tokenizer.vocabulary.pad_id).eval()
         self._classifier = Classifier(self.model, compute)
         self._classifier.model.to(compute.device)
-        self._batch_size = batch_size
+        self._batch_size, self.task = batch_size, trained.task
 
-    def logits(self, texts: Sequence[str]) -> NDArray[np.float64]:
+    def logits(self, texts: Sequence[Text]) -> NDArray[np.float64]:
         examples = self.tokenizer.unlabelled(texts, self.max_length)
         return self._classifier.predict(examples, self._batch_size, lambda: None).double().numpy()
 
-    def words_read(self, text: str) -> list[str]:
-        """The words that survive truncation.
+    def words_read(self, text: Text) -> list[list[str]]:
+        """The words that survive truncation, in a list for the text or for each text of a pair.
 
         Explainers get only these, or leaving out a word would bring a truncated one into view.
         """
-        words = text.split()
-        ids, word_of_token = self.tokenizer.by_word(words, self.max_length)
-        is_truncated = len(ids) == self.tokenizer.limit(self.max_length)
-        return words[: word_of_token.max() + 1] if is_truncated else words
+        words = [part.split() for part in parts_of(text)]
+        word_of_token = self.tokenizer.word_of_token(words, self.max_length)
+        if len(word_of_token) < self.tokenizer.limit(self.max_length):
+            return words
+        read, start = [], 0
+        for own in words:
+            last = word_of_token[word_of_token < start + len(own)].max(initial=-1)
+            read.append(own[: max(0, last + 1 - start)])
+            start += len(own)
+        return read
 
 
 @contextmanager

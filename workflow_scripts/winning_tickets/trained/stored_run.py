@@ -11,6 +11,7 @@ from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.stages.file_names import JAMSPELL_MODEL, METRICS
 from winning_tickets.stages.fingerprint import SETTINGS, Stage, read_marker
 from winning_tickets.stages.inputs import WordList
+from winning_tickets.tasks import Task, task_named
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,19 @@ class StoredRun:
         return settings
 
     @property
+    def raw_files(self) -> list[Json]:
+        data = self.cleaned["splits"]["data"]
+        return data if isinstance(data, list) else [data]
+
+    @property
+    def task(self) -> Task:
+        settings = self.settings
+        task = task_named(
+            self.raw_files[0].get("task"), settings.get("metric"), settings.get("positive_class")
+        )
+        return task.with_classes(self.metrics["classes"])
+
+    @property
     def pretrained(self) -> Path:
         folder = self._find("models/*", self.settings["tokens"]["model"], "pretrained model")
         return pretrained_files(folder)
@@ -52,8 +66,16 @@ class StoredRun:
         settings = self.settings
         while source := settings.get("mask", {}).get("source"):
             settings = source
-        dense_keys = ("version", "tokens", "seed", "training", "train_fraction")
-        dense = {key: settings[key] for key in dense_keys}
+        dense_keys = (
+            "version",
+            "tokens",
+            "seed",
+            "training",
+            "train_fraction",
+            "metric",
+            "positive_class",
+        )
+        dense = {key: settings[key] for key in dense_keys if key in settings}
         pattern = f"runs/*/seed{dense['seed']}/dense-*/{METRICS}"
         return self._folder_with_settings(pattern, dense)
 

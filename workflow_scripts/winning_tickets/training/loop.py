@@ -4,6 +4,7 @@ import logging
 import math
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 import torch
 
@@ -92,19 +93,24 @@ def _end_epoch(
     texts_per_second: float,
 ) -> None:
     state, task = stepper.state, stepper.task
+    labels, predictions = validation.labels, task.predictions(logits.numpy())
+    validation_loss = task.mean_loss(labels, logits.numpy())
+    _check_finite(loss + validation_loss, state.step)
+    accuracy = replace(task, metric="accuracy")
     epoch = Epoch(
         epoch=len(state.history) + 1,
         steps=state.step,
         train_loss=loss,
-        validation_loss=task.loss(logits, torch.from_numpy(validation.labels)).item(),
-        validation_accuracy=task.score(validation.labels, logits.numpy()),
+        validation_loss=validation_loss,
+        validation_accuracy=accuracy.score(labels, predictions) if task.has_classes else None,
+        validation_score=task.score(labels, predictions),
     )
-    _check_finite(epoch.train_loss + epoch.validation_loss, state.step)
     log.info(
-        "Epoch %d: loss %.4f, validation accuracy %.4f, %.1f texts/s",
+        "Epoch %d: loss %.4f, validation %s %.4f, %.1f texts/s",
         epoch.epoch,
         epoch.train_loss,
-        epoch.validation_accuracy,
+        task.metric,
+        epoch.validation_score,
         texts_per_second,
     )
     state.history.append(epoch)

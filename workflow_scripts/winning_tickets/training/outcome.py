@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import pandas as pd
 from torch import Tensor
 from transformers import PreTrainedModel
@@ -16,6 +15,7 @@ from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.stages.file_names import HISTORY, MASK, PREDICTIONS, WEIGHTS
 from winning_tickets.stages.run import Run
 from winning_tickets.study.plan import Study
+from winning_tickets.tasks import Task
 from winning_tickets.training.state import TrainingState
 
 
@@ -25,8 +25,9 @@ class Outcome:
     run: Run
     state: TrainingState
     splits: dict[str, Examples]
-    classes: list[str]
-    test_logits: Tensor
+    task: Task
+    # Of the validation and test rows.
+    logits: dict[str, Tensor]
 
     def save(self, weights: dict[str, Tensor]) -> None:
         folder = self.study.folder(self.run)
@@ -36,7 +37,7 @@ class Outcome:
         save_tensors(folder / WEIGHTS, weights)
         write_bytes(folder / HISTORY, pd.DataFrame(self.state.history).to_csv(index=False).encode())
         with atomic(folder / PREDICTIONS) as file:
-            pd.concat(map(self._predictions, self._logits)).to_parquet(file, index=False)
+            pd.concat(map(self._predictions, self.logits)).to_parquet(file, index=False)
 
     def metrics(self, model: PreTrainedModel, parameters: int) -> Json:
         """`parameters` counts the whole model, also embedding rows that training left out."""
@@ -50,7 +51,8 @@ class Outcome:
             "parameters": parameters,
             "parameters_left": parameters - zeros,
             "validation": self._scores("validation"),
-            "classes": self.classes,
+            "metric": self.task.metric,
+            "classes": list(self.task.classes),
             "train_rows": len(self.splits["train"]),
             "steps": self.state.step,
             "epochs": len(self.state.history),
@@ -58,23 +60,19 @@ class Outcome:
             "environment": environment(self.state.compute) | {"model_commit": commit},
         }
 
-    @property
-    def _logits(self) -> dict[str, Tensor]:
-        return {"validation": self.state.best_logits, "test": self.test_logits}
-
     def _scores(self, split: str) -> Json:
-        labels, logits = self.splits[split].labels, self._logits[split].numpy()
-        return self.study.task.all_scores(labels, logits, self.classes)
+        labels = self.splits[split].labels
+        scores = self.task.all_scores(labels, self.logits[split].numpy())
+        return scores | {"score": scores[self.task.metric], "rows": len(labels)}
 
     def _predictions(self, split: str) -> pd.DataFrame:
-        examples, logits = self.splits[split], self._logits[split].numpy()
-        names = np.array(self.classes)
-        return pd.DataFrame(
-            {
-                "id": examples.ids,
-                "split": split,
-                "label": names[examples.labels],
-                "prediction": names[self.study.task.predictions(logits)],
-                "logits": list(logits),
-            }
-        )
+        examples, logits = self.splits[split], self.logits[split].numpy()
+        columns: Json = {
+            "id": examples.ids,
+            "split": split,
+            "label": self.task.decode(examples.labels),
+            "prediction": self.task.decode(self.task.predictions(logits)),
+            "logits": list(logits),
+        }
+        groups = {} if examples.groups is None else {"group": examples.groups}
+        return pd.DataFrame(columns | groups)

@@ -5,7 +5,7 @@ import math
 
 import torch
 
-from winning_tickets.data.split import subsample
+from winning_tickets.data.drawing import subsample
 from winning_tickets.devices.claim import claim_device
 from winning_tickets.devices.compute import Compute, tune_for_changing_shapes
 from winning_tickets.errors import UserError
@@ -21,8 +21,10 @@ from winning_tickets.stages.file_names import DIVERGED, STATE
 from winning_tickets.stages.run import Run
 from winning_tickets.study.plan import Study
 from winning_tickets.training.checkpoints import Checkpoints
+from winning_tickets.training.class_weights import class_weights
 from winning_tickets.training.loop import DivergedError, decay_by, fit, total_steps
 from winning_tickets.training.outcome import Outcome
+from winning_tickets.training.score_scale import ScoreScale
 from winning_tickets.training.starting_point import starting_point
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
@@ -49,12 +51,19 @@ def train(study: Study, run: Run, on_cluster: bool) -> Json:
 
 def _train_on(compute: Compute, study: Study, run: Run) -> Json:
     folder, training, splits = study.folder(run), run.training, _examples(study, run)
-    train, classes = splits["train"], study.summary(run.tokens)["classes"]
+    train, validation, task = splits["train"], splits["validation"], study.task_of(run.tokens)
     steps, last_step = total_steps(len(train), training), _last_step(study, run, len(train))
     log.info("Training on %d texts (%s)", len(train), compute)
 
     with ProgressReporter(folder, last_step or steps, compute.device.type) as reporter:
-        model, mask, teacher = starting_point(study, run, len(classes), train.vocabulary.pad_id)
+        model, mask, teacher = starting_point(
+            study, run, len(task.classes), train.vocabulary.pad_id
+        )
+        scale = None if task.has_classes else ScoreScale.of(model, train)
+        if scale:
+            train, validation = scale.standardised(train), scale.standardised(validation)
+            for stored in filter(None, [model if run.start_run else None, teacher]):
+                scale.standardise_head(stored)
         parameters = model.num_parameters()
         # Pruning and averaging change unused embedding rows too, and a model without a family
         # record may share its embeddings between modules.
@@ -62,7 +71,9 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
         used_rows = None if needs_all_rows else UsedRows(model, splits.values())
         if used_rows and teacher:
             UsedRows(teacher, splits.values())
-        state = TrainingState.start(model, training, run.seed, compute, last_step)
+        state = TrainingState.start(
+            model, training, run.seed, compute, last_step, loss_breaks_ties=run.metric is not None
+        )
         checkpoints = Checkpoints(state, folder / STATE, study.config.checkpoint_minutes)
 
         def tick() -> None:
@@ -71,22 +82,28 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
 
         with checkpoints.resumed():
             ramp = Ramp(run, steps, model) if run.ramp else None
-            stepper = Stepper(state, mask, training, study.task, ramp, teacher)
-            classifier = fit(stepper, train, splits["validation"], training, run.seed, tick)
-            test_logits = classifier.predict(splits["test"], training.batch_size, tick)
+            weighting = class_weights(training, task, train)
+            stepper = Stepper(state, mask, training, task, ramp, teacher, weighting)
+            classifier = fit(stepper, train, validation, training, run.seed, tick)
+            logits = {
+                "validation": state.best_logits,
+                "test": classifier.predict(splits["test"], training.batch_size, tick),
+            }
             weights = state.best_weights
             if used_rows:
                 weights = used_rows.with_all_rows(
                     weights, decay_by(state.best.steps, steps, training)
                 )
-            outcome = Outcome(study, run, state, splits, classes, test_logits)
+            if scale:
+                weights = scale.to_store(weights)
+                logits = {split: scale.scores(outputs) for split, outputs in logits.items()}
+            outcome = Outcome(study, run, state, splits, task, logits)
             outcome.save(weights)
 
     if peak := compute.peak_gpu_bytes():
         log.info("Most GPU memory held: %.2f GB", peak / 1e9)
     metrics = outcome.metrics(model, parameters)
-    metric = study.task.metric
-    log.info("Test %s %.4f at sparsity %.4f", metric, metrics[metric], metrics["sparsity"])
+    log.info("Test %s %.4f at sparsity %.4f", task.metric, metrics["score"], metrics["sparsity"])
     return metrics
 
 
@@ -105,7 +122,8 @@ def _examples(study: Study, run: Run) -> dict[str, Examples]:
     }
     if run.train_fraction < 1:
         train, seed = splits["train"], run.tokens.cleaned.splits.split.seed
-        splits["train"] = train.take(subsample(train.ids, train.labels, run.train_fraction, seed))
+        strata = study.task.strata(train.labels)
+        splits["train"] = train.take(subsample(train.ids, strata, run.train_fraction, seed))
     return splits
 
 

@@ -23,7 +23,10 @@ class Epoch(NamedTuple):
     steps: int
     train_loss: float
     validation_loss: float
-    validation_accuracy: float
+    # None in regression.
+    validation_accuracy: float | None
+    # The value of the metric.
+    validation_score: float
 
 
 @dataclass
@@ -38,6 +41,8 @@ class TrainingState:
     loss: Tensor
     # If set, the run ends after this step, no sooner, and keeps its last weights.
     last_step: int | None = None
+    # Whether the lower validation loss decides between epochs with equal scores.
+    loss_breaks_ties: bool = False
     step: int = 0
     # The mask so far, of a run with a ramp. A fixed mask has a file of its own.
     pruned: dict[str, Tensor] = field(default_factory=dict)
@@ -56,6 +61,7 @@ class TrainingState:
         seed: int,
         compute: Compute,
         last_step: int | None = None,
+        loss_breaks_ties: bool = False,
     ) -> Self:
         torch.manual_seed(seed)
         device = compute.device
@@ -71,7 +77,9 @@ class TrainingState:
             capturable=compute.graphs,
         )
         loss = torch.zeros((), device=device)
-        return cls(model, optimizer, compute.loss_scaler(), compute, loss, last_step)
+        return cls(
+            model, optimizer, compute.loss_scaler(), compute, loss, last_step, loss_breaks_ties
+        )
 
     def set_learning_rate(self, rate: float) -> None:
         for group in self.optimizer.param_groups:
@@ -82,7 +90,10 @@ class TrainingState:
         """The epoch to keep. Of equally good ones, the first."""
         if self.last_step:
             return self.history[-1]
-        return max(self.history, key=lambda epoch: epoch.validation_accuracy)
+        if self.loss_breaks_ties:
+            # A metric such as MCC stays at 0 for as long as a rare class is never predicted.
+            return max(self.history, key=lambda e: (e.validation_score, -e.validation_loss))
+        return max(self.history, key=lambda epoch: epoch.validation_score)
 
     def weights(self) -> dict[str, Tensor]:
         return {
@@ -120,7 +131,8 @@ class TrainingState:
                 # A tensor that still maps the file would keep it on disk after it is replaced.
                 groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
         self.step = int(metadata["step"])
-        self.history = [Epoch(*epoch) for epoch in json.loads(metadata["history"])]
+        # Version 0.2 saved no score after the accuracy, which was the only metric.
+        self.history = [Epoch._make([*e[:5], e[-1]]) for e in json.loads(metadata["history"])]
         # The loss scaler's state is empty unless the run was saved in fp16.
         if scaler := json.loads(metadata["scaler"]):
             self.scaler.load_state_dict(scaler)

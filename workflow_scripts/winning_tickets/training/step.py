@@ -12,6 +12,7 @@ from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.ramp import Ramp
 from winning_tickets.settings.hashed import Training
 from winning_tickets.tasks import Task
+from winning_tickets.tasks.task import Array
 from winning_tickets.training.distillation import distillation_loss
 from winning_tickets.training.state import TrainingState
 
@@ -31,10 +32,13 @@ class Stepper:
         task: Task,
         ramp: Ramp | None = None,
         teacher: nn.Module | None = None,
+        class_weights: Array | None = None,
     ) -> None:
         self.classifier = Classifier(state.model, state.compute)
         self.state, self.task = state, task
-        self._ramp, self._teacher = ramp, None
+        self._ramp, self._teacher, self._class_weights = ramp, None, None
+        if class_weights is not None:
+            self._class_weights = torch.from_numpy(class_weights).to(state.compute.device)
         if teacher is not None:
             self._teacher = Classifier(teacher.to(state.compute.device).eval(), state.compute)
         if ramp:
@@ -103,7 +107,7 @@ class Stepper:
     def _summed_loss(self, inputs: Tensors) -> Tensor:
         if self._teacher:
             return distillation_loss(self.classifier, self._teacher, inputs, self.task)
-        return self.task.loss(self.classifier.logits(inputs), inputs["labels"], reduction="sum")
+        return self.task.loss(self.classifier.logits(inputs), inputs["labels"], self._class_weights)
 
     def _update(self, loss: Tensor) -> None:
         state = self.state

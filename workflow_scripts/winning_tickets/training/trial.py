@@ -43,7 +43,6 @@ class Timing:
 @dataclass(frozen=True)
 class Trial:
     pretrained: Path
-    classes: int
     examples: Examples
     training: Training
     task: Task
@@ -101,7 +100,9 @@ class Trial:
         return Timing(seconds, len(typical), int(lengths[typical].sum()))
 
     def _start(self, compute: Compute) -> tuple[TrainingState, Mask]:
-        model = initial_model(self.pretrained, self.classes, 0, self.examples.vocabulary.pad_id)
+        model = initial_model(
+            self.pretrained, len(self.task.classes), 0, self.examples.vocabulary.pad_id
+        )
         mask = Mask({name: w.abs() < w.std() / 4 for name, w in prunable_weights(model).items()})
         if family_of(model.config):
             UsedRows(model, [self.examples])
@@ -121,7 +122,10 @@ class Trial:
         examples = self.examples.take(rows)
         width = min(_TOKENS, examples.lengths.min())
         lengths = np.tile(np.ceil(np.linspace(width / 2, width, _TEXTS)).astype(np.int64), _STEPS)
-        examples = replace(examples, lengths=lengths, labels=np.repeat(_LABEL_BY_STEP, _TEXTS))
+        # With several labels a text, all of a row's are 0 or all are 1.
+        labels = np.empty_like(examples.labels)
+        labels.T[:] = np.repeat(_LABEL_BY_STEP, _TEXTS)
+        examples = replace(examples, lengths=lengths, labels=labels)
         return examples, np.split(np.arange(len(rows)), _STEPS)
 
 

@@ -66,6 +66,19 @@ def vet_model(model: PreTrainedModel, tokenizer: Tokenizer, max_length: int) -> 
         classifier.predict(tokenizer.unlabelled(["a " * limit], max_length), 1, lambda: None)
 
 
+def obstacle_to_pairs(model: PreTrainedModel, tokenizer: Tokenizer) -> str | None:
+    classifier = _cpu_classifier(model)
+    try:
+        with _failure_as_user_error("It fails on a pair of texts"):
+            examples = tokenizer.unlabelled([("a", "b"), ("a b c", "d e")], 16)
+            classifier.predict(examples, len(examples), lambda: None)
+        if classifier.is_packed:
+            _check_family_record(classifier, examples)
+    except UserError as error:
+        return str(error)
+    return None
+
+
 def obstacle_to_distillation(model: PreTrainedModel, tokenizer: Tokenizer) -> str | None:
     classifier, examples = _cpu_classifier(model), tokenizer.unlabelled(["a", "a b c d e"], 16)
     try:

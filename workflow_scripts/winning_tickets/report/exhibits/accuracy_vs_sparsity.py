@@ -1,4 +1,4 @@
-"""Test accuracy by sparsity, which is the paper's Figure 1."""
+"""The test score by sparsity, which is the paper's Figure 1."""
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -22,9 +22,20 @@ def tabulate(study: Study) -> pd.DataFrame:
     shown = table[has_role(table, Role.PARENT, Role.PRUNING, Role.CONTROL)]
     shown = table[has_role(table, Role.BASELINE)] if shown.empty else shown
     seeds = shown.groupby(POINT, sort=False, dropna=False)
-    over_seeds = seeds["accuracy"].agg(seeds="size", accuracy="mean", min="min", max="max")
-    table = pd.concat([over_seeds, seeds["steps"].mean()], axis="columns")
-    table = table.assign(margin=study.config.margin, collapsed=seeds["collapsed"].any())
+    table = seeds.agg(
+        seeds=("score", "size"),
+        accuracy=("accuracy", "mean"),
+        min=("score", "min"),
+        max=("score", "max"),
+    )
+    table = table.assign(
+        steps=seeds["steps"].mean(),
+        margin=study.config.margin,
+        collapsed=seeds["collapsed"].any(),
+        metric=study.task.metric,
+        score=seeds["score"].mean(),
+        positive_class=seeds["positive_class"].first(),
+    )
     return table.reset_index()
 
 
@@ -34,10 +45,11 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     layout = sheet.lay_out([Block("", len(models), height, min_width=16)])
     for (heading, rows), axes in zip(models.items(), layout.panels[0], strict=True):
         _draw(axes, rows, relative_steps)
-        axes.set(title=heading, ylabel="Test accuracy")
+        axes.set(title=heading, ylabel=f"Test {names.metric_name(table)}")
         sparsity_axis(axes, "Sparsity of the prunable weights")
     caption = (
-        "Test accuracy by the share of the prunable weights that is pruned. Each point or level is "
+        f"Test {names.metric_name(table, with_class=True)} by the share of the prunable weights "
+        "that is pruned. Each point or level is "
         + (
             f"the mean of {names.counted(table['seeds'], 'seed')}. Bars and bands reach from the "
             "lowest seed to the highest, and are no confidence intervals."
@@ -55,7 +67,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
         points = map(
             names.point_name, *(collapsed[c] for c in ("method", "rewind", "target_sparsity"))
         )
-        caption += f" Collapsed, whatever their accuracy: {'; '.join(dict.fromkeys(points))}."
+        caption += f" Collapsed, whatever their score: {'; '.join(dict.fromkeys(points))}."
     return Plot(layout.finish(), table, caption)
 
 
@@ -64,14 +76,14 @@ def _draw(axes: Axes, rows: pd.DataFrame, relative_steps: dict[str, str]) -> Non
         look, first = line_look(method, rewind), series.iloc[0]
         if first["target_sparsity"] == 0:
             axes.axhline(
-                first["accuracy"], color=look["color"], ls=look["linestyle"], label=look["label"]
+                first["score"], color=look["color"], ls=look["linestyle"], label=look["label"]
             )
             axes.axhspan(*first[["min", "max"]], color=look["color"], alpha=_BAND_ALPHA, lw=0)
         else:
             look["label"] += relative_steps.get(method, "")
-            draw_series(axes, series[["target_sparsity", "min", "accuracy", "max"]], look)
+            draw_series(axes, series[["target_sparsity", "min", "score", "max"]], look)
         if method_named(method).role is Role.PARENT:
-            threshold = first["accuracy"] - first["margin"]
+            threshold = first["score"] - first["margin"]
             axes.axhline(threshold, color=INK, linestyle=":", label="Parent less the margin")
 
 

@@ -13,23 +13,32 @@ _SCORES = {"macro_f1": "Macro-F1", "tpr": "TPR", "tnr": "TNR"}
 def tabulate(study: Study) -> pd.DataFrame:
     seeds = runs_table(study, study.baselines).groupby(["model", "cleaning"], sort=False)
     sizes = seeds.agg(parameters=("parameters_left", "max"), train_rows=("train_rows", "max"))
-    accuracy = seeds["accuracy"].agg(
-        seeds="size", accuracy="mean", accuracy_sd="std", min="min", max="max"
+    accuracy = seeds["accuracy"].agg(seeds="size", accuracy="mean", accuracy_sd="std")
+    table = pd.concat(
+        [sizes, accuracy, seeds["score"].agg(["min", "max"]), seeds[[*_SCORES, "mcc"]].mean()],
+        axis="columns",
     )
-    scores = seeds[[*_SCORES, "mcc"]].mean()
-    positive = study.summary(study.points[0].run).get("positive_class")
-    table = pd.concat([sizes, accuracy, scores], axis="columns")
-    return table.assign(positive_class=positive, collapsed=seeds["collapsed"].any()).reset_index()
+    return table.assign(
+        positive_class=seeds["positive_class"].first(),
+        collapsed=seeds["collapsed"].any(),
+        metric=study.task.metric,
+        score=seeds["score"].mean(),
+        score_sd=seeds["score"].std(),
+    ).reset_index()
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
-    accuracies = zip(numbers(table["accuracy"]), numbers(table["accuracy_sd"]), strict=True)
+    scores = zip(numbers(table["score"]), numbers(table["score_sd"]), strict=True)
+    others = {"accuracy": "Accuracy", **_SCORES}
+    others.pop(table["metric"].iloc[0], None)
     columns = {
         "Model": names.member_names(table),
         "Parameters": map(names.parameter_count, table["parameters"]),
         "Training rows": numbers(table["train_rows"], ","),
-        "Accuracy": [" \N{PLUS-MINUS SIGN} ".join(filter(None, both)) for both in accuracies],
-        **{title: numbers(table[name]) for name, title in _SCORES.items()},
+        names.metric_heading(table): [
+            " \N{PLUS-MINUS SIGN} ".join(filter(None, s)) for s in scores
+        ],
+        **{title: numbers(table[name]) for name, title in others.items()},
     }
     seeds = table["seeds"]
     over = "with one seed"

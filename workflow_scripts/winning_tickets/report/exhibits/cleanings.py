@@ -9,42 +9,44 @@ from winning_tickets.files import Json
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained, with_bounds
 from winning_tickets.report.sheet import Sheet
-from winning_tickets.report.style import Plot, draw_accuracy_and_gain
+from winning_tickets.report.style import Plot, draw_score_and_gain
 from winning_tickets.stages.run import Run
 from winning_tickets.study.plan import Study
 
 
 def tabulate(study: Study) -> pd.DataFrame:
     runs = study.analyses.members
-    first = next(iter(study.cleanings))
+    first, metric = next(iter(study.cleanings)), study.task.metric
     not_compared = dict.fromkeys(Difference._fields, math.nan)
 
     rows = []
     for (model, cleaning), seed_runs in runs.items():
-        row = {"model": model, "cleaning": cleaning} | _scores(study, seed_runs)
-        if cleaning != first and (model, first) in runs:
-            rows.append(row | _difference(study, seed_runs, runs[model, first]))
-        else:
-            rows.append(row | not_compared)
+        is_compared = cleaning != first and (model, first) in runs
+        scores = pd.Series(study.summary(run)[metric] for run in seed_runs)
+        rows.append(
+            {"model": model, "cleaning": cleaning}
+            | _about(study, seed_runs)
+            | {"min": scores.min(), "max": scores.max()}
+            | (_difference(study, seed_runs, runs[model, first]) if is_compared else not_compared)
+            | {"metric": metric, "score": scores.mean()}
+        )
     return pd.DataFrame(rows)
 
 
-def _scores(study: Study, runs: list[Run]) -> Json:
-    accuracies = pd.Series(study.summary(run)["accuracy"] for run in runs)
+def _about(study: Study, runs: list[Run]) -> Json:
+    accuracies = pd.Series(study.summary(run).get("accuracy", math.nan) for run in runs)
     tokens = study.summary(runs[0].tokens)
     return {
         "seeds": len(runs),
         "train_rows": tokens["rows"]["train"],
         "tokens_per_text": tokens["tokens"]["train"] / tokens["rows"]["train"],
         "accuracy": accuracies.mean(),
-        "min": accuracies.min(),
-        "max": accuracies.max(),
     }
 
 
 def _difference(study: Study, runs: list[Run], others: list[Run]) -> Json:
-    sides = ([answers(study.folder(run), "test") for run in side] for side in (runs, others))
-    return compare(*sides)._asdict()
+    own, theirs = ([answers(study.folder(run), "test") for run in side] for side in (runs, others))
+    return compare(own, theirs, study.task_of(runs[0]))._asdict()
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
@@ -52,7 +54,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "Cleaning": map(names.cleaning_name, table["cleaning"]),
         "Training rows": numbers(table["train_rows"], ","),
         "Tokens a text": numbers(table["tokens_per_text"], ".1f"),
-        "Accuracy": with_bounds(table[["accuracy", "min", "max"]]),
+        names.metric_heading(table): with_bounds(table[["score", "min", "max"]]),
         "Points gained": points_gained(table),
     }
     return PrintedTable.of(
@@ -71,14 +73,14 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
         ]
     )
     for rows, panels in zip(models.values(), layout.panels, strict=True):
-        draw_accuracy_and_gain(panels, rows, "Points over the first cleaning")
+        draw_score_and_gain(panels, rows, "Points over the first cleaning")
     return Plot(layout.finish(), table, _caption(table))
 
 
 def _caption(table: pd.DataFrame) -> str:
     return (
         "The dense models under each cleaning. "
-        f"Test accuracy is {names.seed_range_phrase(table['seeds'])}. "
+        f"Test {names.metric_name(table)} is {names.seed_range_phrase(table['seeds'])}. "
         "Points are gained over the first cleaning, with the "
         f"{names.interval_phrase(table['seeds'])}."
     )

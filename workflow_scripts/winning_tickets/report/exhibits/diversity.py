@@ -34,7 +34,7 @@ def tabulate(study: Study) -> pd.DataFrame:
     members = zip(study.analyses.members, predictions, strict=True)
     return pd.DataFrame(
         dict(zip(_PAIR, (*one, *other), strict=True))
-        | diversity(predicted, other_predicted, labels)
+        | diversity(test[0].task, predicted, other_predicted, labels)
         for (one, predicted), (other, other_predicted) in combinations(members, 2)
     )
 

@@ -1,64 +1,89 @@
 """The paper's Table 2: the ensembles beside their members."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
-from winning_tickets.analysis.ensemble import ENSEMBLES, Classes, votes_by_seed
-from winning_tickets.analysis.paired import paired_difference
+from winning_tickets.analysis.ensemble import ensembles, votes_by_seed
+from winning_tickets.analysis.paired import Difference, compare_estimates
 from winning_tickets.files import Json
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained, with_bounds
 from winning_tickets.report.sheet import Sheet
-from winning_tickets.report.style import Plot, draw_accuracy_and_gain
+from winning_tickets.report.style import Plot, draw_score_and_gain
 from winning_tickets.study.plan import Study
+from winning_tickets.tasks import Task
+from winning_tickets.tasks.task import Array
 
 _NAMES = {
     "stacking": "Stacking",
     "mean_probability": "Mean of probabilities",
+    "mean_score": "Mean of scores",
     "majority_vote": "Majority vote",
 }
+_COLUMNS = [
+    *("method", "model", "cleaning", "validation_accuracy", "best_member", "seeds", "accuracy"),
+    *("min", "max", "tpr", "tnr", *Difference._fields, "positive_class"),
+    *("metric", "score", "validation_score"),
+]
 
 
 def tabulate(study: Study) -> pd.DataFrame:
     validation, test = votes_by_seed(study, "validation"), votes_by_seed(study, "test")
-    labels, classes = test[0].labels, study.summary(study.baselines[0].run)["classes"]
-    validation_accuracy = np.mean(
-        [votes.predictions == votes.labels for votes in validation], (0, 2)
+    task, labels, groups = test[0].task, test[0].labels, test[0].groups
+    # (members, seeds, rows, ...)
+    on_validation, on_test = (
+        np.stack([v.predictions for v in split], axis=1) for split in (validation, test)
     )
-    best = int(validation_accuracy.argmax())
-    # (members, seeds, rows)
-    member_predictions = np.stack([votes.predictions for votes in test], axis=1)
+    chosen_by = [_scores(task, validation[0].labels, seeds) for seeds in on_validation]
+    best = int(np.argmax([scores["score"] for scores in chosen_by]))
+    of_best = [task.estimate(labels, seed) for seed in on_test[best]]
 
-    def scores(predictions: Classes, is_best: bool = False) -> Json:
-        right = predictions == labels
-        by_seed = right.mean(axis=1)
-        row: Json = {"seeds": len(by_seed), "accuracy": by_seed.mean()}
-        row |= {"min": by_seed.min(), "max": by_seed.max(), "tpr": np.nan, "tnr": np.nan}
-        if len(classes) == 2:
-            row |= {"tpr": right[:, labels == 1].mean(), "tnr": right[:, labels == 0].mean()}
-        if not is_best:
-            gains = right.astype(float) - (member_predictions[best] == labels).astype(float)
-            row |= paired_difference(gains.T)._asdict()
-        return row
+    def tested(seeds: Array) -> Json:
+        estimates = [task.estimate(labels, seed) for seed in seeds]
+        return (
+            _scores(task, labels, seeds) | compare_estimates(estimates, of_best, groups)._asdict()
+        )
 
-    members = [
-        {"method": "member", "model": model, "cleaning": cleaning}
-        | {"validation_accuracy": validation_accuracy[index], "best_member": index == best}
-        | scores(member_predictions[index], is_best=index == best)
+    rows = [
+        {"method": "member", "model": model, "cleaning": cleaning, "best_member": index == best}
+        | {f"validation_{name}": chosen_by[index].get(name) for name in ("accuracy", "score")}
+        | (_scores(task, labels, on_test[index]) if index == best else tested(on_test[index]))
         for index, (model, cleaning) in enumerate(study.analyses.members)
     ]
-    ensembles = [
-        {"method": name, "best_member": False} | scores(np.array([*map(combine, validation, test)]))
-        for name, combine in ENSEMBLES.items()
+    rows += [
+        {"method": combine.__name__, "best_member": False}
+        | tested(np.array([*map(combine, validation, test)]))
+        for combine in ensembles(task)
     ]
-    positive = classes[1] if len(classes) == 2 else None
-    return pd.DataFrame(members + ensembles).assign(positive_class=positive)
+    table = pd.DataFrame(rows, columns=_COLUMNS)
+    return table.assign(positive_class=task.positive_class, metric=task.metric)
+
+
+def _scores(task: Task, labels: Array, seeds: Array) -> Json:
+    """`seeds` has each seed's predictions."""
+    scores = [task.score(labels, seed) for seed in seeds]
+    row: Json = {
+        "seeds": len(seeds),
+        "score": np.mean(scores),
+        "min": min(scores),
+        "max": max(scores),
+    }
+    if task.has_classes:
+        row["accuracy"] = np.mean(
+            [replace(task, metric="accuracy").score(labels, s) for s in seeds]
+        )
+    if task.positive_class:
+        is_positive, right = labels == task.classes.index(task.positive_class), seeds == labels
+        row |= {"tpr": right[:, is_positive].mean(), "tnr": right[:, ~is_positive].mean()}
+    return row
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
     columns = {
         "Model": list(_row_names(table)),
-        "Accuracy": with_bounds(table[["accuracy", "min", "max"]]),
+        names.metric_heading(table): with_bounds(table[["score", "min", "max"]]),
         "TPR": numbers(table["tpr"]),
         "TNR": numbers(table["tnr"]),
         "Points gained": points_gained(table),
@@ -69,7 +94,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     layout = sheet.lay_out([sheet.named_rows("", 2, _row_names(table))])
-    draw_accuracy_and_gain(layout.panels[0], table, "Points over the best member")
+    draw_score_and_gain(layout.panels[0], table, "Points over the best member")
     return Plot(layout.finish(), table, _caption(table))
 
 
@@ -82,7 +107,7 @@ def _caption(table: pd.DataFrame) -> str:
     best = _row_names(table)[table["best_member"]].item()
     return (
         "The ensembles and their members. "
-        f"Test accuracy is {names.seed_range_phrase(table['seeds'])}. "
+        f"Test {names.metric_name(table)} is {names.seed_range_phrase(table['seeds'])}. "
         f"Points are gained over {best}, the best member on the validation rows, with the "
         f"{names.interval_phrase(table['seeds'])}."
     )

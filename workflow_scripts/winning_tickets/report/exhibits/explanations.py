@@ -12,6 +12,7 @@ from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import LINE_HEIGHT, Block, Sheet, wrap
 from winning_tickets.report.style import AWAY, TOWARDS, Plot, mark_zero
 from winning_tickets.study.plan import Study
+from winning_tickets.texts import text_columns
 
 # The stored key `margin` holds the log-odds of the predicted class.
 _ABOUT = ("model", "cleaning", "label", "kind", "rank", "id", "prediction", "probability", "margin")
@@ -23,9 +24,11 @@ def _examples(study: Study) -> Iterator[Json]:
     for (model, cleaning), explained in study.analyses.explained.items():
         classes = study.summary(explained.run)["classes"]
         for example in study.summary(explained)["examples"]:
-            # The class's index keeps file names distinct if labels reduce to the same letters.
-            letters = re.sub(r"\W", "", example["label"], flags=re.ASCII)
-            label = f"{classes.index(example['label'])}_{letters[:30]}"
+            label = classes[0]
+            if study.task.has_classes:
+                # The class's index keeps file names distinct if labels reduce to the same letters.
+                letters = re.sub(r"\W", "", example["label"], flags=re.ASCII)
+                label = f"{classes.index(example['label'])}_{letters[:30]}"
             name = f"{explained.run.tokens.model.name}-{cleaning}-{label}-{example['kind']}"
             figure = f"explanations/{name}{example['rank']}"
             yield example | {"model": model, "cleaning": cleaning, "figure": figure}
@@ -47,9 +50,27 @@ def tabulate(study: Study) -> pd.DataFrame:
             | {"place": place, "word": words[place], "other_place": other}
             | {"other_word": None if other is None else words[other], "weight": weight}
             | {name: example[name] for name in ("text", "figure", "exact")}
+            | {"task": study.task.kind}
+            | _of_a_pair(example, place)
             for explainer, place, other, weight in terms
         ]
-    return pd.DataFrame(rows).astype({"other_place": "Int64"})
+    return pd.DataFrame(rows).astype({"other_place": "Int64", "probability": float})
+
+
+def _of_a_pair(example: Json, place: int) -> Json:
+    if "text_pair" not in example:
+        return {}
+    return {"text_pair": example["text_pair"], "part": 1 + (place >= example["words_of_first"])}
+
+
+def is_of_a_score(table: pd.DataFrame) -> bool:
+    return bool(table["task"].iloc[0] == "regression")
+
+
+def subject_of(table: pd.DataFrame) -> str:
+    """What a word with a positive weight speaks for."""
+    subjects = {"regression": "a higher score", "multi_label": "the class"}
+    return subjects.get(table["task"].iloc[0], "the prediction")
 
 
 def words_and_pairs(example: pd.DataFrame) -> tuple[dict[str, pd.DataFrame], pd.DataFrame]:
@@ -61,8 +82,16 @@ def words_and_pairs(example: pd.DataFrame) -> tuple[dict[str, pd.DataFrame], pd.
 
 def example_title(row: pd.Series) -> str:
     which = {1: "The {}", 2: "The second {}"}.get(row["rank"], f"Number {row['rank']} of the {{}}")
+    which = which.format(row["kind"])
+    if row["task"] == "regression":
+        return f"{which} prediction: {row['prediction']:.4g} for a score of {row['label']:.4g}"
+    if row["task"] == "multi_label":
+        return (
+            f"{which} of class {row['label']}, which gets probability {row['probability']:.4f}: "
+            f"predicted {row['prediction'] or 'no class'}"
+        )
     return (
-        f"{which.format(row['kind'])} of class {row['label']}: predicted {row['prediction']}, "
+        f"{which} of class {row['label']}: predicted {row['prediction']}, "
         f"with probability {row['probability']:.4f}"
     )
 
@@ -72,6 +101,16 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     columns: dict[str, Iterable[str]] = {
         "Rank": texts["kind"] + " " + texts["rank"].astype(str),
         "Text": texts["text"].map(_shortened),
+        "Second text": texts["text_pair"].map(_shortened) if "text_pair" in texts else [],
+    }
+    if is_of_a_score(table):
+        columns |= {
+            "Score": numbers(texts["label"], ".4g"),
+            "Predicted": numbers(texts["prediction"], ".4g"),
+        }
+        caption = "The best and worst predictions on the test rows, as the model read them."
+        return PrintedTable.of(columns, caption, names.headings(texts))
+    columns |= {
         "Predicted": texts["prediction"],
         "Probability": numbers(texts["probability"], ".4f"),
     }
@@ -85,13 +124,19 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     """Plots one text: a panel for each explainer and, below them, the strongest pairs."""
     first, (explainers, pairs) = table.iloc[0], words_and_pairs(table)
     words = explainers["shapley"]
+    if "part" in words:
+        # A word of a pair is shown with the number of its text.
+        words = words.assign(word=words["part"].astype(str) + ": " + words["word"])
     places = words["weight"].abs().nlargest(_MOST_WORDS).index.sort_values()
     shown = [wrap(word, max(7.5, sheet.width / 5), lines=1) for word in words["word"][places]]
-    both = zip(pairs["word"], pairs["other_word"], strict=True)
+    both = zip(words["word"][pairs["place"]], words["word"][pairs["other_place"]], strict=True)
     pair_labels = [
         " + ".join(wrap(word, sheet.width / 5, lines=1) for word in pair) for pair in both
     ]
-    heading = f"{example_title(first)}\n{_shortened(first['text'])}"
+    texts = [_shortened(first[column]) for column in text_columns(table)]
+    if len(texts) > 1:
+        texts = [f"{number}: {text}" for number, text in enumerate(texts, start=1)]
+    heading = "\n".join([example_title(first), *texts])
     height = LINE_HEIGHT * (len(shown) + 1)
     blocks = [Block(heading, len(explainers), height, min_width=6, y_labels=shown)]
     if pair_labels:
@@ -102,7 +147,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
         _bars(axes, rows["weight"][places])
         fit = numbers(rows["fit"], ".2f")[0]
         fit_line = f"\n{names.R_SQUARED} {fit}" if fit else ""
-        axes.set(title=names.EXPLAINERS[name] + fit_line, xlabel="Weight")
+        axes.set(title=names.explainer_name(name, is_of_a_score(table)) + fit_line, xlabel="Weight")
     if pair_labels:
         (axes,) = layout.panels[1]
         _bars(axes, pairs["weight"])
@@ -110,8 +155,9 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
 
     caption = (
         f"{example_title(first)} ({names.headings(table).iloc[0]}). Bars to the right speak for "
-        f"the prediction, and those to the left against it. {names.R_SQUARED} is the fit of an "
-        f"explainer's local model. Shapley values are {'exact' if first['exact'] else 'sampled'}."
+        f"{subject_of(table)}, and those to the left against it. {names.R_SQUARED} is the fit of "
+        "an explainer's local model. "
+        f"Shapley values are {'exact' if first['exact'] else 'sampled'}."
     )
     if len(places) < len(words):
         caption += f" The strongest {len(places)} of {len(words)} words are shown."

@@ -18,11 +18,14 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "Seed": map(str, table["seed"]),
         "Sparsity": numbers(table["sparsity"], ".1%"),
         "Steps": numbers(table["steps"], ","),
-        "Validation": numbers(table["validation_accuracy"]),
-        "Test": numbers(table["accuracy"]),
+        "Validation": numbers(table["validation_score"]),
+        "Test": numbers(table["score"]),
         "Note": ["collapsed" if collapsed else "" for collapsed in table["collapsed"]],
     }
-    caption = "Every run's accuracy, with the sparsity that was counted in its trained weights."
+    caption = (
+        f"Every run's {names.metric_name(table, with_class=True)}, with the sparsity that was "
+        "counted in its trained weights."
+    )
     if table["collapsed"].any():
         caption += f" {names.COLLAPSE_MEANS}."
     return PrintedTable.of(columns, caption, names.headings(table))

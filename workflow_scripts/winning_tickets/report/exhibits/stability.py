@@ -1,10 +1,11 @@
 """How much the seed matters."""
 
+import math
 from itertools import combinations
 
 import pandas as pd
 
-from winning_tickets.analysis.paired import Difference, answers, compare
+from winning_tickets.analysis.paired import Difference, Scored, answers, compare_scored
 from winning_tickets.analysis.word_scores import (
     jaccard_distance,
     mean_over_texts,
@@ -29,8 +30,8 @@ _WORD_MEASURES = {
     "attribution_jaccard": ("attribution", jaccard_distance),
 }
 _PANELS = {
-    "accuracy": "Test accuracy",
-    "gap": "Gap in accuracy",
+    "score": "Test {metric}",
+    "gap": "Gap in {metric}",
     "flips": "Predictions that flip",
     "attention_entropy": "Attention: relative entropy",
     "attention_jaccard": "Attention: Jaccard distance",
@@ -40,29 +41,44 @@ _PANELS = {
 
 def tabulate(study: Study) -> pd.DataFrame:
     groups = study.analyses.over_seeds
-    test_answers = {
-        key: [answers(study.folder(scores.run), "test") for scores in seeds]
+    task = study.task_of(study.baselines[0].run)
+    tested = {
+        key: [Scored.of(answers(study.folder(scores.run), "test"), task) for scores in seeds]
         for key, seeds in groups.items()
     }
     rows = []
     for (model, cleaning, averaging), seeds in groups.items():
-        seed_answers = test_answers[model, cleaning, averaging]
-        plain = test_answers.get((model, cleaning, _NOT_AVERAGED), [])
+        own, plain = (
+            tested[model, cleaning, averaging],
+            tested.get((model, cleaning, _NOT_AVERAGED)),
+        )
         row: Json = {"model": model, "cleaning": cleaning, "averaging": averaging}
-        row |= {"seeds": len(seeds)} | _over_seeds(study, seeds, seed_answers)
-        row |= dict.fromkeys(Difference._fields, float("nan"))
+        scores = pd.Series(seed.estimate.score for seed in own)
+        row |= {"seeds": len(seeds)} | _over_seeds(
+            study, seeds, [seed.answers for seed in own], scores
+        )
+        row |= dict.fromkeys(Difference._fields, math.nan)
         if plain and averaging != _NOT_AVERAGED:
-            row |= compare(seed_answers, plain)._asdict()
-        rows.append(row)
+            row |= compare_scored(own, plain)._asdict()
+        rows.append(
+            row | {"metric": task.metric, "score_sd": scores.std()} | _spread("score", scores)
+        )
     return pd.DataFrame(rows)
 
 
-def _over_seeds(study: Study, seeds: list[WordScores], test_answers: list[pd.DataFrame]) -> Json:
-    accuracy = pd.Series(rows["right"].mean() for rows in test_answers)
+def _over_seeds(
+    study: Study, seeds: list[WordScores], test_answers: list[pd.DataFrame], score: pd.Series
+) -> Json:
+    # Predicted scores are never exactly right, or exactly alike.
+    if_classes = 1 if study.task.has_classes else math.nan
+    accuracy = if_classes * pd.Series(rows["right"].mean() for rows in test_answers)
     words = [read_word_scores(study.folder(scores)) for scores in seeds]
-    predicted = [rows["prediction"].sort_index() for rows in test_answers]
+    predicted = [rows["prediction"] for rows in test_answers]
     pairs = pd.DataFrame(
-        {"gap": abs(accuracy[a] - accuracy[b]), "flips": (predicted[a] != predicted[b]).mean()}
+        {
+            "gap": abs(score[a] - score[b]),
+            "flips": if_classes * (predicted[a] != predicted[b]).mean(),
+        }
         | {
             name: mean_over_texts(measure, words[a][scores], words[b][scores])
             for name, (scores, measure) in _WORD_MEASURES.items()
@@ -71,15 +87,28 @@ def _over_seeds(study: Study, seeds: list[WordScores], test_answers: list[pd.Dat
     )
     row: Json = {"pairs": len(pairs), "rows": len(words[0]), "accuracy_sd": accuracy.std()}
     for name, values in {"accuracy": accuracy, **pairs}.items():
-        row |= {name: values.mean(), f"{name}_min": values.min(), f"{name}_max": values.max()}
+        row |= _spread(name, values)
     return row
+
+
+def _spread(name: str, values: pd.Series) -> Json:
+    return {name: values.mean(), f"{name}_min": values.min(), f"{name}_max": values.max()}
+
+
+def _panels(table: pd.DataFrame) -> dict[str, str]:
+    titles = {
+        name: title.format(metric=names.metric_name(table)) for name, title in _PANELS.items()
+    }
+    if table["flips"].isna().all():
+        del titles["flips"]
+    return titles
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
     cells = [
         (heading, title, cell)
         for heading, (_, row) in zip(_row_names(table), table.iterrows(), strict=True)
-        for name, title in _PANELS.items()
+        for name, title in _panels(table).items()
         for cell in with_bounds(row[[name, f"{name}_min", f"{name}_max"]].to_frame().T)
     ]
     headings, measures, values = zip(*cells, strict=True)
@@ -87,11 +116,11 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    layout = sheet.lay_out([sheet.named_rows("", len(_PANELS), _row_names(table))])
-    for axes, (name, label) in zip(layout.panels[0], _PANELS.items(), strict=True):
+    layout = sheet.lay_out([sheet.named_rows("", len(_panels(table)), _row_names(table))])
+    for axes, (name, label) in zip(layout.panels[0], _panels(table).items(), strict=True):
         draw_intervals(axes, table[[f"{name}_min", name, f"{name}_max"]])
         axes.set_xlabel(label)
-        if name != "accuracy":
+        if name != "score":
             axes.set_xlim(0, 1.1 * table[f"{name}_max"].fillna(0).max() or 1)
     return Plot(layout.finish(), table, _caption(table))
 
@@ -109,7 +138,7 @@ def _row_names(table: pd.DataFrame) -> pd.Series:
 def _caption(table: pd.DataFrame) -> str:
     return (
         "How far the dense models' seeds differ. "
-        f"Accuracy is {names.seed_range_phrase(table['seeds'])}, and "
+        f"{names.metric_heading(table)} is {names.seed_range_phrase(table['seeds'])}, and "
         f"the rest is the same over their {names.counted(table['pairs'], 'pair')}. Attention and "
         f"Shapley values are compared on {names.counted(table['rows'], 'test row')}."
     )

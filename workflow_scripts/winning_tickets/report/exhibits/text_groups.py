@@ -1,11 +1,13 @@
-"""Which texts pruning costs: accuracy by sparsity for each class, negation and contrast."""
+"""Which texts pruning costs: the score by sparsity for each class, negation and contrast."""
 
 from functools import lru_cache
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from winning_tickets.analysis.paired import answers, compare
+from winning_tickets.analysis.paired import Scored, answers, compare_scored
+from winning_tickets.analysis.verdicts import by_class
 from winning_tickets.data.store import read_split
 from winning_tickets.files import Json
 from winning_tickets.pruning.search import Role
@@ -16,6 +18,8 @@ from winning_tickets.report.sheet import Block, Sheet, wrap
 from winning_tickets.report.style import INK, Plot, draw_series, line_look, sparsity_axis
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import PARENT, grouped
+from winning_tickets.tasks import SINGLE_LABEL, Task
+from winning_tickets.texts import text_columns
 
 _PATTERNS = {
     "negation": r"\b(?:not|no|never|nor|neither|none|nothing|nobody|cannot)\b|n['\u2019]t\b"
@@ -23,16 +27,18 @@ _PATTERNS = {
     "contrast": r"\bbut\b",
 }
 _MOST_PANELS = 9
+_RECALL = "recall"
+_CORRELATIONS = ("mcc", "pearson", "spearman")
 
 
 def text_groups(test: pd.DataFrame) -> dict[str, pd.Series]:
-    """The row ids of each group. Pass raw texts, since a cleaning may remove negations."""
+    """The row ids of each kind of text. Pass raw texts, since a cleaning may remove negations."""
     groups = {"all": test["id"]}
     # Python strings get Python's regular expressions. Arrow's know only ASCII word boundaries.
-    texts = test["text"].astype(object)
+    texts = test[text_columns(test)].astype(object)
     for name, pattern in _PATTERNS.items():
-        groups[name] = test["id"][texts.str.contains(pattern, case=False)]
-    groups |= {f"class {label}": ids for label, ids in test.groupby("label")["id"]}
+        found = [column.str.contains(pattern, case=False) for _, column in texts.items()]
+        groups[name] = test["id"][pd.concat(found, axis="columns").any(axis="columns")]
     # A confidence interval needs at least two rows.
     return {name: ids for name, ids in groups.items() if len(ids) > 1}
 
@@ -45,28 +51,42 @@ def tabulate(study: Study) -> pd.DataFrame:
     pruned = grouped(point for point in study.ticket_search if point.method.role is Role.PRUNING)
     groups, rows = text_groups(read_split(study.folder(study.splits), "test")), []
     for points in (seeds for by_sparsity in pruned.values() for seeds in by_sparsity.values()):
-        dense = [point.series.parents[point.run.seed] for point in points]
+        runs = [read(point.run.folder) for point in points]
+        parents = [read(point.series.parents[point.run.seed].folder) for point in points]
+        task, key = study.task_of(points[0].run), points[0].key
         for group, ids in groups.items():
-            runs = [read(point.run.folder).loc[ids] for point in points]
-            parents = [read(parent.folder).loc[ids] for parent in dense]
-            about = {"group": group, "rows": len(ids), "seeds": len(points)}
-            rows.append(points[0].key | about | _scores(runs, parents))
+            own, theirs = ([seed.loc[ids] for seed in side] for side in (runs, parents))
+            rows.append(key | _row(group, own, theirs, task))
+        # Within one class, a metric such as MCC has no meaning. Accuracy there is the recall.
+        for label, (own, theirs) in by_class(runs, parents):
+            if len(own[0]) > 1:
+                recall = (
+                    {} if task == SINGLE_LABEL.with_classes(task.classes) else {"metric": _RECALL}
+                )
+                rows.append(key | _row(f"class {label}", own, theirs, SINGLE_LABEL) | recall)
     return pd.DataFrame(rows).astype({"rewind": float})
 
 
-def _scores(runs: list[pd.DataFrame], parents: list[pd.DataFrame]) -> Json:
-    accuracy, parent_accuracy = (pd.concat(seeds)["right"].mean() for seeds in (runs, parents))
-    difference = compare(runs, parents)._asdict()
-    return {"accuracy": accuracy, "parent_accuracy": parent_accuracy} | difference
+def _row(group: str, runs: list[pd.DataFrame], parents: list[pd.DataFrame], task: Task) -> Json:
+    own, theirs = ([Scored.of(seed, task) for seed in side] for side in (runs, parents))
+    row: Json = {"group": group, "rows": len(runs[0]), "seeds": len(runs)}
+    for name, seeds in {"accuracy": runs, "parent_accuracy": parents}.items():
+        row[name] = (
+            np.mean([seed["right"].mean() for seed in seeds]) if task.has_classes else np.nan
+        )
+    row |= compare_scored(own, theirs)._asdict() | {"metric": task.metric}
+    for name, scored in {"score": own, "parent_score": theirs}.items():
+        row[name] = np.mean([seed.estimate.score for seed in scored])
+    return row
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
     columns = {
         "Method": names.series_names(table),
         "Sparsity": map(names.percent, table["target_sparsity"]),
-        "Texts": map(_group_name, table["group"]),
+        "Texts": map(names.capitalised, table["group"]),
         "Rows": numbers(table["rows"], ","),
-        "Accuracy": numbers(table["accuracy"]),
+        names.metric_heading(table): numbers(table["score"]),
         "Points gained": points_gained(table),
     }
     return PrintedTable.of(
@@ -86,31 +106,32 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     layout = sheet.lay_out([Block(name, table["group"].nunique(), 8, 9.5) for name in models])
     for rows, panels in zip(models.values(), layout.panels, strict=True):
         for (_, group), axes in zip(rows.groupby("group", sort=False), panels, strict=True):
-            _draw(axes, group)
+            _draw(axes, group, names.metric_name(table))
     caption = _caption(table, "Bars show how sure the difference from the dense parent is: its")
     if not hidden.empty:
         caption += " Only the classes that lose the most are shown."
     return Plot(layout.finish(), table, caption)
 
 
-def _draw(axes: Axes, rows: pd.DataFrame) -> None:
+def _draw(axes: Axes, rows: pd.DataFrame, metric: str) -> None:
     first = rows.iloc[0]
-    axes.axhline(first["parent_accuracy"], color=INK, label=PARENT.label)
-    bounds = rows[["lower", "difference", "upper"]].add(rows["parent_accuracy"], axis="index")
+    axes.axhline(first["parent_score"], color=INK, label=PARENT.label)
+    bounds = rows[["lower", "difference", "upper"]].add(rows["parent_score"], axis="index")
+    bounds = bounds.clip(-1 if first["metric"] in _CORRELATIONS else 0, 1)
     values = pd.concat([rows["target_sparsity"], bounds], axis="columns")
     for (*_, method, rewind), series in by_series(rows):
-        draw_series(axes, values.loc[series.index].clip(0, 1), line_look(method, rewind))
-    name = wrap(_group_name(first["group"]), 20, lines=1)
-    axes.set(title=f"{name}\n{first['rows']:,} rows", ylabel="Test accuracy")
+        draw_series(axes, values.loc[series.index], line_look(method, rewind))
+    name = wrap(names.capitalised(first["group"]), 20, lines=1)
+    # Panels share one axis, which has the study's metric, so a recall is named in the title.
+    measure = ", recall" if first["metric"] == _RECALL else ""
+    axes.set(title=f"{name}\n{first['rows']:,} rows{measure}", ylabel=f"Test {metric}")
     sparsity_axis(axes)
 
 
-def _group_name(group: str) -> str:
-    return group[0].upper() + group[1:]
-
-
 def _caption(table: pd.DataFrame, lead: str) -> str:
+    recall = " For a class, it is the recall." if (table["metric"] == _RECALL).any() else ""
     return (
-        f"Test accuracy by kind of text, over {names.counted(table['seeds'], 'seed')}. {lead} "
+        f"Test {names.metric_name(table)} by kind of text, over "
+        f"{names.counted(table['seeds'], 'seed')}.{recall} {lead} "
         f"{names.interval_phrase(table['seeds'])}."
     )

@@ -13,11 +13,11 @@ def tabulate(study: Study) -> pd.DataFrame:
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
-    parents = zip(names.headings(table), numbers(table["parent_accuracy"]), strict=True)
+    parents = zip(names.headings(table), numbers(table["parent_score"]), strict=True)
     verdicts = zip(table["verdict"], table["sparsest_match"], table["collapsed"], strict=True)
     headings = (
-        f"{name} (dense parent: {accuracy}{', collapsed' if collapsed else ''})"
-        for (name, accuracy), collapsed in zip(parents, table["parent_collapsed"], strict=True)
+        f"{name} (dense parent: {score}{', collapsed' if collapsed else ''})"
+        for (name, score), collapsed in zip(parents, table["parent_collapsed"], strict=True)
     )
     columns = {
         "Method": names.series_names(table),
@@ -27,7 +27,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
             for verdict, chosen, collapsed in verdicts
         ],
         "Points gained": points_gained(table),
-        "Accuracy": numbers(table["accuracy"]),
+        "Score" if table.empty else names.metric_heading(table): numbers(table["score"]),
         "Parameters": map(names.parameter_count, table["parameters_left"]),
         "Steps": numbers(table["steps"], ",.0f"),
     }
@@ -40,6 +40,8 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         f"above a loss of {names.points(table['margin'].iloc[0])}, and is worse if all of it is "
         "below. * marks a method's sparsest match on the validation rows."
     )
+    if table["metric"].iloc[0] != "accuracy":
+        caption += f" A point is 0.01 of {names.metric_name(table, with_class=True)}."
     if table[["collapsed", "parent_collapsed"]].any(axis=None):
         caption += f" {names.COLLAPSE_MEANS}, and then nothing counts as a match."
     return PrintedTable.of(columns, caption, headings)

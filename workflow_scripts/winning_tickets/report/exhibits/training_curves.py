@@ -1,4 +1,4 @@
-"""Losses and validation accuracy by epoch."""
+"""Losses and the validation score by epoch."""
 
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
@@ -17,29 +17,30 @@ from winning_tickets.report.style import Plot, draw_series, line_look
 from winning_tickets.stages.file_names import HISTORY
 from winning_tickets.study.plan import Study
 
-_MEASURES = {
-    "train_loss": "Training loss",
-    "validation_loss": "Validation loss",
-    "validation_accuracy": "Validation accuracy",
-}
+_LOSSES = {"train_loss": "Training loss", "validation_loss": "Validation loss"}
 
 
 def tabulate(study: Study) -> pd.DataFrame:
     rows = []
     for point in dense_and_sparsest(study):
         history = pd.read_csv(require(study.folder(point.run), HISTORY))
+        # Version 0.2 stored no score, since accuracy was the only metric.
+        history["validation_score"] = history.get(
+            "validation_score", history["validation_accuracy"]
+        )
         if point.run.teacher:
             # The distillation loss is not comparable with the task's.
             history["train_loss"] = float("nan")
         rows += [point.key | {"seed": point.run.seed} | row for row in history.to_dict("records")]
-    return pd.DataFrame(rows).astype({"rewind": float})
+    return pd.DataFrame(rows).astype({"rewind": float}).assign(metric=study.task.metric)
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     models = by_model(table)
-    layout = sheet.lay_out([Block(name, len(_MEASURES), 9) for name in models], share_y=False)
+    measures = _LOSSES | {"validation_score": f"Validation {names.metric_name(table)}"}
+    layout = sheet.lay_out([Block(name, len(measures), 9) for name in models], share_y=False)
     for rows, panels in zip(models.values(), layout.panels, strict=True):
-        for axes, (measure, label) in zip(panels, _MEASURES.items(), strict=True):
+        for axes, (measure, label) in zip(panels, measures.items(), strict=True):
             for (*_, method, rewind, sparsity), series in by_series(rows, "target_sparsity"):
                 epochs = series.groupby("epoch")[measure].agg(["min", "mean", "max"]).reset_index()
                 name = names.point_name(method, rewind, sparsity)

@@ -1,0 +1,178 @@
+"""Pairs, scores and several labels, from the raw file to the report and an export."""
+
+import io
+from functools import cache
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from sklearn.preprocessing import MultiLabelBinarizer
+from transformers import pipeline
+
+from tests.support.command import command, refusal
+from tests.support.figures import drawn_texts, faults
+from tests.support.studies import edited, make, plan, publish_parts, run_of
+from tests.support.tasks import TASK_SETTINGS, reference_score, write_tasks
+from winning_tickets.jobs.launch import Launch
+from winning_tickets.jobs.site import Site
+from winning_tickets.report.exhibits import maker
+from winning_tickets.report.sheet import Sheet
+from winning_tickets.report.style import figure_style
+from winning_tickets.steps import view, write_report
+from winning_tickets.study.config import Figures
+from winning_tickets.study.exhibits import PARTS, exhibits_of
+from winning_tickets.tasks.task import METRIC_NAMES
+
+pytestmark = pytest.mark.xdist_group("tasks")
+
+LEFT_OUT = {
+    "pairs": set(),
+    "scores": {"confusion", "faithfulness", "diversity"},
+    "tags": {"confusion"},
+}
+
+
+@pytest.fixture(scope="module")
+def finished_on(base_settings, tmp_path_factory):
+    @cache
+    def finished_on(name):
+        folder = tmp_path_factory.mktemp(name)
+        edits = {
+            "results": str(folder / "results"),
+            "data": {"path": str(write_tasks(folder / "tasks.csv", 450))},
+            "split": {"group_column": "customer"},
+            "cleanings": ["light", "raw"],
+            "cleaning_steps": {"raw": []},
+            "seeds": [1, 2],
+            "margin": 0.2,
+            "training": {"epochs": 8, "patience": 8},
+            "pruning": {
+                "methods": ["one_shot", "gradual"],
+                "ratios": 0.3,
+                "gradual": {"epochs": 2, "learning_rate": 1e-3},
+            },
+            "explanations": {"enabled": True, "rows": 2, "perturbations": 100},
+            "stability": {"enabled": True, "rows": 2},
+        }
+        study = plan(edited(edited(base_settings, TASK_SETTINGS[name]), edits))
+        make(study, *study.stages.values())
+        publish_parts(study, "tickets")
+        return study
+
+    return finished_on
+
+
+@pytest.fixture(params=TASK_SETTINGS)
+def name(request):
+    return request.param
+
+
+@pytest.fixture
+def study(finished_on, name):
+    return finished_on(name)
+
+
+def predicted_on_test(study, path):
+    rows = pd.read_parquet(study.results / path / "predictions.parquet")
+    return rows[rows["split"] == "test"]
+
+
+def test_every_score_recomputes_from_the_predictions(study, name):
+    runs, tickets = (pd.read_csv(study.results / f"tables/{t}.csv") for t in ("runs", "tickets"))
+    for run in runs.itertuples():
+        rows = predicted_on_test(study, run.path)
+        pair = [rows["label"], rows["prediction"]]
+        if name == "tags":
+            pair = map(MultiLabelBinarizer().fit(rows["label"]).transform, pair)
+        assert run.score == pytest.approx(reference_score(run.metric, *pair))
+        assert rows["group"].nunique() < len(rows)
+    assert list(tickets["difference"]) == pytest.approx(
+        list(tickets["score"] - tickets["parent_score"])
+    )
+    assert (tickets["lower"] < tickets["difference"]).all()
+
+
+def test_the_task_is_learnt_and_survives_distillation(study):
+    """Pairs and scores depend on the second text alone."""
+    for run in (run_of(study, "dense"), run_of(study, "gradual", 0.3)):
+        assert study.summary(run)["score"] > 0.7
+
+
+def test_the_kept_epoch_has_the_best_score_and_then_the_lowest_loss(study):
+    for point in study.baselines:
+        history = pd.read_csv(study.folder(point.run) / "history.csv")
+        best = history.sort_values(["validation_score", "validation_loss"], ascending=[False, True])
+        assert study.summary(point.run)["best_epoch"] == best["epoch"].iloc[0]
+
+
+def test_predicted_scores_are_in_the_labels_units(finished_on):
+    study = finished_on("scores")
+    for run in (run_of(study, "dense"), run_of(study, "gradual", 0.3)):
+        rows = predicted_on_test(study, run.folder)
+        assert (rows["prediction"] - rows["label"]).std() < 0.7 * rows["label"].std()
+        assert rows["prediction"].mean() == pytest.approx(rows["label"].mean(), rel=0.1)
+
+
+def test_figures_are_legible_and_name_the_metric(study, name, monkeypatch):
+    shown = exhibits_of(study, *PARTS)
+    assert {"confusion", "faithfulness", "diversity"} - {e.name for e in shown} == LEFT_OUT[name]
+    for exhibit in shown:
+        table = maker(exhibit).tabulate(study)
+        if exhibit.table:
+            assert maker(exhibit).printed(table).rows
+        if exhibit.figure:
+            table = table[table["figure"] == table["figure"].iloc[0]] if exhibit.folder else table
+            with figure_style(settings := Figures()):
+                plot = maker(exhibit).plot(table, Sheet(settings))
+                texts = drawn_texts(plot.figure, monkeypatch)
+            assert faults(plot.figure, texts) == []
+            words = " ".join([plot.caption, *(text for text, _ in texts)])
+            assert "accuracy" not in words.lower()
+            assert "metric" not in table or METRIC_NAMES[study.task.metric] in words
+
+
+def test_the_report_says_what_is_left_out_and_the_card_counts_each_row_once(study, name):
+    launch = Launch(study, Site())
+    write_report.main(launch)
+    page = (study.results / "report.html").read_text()
+    assert ("<h3>Left out</h3>" in page) == bool(LEFT_OUT[name])
+    view.main(launch, "splits")
+    card = pd.read_csv(study.results / "splits/data_card.csv").groupby("outcome")["rows"].sum()
+    assert card["read"] == card.drop("read").sum() == 450
+
+
+def test_an_export_predicts_as_its_run_did(study, name, tmp_path):
+    run = run_of(study, "gradual", 0.3)
+    stored, raw = predicted_on_test(study, run.folder), pd.read_csv(study.config.data.path)
+    raw.iloc[stored["id"]].to_csv(tmp_path / "new.csv", index=False)
+    command("export", study.folder(run), tmp_path / "model")
+    columns = ["--text-column", "both"] if name == "tags" else []
+    output = command("predict", tmp_path / "model", tmp_path / "new.csv", *columns)
+    found = pd.read_csv(io.StringIO(output), keep_default_na=False)["prediction"]
+    # The run may have computed in bf16.
+    if name == "scores":
+        assert list(found) == pytest.approx(list(stored["prediction"]), abs=100)
+    else:
+        expected = stored["prediction"].map(",".join) if name == "tags" else stored["prediction"]
+        assert np.mean(found.to_numpy() == expected.to_numpy()) > 0.95
+
+    # The card's own lines, in plain transformers.
+    code = (tmp_path / "model/README.md").read_text().split("```python\n")[1].split("```")[0]
+    classify = pipeline("text-classification", str(tmp_path / "model"), device=torch.device("cpu"))
+    answer = eval(code.splitlines()[-1], {"classify": classify})
+    if name == "scores":
+        assert 500 < answer["score"] < 6000
+    else:
+        assert len(answer) == (3 if name == "tags" else 2)
+
+
+def test_explaining_and_predicting_need_the_right_number_of_texts(study, name, tmp_path):
+    run, texts = study.folder(run_of(study, "dense")), ["so sad", "a good day"]
+    right, wrong = (texts[:1], texts) if name == "tags" else (texts, texts[:1])
+    output = command("explain", run, *right, "--perturbations=100")
+    assert ("Predicted score" in output) == (name == "scores") != ("log-odds" in output)
+    assert "The model reads" in refusal("explain", run, *wrong)
+    (tmp_path / "one.csv").write_text("a,b\nso sad,good\n")
+    columns = [f"--text-column={column}" for column in "ab"[: len(wrong)]]
+    assert "The model reads" in refusal("predict", run, tmp_path / "one.csv", *columns)

@@ -1,0 +1,97 @@
+"""Each text has a score. A label is that number, and the model's one output predicts it."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from winning_tickets.confusion import CRITICAL_Z
+from winning_tickets.files import Json
+from winning_tickets.tasks.task import Array, Estimate, Task
+
+if TYPE_CHECKING:
+    from pandas import Series
+    from torch import Tensor
+
+# The name of the model's one output.
+SCORE = "score"
+_MOST_STRATA, _FEWEST_ROWS_IN_A_STRATUM = 10, 100
+
+
+class Regression(Task):
+    kind = "regression"
+    problem_type = "regression"
+    metrics = ("pearson", "spearman")
+    has_classes = False
+
+    def encode(self, labels: "Series") -> Array:
+        return labels.to_numpy(np.float64, copy=True)
+
+    def decode(self, labels: Array) -> list[Any]:
+        return list(labels.tolist())
+
+    def strata(self, labels: Array) -> Array:
+        """Equally large ranges of the scores."""
+        count = np.clip(len(labels) // _FEWEST_ROWS_IN_A_STRATUM, 1, _MOST_STRATA)
+        return np.asarray(labels.argsort(kind="stable").argsort() * count // len(labels))
+
+    def loss(self, logits: "Tensor", labels: "Tensor", weights: "Tensor | None" = None) -> "Tensor":
+        assert weights is None
+        return (logits[:, 0] - labels.to(logits.dtype)).square().sum()
+
+    def distillation_loss(self, logits: "Tensor", teacher_logits: "Tensor") -> "Tensor":
+        return self.loss(logits, teacher_logits[:, 0])
+
+    def predictions(self, logits: Array) -> Array:
+        return logits[..., 0].astype(np.float64)
+
+    def explained_value(self, logits: Array, output: int) -> Array:
+        return logits[:, output]
+
+    def score(self, labels: Array, predictions: Array) -> float:
+        return _correlation(labels, predictions, by_rank=self.metric == "spearman")[0]
+
+    def estimate(self, labels: Array, predictions: Array) -> Estimate:
+        from scipy.stats import kurtosis, rankdata
+
+        score, influences = _correlation(labels, predictions, by_rank=self.metric == "spearman")
+        # A gross error mirrors a row's score about the mean, which costs 2 z^2 / rows. Rows far out
+        # do most of the harm, so z^2 is weighted by itself. That gives twice the kurtosis.
+        values = rankdata(labels) if self.metric == "spearman" else labels
+        gross = 2 * kurtosis(values, fisher=False) if np.ptp(values) else len(labels)
+        return Estimate.of_influences(score, influences, float(gross) / len(labels))
+
+    def all_scores(self, labels: Array, logits: Array) -> Json:
+        predictions = self.predictions(logits)
+        return {
+            "pearson": _correlation(labels, predictions, by_rank=False)[0],
+            "spearman": _correlation(labels, predictions, by_rank=True)[0],
+            "loss": float(np.mean((predictions - labels) ** 2)),
+        }
+
+    def has_collapsed(self, scores: Json) -> bool:
+        """Shuffled predictions have a rank correlation with a variance of 1 / (rows - 1)."""
+        return bool(scores["spearman"] * math.sqrt(scores["rows"] - 1) <= CRITICAL_Z)
+
+
+def _correlation(labels: Array, predictions: Array, by_rank: bool) -> tuple[float, Array]:
+    """The correlation, and its derivative by each row's weight: the infinitesimal jackknife.
+
+    A constant has no correlation with anything, which counts as 0.
+    """
+    from scipy.stats import rankdata
+
+    rows = len(labels)
+    if np.ptp(labels) == 0 or np.ptp(predictions) == 0:
+        return 0.0, np.zeros(rows)
+    sides = [rankdata(side) if by_rank else side for side in (labels, predictions)]
+    x, y = ((side - side.mean()) / side.std() for side in sides)
+    r = float(np.mean(x * y))
+    influences = x * y - r * (x**2 + y**2) / 2
+    if by_rank:
+        # A row also raises the rank of each row above it by one, and of each tie by a half.
+        for ranks, slopes in zip(sides, (y - r * x, x - r * y), strict=True):
+            _, level = np.unique(ranks, return_inverse=True)
+            by_level = np.bincount(level, slopes / ranks.std())
+            influences += (by_level.sum() - by_level.cumsum() + by_level / 2)[level]
+    return r, influences / rows
