@@ -9,9 +9,12 @@ data:
   # path: {train: a.tsv, validation: b.tsv, test: c.tsv}    # ready-made splits
   # text_column: text           # a name, or a position from 0; found where it is obvious
   # label_column: label
+  # text_column: [first, second]          # pairs of texts
+  # task: multi_label           # or regression; by default a text has one label
   # labels: {0: negative, 4: positive}    # renames; a label mapped to null is left out
 
-split: {validation: 0.1, test: 0.2, seed: 0}
+split: {validation: 0.1, test: 0.2, seed: 0}     # also group_column, or order_column
+# metric: macro_f1              # decides epochs and verdicts; by default accuracy
 cleanings: [light]              # also social and paper; several are compared with the first
 
 models: [bert-tiny]             # also bert, roberta, distilbert, a hub name or a folder
@@ -20,7 +23,7 @@ device: auto                    # or cpu, cuda; on a cluster, auto asks for a GP
 
 training:
   epochs: 3
-  patience: 3                   # epochs without a better validation accuracy before it stops
+  patience: 3                   # epochs without a better validation score before it stops
   batch_size: 32
   learning_rate: 3.0e-4         # suits bert-tiny; the full-sized models want about 3.0e-5
 
@@ -30,7 +33,7 @@ pruning:
   # iterative: {rate: 0.3, rounds: 7}     # without this, the rounds step through the ratios
   controls: [random_mask]       # also reinit, pretrained_mask and scratch
 
-# The loss of accuracy that still counts as matching. The usual 0.01 needs about 2,000 validation
+# The loss in the metric that still counts as matching. The usual 0.01 needs about 2,000 validation
 # rows and as many test rows, which the demo does not have.
 margin: 0.025
 
