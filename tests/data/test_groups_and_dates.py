@@ -49,7 +49,9 @@ def test_groups_stay_whole_and_the_shares_come_near(seed, count, has_giant):
 
 
 def test_a_group_is_known_however_it_is_typed_and_the_seed_draws_another_split():
-    cells = [(f"C{n // 4}", f" c{n // 4}")[n % 2] if n < 160 else "" for n in range(200)]
+    cells = [
+        (f"C{n // 4}", f" c{n // 4}")[n % 2] if n < 160 else ("", "NA")[n % 2] for n in range(200)
+    ]
     splits, _ = split_by("group_column", cells)
     rows = pd.concat(splits, names=["split"]).reset_index("split")
     assert (
@@ -89,7 +91,13 @@ def test_a_group_of_a_ready_made_file_leaves_the_training_rows():
             "%d. %m. %Y",
         ),
         *("%d %B %Y", "%b %d, %Y", "%d-%b-%y", "%A, %B %d, %Y", "%a %b %d %H:%M:%S PDT %Y"),
-        *("%a, %d %b %Y %H:%M:%S +0100", "%a %d/%m/%Y", "%d/%m/%Y, %H:%M"),
+        *(
+            "%a, %d %b %Y %H:%M:%S +0100",
+            "%a %d/%m/%Y",
+            "%d/%m/%Y, %H:%M",
+            "%H:%M %d/%m/%Y",
+            "%d%m%y",
+        ),
     ],
 )
 def test_the_latest_rows_are_held_out(written):
@@ -99,7 +107,7 @@ def test_the_latest_rows_are_held_out(written):
     assert set(splits["validation"]["id"]) == set(in_order[140:160])
 
 
-@pytest.mark.parametrize("written", ["%m/%Y", "%m.%Y", "%B %Y", "%Y-%m"])
+@pytest.mark.parametrize("written", ["%m/%Y", "%m.%Y", "%B %Y", "%Y-%m", "%m%Y", "%Y.%-m", "%Y%m"])
 def test_rows_of_one_date_stay_together(written):
     splits, _ = split_by("order_column", [time.strftime(written) for time in TIMES])
     train, validation, test = ([f"{TIMES[i]:%Y%m}" for i in rows["id"]] for rows in splits.values())
@@ -107,7 +115,8 @@ def test_rows_of_one_date_stay_together(written):
 
 
 @pytest.mark.parametrize(
-    ("written", "order"), [("%d/%m/%Y", "dmy"), ("%m/%d/%Y", "mdy"), ("%y-%m-%d", "ymd")]
+    ("written", "order"),
+    [("%d/%m/%Y", "dmy"), ("%m/%d/%Y", "mdy"), ("%y-%m-%d", "ymd"), ("%y%m%d", "ymd")],
 )
 def test_ambiguous_dates_ask_for_their_order(written, order):
     times = [time.replace(day=1 + time.day % 12) for time in TIMES]
@@ -124,6 +133,15 @@ def test_ambiguous_dates_ask_for_their_order(written, order):
 def test_a_cell_that_fits_no_reading_is_named(odd):
     with pytest.raises(UserError, match=f"line 201 of data.csv has '{odd}'"):
         split_by("order_column", [*(f"{time:%d/%m/%Y}" for time in TIMES[1:]), odd])
+
+
+@pytest.mark.parametrize("written", ["%b-%y", "%B %d", "%m/%y", "%H:%M", "%y-%b-%d"])
+def test_a_date_whose_year_is_unclear_is_not_guessed(written):
+    with pytest.raises(UserError, match=r"clear year|year are ambiguous"):
+        split_by(
+            "order_column",
+            [time.replace(day=min(time.day, 28)).strftime(written) for time in TIMES],
+        )
 
 
 def test_rows_without_a_date_are_counted():

@@ -4,6 +4,7 @@ import io
 import json
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -48,6 +49,13 @@ def said(*args, **settings):
         ),
         lambda s: f"[{' '.join(map(repr, s))}]",
         lambda s: ",".join(reversed(s + s)),
+        lambda s: str(set(s)),
+        lambda s: str(list(np.array(s))),
+        lambda s: json.dumps({label: int(label in s) for label in ("0", "4", "27")}),
+        *(
+            lambda s, kind=kind: str(np.array([str(n) in s for n in range(28)], kind))
+            for kind in (bool, float)
+        ),
     ],
 )
 def test_several_labels_in_one_cell(spell):
@@ -122,6 +130,15 @@ def test_a_pair_is_a_duplicate_only_of_the_same_two_texts_in_the_same_order():
     ("content", "settings", "advice"),
     [
         (with_labels(["4,27", "4", "27"] * 20), {}, "data.task: multi_label"),
+        (with_labels(["['a']", "['a', 'b']", "[]"] * 20), {}, "data.task: multi_label"),
+        (with_labels(["999", "1.036", "14.763"] * 20), SCORES, "marks thousands"),
+        (
+            saved(
+                [(t, n % 2, "NA" if n == 5 else 0) for n, t in enumerate(TEXTS)], ("text", "a", "b")
+            ),
+            MULTI,
+            "Line 7 has 'NA'",
+        ),
         (with_labels(n / 7 for n in range(60)), {}, "data.task: regression"),
         (with_labels(range(60), ("text", "score")), {}, "data.task: regression"),
         (
@@ -161,6 +178,12 @@ def test_hidden_test_labels_point_to_the_dev_file(header, columns):
     assert "test: dev.tsv" in said({"train": train, "test": test}, "tsv", **columns)
 
 
+def test_stray_quotes_in_a_pair_s_second_text_are_noticed():
+    lines = [f"first {n},second {n},{n % 2}" for n in range(60)]
+    lines[9], lines[30] = 'first,"second,1', 'first,second",0'
+    assert "stray quote" in said("\n".join(["a,b,label", *lines]).encode(), text_column=["a", "b"])
+
+
 def two_files(texts, labels, **data):
     Path("texts.txt").write_bytes(texts)
     Path("labels.txt").write_bytes(labels)
@@ -178,7 +201,7 @@ def test_texts_and_labels_in_two_files_stay_in_step():
     assert counts["empty"] == 1
     assert two_files(b'a, "b\r\n\r\nc\td\r\n', b"0\n1\n1\n\n").fingerprint != splits.fingerprint
     with pytest.raises(UserError, match=r"3 lines, but labels\.txt has 2"):
-        read_labelled(two_files(b"a\nb\nc\n", b"1\n0\n").files)
+        read_labelled(two_files(b"a\nb\nc\n", b"1\n0\n\n").files)
     with pytest.raises(UserError, match="has no columns"):
         two_files(b"a\n", b"1\n", text_column=[0, 1])
 

@@ -1,5 +1,6 @@
 """What `metric` and `training.class_weights` change, and what is said of them before training."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -90,6 +91,15 @@ def test_the_rows_that_a_margin_needs_follow_from_the_metric(settings, imbalance
         imbalanced, metric="balanced_accuracy"
     )
     assert "in F1 needs about 10,000" in warned(imbalanced, metric="f1", positive_class="negative")
+
+
+def test_scores_with_a_long_tail_need_more_rows_or_ranks(settings):
+    scores = np.random.RandomState(0).lognormal(size=400)
+    rows = [(text, score) for (text, _), score in zip(invented_rows(400), scores, strict=True)]
+    data = {"path": str(write_csv(Path("rows.csv"), rows)), "task": "regression"}
+    by_value, by_rank = warned(settings, data=data), warned(settings, data=data, metric="spearman")
+    assert re.search(r"about \d\d,000 test rows.*Set metric: spearman", by_value)
+    assert "about 2,200 test rows" in by_rank
 
 
 def test_class_weights_reach_the_loss(imbalanced):

@@ -173,6 +173,9 @@ def test_explaining_and_predicting_need_the_right_number_of_texts(study, name, t
     output = command("explain", run, *right, "--perturbations=100")
     assert ("Predicted score" in output) == (name == "scores") != ("log-odds" in output)
     assert "The model reads" in refusal("explain", run, *wrong)
+    if name != "tags":
+        (tmp_path / "nli.jsonl").write_text('{"premise": "so sad", "hypothesis": "good"}')
+        assert "prediction" in command("predict", run, tmp_path / "nli.jsonl")
     (tmp_path / "one.csv").write_text("a,b\nso sad,good\n")
     columns = [f"--text-column={column}" for column in "ab"[: len(wrong)]]
     assert "The model reads" in refusal("predict", run, tmp_path / "one.csv", *columns)

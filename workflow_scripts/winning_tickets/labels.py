@@ -6,6 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from winning_tickets.errors import UserError
 
+# How spreadsheets, R and databases write a missing value, in lower case.
+MISSING = frozenset({"na", "nan", "n/a", "#n/a", "null"})
+
 
 def label_key(label: str) -> str:
     """Normalise a label for comparison: ignore case and outer spaces, and read 1.0 as 1."""

@@ -39,6 +39,8 @@ class Scored(NamedTuple):
     @classmethod
     def of(cls, answers: pd.DataFrame, task: Task) -> "Scored":
         rows = answers.sort_index()
+        if task.has_classes and rows["label"].dtype == float:
+            raise UserError('These are scores. Pass their task, as `task_named("regression")`.')
         if task.metric == "accuracy":
             return cls(rows, Estimate.of_accuracy(rows["right"].to_numpy()))
         return cls(rows, task.estimate(task.encode(rows["label"]), task.encode(rows["prediction"])))

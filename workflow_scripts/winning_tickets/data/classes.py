@@ -5,10 +5,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from winning_tickets.data.warnings import warn_of_data
-from winning_tickets.labels import class_names, label_key, sorted_classes
+from winning_tickets.labels import MISSING, class_names, label_key, sorted_classes
 from winning_tickets.tasks.regression import SCORE
-
-_MISSING_VALUE_LABELS = {"na", "nan", "n/a", "#n/a", "null"}
 
 
 def named_classes(labels: Iterable[str], renames: dict[str, str | None]) -> dict[str, str | None]:
@@ -16,7 +14,7 @@ def named_classes(labels: Iterable[str], renames: dict[str, str | None]) -> dict
     names = class_names(labels, renames)
     if unused := set(renames) - set(map(label_key, names)):
         warn_of_data(f"data.labels: no row has the label {', '.join(sorted(unused))}.")
-    for label in _MISSING_VALUE_LABELS & {name.casefold() for name in names.values() if name}:
+    for label in MISSING & {name.casefold() for name in names.values() if name}:
         warn_of_data(
             f"{label!r} is read as a class. If it means no label, map it to null in data.labels."
         )

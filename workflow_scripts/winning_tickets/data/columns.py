@@ -29,7 +29,7 @@ from winning_tickets.errors import UserError
 from winning_tickets.labels import label_key
 from winning_tickets.limits import MAX_TEXT_CHARACTERS, too_long
 from winning_tickets.stages.inputs import RawFile
-from winning_tickets.texts import text_columns
+from winning_tickets.texts import TEXT_COLUMNS, text_columns
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +63,10 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
 
     rows = _check_widths(chain(top[first:], rows), header)
     sample = list(islice(rows, _SAMPLED_ROWS + 1))
-    rows = check_spilled_cells(chain(sample, rows), header, columns["text"], columns.values())
+    rows = chain(sample, rows)
+    texts = [key for key in TEXT_COLUMNS if key in columns]
+    for key in texts:
+        rows = check_spilled_cells(rows, header, columns[key], columns.values())
     table = _to_dataframe(rows, columns, raw)
     if has_header := _has_header(table, wanted, raw):
         table = table[1:]
@@ -74,7 +77,8 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
         raise UserError("It has no rows of data. Check data.path.")
     check_second_text(sample, columns.values(), len(table))
     if raw.format is None and raw.quoting is None and "label" in columns:
-        _check_no_merged_rows(table, label_is_last=columns["label"] > columns["text"])
+        for key in texts:
+            _check_no_merged_rows(table, key, label_is_last=columns["label"] > columns[key])
     found = ", ".join(f"{key} in column {column}" for key, column in columns.items())
     log.info("Data starts on line %d: %s", table["line"].iloc[0], found)
 
@@ -146,7 +150,12 @@ def _with_indicators(wanted: dict[str, Wanted], header: Row, below: list[Row]) -
         return wanted
     others = {key: column for key, column in wanted.items() if key != "label"}
     taken = {place for column in others.values() for place in candidates(header, column)}
-    names = (names_in(header)[place] for place in marks if place not in taken)
+    names = [names_in(header)[place] for place in marks if place not in taken]
+    unread = [n for place, n in enumerate(names_in(header)) if place not in (*marks, *taken)]
+    warn_of_data(
+        f"These columns of 0 and 1 are read as the classes: {', '.join(names)}. Not read: "
+        f"{', '.join(unread) or 'none'}. List them in data.label_column to confirm or change that."
+    )
     return others | {INDICATOR + name: name for name in names}
 
 
@@ -197,16 +206,16 @@ def _has_header(table: pd.DataFrame, wanted: dict[str, Wanted], raw: RawFile) ->
     return bool(own) and set(map(label_key, own)).isdisjoint(map(label_key, others))
 
 
-def _check_no_merged_rows(table: pd.DataFrame, label_is_last: bool) -> None:
+def _check_no_merged_rows(table: pd.DataFrame, column: str, label_is_last: bool) -> None:
     """Detect rows that two stray quotes have merged into one text, which is still valid CSV."""
     labels = "|".join(map(re.escape, filter(None, table["label"].unique()[:_MAX_LABELS_SEARCHED])))
     if not labels:
         return
     # A label between a separator and a line break looks like the boundary of two rows.
     boundary = rf"[,;\t](?:{labels})\n" if label_is_last else rf"\n(?:{labels})[,;\t]"
-    multiline = table[table["text"].str.contains("\n")]
+    multiline = table[table[column].str.contains("\n")]
     doubtful = []
-    for line, text in zip(multiline["line"], multiline["text"], strict=True):
+    for line, text in zip(multiline["line"], multiline[column], strict=True):
         boundaries = len(re.findall(boundary, text))
         if not boundaries:
             continue

@@ -36,7 +36,9 @@ def drop_leaks(train: pd.DataFrame, held_out: pd.DataFrame) -> tuple[pd.DataFram
     leaked = keys.isin(text_keys(held_out)) & ~empty
     candidate = ~empty & ~leaked
     if train["label"].dtype == float:
-        train = train.assign(label=train["label"].groupby(keys).transform("mean"))
+        # Rows in order of time keep their first score, since later ones would leak the future.
+        merged = train["label"].groupby(keys).transform("first" if "order" in train else "mean")
+        train = train.assign(label=merged)
     conflicting = candidate & (train["label"].groupby(keys).transform("nunique") > 1)
     duplicate = candidate & keys.duplicated() & ~conflicting
     dropped = {

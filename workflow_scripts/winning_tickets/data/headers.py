@@ -29,6 +29,7 @@ USUAL_PAIRS = [
 ]
 # The key of a column of 0 and 1 is this, and the column's name or position.
 INDICATOR = "label:"
+_MOSTLY = 0.9
 _SETTINGS = {"group": "split.group_column", "order": "split.order_column"}
 
 
@@ -67,24 +68,20 @@ def candidates(row: Row, wanted: Wanted) -> list[int]:
 
 def columns_found(row: Row, wanted: dict[str, Wanted]) -> int:
     return sum(
-        row.line == 0 or any(str(row.cells[i]).strip() for i in candidates(row, column))
+        any(row.line == 0 or str(row.cells[i]).strip() for i in candidates(row, column))
         for column in wanted.values()
     )
 
 
 def indicator_columns(header: Row, sample: list[Row]) -> list[int]:
-    """The named columns that hold only 0 and 1, if there are several."""
+    """The named columns of 0 and 1, if there are several. A few odd cells do not hide one."""
     rows = [row for row in sample if len(row.cells) == len(header.cells)]
-    found = [
-        place
-        for place, name in enumerate(names_in(header))
-        if rows
-        and name
-        and not name.isdecimal()
-        and {""}
-        < {"", *(label_key(row.text(place, strict=False)) for row in rows)}
-        <= {"", "0", "1", "true", "false"}
-    ]
+    found = []
+    for place, name in enumerate(names_in(header)):
+        filled = [key for row in rows if (key := label_key(row.text(place, strict=False)))]
+        marks = sum(key in ("0", "1", "true", "false") for key in filled)
+        if name and not name.isdecimal() and marks > _MOSTLY * len(filled):
+            found.append(place)
     return found if len(found) > 1 else []
 
 

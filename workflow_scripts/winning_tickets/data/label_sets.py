@@ -20,17 +20,28 @@ INDICATORS |= dict.fromkeys(["0", "false", "no", ""], False)
 
 def labels_in_cell(cell: str) -> list[str]:
     """Reads `4,27`, `joy; anger` and `a|b`, and lists as JSON, Python or NumPy writes them."""
-    cell = cell.strip()
+    cell = re.sub(r"\bnp\.\w+\(([^()]*)\)|^set\(\)$", r"\1", cell.strip())
+    if re.fullmatch(r"\{.*['\"]\s*:.*\}", cell, re.DOTALL):
+        return _marked_keys(cell)
     if re.fullmatch(r"\[.*\]|\(.*\)|\{.*\}", cell, re.DOTALL):
-        # NumPy puts no commas between the items.
-        items = re.sub(r"""(?<=['"])\s+(?=['"])""", ",", cell[1:-1])
-        with suppress(ValueError, SyntaxError, TypeError), warnings.catch_warnings(action="ignore"):
-            if not re.search(r"\d\s+[-+]\d", items):
-                return [str(item) for item in ast.literal_eval(f"[{items}]") if item is not None]
         cell = cell[1:-1]
-    only_numbers = re.fullmatch(r"[-\d.\s]+", cell)
-    parts = cell.split() if only_numbers else re.split(r"[,;|\n]", cell)
-    return [part.strip() for part in parts if part.strip()]
+        if re.search("['\"]", cell):
+            # NumPy puts no commas between the items.
+            items = re.sub(r"""(?<=['"])\s+(?=['"])""", ",", cell)
+            with suppress(ValueError, SyntaxError), warnings.catch_warnings(action="ignore"):
+                return [str(item) for item in ast.literal_eval(f"[{items}]") if item is not None]
+    if re.fullmatch(r"(?:[-\d.\s]|True|False)+", cell):
+        return [word.removesuffix(".") for word in cell.split()]
+    return [part.strip() for part in re.split(r"[,;|\n]", cell) if part.strip()]
+
+
+def _marked_keys(cell: str) -> list[str]:
+    """The classes of a cell such as {"joy": 1, "anger": 0}."""
+    entries = re.findall(r"""(['"])(.*?)\1\s*:\s*([^,}]*)""", cell)
+    marks = {name: INDICATORS.get(label_key(mark)) for _, name, mark in entries}
+    if None in marks.values():
+        raise UserError(f"The label {cell[:60]!r} has other values than 0 and 1. List the classes.")
+    return [name for name, mark in marks.items() if mark]
 
 
 def marked_classes(columns: pd.DataFrame, lines: pd.Series) -> pd.Series:

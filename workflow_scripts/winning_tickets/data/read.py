@@ -20,6 +20,7 @@ from winning_tickets.data.scores import scores
 from winning_tickets.data.two_files import joined_rows
 from winning_tickets.data.warnings import collected_warnings, warn_of_odd_classes
 from winning_tickets.errors import UserError
+from winning_tickets.labels import MISSING
 from winning_tickets.stages.inputs import RawFile
 from winning_tickets.study.sources import text_folder_source
 from winning_tickets.tasks import MultiLabel, task_named
@@ -46,13 +47,15 @@ def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int
     empty = table[text_columns(table)].apply(_is_blank).all(axis="columns")
     if not isinstance(task, MultiLabel):
         empty |= _is_blank(table["label"])
+    if not task.has_classes:
+        empty |= table["label"].str.strip().str.casefold().isin(MISSING)
     filled = table[~empty]
     filled["label"] = _LABEL_READERS[task.kind](filled, dict(files[0].labels or ()))
     if "group" in filled:
         groups = (
             filled["group"].str.strip().str.casefold().str.replace(r"^(\d+)\.0$", r"\1", regex=True)
         )
-        filled["group"] = groups.mask(groups == "")
+        filled["group"] = groups.mask(groups.isin(["", *MISSING]))
     left_out = filled["label"].isna()
     counts = {"read": len(table), "empty": int(empty.sum()), "left_out": int(left_out.sum())}
     return filled[~left_out], counts
@@ -72,7 +75,7 @@ def _read_file(raw: RawFile) -> pd.DataFrame:
     rows = _rows(raw)
     if raw.labels_path:
         labels = replace(raw, path=raw.labels_path, sha256=str(raw.labels_sha256))
-        rows = joined_rows(rows, _rows(labels), raw.labels_path)
+        rows = joined_rows(rows, _rows(labels), raw)
     log.info("Reading %s", path)
     with collected_warnings(str(path)) as data_warnings:
         table = labelled_texts((row for row in rows if not row.is_blank), raw)

@@ -35,11 +35,8 @@ class Row(NamedTuple):
             case list() | dict() | bytes() if strict:
                 raise UserError(
                     f"Line {self.line} has a {type(cell).__name__} in column {column}, where one "
-                    "text or label should be. Check data.text_column and data.label_column."
-                    + (
-                        " For a list of labels, set data.task: multi_label."
-                        * isinstance(cell, list)
-                    )
+                    "text or label should be. Check data.text_column and data.label_column or, "
+                    "for a list of labels, set data.task: multi_label."
                 )
         return str(cell)
 

@@ -8,15 +8,12 @@ from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.errors import UserError
 from winning_tickets.labels import label_key
 
-_MISSING = ["na", "nan", "n/a", "#n/a", "null", "none"]
-
 
 def scores(table: pd.DataFrame, renames: dict[str, str | None]) -> pd.Series:
-    """Each row's label as a number, or NaN if it is missing or `renames` leaves it out."""
+    """Each row's label as a number, or NaN if `renames` leaves it out."""
     cells = table["label"].str.strip().str.replace("\N{MINUS SIGN}", "-")
     if renames:
         cells = cells.map(lambda cell: renames.get(label_key(cell), cell)).astype("str")
-    cells = cells.mask(cells.str.casefold().isin(_MISSING))
     numbers = pd.to_numeric(_with_decimal_points(cells, table), errors="coerce").astype(float)
     if (unread := cells.notna() & ~np.isfinite(numbers)).any():
         row = table[unread].iloc[0]
@@ -28,6 +25,14 @@ def scores(table: pd.DataFrame, renames: dict[str, str | None]) -> pd.Series:
     if numbers.nunique() == 2:
         warn_of_data(
             "The labels have only two values. If they are classes, set data.task: single_label."
+        )
+    has_point = cells.str.contains(".", regex=False, na=False)
+    in_threes = cells[has_point].str.fullmatch(r"[1-9]\d{0,2}\.\d{3}").all()
+    if in_threes and numbers[~has_point].median() > numbers[has_point].median() * 10:
+        row = table[has_point].iloc[0]
+        warn_of_data(
+            f"The point in the score {row['label']!r} ({place_of(row)}) is read as a decimal "
+            "point. If it marks thousands, save the scores without it."
         )
     return numbers
 

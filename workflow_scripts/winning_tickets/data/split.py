@@ -1,5 +1,7 @@
 """From labelled rows to the three splits."""
 
+import logging
+
 import numpy as np
 import pandas as pd
 
@@ -17,6 +19,8 @@ from winning_tickets.data.warnings import warn_of_conflicts, warn_of_data
 from winning_tickets.settings.hashed import SPLITS, Split
 from winning_tickets.tasks import SINGLE_LABEL, MultiLabel, Task
 from winning_tickets.texts import TEXT_COLUMNS
+
+log = logging.getLogger(__name__)
 
 _STORED = ["id", *TEXT_COLUMNS, "label", "group"]
 _MOST_CLASSES_NAMED = 10
@@ -49,6 +53,9 @@ def make_splits(
         check_classes_suffice(table, train["label"], fractions)
     drawn = _drawn(train, fractions, split, task)
     splits = {name: train[drawn == name] for name in [*fractions, "train"]}
+    for name, rows in splits.items() if "order" in train else ():
+        if len(rows):
+            log.info("The %s rows run from %r to %r", name, *rows["order"].iloc[[0, -1]])
     splits |= {name: held_out[held_out["split"] == name] for name in ready_made}
     check_drawn(splits, fractions, split, task)
     return {name: splits[name].filter(_STORED).sort_values("id") for name in SPLITS}, dropped
@@ -66,7 +73,7 @@ def _training_rows(
             )
         train, dropped["undated"] = train[~undated], count
         # Of duplicates the earliest stays, which is when the text was first seen.
-        train = train.assign(order=order_of(train, split.date_order)).sort_values(["order", "id"])
+        train = train.assign(rank=order_of(train, split.date_order)).sort_values(["rank", "id"])
     if "group" in train and not held_out.empty:
         shared = train["group"].isin(held_out["group"].dropna())
         if count := int(shared.sum()):
@@ -107,7 +114,7 @@ def _drawn(
     if not fractions or train.empty:
         return np.full(len(train), "train")
     if "order" in train:
-        return drawing.latest(train["order"].to_numpy(), fractions)
+        return drawing.latest(train["rank"].to_numpy(), fractions)
     task = task.with_classes(classes_in(train["label"]))
     ids, strata = train["id"].to_numpy(), task.strata(task.encode(train["label"]))
     if "group" in train:

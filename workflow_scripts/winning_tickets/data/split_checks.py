@@ -110,8 +110,7 @@ def _check_classes_are_everywhere(splits: dict[str, pd.DataFrame], setting: str)
     if unseen := sorted((classes["validation"] | classes["test"]) - classes["train"]):
         raise UserError(
             f"Under {setting}, the class {unseen[0]!r} has only held-out rows, so it cannot be "
-            f"learnt. Leave it out with split.min_class_rows, or with "
-            f"data.labels: {{{unseen[0]!r}: null}}."
+            f"learnt. Leave it out with data.labels: {{{unseen[0]!r}: null}}."
         )
     for name in ("validation", "test"):
         if lacking := sorted(classes["train"] - classes[name]):

@@ -10,6 +10,7 @@ import pandas as pd
 from winning_tickets.data.columns import all_columns
 from winning_tickets.data.formats import read_rows
 from winning_tickets.data.headers import USUAL_HEADERS, USUAL_PAIRS
+from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.errors import UserError
 from winning_tickets.limits import MAX_FILE_BYTES, MAX_TEXT_CHARACTERS, check_size
 from winning_tickets.stages.inputs import RawFile
@@ -49,11 +50,18 @@ def read_unlabelled(
         if data.text_column is not None:
             raise UserError(_GIVE_TWO_COLUMNS)
         # Positions are not taken over, since a file without labels has other ones.
-        settings = [*[tuple(pair)] * all(isinstance(name, str) for name in pair), *USUAL_PAIRS]
+        own = [tuple(pair)] if all(isinstance(name, str) for name in pair) else []
+        settings = [*own, *USUAL_PAIRS]
     try:
         table, columns = all_columns(read_rows(content, raw), settings)
     except UserError as error:
         raise UserError(f"{error} {_GIVE_TWO_COLUMNS}" if pair else str(error)) from None
+    names = [str(name) for name in table.columns[columns]]
+    if pair and not data.has_pairs and [name.strip().casefold() for name in names] != list(pair):
+        warn_of_data(
+            f"{names[0]} is read as the first text, and {names[1]} as the second. If the model "
+            "learnt them the other way round, give --text-column twice."
+        )
     if ids:
         table, columns = _split_off_ids(table["text"]), [1]
     if table.empty:

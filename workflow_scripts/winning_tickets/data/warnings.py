@@ -62,7 +62,8 @@ def warn_of_odd_classes(classes: Collection[str]) -> None:
     keys = set(map(label_key, classes))
     for name in classes:
         parts = [part for part in re.split(r"[,;|\[\]'\"]", name) if part.strip()]
-        if len(parts) > 1 and keys.issuperset(map(label_key, parts)):
+        is_list = re.fullmatch(r"\[.*\]", name)
+        if len(parts) > 1 and (is_list or keys.issuperset(map(label_key, parts))):
             warn_of_data(
                 f"The label {name!r} looks like several labels of one text, but each combination "
                 "is read as a class of its own. Set data.task: multi_label, or rename or leave out "

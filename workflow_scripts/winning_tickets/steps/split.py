@@ -12,7 +12,7 @@ from winning_tickets.data.warnings import collected_warnings, shared_test_texts
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.stages.inputs import Splits
-from winning_tickets.tasks import MultiLabel
+from winning_tickets.tasks import MultiLabel, Regression
 
 log = logging.getLogger(__name__)
 
@@ -29,7 +29,12 @@ def make(launch: Launch, splits: Splits, folder: Path) -> Json:
         noticed["without_label"] = sum(
             int((t["label"].map(len) == 0).sum()) for t in tables.values()
         )
+    gross_errors = {}
+    if isinstance(task, Regression):
+        labels = task.encode(tables["train"]["label"])
+        gross_errors = {"gross_error": {m: Regression(m).gross_error(labels) for m in task.metrics}}
     return {
+        **gross_errors,
         "classes": classes_in(tables["train"]["label"]),
         "counts": counts,
         **write_splits(folder, tables, task),

@@ -12,7 +12,6 @@ from pydantic import (
     model_validator,
 )
 
-from winning_tickets.labels import sorted_classes
 from winning_tickets.pruning.controls import CONTROLS
 from winning_tickets.pruning.methods import METHODS
 from winning_tickets.pruning.settings import Pruning
@@ -142,14 +141,9 @@ class Config(Section):
 
     @property
     def _renamed_positive_class(self) -> str | None:
-        """Under {0: ok, 1: fraud} the higher number stays positive, though `ok` sorts last."""
+        """Under {0: ok, 1: fraud} the class 1 stays positive, though `ok` sorts last."""
         names = {number: name for number, name in self.data.labels.items() if name}
-        if (
-            len(set(names.values())) == len(names) == 2
-            and "".join(names).replace("-", "").isdecimal()
-        ):
-            return names[sorted_classes(names)[1]]
-        return None
+        return names["1"] if names.keys() in ({"0", "1"}, {"-1", "1"}) else None
 
     @property
     def trainings(self) -> list[Training]:

@@ -172,12 +172,12 @@ class Study:
     def check_settings_suit_classes(self, stage: Splits | Cleaned) -> None:
         """Refuses a setting that needs other classes than the data has."""
         task = self.task_of(stage)
+        # The property raises an error if the metric f1 does not fit the classes.
         _ = task.positive_class
         for training in self.config.trainings:
-            for name, _weight in (
-                training.class_weights if isinstance(training.class_weights, tuple) else ()
-            ):
-                class_named(name, task.classes, "training.class_weights")
+            if isinstance(training.class_weights, tuple):
+                for name in dict(training.class_weights):
+                    class_named(name, task.classes, "training.class_weights")
 
     def check_model_suits_study(self, model: Pretrained, summary: Json) -> None:
         """`summary` has what was found when the model was fetched."""

@@ -14,6 +14,8 @@ _SEEDS = 3
 _ROWS_FOR_ONE_POINT = 2000
 # Classes count as imbalanced if the commonest has this many times the rows of the rarest.
 _IMBALANCE = 4
+# Scores have a long tail if their kurtosis is this many times that of their ranks.
+_LONG_TAIL = 4
 # Classes whose names show that they are the positive one.
 _PLAINLY_POSITIVE = ("1", "true", "yes", "positive", "pos")
 # From these fractions on, a count in the data card also gets a warning.
@@ -110,7 +112,9 @@ def _too_few_rows(study: Study) -> Iterator[str]:
     margin, classes = study.config.margin, study.summary(study.splits)["rows"]
     task = study.task_of(study.splits)
     factor = task.rows_factor(_class_shares(study)) * (0.01 / margin) ** 2
-    needed = round(float(f"{_ROWS_FOR_ONE_POINT * factor:.2g}"))
+    gross_error = study.summary(study.splits).get("gross_error", {}).get(task.metric, 0)
+    # The bounds allow for three gross errors in a score, which may take up half of the margin.
+    needed = round(float(f"{max(_ROWS_FOR_ONE_POINT * factor, 6 * gross_error / margin):.2g}"))
     of_metric = "" if task.metric == "accuracy" else f" in {METRIC_NAMES[task.metric]}"
     rows = {split: sum(classes[split].values()) for split in ("validation", "test")}
     if short := [f"{count:,} {split} rows" for split, count in rows.items() if count < needed]:
@@ -123,7 +127,15 @@ def _too_few_rows(study: Study) -> Iterator[str]:
 
 def _unsuited_metric(study: Study) -> Iterator[str]:
     task, shares = study.task_of(study.splits), _class_shares(study)
-    rarest, *_, commonest = sorted(shares, key=shares.__getitem__) * 2
+    gross = study.summary(study.splits).get("gross_error", {})
+    if study.config.metric is None and gross.get("pearson", 0) > _LONG_TAIL * gross.get(
+        "spearman", 0
+    ):
+        yield (
+            "the scores have a long tail, so a few rows decide Pearson's r. Set metric: spearman, "
+            "or take the scores' logarithm. To keep it and not be warned, set metric: pearson."
+        )
+    rarest, commonest = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)
     if study.config.metric is None and shares[commonest] >= _IMBALANCE * shares[rarest]:
         suited = "macro_f1" if isinstance(task, MultiLabel) else "macro_f1 or balanced_accuracy"
         if task.positive_class:

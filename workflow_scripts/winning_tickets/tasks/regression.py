@@ -52,14 +52,19 @@ class Regression(Task):
         return _correlation(labels, predictions, by_rank=self.metric == "spearman")[0]
 
     def estimate(self, labels: Array, predictions: Array) -> Estimate:
+        score, influences = _correlation(labels, predictions, by_rank=self.metric == "spearman")
+        return Estimate.of_influences(score, influences, self.gross_error(labels) / len(labels))
+
+    def gross_error(self, labels: Array) -> float:
+        """The correlation that one badly predicted row costs, times the number of rows.
+
+        Mirroring a score about the mean costs 2 z^2. Rows far out do most of the harm, so z^2 is
+        weighted by itself, which gives twice the kurtosis.
+        """
         from scipy.stats import kurtosis, rankdata
 
-        score, influences = _correlation(labels, predictions, by_rank=self.metric == "spearman")
-        # A gross error mirrors a row's score about the mean, which costs 2 z^2 / rows. Rows far out
-        # do most of the harm, so z^2 is weighted by itself. That gives twice the kurtosis.
         values = rankdata(labels) if self.metric == "spearman" else labels
-        gross = 2 * kurtosis(values, fisher=False) if np.ptp(values) else len(labels)
-        return Estimate.of_influences(score, influences, float(gross) / len(labels))
+        return float(2 * kurtosis(values, fisher=False) if np.ptp(values) else len(labels))
 
     def all_scores(self, labels: Array, logits: Array) -> Json:
         predictions = self.predictions(logits)

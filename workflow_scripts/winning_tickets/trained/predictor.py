@@ -54,6 +54,9 @@ def open_predictor(
     batch_size: int = 32,
     on_cluster: bool = False,
 ) -> Iterator[Predictor]:
+    if not trained.task.has_classes:
+        # A score is in its labels' units. bf16 would round a year to 8, and fp16 overflow a price.
+        precision = "fp32"
     with claim_device(device, on_cluster) as claimed:
         tune_for_changing_shapes(claimed)
         yield Predictor(trained, Compute.on(claimed, precision), batch_size)

@@ -69,22 +69,20 @@ def tabulate(study: Study) -> pd.DataFrame:
 def _over_seeds(
     study: Study, seeds: list[WordScores], test_answers: list[pd.DataFrame], score: pd.Series
 ) -> Json:
-    # Predicted scores are never exactly right, or exactly alike.
-    if_classes = 1 if study.task.has_classes else math.nan
-    accuracy = if_classes * pd.Series(rows["right"].mean() for rows in test_answers)
+    accuracy = pd.Series(rows["right"].mean() for rows in test_answers)
     words = [read_word_scores(study.folder(scores)) for scores in seeds]
     predicted = [rows["prediction"] for rows in test_answers]
     pairs = pd.DataFrame(
-        {
-            "gap": abs(score[a] - score[b]),
-            "flips": if_classes * (predicted[a] != predicted[b]).mean(),
-        }
+        {"gap": abs(score[a] - score[b]), "flips": (predicted[a] != predicted[b]).mean()}
         | {
             name: mean_over_texts(measure, words[a][scores], words[b][scores])
             for name, (scores, measure) in _WORD_MEASURES.items()
         }
         for a, b in combinations(range(len(seeds)), 2)
     )
+    if not study.task.has_classes:
+        # Predicted scores are never exactly right, or exactly alike.
+        accuracy[:] = pairs["flips"] = math.nan
     row: Json = {"pairs": len(pairs), "rows": len(words[0]), "accuracy_sd": accuracy.std()}
     for name, values in {"accuracy": accuracy, **pairs}.items():
         row |= _spread(name, values)

@@ -58,11 +58,10 @@ def tabulate(study: Study) -> pd.DataFrame:
             own, theirs = ([seed.loc[ids] for seed in side] for side in (runs, parents))
             rows.append(key | _row(group, own, theirs, task))
         # Within one class, a metric such as MCC has no meaning. Accuracy there is the recall.
+        is_accuracy = study.task == SINGLE_LABEL
+        recall = {"metric": task.metric if is_accuracy else _RECALL}
         for label, (own, theirs) in by_class(runs, parents):
             if len(own[0]) > 1:
-                recall = (
-                    {} if task == SINGLE_LABEL.with_classes(task.classes) else {"metric": _RECALL}
-                )
                 rows.append(key | _row(f"class {label}", own, theirs, SINGLE_LABEL) | recall)
     return pd.DataFrame(rows).astype({"rewind": float})
 
