@@ -67,8 +67,9 @@ def test_attention_is_that_of_the_token_that_the_head_reads(family, tiny_model, 
     trained = TrainedModel(folder, tmp_path / "weights", ["a", "b"], 40, [], {})
     words = ["so", "good,good", "day"]
     with open_predictor(trained, "cpu") as predictor:
-        found = attention(predictor, words)
-        ids, owners = predictor.tokenizer.by_word(words, 40)
+        found = attention(predictor, [words])
+        ids = predictor.tokenizer.unlabelled([" ".join(words)], 40).tokens.tolist()
+        owners = predictor.tokenizer.word_of_token([words], 40)
     spelt = predictor.tokenizer._tokenizer.decode(np.array(ids)[owners == 2])
     assert spelt.strip() == "day"
     last = (

@@ -110,11 +110,7 @@ def _too_few_rows(study: Study) -> Iterator[str]:
     if not study.analyses.mask_counts:
         return
     margin, classes = study.config.margin, study.summary(study.splits)["rows"]
-    task = study.task_of(study.splits)
-    factor = task.rows_factor(_class_shares(study)) * (0.01 / margin) ** 2
-    gross_error = study.summary(study.splits).get("gross_error", {}).get(task.metric, 0)
-    # The bounds allow for three gross errors in a score, which may take up half of the margin.
-    needed = round(float(f"{max(_ROWS_FOR_ONE_POINT * factor, 6 * gross_error / margin):.2g}"))
+    task, needed = study.task, _rows_needed(study)
     of_metric = "" if task.metric == "accuracy" else f" in {METRIC_NAMES[task.metric]}"
     rows = {split: sum(classes[split].values()) for split in ("validation", "test")}
     if short := [f"{count:,} {split} rows" for split, count in rows.items() if count < needed]:
@@ -123,6 +119,18 @@ def _too_few_rows(study: Study) -> Iterator[str]:
             f"validation rows, but there are {' and '.join(short)}. Expect undecided verdicts, "
             "or hold out more rows (`split`), or widen `margin`."
         )
+
+
+def _rows_needed(study: Study) -> int:
+    """A rough number of held-out rows with which equal models would be shown to match."""
+    task, shares, margin = study.task_of(study.splits), _class_shares(study), study.config.margin
+    for_luck = _ROWS_FOR_ONE_POINT * task.rows_factor(shares) * (0.01 / margin) ** 2
+    # One row's largest influence, times the rows. The bounds allow for three such rows, and that
+    # may take up half of the margin.
+    influence = study.summary(study.splits).get("gross_error", {}).get(task.metric, 0)
+    if task.metric in ("macro_f1", "balanced_accuracy"):
+        influence = 1 / (len(shares) * min(shares.values()))
+    return round(float(f"{max(for_luck, 6 * influence / margin):.2g}"))
 
 
 def _unsuited_metric(study: Study) -> Iterator[str]:
