@@ -29,7 +29,8 @@ def three_seeds(runs):
     shifts = {1: 0.0, 2: 0.01, 3: 0.05}
     base = 0.9 - runs["target_sparsity"] / 4
     return pd.concat(
-        runs.assign(seed=seed, accuracy=base + shift) for seed, shift in shifts.items()
+        runs.assign(seed=seed, accuracy=base + shift, score=base + shift)
+        for seed, shift in shifts.items()
     )
 
 
