@@ -16,6 +16,7 @@ else:
     include: "rules/data.smk"
     include: "rules/training.smk"
     include: "rules/analyses.smk"
+    include: "rules/deployment.smk"
     include: "rules/report.smk"
 
 

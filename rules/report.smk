@@ -49,7 +49,7 @@ for part in exhibits.PARTS:
             inputs_for(part),
         output:
             [file for exhibit in exhibits.exhibits_of(study, part) for file in outputs_of(exhibit)],
-            [RESULTS / file for file in (exhibits.SUMMARY, exhibits.ANSWER) if part == "tickets"],
+            [RESULTS / file for file in exhibits.TEXTS.get(part, [])],
             stamp_outputs(part),
         log:
             RESULTS / f"logs/publish_{part}.log",
@@ -101,6 +101,11 @@ rule baselines:
 rule tickets:
     input:
         published("tickets"),
+
+
+rule deployment:
+    input:
+        published("deployment"),
 
 
 rule explanations:

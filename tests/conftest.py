@@ -5,11 +5,14 @@ from functools import cache
 import pytest
 import torch
 from hypothesis import settings as hypothesis_settings
+from transformers import AutoModelForSequenceClassification
 
 from tests.support.gpu import IS_REAL
 from tests.support.gpu.cuda import simulated_cuda
 from tests.support.samples import MARKUP, ODD_LABELS, invented_rows, save_tiny_model, write_csv
-from tests.support.studies import QUICK, edited, make, plan
+from tests.support.studies import GIVEN, QUICK, edited, make, plan, unshipped
+from winning_tickets.study.analyses import Inference
+from winning_tickets.trained.export import export
 
 pytest_plugins = ["tests.support.exercise"]
 
@@ -79,7 +82,40 @@ def full_settings(base_settings, tmp_path_factory):
 def full(full_settings):
     """Finished, and not to be changed."""
     study = plan(full_settings)
-    return make(study, *study.stages.values())
+    return make(study, *unshipped(study))
+
+
+@pytest.fixture(scope="session")
+def fine_tuned(finished, tmp_path_factory):
+    """A user's own model, whose outputs are in another order than the data's classes."""
+    folder = tmp_path_factory.mktemp("own") / "model"
+    export(finished.folder(finished.baselines[0].run), folder)
+    model = AutoModelForSequenceClassification.from_pretrained(folder)
+    for parameter in model.classifier.parameters():
+        parameter.data = parameter.data.flip(0)
+    model.config.id2label, model.config.label2id = {0: "POSITIVE", 1: "NEGATIVE"}, None
+    model.save_pretrained(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shipped(base_settings, fine_tuned, tmp_path_factory):
+    """A finished study that cuts that model, and exports and times it. Not to be changed."""
+    edits = {
+        "results": str(tmp_path_factory.mktemp("shipped")),
+        "models": [str(fine_tuned)],
+        "margin": 0.2,
+        "pruning": {"ratios": [0.4, 0.99]},
+    }
+    study = plan(edited(edited(base_settings, GIVEN), edits))
+    return make(study, *(s for s in study.stages.values() if not isinstance(s, Inference)))
+
+
+@pytest.fixture
+def study_with(request):
+    """From an exhibit to a finished study that has it."""
+    of_cut_runs = ("accuracy_vs_latency", "deployment", "shapes")
+    return lambda e: request.getfixturevalue("shipped" if e.name in of_cut_runs else "full")
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ import pytest
 from filelock import FileLock
 
 from tests.support.command import command, refusal
-from tests.support.studies import edited, plan, run_of, write_yaml
+from tests.support.studies import edited, plan, run_of, unshipped, write_yaml
 from winning_tickets.files import write_bytes, write_json
 from winning_tickets.jobs import slurm
 from winning_tickets.jobs.launch import Launch
@@ -114,7 +114,7 @@ def test_clean_deletes_only_when_told_and_only_what_the_product_wrote(finished_s
     assert not dropped.exists()
     assert list(noted.iterdir()) == own[:1]
     lock = Path("results/.lock")
-    kept = [own[1].parent, backup, *map(study.folder, study.stages.values())]
+    kept = [own[1].parent, backup, *map(study.folder, unshipped(study))]
     assert {p for p in before if set(p.parents) & set(kept)} | {own[0], lock} == set(stored_files())
 
 

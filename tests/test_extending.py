@@ -44,7 +44,8 @@ def keep_positive(context):
     return context.weights
 
 
-# A toy family. ELECTRA's layers are BERT's, but it projects its embeddings and has no pooler.
+# A family as a contributor would write it. ELECTRA's layers are BERT's, but it projects its
+# embeddings and has no pooler.
 ELECTRA = replace(
     BERT,
     embed=lambda base, *tokens: base.embeddings_project(BERT.embed(base, *tokens)),
@@ -165,6 +166,7 @@ def test_a_family(monkeypatch, tiny_model, encode, settings):
         logits = classifier.logits(classifier.inputs(examples, np.arange(9)))
         return classifier.is_packed, logits, list(prunable_weights(model))
 
+    monkeypatch.delitem(FAMILIES, "electra")
     was_packed, stock_logits, found_by_shape = as_it_runs()
     monkeypatch.setitem(FAMILIES, "electra", ELECTRA)
     is_packed, logits, prunable = as_it_runs()

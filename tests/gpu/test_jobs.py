@@ -15,7 +15,7 @@ import torch
 from tests.support.command import command
 from tests.support.gpu import IS_REAL, only_simulated
 from tests.support.samples import FAMILIES, invented_rows
-from tests.support.studies import copied, edited, make, outputs, plan, run_of
+from tests.support.studies import GIVEN, copied, edited, make, outputs, plan, run_of
 from tests.support.tasks import TASK_SETTINGS, write_tasks
 from tests.support.training import pruned
 from winning_tickets.errors import UserError
@@ -27,12 +27,13 @@ pytestmark = pytest.mark.gpu
 
 # Four steps an epoch.
 BRIEF = {"device": "cuda", "training": {"epochs": 1, "batch_size": 64}}
-ONE_RATIO = {"ratios": [0.5], "controls": [], "gradual": {"epochs": 1}}
+ONE_RATIO = {"ratios": [0.5], "controls": [], "gradual": {"epochs": 1}, "structured": {"epochs": 1}}
 CONTROLS = ["random_mask", "reinit", "pretrained_mask", "scratch"]
 KINDS = {
     "controls": {"pruning": {"methods": ["one_shot"], "controls": CONTROLS}},
     "rewinding": {"pruning": {"methods": ["iterative"], "ratios": [0.3, 0.5], "rewind": [0.5, 1]}},
     "embeddings": {"pruning": {"methods": ["one_shot", "gradual"], "embeddings": True}},
+    "cut": {"pruning": {"methods": ["structured"], "controls": ["fewer_layers"]}},
     "by layer": {"pruning": {"methods": ["one_shot", "gradual"], "ranking": "layer"}},
     "fp16": {"pruning": {"methods": ["one_shot", "gradual"]}, "precision": "fp16"},
     "aswa": {"pruning": {"methods": ["one_shot"]}, "training": {"averaging": "aswa"}},
@@ -46,7 +47,9 @@ def brief(settings, edits):
 
 def assert_trained_on_a_gpu(study):
     for run in study.runs.values():
-        assert study.summary(run)["sparsity"] == pytest.approx(run.sparsity, abs=1e-3)
+        # A neuron of the tiny model is half a percent of its encoder.
+        tolerance = 0.01 if run.cut else 1e-3
+        assert study.summary(run)["sparsity"] == pytest.approx(run.sparsity, abs=tolerance)
         assert list(Progress.read(study.folder(run)).seconds) == ["cuda"]
 
 
@@ -80,6 +83,11 @@ def test_each_task_trains_and_is_explained(name, family, settings, tiny_model):
     make(study, *study.analyses.inferences("explanations"))
 
 
+def test_a_given_model_is_evaluated_and_cut(settings, fine_tuned):
+    edits = edited(GIVEN, {"models": [str(fine_tuned)], "cuda_graphs": True})
+    assert_trained_on_a_gpu(make(brief(settings, edits)))
+
+
 def test_a_config_that_names_flash_attention_needs_no_kernel(settings, tiny_model):
     folder = Path(shutil.copytree(tiny_model("bert"), "flash"))
     config = json.loads((folder / "config.json").read_text())
@@ -91,9 +99,10 @@ def test_a_config_that_names_flash_attention_needs_no_kernel(settings, tiny_mode
 
 
 @pytest.mark.parametrize("graphs", [False, True])
-@pytest.mark.parametrize("method", ["one_shot", "gradual"])
+@pytest.mark.parametrize("method", ["one_shot", "gradual", "structured"])
 def test_a_stopped_run_resumes(method, graphs, settings, monkeypatch):
-    edits = {"cuda_graphs": graphs, "pruning": {"methods": [method], "gradual": {"epochs": 3}}}
+    longer = {"gradual": {"epochs": 3}, "structured": {"epochs": 3}}
+    edits = {"cuda_graphs": graphs, "pruning": {"methods": [method]} | longer}
     study = make(brief(settings, edits | {"training": {"epochs": 3}}))
     run, step = run_of(study, method, 0.5), Stepper.step
     folder = study.folder(run)

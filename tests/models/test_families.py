@@ -12,7 +12,7 @@ import transformers as hf
 
 from tests.support.command import command, refusal
 from tests.support.samples import FAMILIES, OTHER_FAMILIES, WORDS, invented_rows, write_csv
-from tests.support.studies import edited, make, plan, run_of, write_yaml
+from tests.support.studies import edited, make, plan, run_of, unshipped, write_yaml
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.controller import Controller
 from winning_tickets.jobs.launch import Launch
@@ -44,7 +44,7 @@ def predicted(folder):
 @pytest.mark.parametrize("family", [*FAMILIES, *OTHER_FAMILIES])
 def test_every_method_an_explanation_and_an_export(family, brief, tiny_model):
     study = plan(brief | {"models": [str(tiny_model(family))]})
-    make(study, *study.stages.values())
+    make(study, *unshipped(study))
     for method in METHODS:
         assert study.summary(run_of(study, method, 0.8))["sparsity"] == pytest.approx(0.8, abs=0.01)
     run = study.folder(run_of(study, "gradual", 0.8))

@@ -11,7 +11,8 @@ from winning_tickets.devices.compute import Compute
 from winning_tickets.models.examples import Examples, Vocabulary
 from winning_tickets.models.families import family_of
 from winning_tickets.models.inputs import packed_inputs, padded_inputs
-from winning_tickets.models.packed import PackedModel, dropout
+from winning_tickets.models.layers import dropout
+from winning_tickets.models.packed import PackedModel
 
 FAMILIES = ["bert", "roberta", "distilbert"]
 send = Compute(torch.device("cpu")).send

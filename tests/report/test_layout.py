@@ -45,8 +45,11 @@ def table_of(study, exhibit, models):
 
 @pytest.mark.parametrize(("models", "settings"), CASES.values(), ids=CASES)
 @pytest.mark.parametrize("name", FIGURES)
-def test_no_text_overlaps_or_is_cut_off(name, models, settings, full, monkeypatch):
-    settings, table = Figures(**settings), table_of(full, FIGURES[name], models)
+def test_no_text_overlaps_or_is_cut_off(name, models, settings, study_with, monkeypatch):
+    settings, table = (
+        Figures(**settings),
+        table_of(study_with(FIGURES[name]), FIGURES[name], models),
+    )
     with figure_style(settings):
         sheet = Sheet(settings, "Partial: 100 of 1,000 runs have finished.")
         figure = maker(FIGURES[name]).plot(table, sheet).figure

@@ -1,7 +1,9 @@
 import csv
 import re
+import shutil
 import subprocess
 from dataclasses import replace
+from pathlib import Path
 
 import matplotlib as mpl
 import pytest
@@ -14,16 +16,23 @@ from winning_tickets.escaping import as_latex_text
 from winning_tickets.report.exhibits import maker
 from winning_tickets.report.printed import PrintedTable
 from winning_tickets.study.config import FORMATS
-from winning_tickets.study.exhibits import EXHIBITS, PARTS
+from winning_tickets.study.exhibits import EXHIBITS, wanted_parts
 
 pytestmark = pytest.mark.xdist_group("full")
 
 
 @pytest.fixture(scope="module")
-def results(full, tmp_path_factory):
+def results(full, shipped, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("published"))
-        publish_parts(study := copied(full, figures={"formats": "pdf"}), *PARTS)
+        publish_parts(study := copied(full, figures={"formats": "pdf"}), *wanted_parts(full))
+        for_cut_runs = Path("cut").absolute()
+        shutil.copytree(shipped.results, for_cut_runs)
+        config = study.config.figures
+        config = shipped.config.model_copy(update={"results": str(for_cut_runs), "figures": config})
+        publish_parts(replace(shipped, config=config), "deployment", "masks")
+        for folder in ("tables", "figures"):
+            shutil.copytree(for_cut_runs / folder, study.results / folder, dirs_exist_ok=True)
         return study.results.absolute()
 
 
@@ -42,7 +51,7 @@ def compiled(folder, body, options=""):
 
 def test_every_exhibit_has_the_files_that_its_rule_declares(results):
     declared = {results / file for exhibit in EXHIBITS for file in exhibit.files(["pdf"])}
-    declared |= {results / f"tables/{name}.txt" for name in ("summary", "answer")}
+    declared |= {results / f"tables/{name}.txt" for name in ("summary", "answer", "deployment")}
     assert {*results.glob("tables/*"), *results.glob("figures/*.*")} == declared
     assert len(list(results.glob("figures/explanations/*"))) == 4 * len(
         ["pdf", "csv", "txt", "tex"]
@@ -54,7 +63,8 @@ def test_every_exhibit_has_the_files_that_its_rule_declares(results):
 
 
 @pytest.mark.parametrize("exhibit", EXHIBITS, ids=lambda exhibit: exhibit.name)
-def test_an_exhibit_needs_nothing_that_it_does_not_wait_for(exhibit, full, settings):
+def test_an_exhibit_needs_nothing_that_it_does_not_wait_for(exhibit, study_with, settings):
+    full = study_with(exhibit)
     study = replace(full, config=full.config.model_copy(update={"results": "results"}))
     for stage in {stage.folder: stage for stage in exhibit.reads(full)}.values():
         study.folder(stage).parent.mkdir(parents=True, exist_ok=True)

@@ -18,6 +18,7 @@ WORDS = [*FILLERS, *(word for words in MOODS.values() for word in words)]
 MARKUP = "<script>window.ran=1</script> $x_{ \N{PILE OF POO}"
 ODD_LABELS = {"negative": "=$\\no_{$ <b>\N{THUMBS DOWN SIGN}", "positive": "[50%] & {{7*7}} |é*"}
 FAMILIES = ["bert", "roberta", "distilbert", "xlnet", "gpt2"]
+CUT_FAMILIES = ["bert", "roberta", "distilbert", "xlm-roberta", "electra"]
 OTHER_FAMILIES = ["albert", "bart", "bertweet", "deberta-v2", "electra", "llama", "modernbert"]
 OTHER_FAMILIES += ["mpnet", "t5", "xlm-roberta"]
 _BART = {"layers": 1, "attention_heads": 2, "ffn_dim": 32}

@@ -16,20 +16,29 @@ from winning_tickets.steps import (
     download_model,
     download_word_list,
     explain,
+    measure_latency,
     publish,
     score_words,
+    ship,
     split,
     tokenize,
     train,
 )
-from winning_tickets.study.analyses import Explained, Inference, MaskCounts, WordScores
+from winning_tickets.study.analyses import (
+    Explained,
+    Inference,
+    Latency,
+    MaskCounts,
+    Shipped,
+    WordScores,
+)
 from winning_tickets.study.config import Config
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import find_sources
 
 STEPS = {Splits: split, Cleaned: clean, Pretrained: download_model, Tokens: tokenize, Run: train}
 STEPS |= {WordList: download_word_list, MaskCounts: count_masks}
-STEPS |= {Explained: explain, WordScores: score_words}
+STEPS |= {Explained: explain, WordScores: score_words, Shipped: ship, Latency: measure_latency}
 QUICK = {
     "split": {"validation": 0.15, "test": 0.15},
     "seeds": [1],
@@ -39,6 +48,13 @@ QUICK = {
     "explanations": {"enabled": False, "examples": 1, "rows": 8, "perturbations": 300},
     "stability": {"enabled": False, "rows": 8},
     "figures": {"formats": ["svg"]},
+}
+
+
+# Over a study's settings, to take a fine-tuned model as it is and cut it.
+GIVEN = {
+    "training": {"epochs": 0},
+    "pruning": {"methods": ["structured"], "controls": [], "structured": {"epochs": 2}},
 }
 
 
@@ -60,9 +76,13 @@ def plan(settings):
     return Study(config, find_sources(config))
 
 
+def unshipped(study):
+    return [stage for stage in study.stages.values() if not isinstance(stage, Shipped | Latency)]
+
+
 def make(study, *stages):
-    """Build the given stages, or else all but those that explain."""
-    for stage in stages or [s for s in study.stages.values() if not isinstance(s, Inference)]:
+    """Build the given stages, or else all but those that explain or export."""
+    for stage in stages or [s for s in unshipped(study) if not isinstance(s, Inference)]:
         build(study, stage, partial(STEPS[type(stage)].make, Launch(study, Site()), stage))
     return study
 
@@ -75,7 +95,7 @@ def publish_parts(study, *parts):
 def prepare(study):
     return make(
         study,
-        *(s for s in study.stages.values() if not isinstance(s, Run | MaskCounts | Inference)),
+        *(s for s in unshipped(study) if not isinstance(s, Run | MaskCounts | Inference)),
     )
 
 

@@ -10,9 +10,9 @@ import torch
 from sklearn.preprocessing import MultiLabelBinarizer
 from transformers import pipeline
 
-from tests.support.command import command, refusal
+from tests.support.command import command, printed_by_card, refusal
 from tests.support.figures import drawn_texts, faults
-from tests.support.studies import edited, make, plan, publish_parts, run_of
+from tests.support.studies import GIVEN, edited, make, plan, publish_parts, run_of, unshipped
 from tests.support.tasks import TASK_SETTINGS, reference_score, write_tasks
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Site
@@ -21,11 +21,12 @@ from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import figure_style
 from winning_tickets.steps import view, write_report
 from winning_tickets.study.config import Figures
-from winning_tickets.study.exhibits import PARTS, exhibits_of
+from winning_tickets.study.exhibits import exhibits_of, wanted_parts
 from winning_tickets.tasks.task import METRIC_NAMES
 
 pytestmark = pytest.mark.xdist_group("tasks")
 
+DISTILLED = ("gradual", "structured")
 LEFT_OUT = {
     "pairs": set(),
     "scores": {"confusion", "faithfulness", "diversity"},
@@ -48,15 +49,17 @@ def finished_on(base_settings, tmp_path_factory):
             "margin": 0.2,
             "training": {"epochs": 8, "patience": 8},
             "pruning": {
-                "methods": ["one_shot", "gradual"],
+                "methods": ["one_shot", "gradual", "structured"],
                 "ratios": 0.3,
                 "gradual": {"epochs": 2, "learning_rate": 1e-3},
+                "structured": {"epochs": 2, "learning_rate": 1e-3},
             },
+            "deployment": {"enabled": False},
             "explanations": {"enabled": True, "rows": 2, "perturbations": 100},
             "stability": {"enabled": True, "rows": 2},
         }
         study = plan(edited(edited(base_settings, TASK_SETTINGS[name]), edits))
-        make(study, *study.stages.values())
+        make(study, *unshipped(study))
         publish_parts(study, "tickets")
         return study
 
@@ -95,7 +98,7 @@ def test_every_score_recomputes_from_the_predictions(study, name):
 
 def test_the_task_is_learnt_and_survives_distillation(study):
     """Pairs and scores depend on the second text alone."""
-    for run in (run_of(study, "dense"), run_of(study, "gradual", 0.3)):
+    for run in (run_of(study, "dense"), *(run_of(study, m, 0.3) for m in DISTILLED)):
         assert study.summary(run)["score"] > 0.7
 
 
@@ -108,14 +111,14 @@ def test_the_kept_epoch_has_the_best_score_and_then_the_lowest_loss(study):
 
 def test_predicted_scores_are_in_the_labels_units(finished_on):
     study = finished_on("scores")
-    for run in (run_of(study, "dense"), run_of(study, "gradual", 0.3)):
+    for run in (run_of(study, "dense"), *(run_of(study, m, 0.3) for m in DISTILLED)):
         rows = predicted_on_test(study, run.folder)
         assert (rows["prediction"] - rows["label"]).std() < 0.7 * rows["label"].std()
         assert rows["prediction"].mean() == pytest.approx(rows["label"].mean(), rel=0.1)
 
 
 def test_figures_are_legible_and_name_the_metric(study, name, monkeypatch):
-    shown = exhibits_of(study, *PARTS)
+    shown = exhibits_of(study, *wanted_parts(study))
     assert {"confusion", "faithfulness", "diversity"} - {e.name for e in shown} == LEFT_OUT[name]
     for exhibit in shown:
         table = maker(exhibit).tabulate(study)
@@ -165,6 +168,25 @@ def test_an_export_predicts_as_its_run_did(study, name, tmp_path):
         assert 500 < answer["score"] < 6000
     else:
         assert len(answer) == (3 if name == "tags" else 2)
+
+
+def test_an_export_is_a_parent_as_it_is_and_ships_with_its_own_scores(study, name, settings):
+    dense = run_of(study, "dense")
+    command("export", study.folder(dense), "own")
+    edits = {"results": "results", "models": ["./own"], "cleanings": ["light"], "seeds": [1]}
+    edits["pruning"] = {"methods": []}
+    settings = edited(edited(study.config.model_dump(exclude_unset=True), GIVEN), edits)
+    given = make(plan(settings))
+    make(given, *given.analyses.latency.shipped, given.analyses.latency)
+    publish_parts(given, "deployment")
+    table = pd.read_csv("results/tables/deployment.csv")
+    assert len(table) == 6
+    assert list(table["score"]) == pytest.approx([study.summary(dense)["score"]] * 6, abs=0.05)
+    parent = predicted_on_test(given, given.baselines[0].run.folder)
+    logits = (np.stack(rows["logits"]) for rows in (parent, predicted_on_test(study, dense.folder)))
+    np.testing.assert_allclose(*logits, rtol=0.03, atol=0.1)
+    printed = printed_by_card(given.results / table["export"].iloc[-1])
+    assert 500 < float(printed.strip("[]\n")) < 6000 if name == "scores" else "tive" in printed
 
 
 def test_explaining_and_predicting_need_the_right_number_of_texts(study, name, tmp_path):

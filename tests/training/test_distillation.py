@@ -63,7 +63,8 @@ def assert_as_plain(student, teacher, examples, compute, head_reads=0):
     ours, theirs = Classifier(student, compute), Classifier(teacher, compute)
     inputs = ours.inputs(examples, np.arange(TEXTS))
     losses = (
-        distillation_loss(ours, theirs, inputs, SINGLE_LABEL) / TEXTS,
+        distillation_loss(*(m.logits_and_hidden(inputs) for m in (ours, theirs)), SINGLE_LABEL)
+        / TEXTS,
         plain_loss(student, teacher, examples, head_reads),
     )
     weights = list(student.parameters())

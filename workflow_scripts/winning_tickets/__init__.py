@@ -1,3 +1,3 @@
 """How much of a pretrained model does a task need?"""
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"

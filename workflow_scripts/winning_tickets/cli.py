@@ -1,6 +1,8 @@
 """The `winning-tickets` command."""
 
 import os
+import signal
+import subprocess
 import sys
 from argparse import ArgumentParser
 from collections.abc import Iterable
@@ -14,12 +16,13 @@ from rich.console import Console, RenderableType
 
 from winning_tickets.errors import UserError, exit_on_user_error
 from winning_tickets.escaping import printable_lines
+from winning_tickets.files import Json
 from winning_tickets.internals.snakemake_api import parse_overrides
 from winning_tickets.jobs.leftovers import deletable, refuse_while_jobs_run
 from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.overview import overview
 from winning_tickets.jobs.overwrites import refuse_overwriting_sources
-from winning_tickets.stages.file_names import MASK
+from winning_tickets.settings.values import ExportFormat
 from winning_tickets.study.config_files import read_config_file
 from winning_tickets.study.data_settings import Data
 from winning_tickets.study.plan import Study
@@ -41,6 +44,10 @@ _TEMPLATES = {
     "slurm/controller.sh": "slurm/controller.sh",
     "slurm/.gitignore": "slurm/.gitignore",
 }
+_SNAKEMAKE = [sys.executable, "-P", "-m", "snakemake"]
+_SNAKEFILE = f"--snakefile={WORKFLOW / 'Snakefile'}"
+_ALL_CORES, _QUIET = ["--cores", "all"], ["--quiet", "rules", "host"]
+_SHRINKING_RATIOS = ["0.5,0.75,0.9"]
 
 ConfigFiles = Annotated[
     list[Path] | None, typer.Option("--configfile", help="The study's config, if not config.yaml.")
@@ -81,11 +88,58 @@ def run(context: typer.Context) -> None:
     with exit_on_user_error():
         for file in given.configfile:
             read_config_file(file)
-    cores = [] if given.cores or given.profile else ["--cores", "all"]
+    cores = [] if given.cores or given.profile else _ALL_CORES
     # Snakemake's job messages repeat ours, but under a profile they also carry SLURM's errors.
-    quiet = [] if given.quiet or given.profile else ["--quiet", "rules", "host"]
-    snakemake = [sys.executable, "-P", "-m", "snakemake", *quiet, *cores]
-    os.execv(sys.executable, [*snakemake, f"--snakefile={WORKFLOW / 'Snakefile'}", *context.args])
+    quiet = [] if given.quiet or given.profile else _QUIET
+    os.execv(sys.executable, [*_SNAKEMAKE, *quiet, *cores, _SNAKEFILE, *context.args])
+
+
+@app.command()
+def shrink(
+    model: Annotated[str, typer.Argument(help="A fine-tuned model: a folder, or a hub name.")],
+    file: Annotated[str, typer.Argument(help="Labelled texts to distil on.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new folder.")],
+    validation: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Rows that it has not seen, to choose by.")
+    ] = None,
+    test: Annotated[
+        str | None, typer.Option(metavar="FILE", help="More such rows, to confirm the choice.")
+    ] = None,
+    text_column: Annotated[
+        list[str] | None, typer.Option(help="A name, or a position from 0. Twice, for pairs.")
+    ] = None,
+    label_column: Annotated[
+        list[str] | None, typer.Option(help="The same. Repeat it for columns of 0 and 1.")
+    ] = None,
+    labels: Annotated[
+        str | None, typer.Option(help="The model's names for the classes: 0=NEGATIVE,1=POSITIVE.")
+    ] = None,
+    metric: Annotated[str | None, typer.Option(help="Such as macro_f1.")] = None,
+    margin: Annotated[float, typer.Option(help="The largest loss that still matches.")] = 0.01,
+    ratios: Annotated[
+        list[str], typer.Option(help="The shares of the encoder to cut out, with commas between.")
+    ] = _SHRINKING_RATIOS,
+) -> None:
+    """Make a fine-tuned model smaller and faster, and export the fastest that still matches."""
+    from winning_tickets.shrink import hand_over, parse_labels, shrinking_study
+    from winning_tickets.trained.export import refuse_existing
+
+    with exit_on_user_error():
+        refuse_existing(output)
+        data = {
+            "path": _given(train=file, validation=validation, test=test),
+            **_given(text_column=text_column, label_column=label_column),
+            **_given(labels=labels and parse_labels(labels)),
+        }
+        shares = [ratio for listed in ratios for ratio in listed.replace(",", " ").split()]
+        study = shrinking_study(model, data, shares, _given(metric=metric, margin=margin))
+        print("Wrote config.yaml. If this is stopped, the same command goes on.", flush=True)
+        snakemake = subprocess.Popen([*_SNAKEMAKE, *_QUIET, *_ALL_CORES, _SNAKEFILE])
+        # Ctrl-C reaches the jobs too, and they need a moment to save their state.
+        signal.signal(signal.SIGINT, signal.SIG_IGN)
+        if snakemake.wait():
+            raise typer.Exit(1)
+        print(hand_over(study, output))
 
 
 @app.command()
@@ -137,16 +191,18 @@ def clean(
 def export(
     run: Annotated[Path, typer.Argument(help="A run's folder.")],
     folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    format_: Annotated[
+        ExportFormat, typer.Option("--format", help="torch is for plain transformers.")
+    ] = "torch",
 ) -> None:
-    """Write a run as a new folder that plain transformers loads, with a model card."""
+    """Write a run as a new folder for transformers or ONNX Runtime, with a model card."""
     from winning_tickets.trained import export as exporting
-    from winning_tickets.trained.card import NO_SPEED_UP
 
     with exit_on_user_error():
-        sizes = exporting.export(run, folder)
-    print(f"Wrote {folder}. Its weights take {sizes}.")
-    if (folder / MASK).exists():
-        print(NO_SPEED_UP)
+        exported = exporting.export(run, folder, format_)
+    print(f"Wrote {folder}. Its weights take {exported.sizes}.")
+    for remark in filter(None, [exported.agreement, *exported.limits]):
+        print(remark)
 
 
 @app.command()
@@ -207,6 +263,10 @@ def explain(
 
     texts = text if second_text is None else (text, second_text)
     _show(explain_text(run, texts, label, perturbations, device))
+
+
+def _given(**options: object) -> Json:
+    return {name: value for name, value in options.items() if value is not None}
 
 
 def _show(parts: Iterable[RenderableType]) -> None:

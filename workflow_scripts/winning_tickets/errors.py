@@ -28,7 +28,7 @@ def plain_message(error: BaseException) -> str | None:
     return None
 
 
-def first_line(error: Exception) -> str:
+def first_line(error: BaseException) -> str:
     """The first line of a library's error. The other lines are usually advice for developers."""
     return str(error).strip().partition("\n")[0].rstrip(".")
 

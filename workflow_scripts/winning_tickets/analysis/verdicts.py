@@ -1,5 +1,6 @@
 """The rules by which pruned runs match their parents. docs/method.md has the definitions."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import Literal
 
@@ -19,11 +20,29 @@ def verdict(
     parent_collapsed: bool,
     collapsed: bool = False,
 ) -> Verdict:
-    """The non-inferiority test. A collapse of any seed's run or parent rules out a match."""
+    """The verdict on a method. A collapse of any seed's run or parent rules out a match."""
+    return non_inferiority(difference, margin, seeds > 1 and not (collapsed or parent_collapsed))
+
+
+def non_inferiority(difference: Difference, margin: float, can_match: bool) -> Verdict:
     if difference.upper < -margin:
         return "worse"
-    can_match = seeds > 1 and not (collapsed or parent_collapsed)
     return "matches" if can_match and difference.lower > -margin else "undecided"
+
+
+def rows_to_decide(difference: Difference, margin: float, rows: int) -> float:
+    """About how many rows would leave the margin outside the bounds, if the difference held.
+
+    The bounds narrow with the root of the rows. At the margin itself, no number would do.
+    """
+    half_width = (difference.upper - difference.lower) / 2
+    distance = round(abs(difference.difference + margin), 12)
+    if not distance or math.isinf(half_width):
+        return math.inf
+    needed = rows * (half_width / distance) ** 2
+    # Rounded up to two digits.
+    unit = 10 ** max(0, math.floor(math.log10(needed)) - 1)
+    return float(math.ceil(needed / unit) * unit)
 
 
 def has_collapsed(parent: pd.DataFrame) -> bool:

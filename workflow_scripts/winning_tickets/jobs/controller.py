@@ -15,6 +15,7 @@ from winning_tickets.jobs.logs import KILLED, JobLog
 from winning_tickets.jobs.slurm import queued_jobs
 from winning_tickets.stages.fingerprint import LOG
 from winning_tickets.stages.inputs import Pretrained
+from winning_tickets.study.model_checks import check_classes, check_model
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import remember_sources
 from winning_tickets.study.warnings import study_warnings
@@ -40,9 +41,11 @@ class Controller:
             # Every summary is read, so that a damaged one raises an error now.
             summary = study.summary(stage) if study.marker(stage).exists() else {}
             if isinstance(stage, Pretrained):
-                study.check_model_suits_study(stage, summary)
+                check_model(study, stage, summary)
         if study.marker(study.splits).exists():
             study.check_settings_suit_classes(study.splits)
+            for model in study.models.values():
+                check_classes(study, model, study.task_of(study.splits))
         if all(study.marker(run).exists() for run in study.runs.values()):
             # With nothing to train, the warnings are printed only at the end, with the results.
             self._warned.update(study_warnings(study))

@@ -6,8 +6,9 @@ from typing import Literal, Self
 
 from winning_tickets.files import Json
 from winning_tickets.jobs.paces import Pace, read_paces
+from winning_tickets.settings.values import EXPORT_FORMATS
 from winning_tickets.stages.run import Run
-from winning_tickets.study.analyses import Inference
+from winning_tickets.study.analyses import Inference, Latency, Shipped
 from winning_tickets.study.plan import Study
 
 # Well below what current hardware does, since a job that runs out of time must queue again.
@@ -27,6 +28,13 @@ _MEASURED_MEMORY_HEADROOM = 1.25
 _SMALL_MODEL_PARAMETERS = 5e6
 # A CPU's time and memory grow linearly with the tokens, so `check` need not try a larger batch.
 CHECKED_CPU_TOKENS = 4096
+# Each export is timed on so many texts at each batch size, so many times.
+TIMED_TEXTS, TIMED_ROUNDS = 64, 3
+_SECONDS_TO_EXPORT = 300
+# On a CPU, a cut run keeps its teacher's hidden states in memory if they take no more than this.
+MOST_REMEMBERED_BYTES = 4e9
+# Cutting passes a sample through both models in each of its stages.
+_TOKEN_EQUIVALENTS_OF_A_CUT = 400_000
 
 
 @dataclass(frozen=True)
@@ -67,7 +75,8 @@ class RunCost:
         forward_only: float = (epochs + 1) * tokens["validation"] + tokens["test"]
         if self.run.teacher:
             forward_only += trained
-        return trained + forward_only / 3
+        cutting = min(_TOKEN_EQUIVALENTS_OF_A_CUT, 4 * tokens["train"]) if self.run.cut else 0
+        return trained + forward_only / 3 + cutting
 
     def seconds(self, gpu: bool) -> float:
         """The run time, assuming no early stopping."""
@@ -90,6 +99,9 @@ class RunCost:
     @property
     def compiles(self) -> bool:
         """Whether a GPU run uses torch.compile. Under `compile: true`, only if that saves time."""
+        if self.run.cut or self.run.is_given:
+            # A cut model's layers all differ in shape, so each would be compiled anew.
+            return False
         if self.compile is not True:
             return self.compile == "always"
         seconds = {pace.compiled: self._seconds_at(pace) for pace in self.paces if pace.gpu}
@@ -117,6 +129,10 @@ class RunCost:
         state = copies * 4 * self.model["parameters"]
         data = 4 * sum(self.tokens["tokens"].values()) + 100 * sum(self.tokens["rows"].values())
         activations = 0 if gpu else _activation_bytes(self.model, batch_tokens)
+        if run.cut and not gpu:
+            # A token's hidden states are at most one bf16 value for every 1,500 weights.
+            states = 2 * self.tokens["tokens"]["train"] * self.model["prunable_parameters"] / 1500
+            activations += min(states, MOST_REMEMBERED_BYTES)
         return float(base + (state + data + activations) / 1e6)
 
     @property
@@ -145,6 +161,32 @@ def job_cost(study: Study, stage: Run | Inference) -> RunCost | None:
         return RunCost.of(study, stage)
     cost = RunCost.of(study, stage.run)
     return InferenceCost(cost.run, cost.model, cost.tokens, stage.texts) if cost else None
+
+
+def shipping_threads(study: Study, shipped: Shipped) -> int:
+    cost = RunCost.of(study, shipped.run)
+    return cost.threads(gpu=False) if cost else 1
+
+
+def shipping_seconds_and_mb(study: Study, stage: Shipped | Latency) -> tuple[float, float]:
+    """Both jobs run on CPUs. The one that times holds all exports in memory at once."""
+    seconds, memory_mb = float(_START_SECONDS), float(_BASE_MB)
+    for shipped in stage.shipped if isinstance(stage, Latency) else [stage]:
+        if not (cost := RunCost.of(study, shipped.run)):
+            continue
+        sizes, tokens = shipped.batch_sizes, cost.tokens["tokens"]
+        if isinstance(stage, Latency):
+            texts = TIMED_ROUNDS * len(EXPORT_FORMATS) * sum(max(n, TIMED_TEXTS) for n in sizes)
+            passed, threads, copies = texts * cost.tokens["longest"], stage.threads, 3
+        else:
+            passed = (2 + 2 * len(sizes)) * (tokens["validation"] + tokens["test"])
+            threads, copies = cost.threads(gpu=False), 8
+            seconds += _SECONDS_TO_EXPORT
+        seconds += 2 * cost.model["prunable_parameters"] * passed / _CPU_FLOPS_PER_THREAD / threads
+        # Without a backward pass, a tenth of the activations is held at once.
+        activations = _activation_bytes(cost.model, max(32, *sizes) * cost.tokens["longest"]) / 10
+        memory_mb += (copies * 4 * cost.model["parameters"] + activations) / 1e6
+    return seconds, memory_mb
 
 
 def training_threads(model: Json, gpu: bool) -> int:

@@ -3,7 +3,15 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from winning_tickets.study.exhibits import ANSWER, PAGE, PARTIAL, PARTS, SUMMARY, exhibits_of
+from winning_tickets.study.exhibits import (
+    ANSWER,
+    DEPLOYMENT_ANSWER,
+    PAGE,
+    PARTIAL,
+    PARTS,
+    SUMMARY,
+    exhibits_of,
+)
 from winning_tickets.study.plan import Study
 from winning_tickets.study.warnings import study_warnings
 
@@ -19,7 +27,10 @@ def results_text(study: Study) -> str:
         places["Tables"] = "tables"
     if any(exhibit.figure for exhibit in exhibits):
         places["Figures"] = "figures"
-    return _text(study, study.results, places, has_answer="tickets" in made)
+    text = _text(study, study.results, places, has_answer="tickets" in made)
+    if "deployment" in made:
+        text += (study.results / DEPLOYMENT_ANSWER).read_text("utf-8")
+    return text
 
 
 def partial_text(study: Study) -> str:

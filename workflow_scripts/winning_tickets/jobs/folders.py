@@ -6,7 +6,7 @@ from pathlib import Path
 
 from winning_tickets.files import Json, partial_path, read_json, write_json
 from winning_tickets.jobs.locks import holding_folder
-from winning_tickets.stages.file_names import STATE
+from winning_tickets.stages.file_names import CUT_WEIGHTS, STATE
 from winning_tickets.stages.fingerprint import FINISHED, SETTINGS, Stage
 from winning_tickets.study.plan import Study
 
@@ -17,12 +17,12 @@ def build(study: Study, stage: Stage, make: Callable[[Path], Json]) -> None:
     """Let `make` fill the folder and return its summary, unless that has been done before."""
     folder = study.folder(stage)
     with holding_folder(folder):
-        if (folder / FINISHED).exists():
+        if (folder / FINISHED).exists() and not stage.CAN_BE_REPEATED:
             log.info("Finished before. To make it again, delete %s", folder)
         else:
             write_json(folder / SETTINGS, {"fingerprint": stage.fingerprint, **stage.settings})
             write_json(folder / FINISHED, make(folder))
         write_json(study.marker(stage), read_json(folder / FINISHED))
         # The checkpoint is deleted last, so that a killed job leaves either it or the result.
-        for path in (folder / STATE, partial_path(folder / STATE)):
+        for path in (folder / STATE, partial_path(folder / STATE), folder / CUT_WEIGHTS):
             path.unlink(missing_ok=True)

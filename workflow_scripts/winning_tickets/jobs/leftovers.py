@@ -17,7 +17,7 @@ from winning_tickets.jobs.slurm import queued_jobs
 from winning_tickets.settings.hashed import SPLITS
 from winning_tickets.stages import file_names
 from winning_tickets.stages.fingerprint import FINISHED, LENGTH, LOG, SETTINGS, Stage
-from winning_tickets.study.exhibits import ANSWER, EXHIBITS, PAGE, PARTIAL, SUMMARY
+from winning_tickets.study.exhibits import EXHIBITS, OTHER_FILES, PARTIAL
 from winning_tickets.study.plan import Study
 
 # In order of deletion. The markers go first, so that an interrupted deletion leaves nothing that
@@ -28,6 +28,7 @@ _OUR_FILES = [
         file_names.WEIGHTS,
         file_names.MASK,
         file_names.STATE,
+        file_names.CUT_WEIGHTS,
         file_names.PREDICTIONS,
         file_names.HISTORY,
     ),
@@ -106,7 +107,7 @@ def _leftovers(study: Study) -> Iterator[Leftover]:
     stale = [p for e in EXHIBITS if not e.reads(study) for p in e.written_in(study.results)]
     yield from (Leftover(path, [path]) for path in stale)
     if study.stamp("report").exists() and (partial := study.results / PARTIAL).is_dir():
-        texts = _existing(partial, [PAGE, SUMMARY, ANSWER, LOG]).files
+        texts = _existing(partial, [*OTHER_FILES, LOG]).files
         if files := [*texts, *(path for e in EXHIBITS for path in e.written_in(partial))]:
             yield Leftover(partial, files)
 
@@ -119,6 +120,9 @@ def _spare_weights(study: Study) -> Iterator[Leftover]:
     read_by_runs = [needed for run in study.runs.values() for needed in run.weights_needed]
     inferences = (r for target in study.analyses.wanted for r in study.analyses.inferences(target))
     to_read = [inference.run for inference in inferences if not study.marker(inference).exists()]
+    if "deployment" in study.analyses.wanted:
+        # The answer's command exports one of these.
+        to_read += [shipped.run for shipped in study.analyses.latency.shipped]
     needed = {run.folder for run in [*read_by_runs, *to_read]}
     if (tickets := study.results / "tables/tickets.csv").exists():
         rows = csv.DictReader(tickets.read_text("utf-8").splitlines())
@@ -136,4 +140,5 @@ def _existing(folder: Path, names: list[str]) -> Leftover:
 
 def _model_files(folder: Path) -> list[str]:
     summary = read_optional_json(folder / FINISHED)
-    return [f"{file_names.PRETRAINED}/{name}" for name in summary.get("files", [])]
+    fetched = (f"{file_names.PRETRAINED}/{name}" for name in summary.get("files", []))
+    return [*fetched, *summary.get("exported_files", [])]

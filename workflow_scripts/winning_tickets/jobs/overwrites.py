@@ -6,7 +6,7 @@ from pathlib import Path
 from winning_tickets.errors import UserError
 from winning_tickets.stages.file_names import CARD_FILES, TOKEN_CARD, VIEW_FILES
 from winning_tickets.study.config import FORMATS
-from winning_tickets.study.exhibits import ANSWER, EXHIBITS, PAGE, PARTIAL, SUMMARY
+from winning_tickets.study.exhibits import EXHIBITS, OTHER_FILES, PARTIAL
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import DEMO, SOURCES
 
@@ -42,7 +42,7 @@ def _fixed_paths(study: Study) -> Iterator[Path]:
     yield from (results / TOKEN_CARD / file for file in CARD_FILES)
     yield results / SOURCES
     for root in (results, results / PARTIAL):
-        yield from (root / file for file in (PAGE, SUMMARY, ANSWER))
+        yield from (root / file for file in OTHER_FILES)
         for exhibit in EXHIBITS:
             yield from (root / file for file in exhibit.files(FORMATS))
             yield from root.glob(f"figures/{exhibit.name}/**/*")

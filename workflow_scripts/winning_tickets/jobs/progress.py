@@ -28,7 +28,7 @@ class Progress:
 
     @property
     def fraction_done(self) -> float:
-        return self.step / self.total_steps
+        return self.step / max(self.total_steps, 1)
 
 
 class ProgressReporter:
@@ -49,12 +49,9 @@ class ProgressReporter:
         progress = self._progress
         progress.step = step
         if time.monotonic() - self._reported_at >= _SECONDS_BETWEEN_REPORTS:
-            log.info(
-                "Step %d of at most %d (%d%%)",
-                step,
-                progress.total_steps,
-                100 * progress.fraction_done,
-            )
+            if step:
+                percent = 100 * progress.fraction_done
+                log.info("Step %d of at most %d (%d%%)", step, progress.total_steps, percent)
             self._write()
 
     def _write(self) -> None:

@@ -9,10 +9,12 @@ from winning_tickets.jobs.costs import (
     check_memory_mb,
     preparing_memory_mb,
     preparing_seconds,
+    shipping_seconds_and_mb,
 )
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Queue
 from winning_tickets.jobs.slurm import time_limit
+from winning_tickets.study.analyses import Latency, Shipped
 
 Resources = dict[str, int | str]
 
@@ -23,6 +25,11 @@ _MEMORY_GROWTH = 1.5
 
 def preparing_placement(launch: Launch) -> Resources:
     return _placement(launch, launch.site.prepare)
+
+
+def timing_placement(launch: Launch) -> Resources:
+    """Another job on the node would share its caches and its memory's bandwidth."""
+    return _placement(launch, launch.site.prepare, slurm_extra="--exclusive")
 
 
 def training_placement(launch: Launch) -> Resources:
@@ -49,6 +56,11 @@ def training_amounts(launch: Launch, cost: RunCost | None, attempt: int) -> Reso
     gpu = launch.expects_gpu
     seconds, memory_mb = (cost.seconds(gpu), cost.memory_mb(gpu)) if cost else (0, 3000)
     return _amounts(launch, launch.site.train, seconds, memory_mb, attempt)
+
+
+def shipping_amounts(launch: Launch, stage: Shipped | Latency, attempt: int) -> Resources:
+    queue = launch.site.prepare.model_copy(update={"minutes": None, "memory_mb": None})
+    return _amounts(launch, queue, *shipping_seconds_and_mb(launch.study, stage), attempt)
 
 
 def check_amounts(launch: Launch, attempt: int) -> Resources:

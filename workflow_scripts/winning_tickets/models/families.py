@@ -1,7 +1,7 @@
 """One record for each model family whose layers we know: post-norm encoders like BERT.
 
-Packing, the choice of prunable weights and the figure of layers all read it. A model without a
-record still works: it runs padded through its stock forward pass, which is slower.
+Packing, cutting, the choice of prunable weights and the figure of layers all read it. A model
+without a record runs padded through its stock forward pass, which is slower, and cannot be cut.
 
 This module imports no torch, so that figures can be drawn without it.
 """
@@ -37,10 +37,12 @@ class Family:
     layers: str
     paths: LayerPaths
     # (base model, token ids, positions from 0, a pair's segment ids) -> the first layer's input,
-    # as (1, tokens, size).
+    # as (texts, tokens, size).
     embed: Callable[[Any, "Tensor", "Tensor", "Tensor | None"], "Tensor"]
     # (classifier, the last layer's output for each text's first token) -> logits.
     head: Callable[[Any, "Tensor"], "Tensor"]
+    # The key in config.json for the number of neurons in a feed-forward layer.
+    neurons_key: str = "intermediate_size"
 
     @property
     def matrices(self) -> dict[str, str]:
@@ -88,6 +90,15 @@ ROBERTA = replace(
     head=lambda model, first: model.classifier(first[:, None]),
 )
 
+
+def _electra_embed(base: Any, *tokens: "Any") -> "Tensor":
+    embedded = BERT.embed(base, *tokens)
+    # Its small models have narrower embeddings than layers.
+    return base.embeddings_project(embedded) if hasattr(base, "embeddings_project") else embedded
+
+
+ELECTRA = replace(BERT, embed=_electra_embed, head=ROBERTA.head)
+
 DISTILBERT = Family(
     layers="transformer.layer",
     paths=LayerPaths(
@@ -107,10 +118,17 @@ DISTILBERT = Family(
     # DistilBERT has no embeddings for segments.
     embed=lambda base, ids, positions, _: base.embeddings(input_ids=ids, position_ids=positions),
     head=lambda model, first: model.classifier(model.dropout(model.pre_classifier(first).relu())),
+    neurons_key="hidden_dim",
 )
 
 # By the `model_type` of config.json.
-FAMILIES = {"bert": BERT, "roberta": ROBERTA, "distilbert": DISTILBERT}
+FAMILIES = {
+    "bert": BERT,
+    "roberta": ROBERTA,
+    "distilbert": DISTILBERT,
+    "xlm-roberta": ROBERTA,
+    "electra": ELECTRA,
+}
 
 
 def family_of(config: Any) -> Family | None:

@@ -1,4 +1,4 @@
-"""Loading a pretrained model as a classifier, with a new head initialised from a seed."""
+"""Loading a model as a classifier: with a new head initialised from a seed, or with its own."""
 
 import zlib
 from pathlib import Path
@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
+from torch import nn
 from transformers import AutoModelForSequenceClassification, PreTrainedConfig, PreTrainedModel
 
 from winning_tickets.errors import UserError
@@ -41,6 +42,30 @@ def initial_model(folder: Path, classes: int, seed: int, pad_id: int) -> PreTrai
         if name in missing or id(parameter) not in encoder:
             parameter.data = _initial_value(name, parameter.shape, seed, model)
     return model
+
+
+def fine_tuned_model(folder: Path, outputs: list[int], pad_id: int) -> PreTrainedModel:
+    """The model with its own head, whose outputs are put in the order of `outputs`."""
+    model, missing = load_classifier(folder, len(outputs), pad_id)
+    if missing:
+        raise UserError(
+            f"The model lacks {min(missing)}, so it is not fine-tuned whole. Save it again with "
+            "`save_pretrained`, or set training.epochs above 0."
+        )
+    _, last = output_layer(model, len(outputs))
+    for parameter in last.parameters():
+        parameter.data = parameter.data[outputs]
+    return model
+
+
+def output_layer(model: nn.Module, outputs: int) -> tuple[str, nn.Linear]:
+    """The head's last linear layer, with its path."""
+    *_, last = (
+        (name, module)
+        for name, module in model.named_modules()
+        if isinstance(module, nn.Linear) and module.out_features == outputs
+    )
+    return last
 
 
 def load_classifier(folder: Path, classes: int, pad_id: int) -> tuple[PreTrainedModel, set[str]]:

@@ -32,6 +32,11 @@ def scratch(search: Search) -> Iterator[Run]:
     yield replace(search.parent, name="scratch", start="fresh")
 
 
+def fewer_layers(search: Search) -> Iterator[Run]:
+    """Is a structured model better than a shallow one? The same size is cut off the top."""
+    return search.cut_in_turn("fewer_layers", from_the_top=True)
+
+
 def _under_another_mask(ticket: Run, mask: MaskRecipe, name: str, search: Search) -> Run:
     # Without rewinding, a ticket starts from the round before it. Those weights hold that round's
     # zeros, which this mask would keep, so the control starts from the dense parent.
@@ -68,4 +73,7 @@ CONTROLS = [
         look=Look("#56B4E9", "P", "--"),
     ),
     Method("scratch", "From scratch", scratch, Role.CONTROL, look=Look("#999999", "+", "-.")),
+    Method(
+        "fewer_layers", "Fewer layers", fewer_layers, Role.CONTROL, look=Look("#999933", "<", "--")
+    ),
 ]

@@ -74,7 +74,20 @@ def gradual(search: Search) -> Iterator[Run]:
         )
 
 
-# Methods and controls have Okabe and Ito's colours, which colour-blind readers can tell apart.
+def structured(search: Search) -> Iterator[Run]:
+    """Structured pruning with knowledge distillation. The matrices really shrink.
+
+    `cutting.py` chooses the heads and neurons. A sublayer that loses all of them is skipped.
+
+        w = parent
+        for each sparsity s, in rising order:
+            w = refit(cut(w, s))
+            update w, apart from its embeddings, to imitate the parent's outputs and hidden states
+    """
+    return search.cut_in_turn("structured")
+
+
+# The colours are Okabe and Ito's, and Tol's, which colour-blind readers can tell apart.
 # One-shot's marker is large enough to show behind iterative's, which often lands on it.
 METHODS = [
     Method("one_shot", "One-shot", one_shot, rewinds=True, look=Look("#0072B2", "o", "-", 6.5)),
@@ -89,4 +102,5 @@ METHODS = [
     Method(
         "gradual", "Gradual", gradual, criterion=weight_times_gradient, look=Look("#CC79A7", "D")
     ),
+    Method("structured", "Structured", structured, look=Look("#882255", "h", "-", 5)),
 ]

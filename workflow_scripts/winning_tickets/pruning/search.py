@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from typing import Literal
 
 from winning_tickets.pruning.criteria import Criterion, magnitude
 from winning_tickets.pruning.schedules import at_ratios
 from winning_tickets.pruning.settings import Pruning
-from winning_tickets.stages.run import MaskRecipe, Run
+from winning_tickets.stages.run import Cut, MaskRecipe, Run
 
 
 class Role(Enum):
@@ -117,6 +118,21 @@ class Search:
             mask=mask,
             start="source" if self.rewind == 1 else self.rewind_point,
         )
+
+    def cut_in_turn(self, name: str, from_the_top: Literal[True] | None = None) -> Iterator[Run]:
+        """For each sparsity, cut the run before it further, and distil the parent into it."""
+        run, parent = self.parent, self.parent
+        for sparsity in self.sparsities:
+            run = replace(
+                parent,
+                name=f"{name}-{sparsity:g}",
+                section="pruning.structured",
+                training=self.pruning.structured.training(parent.training),
+                start=run,
+                cut=Cut(sparsity, from_the_top),
+                teacher=parent,
+            )
+            yield run
 
     def name(self, prefix: str, sparsity: float) -> str:
         """For the folder of a rewound run, as in `one_shot-0.5-rewind0.1`."""

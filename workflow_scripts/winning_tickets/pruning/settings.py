@@ -17,6 +17,8 @@ from winning_tickets.settings.values import (
 # Gradual pruning's default epochs and learning rate, as multiples of the parent's.
 _EPOCHS_FACTOR, _LEARNING_RATE_FACTOR = 3, 5
 _HIGHEST_DEFAULT_LEARNING_RATE = 3e-4
+# Structured pruning's default, unless the parent was trained at a higher rate.
+_RATE_AFTER_A_CUT = 2e-4
 
 
 class Iterative(Section):
@@ -38,13 +40,27 @@ class Gradual(Section):
     ramp: Annotated[Fraction, Field(gt=0)] = 0.7
 
     def training(self, parent: Training) -> Training:
-        epochs = self.epochs or _EPOCHS_FACTOR * parent.epochs
+        epochs = self.epochs or _EPOCHS_FACTOR * max(parent.epochs, 1)
         raised = min(_LEARNING_RATE_FACTOR * parent.learning_rate, _HIGHEST_DEFAULT_LEARNING_RATE)
         rate = self.learning_rate or max(raised, parent.learning_rate)
-        # The rate is rounded, so that spelling out the default keeps the fingerprint.
-        changes = {"epochs": epochs, "patience": epochs, "learning_rate": float(f"{rate:.12g}")}
-        # Averaging with the weights of earlier steps would bring pruned weights back.
-        return parent.model_copy(update=changes | {"averaging": None})
+        return _distilling(parent, epochs, rate)
+
+
+class Structured(Section):
+    # Of the distillation after each ratio's cut.
+    epochs: PositiveInt = 4
+    learning_rate: PositiveFloat | None = None
+
+    def training(self, parent: Training) -> Training:
+        rate = self.learning_rate or max(_RATE_AFTER_A_CUT, parent.learning_rate)
+        return _distilling(parent, self.epochs, rate)
+
+
+def _distilling(parent: Training, epochs: int, rate: float) -> Training:
+    # The rate is rounded, so that spelling out the default keeps the fingerprint.
+    changes = {"epochs": epochs, "patience": epochs, "learning_rate": float(f"{rate:.12g}")}
+    # Averaging with the weights of earlier steps would bring pruned weights back.
+    return parent.model_copy(update=changes | {"averaging": None})
 
 
 class Pruning(Section):
@@ -58,6 +74,7 @@ class Pruning(Section):
     )
     iterative: Iterative | None = None
     gradual: Gradual = Gradual()
+    structured: Structured = Structured()
     # Whether weights compete across all matrices or within each: see `selection.py`.
     ranking: Literal["global", "layer"] = "global"
     embeddings: bool = False

@@ -2,7 +2,7 @@
 
 import shlex
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import pandas as pd
@@ -13,11 +13,12 @@ from winning_tickets.pruning.search import Role
 from winning_tickets.report.grouping import has_role
 from winning_tickets.report.names import metric_name, parameter_count, percent, points, series_name
 from winning_tickets.settings.model_names import SHORT_NAMES
+from winning_tickets.study.model_checks import held_out_assumption
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import method_named
 from winning_tickets.study.warnings import shared_test_rows
 
-_ON_THE_TEST_ROWS = {
+ON_THE_TEST_ROWS = {
     "matches": "the test rows confirm it",
     "undecided": "the test rows leave it undecided",
     "worse": "the test rows show it to be worse",
@@ -25,7 +26,7 @@ _ON_THE_TEST_ROWS = {
 
 
 class Answer(NamedTuple):
-    # The rows of tickets.csv for one model and cleaning, and the sparsest match among them.
+    # The rows of a table for one model and cleaning, and the match that is chosen among them.
     rows: pd.DataFrame
     best: pd.Series | None
     text: str
@@ -35,18 +36,25 @@ class Answer(NamedTuple):
 def study_answers(study: Study, tickets: pd.DataFrame) -> Iterator[Answer]:
     """One answer for each model and cleaning that is pruned. Controls are left out."""
     pruned = tickets[has_role(tickets, Role.PRUNING)]
+    if len(study.seeds) == 1 and "deployment" in study.analyses.wanted and not study.notice:
+        # One seed says nothing of a method, but the exported models have an answer of their own.
+        return
     for _, rows in pruned.groupby(["model", "cleaning"], sort=False):
         command = None
         if (best := sparsest_of(rows)) is not None:
             command = f"winning-tickets export {shlex.quote(str(study.results / best['path']))} DIR"
-        yield Answer(rows, best, " ".join(_sentences(study, rows)), command)
+        sentences = [*_sentences(study, rows), *assumption(study, rows["path"].iloc[0])]
+        yield Answer(rows, best, " ".join(sentences), command)
 
 
 def answer_text(study: Study, tickets: pd.DataFrame) -> str:
+    return as_text(study_answers(study, tickets), "Answer so far" if study.notice else "Answer")
+
+
+def as_text(answers: Iterable[Answer], title: str) -> str:
     lines = []
-    for answer in study_answers(study, tickets):
+    for answer in answers:
         model, cleaning = answer.rows[["model", "cleaning"]].iloc[0]
-        title = "Answer so far" if study.notice else "Answer"
         words = f"{title} for {model}, {cleaning} cleaning: {answer.text}"
         lines.append(textwrap.fill(words, 100, break_long_words=False, break_on_hyphens=False))
         if answer.command:
@@ -67,16 +75,16 @@ def _sentences(study: Study, rows: pd.DataFrame) -> Iterator[str]:
         nearest = lowest.iloc[lowest["validation_lower"].argmax()]
         yield f"no sparsity is shown to be within {margin} of {parent}."
         yield f"On the validation rows, {_described(nearest)} is"
-        yield f"{nearest['validation_verdict']} ({_gain(nearest, 'validation_')})."
+        yield f"{nearest['validation_verdict']} ({gain(nearest, 'validation_')})."
         if nearest["validation_collapsed"]:
             yield "It has collapsed: it is not clearly better than guessing."
-        yield from _fallen_recalls(nearest)
+        yield from recall_note(nearest)
     else:
         yield f"{_described(best)} is the sparsest within {margin} of {parent} on the"
         yield f"validation rows, and {_confirmation(best)}."
         if shared := shared_test_rows(study):
             yield f"But {shared} are validation rows too, so that is no independent check."
-        yield from _fallen_recalls(best)
+        yield from recall_note(best)
         left, total = map(parameter_count, best[["parameters_left", "parent_parameters"]])
         yield f"It leaves {left} of {total} parameters{_beside_distilbert(study)}."
         yield from _ticket_sentences(study, rows, best)
@@ -90,6 +98,8 @@ def _ticket_sentences(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iter
         return
     if method.finds_tickets:
         yield "It is no ticket, since it starts from trained weights."
+    elif not best["parent_steps"]:
+        yield f"It took {best['steps']:,.0f} steps from the model as it was given."
     else:
         times = best["steps"] / best["parent_steps"]
         on_top = " on top of them" if study.runs[best["path"]].weights_needed else ""
@@ -100,12 +110,18 @@ def _ticket_sentences(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iter
         yield "No ticket is shown to match on the validation rows."
 
 
+def assumption(study: Study, folder: str) -> Iterator[str]:
+    run = study.runs[folder]
+    if (run.teacher_run or run).is_given:
+        yield held_out_assumption(study.splits.ready_made)
+
+
 def _described(row: pd.Series) -> str:
     method = series_name(row["method"], row["rewind"]).lower()
     return f"{percent(row['target_sparsity'])} sparsity ({method})"
 
 
-def _fallen_recalls(row: pd.Series) -> Iterator[str]:
+def recall_note(row: pd.Series) -> Iterator[str]:
     if row["recall_fell"]:
         yield f"Its recall fell clearly for: {printable(row['recall_fell'])}."
 
@@ -113,10 +129,10 @@ def _fallen_recalls(row: pd.Series) -> Iterator[str]:
 def _confirmation(row: pd.Series) -> str:
     if row["collapsed"] or row["parent_collapsed"]:
         return f"on the test rows {'it' if row['collapsed'] else 'its parent'} has collapsed"
-    return f"{_ON_THE_TEST_ROWS[row['verdict']]} ({_gain(row)})"
+    return f"{ON_THE_TEST_ROWS[row['verdict']]} ({gain(row)})"
 
 
-def _gain(row: pd.Series, prefix: str = "") -> str:
+def gain(row: pd.Series, prefix: str = "") -> str:
     middle, lower, upper = (100 * row[prefix + name] for name in ("difference", "lower", "upper"))
     return f"{middle:+z.1f} points, 90% interval {lower:+z.1f} to {upper:+z.1f}"
 

@@ -20,6 +20,7 @@ EXPLAINERS = {
     "shapley": "Shapley, log-odds",
     "random": "Random ranking",
 }
+FORMATS = {"torch": "transformers", "onnx": "ONNX", "onnx_int8": "ONNX int8"}
 COLLAPSE_MEANS = "A run has collapsed if it is not clearly better than guessing"
 R_SQUARED = "R\N{SUPERSCRIPT TWO}"
 
@@ -124,6 +125,14 @@ def tpr_note(table: pd.DataFrame) -> str:
         return ""
     also_f1 = ", and F1 is that class's" if table["metric"].iloc[0] == "f1" else ""
     return f" TPR is the recall of the class {positive}{also_f1}."
+
+
+def machine_phrase(deployment: pd.DataFrame) -> str:
+    return f"{counted(deployment['threads'], 'thread')} of {deployment['processor'].iloc[0]}"
+
+
+def three_digits(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
 def interval_phrase(seeds: pd.Series) -> str:

@@ -13,6 +13,7 @@ from winning_tickets.files import Json, write_bytes
 from winning_tickets.report import names
 from winning_tickets.report.answer import study_answers
 from winning_tickets.report.data_card import cleaned_card, printed_card, splits_card
+from winning_tickets.report.deployment_answer import deployment_answers, described
 from winning_tickets.report.exhibits import maker
 from winning_tickets.report.exhibits.explanations import (
     example_title,
@@ -58,6 +59,7 @@ def write_page(study: Study, tables: Mapping[str, pd.DataFrame], root: Path) -> 
         left_out={e.title: reason for e in EXHIBITS if (reason := e.obstacle(study))},
         data=", ".join(Path(path).name for path in study.config.data.paths),
         answers=list(_answers(study, tables["tickets"])),
+        exports=list(_exports(study, tables["deployment"])) if "deployment" in tables else [],
         warnings=[*environment_warnings(tables["runs"]), *study_warnings(study)],
         splits=printed_card(*splits_card(study.summary(study.splits))),
         cleanings={
@@ -87,6 +89,21 @@ def _answers(study: Study, tickets: pd.DataFrame) -> Iterator[Json]:
                 "verdict": best["verdict"],
                 "gain": gains.at[best.name],
                 "basis": f"{best['seeds']} seeds and {test_rows:,} test rows",
+            }
+        yield answer | {"text": names.capitalised(text)}
+
+
+def _exports(study: Study, deployment: pd.DataFrame) -> Iterator[Json]:
+    for rows, best, text, command in deployment_answers(study, deployment):
+        answer: Json = {"heading": names.headings(rows).iloc[0], "command": command, "best": None}
+        if best is not None:
+            answer["best"] = {
+                "speedup": f"{best['speedup']:.1f}",
+                "model": described(best),
+                "megabytes": names.three_digits(best["megabytes"]),
+                "verdict": best["verdict"],
+                "gain": points_gained(rows.loc[[best.name]])[0],
+                "basis": f"{best['rows']:,} test rows",
             }
         yield answer | {"text": names.capitalised(text)}
 

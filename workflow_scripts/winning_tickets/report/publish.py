@@ -7,14 +7,15 @@ import pandas as pd
 
 from winning_tickets.escaping import as_latex_text, as_rst_text, as_spreadsheet_text
 from winning_tickets.files import write_bytes
-from winning_tickets.report.answer import answer_text
+from winning_tickets.report.answer import answer_text, as_text
+from winning_tickets.report.deployment_answer import deployment_answers
 from winning_tickets.report.exhibits import maker
 from winning_tickets.report.printed import latex_float
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot, figure_style, rendered
 from winning_tickets.report.summary import summary_text
 from winning_tickets.study.config import Figures
-from winning_tickets.study.exhibits import ANSWER, SUMMARY, Exhibit
+from winning_tickets.study.exhibits import ANSWER, DEPLOYMENT_ANSWER, SUMMARY, Exhibit
 from winning_tickets.study.plan import Study
 
 _WIDEST_COLUMN_INCHES = 4
@@ -62,6 +63,11 @@ def publish_answer(study: Study, runs: pd.DataFrame, tickets: pd.DataFrame, root
     notice = f"{study.notice}\n" if study.notice else ""
     write_bytes(root / SUMMARY, (notice + summary_text(runs, tickets)).encode())
     write_bytes(root / ANSWER, answer_text(study, tickets).encode())
+
+
+def publish_deployment_answer(study: Study, table: pd.DataFrame, root: Path) -> None:
+    text = as_text(deployment_answers(study, table), "Export")
+    write_bytes(root / DEPLOYMENT_ANSWER, text.encode())
 
 
 def _figure_files(plot: Plot, name: str, settings: Figures) -> dict[str, bytes]:

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     Field,
     NonNegativeFloat,
+    NonNegativeInt,
     PositiveFloat,
     PositiveInt,
     field_serializer,
@@ -45,7 +46,8 @@ class Split(Section):
 
 
 class Training(Section):
-    epochs: PositiveInt = 10
+    # With 0, the model is fine-tuned already, and keeps its head.
+    epochs: NonNegativeInt = 10
     # Training stops early after this many epochs without a better validation score.
     patience: PositiveInt = 3
     batch_size: PositiveInt = 240

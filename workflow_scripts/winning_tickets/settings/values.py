@@ -1,10 +1,13 @@
 """The types of value that settings take, each with its check."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 SPARSITY_DIGITS = 6
+# What a run can be exported as. `torch` is a folder for plain transformers.
+ExportFormat = Literal["torch", "onnx", "onnx_int8"]
+EXPORT_FORMATS: tuple[ExportFormat, ...] = ("torch", "onnx", "onnx_int8")
 
 
 def _check_fraction(value: float) -> float:

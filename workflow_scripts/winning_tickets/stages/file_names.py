@@ -9,7 +9,12 @@ HISTORY = "history.csv"
 WEIGHTS = "model.safetensors"
 MASK = "mask.safetensors"
 STATE = "state.safetensors"
+# The weights that a cut run starts from, until it has finished.
+CUT_WEIGHTS = "cut.safetensors"
 DIVERGED = "diverged.txt"
+# In an exported folder. An ONNX model takes the place of WEIGHTS.
+ONNX_MODEL = "model.onnx"
+MODEL_CARD = "README.md"
 # In the folder of a run's word scores.
 WORD_SCORES = "word_scores.parquet"
 # The subfolder of a model's folder that `transformers` loads.

@@ -54,6 +54,8 @@ class Stage:
     VERSION: ClassVar[int] = 1
     # The stage's summary, which is written last and is the one output that Snakemake knows of.
     MARKER: ClassVar[str] = "summary.json"
+    # Whether Snakemake's --forcerun makes it again. Otherwise only deleting its folder does.
+    CAN_BE_REPEATED: ClassVar[bool] = False
 
     @property
     def stem(self) -> str:

@@ -31,6 +31,15 @@ class MaskRecipe:
 
 
 @dataclass(frozen=True)
+class Cut:
+    """Cut heads and neurons out of the run's start, until its teacher has lost this share."""
+
+    sparsity: float
+    # Drop whole layers, the highest first, in place of choosing units from all of them.
+    from_the_top: Literal[True] | None = None
+
+
+@dataclass(frozen=True)
 class Run(Stage):
     MARKER = METRICS
 
@@ -51,6 +60,7 @@ class Run(Stage):
     schedule: Callable[[float], float] | None = None
     # Learn from this run by distillation, and not from the labels.
     teacher: "Run | Literal['source'] | None" = None
+    cut: Cut | None = None
     # The metric that chooses the epoch to keep. None is the accuracy of single labels.
     metric: str | None = None
     # The class of the metric `f1`, if the config says which.
@@ -61,6 +71,8 @@ class Run(Stage):
     section: str = field(default="training", compare=False)
 
     def __post_init__(self) -> None:
+        if self.cut and (self.mask or not (self.start_run and self.teacher_run)):
+            raise UserError(f"{self.name} is cut, so give it a start and a teacher, and no mask.")
         if not self.ramp:
             return
         if not (self.mask and self.mask.criterion and self.schedule):
@@ -107,7 +119,13 @@ class Run(Stage):
 
     @property
     def sparsity(self) -> float:
-        return self.mask.sparsity if self.mask else 0.0
+        pruning = self.mask or self.cut
+        return pruning.sparsity if pruning else 0.0
+
+    @property
+    def is_given(self) -> bool:
+        """Whether this is the user's fine-tuned model as it is, which is only evaluated."""
+        return self.training.epochs == 0
 
     @property
     def prunes_embeddings(self) -> bool:

@@ -12,6 +12,7 @@ from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.stages.file_names import PRETRAINED
 from winning_tickets.stages.inputs import Pretrained
+from winning_tickets.study.model_checks import check_model
 from winning_tickets.study.sources import unchanged_model_folder
 from winning_tickets.training.vetting import (
     obstacle_to_distillation,
@@ -52,5 +53,5 @@ def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
         "obstacle_to_gradual": obstacle_to_distillation(model, tokenizer),
         "obstacle_to_pairs": obstacle_to_pairs(model, tokenizer),
     }
-    launch.study.check_model_suits_study(pretrained, summary)
+    check_model(launch.study, pretrained, summary)
     return summary

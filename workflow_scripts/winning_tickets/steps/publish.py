@@ -4,7 +4,7 @@ from winning_tickets.errors import UserError
 from winning_tickets.files import write_bytes
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.report.exhibits import maker
-from winning_tickets.report.publish import publish, publish_answer
+from winning_tickets.report.publish import publish, publish_answer, publish_deployment_answer
 from winning_tickets.study.exhibits import caption_file, exhibits_of
 
 
@@ -18,3 +18,5 @@ def main(launch: Launch, part: str) -> None:
             write_bytes(caption_file(study, exhibit, kind), f"{caption}\n\n".encode())
     if part == "tickets":
         publish_answer(study, tables["runs"], tables["tickets"], study.results)
+    if part == "deployment":
+        publish_deployment_answer(study, tables["deployment"], study.results)

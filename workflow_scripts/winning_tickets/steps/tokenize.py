@@ -8,6 +8,7 @@ from winning_tickets.jobs.launch import Launch
 from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.stages.inputs import Tokens
+from winning_tickets.study.model_checks import check_classes
 
 
 def make(launch: Launch, tokens: Tokens, folder: Path) -> Json:
@@ -15,6 +16,7 @@ def make(launch: Launch, tokens: Tokens, folder: Path) -> Json:
     tokenizer = Tokenizer(pretrained_files(study.folder(tokens.model)))
     study.check_settings_suit_classes(tokens.cleaned)
     task = study.task_of(tokens.cleaned)
+    check_classes(study, tokens.model, task)
     tables = read_splits(study.folder(tokens.cleaned))
     splits = {
         name: tokenizer.encode(table, task, tokens.max_length) for name, table in tables.items()

@@ -1,4 +1,4 @@
-"""The stages that analyse finished runs: mask counts, explanations and word scores."""
+"""The stages that analyse finished runs: mask counts, explanations, exports and their latency."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
@@ -41,10 +41,6 @@ class Inference(Stage):
         """Roughly how many texts go through the model, for estimates of time."""
         raise NotImplementedError
 
-    @property
-    def _of_run(self) -> str:
-        return self.run.stem.removeprefix("runs/").replace("/", "-")
-
 
 @dataclass(frozen=True)
 class WordScores(Inference):
@@ -52,7 +48,7 @@ class WordScores(Inference):
 
     @property
     def stem(self) -> str:
-        return f"analyses/words-{self._of_run}"
+        return f"analyses/words-{_flat_name(self.run)}"
 
     @property
     def texts(self) -> int:
@@ -69,11 +65,45 @@ class Explained(Inference):
 
     @property
     def stem(self) -> str:
-        return f"analyses/explained-{self._of_run}"
+        return f"analyses/explained-{_flat_name(self.run)}"
 
     @property
     def texts(self) -> int:
         return (self.rows + 4 * self.examples) * 2 * self.perturbations
+
+
+@dataclass(frozen=True)
+class Shipped(Stage):
+    """A run's export in each format, and what these predict for the held-out rows."""
+
+    run: Run
+    batch_sizes: tuple[int, ...]
+
+    @property
+    def inputs(self) -> list[Stage]:
+        return [self.run, self.run.tokens, self.run.tokens.cleaned, self.run.tokens.model]
+
+    @property
+    def stem(self) -> str:
+        return f"analyses/shipped-{_flat_name(self.run)}"
+
+
+@dataclass(frozen=True)
+class Latency(Stage):
+    """How long each export takes for a text, on one machine."""
+
+    CAN_BE_REPEATED = True
+
+    shipped: tuple[Shipped, ...]
+    threads: int
+
+    @property
+    def inputs(self) -> list[Stage]:
+        return [*self.shipped, *dict.fromkeys(one.run.tokens for one in self.shipped)]
+
+    @property
+    def stem(self) -> str:
+        return "analyses/latency"
 
 
 @dataclass(frozen=True)
@@ -95,6 +125,8 @@ class Analyses:
             )
         if target == "stability" and len({point.run.seed for point in self.baselines}) < 2:
             return "Stability compares seeds, and this study has one. Add another to `seeds`."
+        if target == "stability" and all(point.run.is_given for point in self.baselines):
+            return "Stability compares seeds, which change nothing under training.epochs: 0."
         return None
 
     @cached_property
@@ -158,6 +190,26 @@ class Analyses:
             groups.setdefault(key, []).append(WordScores(point.run, self.config.stability.rows))
         return groups
 
+    @cached_property
+    def shipped(self) -> list[tuple[Point, Shipped]]:
+        """Of the first seed: parents, pruned runs, cut controls, and other models' baselines."""
+        pruned = by_model(self.ticket_search)
+        points = [
+            point
+            for point in self.ticket_search
+            if point.method.role in (Role.PARENT, Role.PRUNING) or point.run.cut
+        ]
+        points += [p for p in self.baselines if (p.model, p.cleaning) not in pruned]
+        batch_sizes = tuple(sorted(set(self.config.deployment.batch_sizes)))
+        first = min(self.config.seeds)
+        return [(p, Shipped(p.run, batch_sizes)) for p in points if p.run.seed == first]
+
+    @cached_property
+    def latency(self) -> Latency:
+        by_folder = {shipped.folder: shipped for _, shipped in self.shipped}
+        shipped = tuple(by_folder[folder] for folder in sorted(by_folder))
+        return Latency(shipped, self.config.deployment.threads)
+
     def inferences(self, target: str) -> list[Inference]:
         if target == "explanations":
             scores = (scores for _, *both in self.agreements for scores in both)
@@ -170,7 +222,9 @@ class Analyses:
     def stages(self) -> list[Stage]:
         """All analysis stages, also those that `all` leaves out and another target may ask for."""
         inferences = self.inferences("explanations") + self.inferences("stability")
-        return [*(point.run for point in self.averaged), *self.mask_counts.values(), *inferences]
+        averaged = (point.run for point in self.averaged)
+        deployment = [*self.latency.shipped, self.latency]
+        return [*averaged, *self.mask_counts.values(), *inferences, *deployment]
 
 
 def by_model(points: Iterable[Point]) -> dict[tuple[str, str], list[Run]]:
@@ -178,6 +232,10 @@ def by_model(points: Iterable[Point]) -> dict[tuple[str, str], list[Run]]:
     for point in points:
         runs.setdefault((point.model, point.cleaning), []).append(point.run)
     return runs
+
+
+def _flat_name(run: Run) -> str:
+    return run.stem.removeprefix("runs/").replace("/", "-")
 
 
 def _averaging(run: Run, way: str | None) -> Run:

@@ -17,12 +17,13 @@ _NAMES = {
     "mask.embeddings": "pruning.embeddings",
     "ramp": "pruning.gradual.ramp",
     "mask.sparsity": "the sparsity of an earlier round (pruning.ratios, iterative or methods)",
+    "cut.sparsity": "the ratio before it (pruning.ratios)",
     "training.averaging": "training.averaging or stability.averaging",
     "version": "the version of a corrected stage",
     "negation_version": "the version of the corrected step add_negated",
 }
 _ONE_FILE = re.compile(r"^((?:data|word_lists)\..+)\.(?:labels_)?sha256$")
-_PATH_TO_A_STAGE = re.compile(r"^(mask\.source\.|start\.|tokens\.|cleaned\.|splits\.)*")
+_PATH_TO_A_STAGE = re.compile(r"^(mask\.source\.|start\.|teacher\.|tokens\.|cleaned\.|splits\.)*")
 
 
 def why_unused(study: Study, folder: str, settings: Json) -> str:
@@ -59,13 +60,17 @@ def _changes(old: Json, run: Run) -> list[str]:
         in_one_only = key.startswith("mask.source.mask.") and not (key in old and key in new)
         if old.get(key) == new.get(key) or (in_one_only and not key.endswith(".sparsity")):
             continue
+        # The cut run before this one has its settings, or else is its teacher.
+        if run.cut and key.startswith("start.") and not key.endswith(".sparsity"):
+            continue
         setting = _PATH_TO_A_STAGE.sub("", key)
         name = _NAMES.get(setting) or _ONE_FILE.sub(r"the content of \1", setting)
         if run.section != "training" and key.startswith("training."):
             if key == "training.patience":
                 continue
             # A method's own defaults follow the parent's settings, whose change is named instead.
-            if old.get(f"mask.source.{key}") != new.get(f"mask.source.{key}"):
+            of_parent = f"teacher.{key}" if run.cut else f"mask.source.{key}"
+            if old.get(of_parent) != new.get(of_parent):
                 continue
             name = name.replace("training.", f"{run.section}.")
         changes.setdefault(

@@ -29,7 +29,7 @@ from winning_tickets.tasks import TASKS, Task, task_named
 from winning_tickets.tasks.task import METRIC_NAMES
 from winning_tickets.text.cleanings import ADD_NEGATED, CLEANINGS, STEPS, spelt_out
 
-ANALYSES = ("explanations", "ensemble", "stability")
+ANALYSES = ("explanations", "ensemble", "stability", "deployment")
 Format = Literal["pdf", "svg", "png"]
 FORMATS: tuple[Format, ...] = ("pdf", "svg", "png")
 _INCHES = {"one_column": 3.25, "two_columns": 6.75}
@@ -64,6 +64,14 @@ class Stability(Section):
     enabled: bool = True
     rows: PositiveInt = 100
     averaging: Annotated[list[Averaging], OneOrMany] = Field(default=[])
+
+
+class Deployment(Section):
+    # By default, only with the method `structured`.
+    enabled: bool | None = None
+    # The answer goes by the first.
+    batch_sizes: Annotated[list[PositiveInt], NotEmpty, OneOrMany] = Field(default=[1, 32])
+    threads: PositiveInt = 1
 
 
 class Figures(Section):
@@ -124,13 +132,17 @@ class Config(Section):
     explanations: Explanations = Explanations()
     ensemble: Ensemble = Ensemble()
     stability: Stability = Stability()
+    deployment: Deployment = Deployment()
     figures: Figures = Figures()
     # Train nothing, and do what `winning-tickets partial` does.
     partial: bool = False
 
     @property
     def disabled(self) -> list[str]:
-        return [name for name in ANALYSES if not getattr(self, name).enabled]
+        enabled = {name: getattr(self, name).enabled for name in ANALYSES}
+        if self.deployment.enabled is None:
+            enabled["deployment"] = "structured" in self.pruning.methods
+        return [name for name in ANALYSES if not enabled[name]]
 
     @property
     def task(self) -> Task:

@@ -12,7 +12,8 @@ from winning_tickets.study.plan import Study
 PARTS = {
     "baselines": "Baselines",
     "tickets": "Tickets and controls",
-    "masks": "Masks",
+    "deployment": "Exported models",
+    "masks": "What is pruned",
     "training": "Training and errors",
     "explanations": "Explanations",
     "ensemble": "Ensemble",
@@ -20,6 +21,10 @@ PARTS = {
 }
 PAGE = "report.html"
 SUMMARY, ANSWER = "tables/summary.txt", "tables/answer.txt"
+DEPLOYMENT_ANSWER = "tables/deployment.txt"
+# The texts that a part writes beside its exhibits.
+TEXTS = {"tickets": [SUMMARY, ANSWER], "deployment": [DEPLOYMENT_ANSWER]}
+OTHER_FILES = [PAGE, SUMMARY, ANSWER, DEPLOYMENT_ANSWER]
 PARTIAL = "partial"
 
 
@@ -63,6 +68,20 @@ def _figure_endings(formats: Iterable[str]) -> list[str]:
 
 def _runs(study: Study) -> Sequence[Stage]:
     return list(study.runs.values())
+
+
+def _trained(study: Study) -> Sequence[Stage]:
+    return [run for run in study.runs.values() if not run.is_given]
+
+
+def _cut(study: Study) -> Sequence[Stage]:
+    return [run for run in study.runs.values() if run.cut]
+
+
+def _exports(study: Study) -> Sequence[Stage]:
+    latency = study.analyses.latency
+    stages = [stage for shipped in latency.shipped for stage in (shipped.run, shipped)]
+    return [*stages, latency] if stages else []
 
 
 def _baselines(study: Study) -> Sequence[Stage]:
@@ -124,9 +143,12 @@ EXHIBITS = [
     Exhibit("accuracy_vs_sparsity", "Score by sparsity", "tickets", _runs, table=False),
     Exhibit("tickets", "Verdicts", "tickets", _runs, figure=False),
     Exhibit("runs", "Every run", "tickets", _runs, figure=False),
+    Exhibit("accuracy_vs_latency", "Score by latency", "deployment", _exports, table=False),
+    Exhibit("deployment", "Latency, size and verdicts", "deployment", _exports, figure=False),
+    Exhibit("shapes", "What is left of each layer", "masks", _cut),
     Exhibit("layers", "Where masks prune", "masks", _masks),
     Exhibit("overlap", "Overlap of masks", "masks", _two_masks),
-    Exhibit("training_curves", "Training curves", "training", _runs, table=False),
+    Exhibit("training_curves", "Training curves", "training", _trained, table=False),
     Exhibit(
         "confusion",
         "Confusion matrices",

@@ -41,9 +41,11 @@ def _without_effect(study: Study) -> Iterator[tuple[str, str]]:
             yield f"word_lists.{key}", "no cleaning has a step that reads it"
 
     used = [method for method in METHODS if method.name in pruning.methods]
+    is_cut = any(point.run.cut for point in study.ticket_search)
     for method in METHODS:
         # A method's own settings are in the section of its name.
-        if method not in used and method.name in Pruning.model_fields:
+        is_used = method in used or (method.name == "structured" and is_cut)
+        if not is_used and method.name in Pruning.model_fields:
             yield f"pruning.{method.name}", f"pruning.methods lacks {method.name}"
     if not any(method.rewinds for method in used):
         rewinding = " and ".join(method.name for method in METHODS if method.rewinds)
@@ -52,6 +54,8 @@ def _without_effect(study: Study) -> Iterator[tuple[str, str]]:
         yield "pruning.ratios", f"pruning.{used[0].name} sets the sparsities"
     if not study.ticket_search:
         yield from ((f"pruning.{key}", "nothing is pruned") for key in _OF_ANY_PRUNING)
+    elif not study.analyses.mask_counts:
+        yield from ((f"pruning.{key}", "no run has a mask") for key in ("ranking", "embeddings"))
     if "stability" not in study.analyses.wanted:
         yield "stability.averaging", "stability is off, or has too few seeds"
     if config.device == "cpu":

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any, Self
 
 from winning_tickets import __version__
-from winning_tickets.errors import UserError
 from winning_tickets.files import Json
 from winning_tickets.labels import class_named
 from winning_tickets.settings.hashed import Split, Training
@@ -178,22 +177,6 @@ class Study:
             if isinstance(training.class_weights, tuple):
                 for name in dict(training.class_weights):
                     class_named(name, task.classes, "training.class_weights")
-
-    def check_model_suits_study(self, model: Pretrained, summary: Json) -> None:
-        """`summary` has what was found when the model was fetched."""
-        if self.config.data.has_pairs and (obstacle := summary.get("obstacle_to_pairs")):
-            raise UserError(
-                f"models: {model.hub_name or model.path} cannot read pairs. {obstacle} "
-                "Choose another model, or join the two texts in one column."
-            )
-        obstacle = summary.get("obstacle_to_gradual")
-        for point in self.ticket_search if obstacle else []:
-            if point.run.teacher and point.run.tokens.model == model:
-                method = point.method.name
-                raise UserError(
-                    f"models: {point.model} cannot be distilled, which {method} needs. {obstacle} "
-                    f"Take {method} out of pruning.methods, or the model out of pruning.models."
-                )
 
     def _cleaned(self, steps: list[str]) -> Cleaned:
         paths, word_lists = self.config.word_list_paths, []

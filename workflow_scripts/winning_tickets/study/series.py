@@ -112,7 +112,18 @@ def _compared_with(parent: Run, pruning: Pruning) -> Iterator[tuple[Method, floa
             # A second run at one sparsity would be judged as if it were another seed.
             if len({run.sparsity for run in runs}) < len(runs):
                 raise UserError(f"{method.name} must yield only one run for each sparsity.")
+            if any(run.is_given for run in runs):
+                raise _needs_pretrained_weights(method)
             yield from ((method, rewind, run) for run in runs)
+
+
+def _needs_pretrained_weights(method: Method) -> UserError:
+    key = "controls" if method.role is Role.CONTROL else "methods"
+    return UserError(
+        f"Config error: pruning.{key}: {method.name} repeats the parent's fine-tuning, from the "
+        "weights before it. Under training.epochs: 0 neither is known. Use the methods structured "
+        "or gradual and the control fewer_layers, or name the pretrained model and give it epochs."
+    )
 
 
 def _rewinding_first(names: list[str]) -> list[Method]:

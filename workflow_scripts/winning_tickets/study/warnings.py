@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from winning_tickets.escaping import printable
 from winning_tickets.pruning.search import Role
 from winning_tickets.study.idle_settings import idle_settings
+from winning_tickets.study.model_checks import replaced_heads
 from winning_tickets.study.plan import Study
 from winning_tickets.tasks import MultiLabel
 from winning_tickets.tasks.task import METRIC_NAMES
@@ -23,7 +24,8 @@ _MANY_IN_VALIDATION, _MANY_LIKE_TRAINING, _MANY_CUT, _MANY_UNKNOWN = 0.05, 0.02,
 
 
 def study_warnings(study: Study) -> list[str]:
-    found = [*idle_settings(study), *_too_few_seeds(study)]
+    found = [*idle_settings(study), *_too_few_seeds(study), *replaced_heads(study)]
+    found += [*_rows_that_a_given_model_may_know(study), *_refused_formats(study)]
     if study.marker(study.splits).exists():
         found += [*_of_the_data(study), *_too_few_rows(study), *_unsuited_metric(study)]
     found += [*_unseen_text(study), *_collapsed_dense_runs(study)]
@@ -89,16 +91,43 @@ def _collapsed_dense_runs(study: Study) -> Iterator[str]:
         if point.method.role in (Role.BASELINE, Role.PARENT) and study.marker(point.run).exists():
             if not study.task.has_collapsed(study.summary(point.run)["validation"]):
                 continue
+            remedy = "Try another learning rate or more epochs"
+            if point.run.is_given:
+                remedy = "Check that data.labels gives each class the model's name for it"
             yield (
                 f"a dense run of {point.model}, {point.cleaning} cleaning, has collapsed (seed "
                 f"{point.run.seed}): on the validation rows it is not clearly better than "
-                "guessing, so nothing that is pruned from it can match. Try another learning "
-                "rate or more epochs, or hold out more rows."
+                "guessing, so nothing that is pruned from it can match. "
+                f"{remedy}, or hold out more rows."
             )
 
 
+def _rows_that_a_given_model_may_know(study: Study) -> Iterator[str]:
+    drawn = [split for split in ("validation", "test") if split not in study.splits.ready_made]
+    if drawn and any(run.is_given for run in study.runs.values()):
+        yield (
+            f"the {' and '.join(drawn)} rows are drawn from the training file. If the model was "
+            "fine-tuned on that file, it has seen them, and the verdicts are worthless. Give "
+            "held-out files, as in data.path: {train: a.csv, validation: b.csv, test: c.csv} "
+            "(--validation and --test, for `shrink`)."
+        )
+
+
+def _refused_formats(study: Study) -> Iterator[str]:
+    for point, shipped in study.analyses.shipped:
+        if study.marker(shipped).exists():
+            for format_, cause in study.summary(shipped)["refused"].items():
+                yield f"deployment lacks {format_} for {point.run.name} of {point.model}. {cause}"
+
+
+def _prunes(study: Study) -> bool:
+    return any(point.run.sparsity for point in study.ticket_search)
+
+
 def _too_few_seeds(study: Study) -> Iterator[str]:
-    if study.analyses.mask_counts and len(study.seeds) < _SEEDS:
+    # With one seed, the answer is about the exported models alone.
+    only_ships = len(study.seeds) == 1 and "deployment" in study.analyses.wanted
+    if _prunes(study) and len(study.seeds) < _SEEDS and not only_ships:
         effect = "can match" if len(study.seeds) == 1 else "is likely to be shown to match"
         yield (
             f"with {len(study.seeds)} seed(s), no pruned model {effect} its parent. "
@@ -107,7 +136,7 @@ def _too_few_seeds(study: Study) -> Iterator[str]:
 
 
 def _too_few_rows(study: Study) -> Iterator[str]:
-    if not study.analyses.mask_counts:
+    if not _prunes(study):
         return
     margin, classes = study.config.margin, study.summary(study.splits)["rows"]
     task, needed = study.task, _rows_needed(study)

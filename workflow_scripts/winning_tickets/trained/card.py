@@ -11,15 +11,23 @@ from winning_tickets.analysis.paired import answers
 from winning_tickets.analysis.verdicts import fallen_recalls
 from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json
+from winning_tickets.settings.values import ExportFormat
 from winning_tickets.stages.file_names import PREDICTIONS
 from winning_tickets.stages.run import implied_settings
+from winning_tickets.study.model_checks import held_out_assumption
 from winning_tickets.study.sources import DEMO_SOURCE, remembered_sources
 from winning_tickets.tasks.task import METRIC_NAMES
 from winning_tickets.text.cleanings import ADD_NEGATED, CLEANINGS
 from winning_tickets.trained.model import TrainedModel
 from winning_tickets.trained.stored_run import StoredRun
+from winning_tickets.trained.usage import usage
+from winning_tickets.trained.verifying import Agreement
 
-NO_SPEED_UP = (
+_FILLED_WITH_ZEROS = (
+    "Plain transformers needs layers of one shape, so zeros stand in for much that was cut out. "
+    "The formats onnx and onnx_int8 have the whole gain in size and speed."
+)
+_NO_SPEED_UP = (
     "The zeros are scattered. They shrink a compressed file, but not the file itself or the model "
     "in memory, and they do not speed up dense kernels."
 )
@@ -30,63 +38,64 @@ _PURPOSES = {
     "multi_label": "Gives {text} each of these labels whose probability is above 0.5: {classes}.",
     "regression": "Predicts the score of {text}.",
 }
-_USAGE = """\
-With the `winning-tickets` command, which cleans the text too:
-
-```sh
-winning-tickets predict THIS_FOLDER {file}
-```
-
-With `transformers` alone, on text that is cleaned already:
-
-```python
-from transformers import pipeline
-
-classify = pipeline("text-classification", "THIS_FOLDER", truncation=True)
-classify({arguments})
-```"""
 
 
 class Sizes(NamedTuple):
     raw: int
-    gzipped: int
+    # None for weights without zeros, which hardly compress.
+    gzipped: int | None
 
     def __str__(self) -> str:
-        return f"{decimal(self.raw)} on disk, and {decimal(self.gzipped)} compressed with gzip"
+        gzipped = f", and {decimal(self.gzipped)} compressed with gzip" if self.gzipped else ""
+        return f"{decimal(self.raw)} on disk{gzipped}"
 
 
-def model_card(run: StoredRun, trained: TrainedModel, sizes: Sizes) -> str:
+class Exported(NamedTuple):
+    run: StoredRun
+    format: ExportFormat
+    sizes: Sizes
+    # Only int8 has one.
+    agreement: Agreement | None
+
+    @property
+    def limits(self) -> Iterator[str]:
+        """What its user might expect of it in vain."""
+        if "mask" in self.run.settings:
+            yield _NO_SPEED_UP
+        if self.run.is_cut and self.format == "torch":
+            yield _FILLED_WITH_ZEROS
+
+
+def model_card(exported: Exported, trained: TrainedModel, folder: Path) -> str:
+    run = exported.run
     hub_name = run.settings["tokens"]["model"].get("hub_name")
-    front_matter = {"library_name": "transformers", "pipeline_tag": "text-classification"}
+    library = "transformers" if exported.format == "torch" else "onnx"
+    front_matter = {"library_name": library, "pipeline_tag": "text-classification"}
     front_matter |= {"base_model": hub_name} if hub_name else {}
-    sparsity = run.metrics["sparsity"]
+    pruned = f"{run.metrics['sparsity']:.1%} {'of its encoder cut out' if run.is_cut else 'sparse'}"
     title = as_markdown_text(hub_name or "A text classifier")
     paragraphs = [
         "\n".join(
             ["---", *(f"{key}: {json.dumps(value)}" for key, value in front_matter.items()), "---"]
         ),
-        f"# {title}, " + (f"{sparsity:.1%} sparse" if "mask" in run.settings else "dense"),
+        f"# {title}, {pruned if run.is_pruned else 'dense'}",
         _PURPOSES[trained.task.kind].format(
             text="a pair of texts" if trained.pair else "a text",
             classes=", ".join(map(as_markdown_text, trained.classes)),
         ),
-        *("## Use", _usage(trained)),
+        *("## Use", usage(trained, folder, exported.format)),
         *("## Input", *_input(trained)),
         *("## Data", *_data(run)),
         *("## Training", *_training(run)),
-        *("## Metrics", *_metrics(run.metrics, run.task.metric), *_weaknesses(run)),
-        *("## Sparsity and size", *_size(run, sizes)),
+        *(
+            "## Metrics",
+            *_metrics(run.metrics, run.task.metric),
+            *_caveats(exported),
+            *_weaknesses(run),
+        ),
+        *("## Sparsity and size", *_size(exported)),
     ]
     return "\n\n".join(paragraphs) + "\n"
-
-
-def _usage(trained: TrainedModel) -> str:
-    file, arguments = "texts.txt", '"what a fine day"'
-    if trained.pair:
-        file = "pairs.csv --text-column FIRST --text-column SECOND"
-        arguments = '{"text": "what a fine day", "text_pair": "the sun is out"}'
-    options = {"multi_label": ", top_k=None", "regression": ', function_to_apply="none"'}
-    return _USAGE.format(file=file, arguments=arguments + options.get(trained.task.kind, ""))
 
 
 def _input(trained: TrainedModel) -> Iterator[str]:
@@ -123,6 +132,9 @@ def _data(run: StoredRun) -> Iterator[str]:
 def _training(run: StoredRun) -> Iterator[str]:
     training, metrics = run.settings["training"], run.metrics
     environment = metrics["environment"]
+    if not training["epochs"]:
+        yield f"Run `{run.folder.name}`: the fine-tuned model as it was given, with no training."
+        return
     yield (
         f"Run `{run.folder.name}`, seed {run.settings['seed']}: {metrics['steps']:,} steps of "
         f"{training['batch_size']} texts at a peak rate of {training['learning_rate']:g}, in "
@@ -148,10 +160,23 @@ def _metrics(metrics: Json, metric: str) -> Iterator[str]:
     yield f"The study's metric is {METRIC_NAMES[metric]}."
 
 
+def _caveats(exported: Exported) -> Iterator[str]:
+    run = exported.run
+    if exported.agreement:
+        yield (
+            "These are the run's scores, and this export is quantized to int8. "
+            f"{exported.agreement} The texts of one batch are quantized together, so they move "
+            "each other's logits a little."
+        )
+    if not run.origin["training"]["epochs"]:
+        ready_made = [raw["split"] for raw in run.raw_files if "split" in raw]
+        yield f"The model was fine-tuned elsewhere. {held_out_assumption(ready_made)}"
+
+
 def _weaknesses(run: StoredRun) -> Iterator[str]:
     if any(map(run.task.has_collapsed, (run.metrics, run.metrics["validation"]))):
         yield "**This model has collapsed: it is not clearly better than guessing.**"
-    if "mask" not in run.settings or not run.task.has_classes:
+    if not run.is_pruned or not run.task.has_classes:
         return
     folders = [f for f in (run.folder, run.parent) if f and (f / PREDICTIONS).exists()]
     if len(folders) < 2:
@@ -163,18 +188,23 @@ def _weaknesses(run: StoredRun) -> Iterator[str]:
         yield f"**Beside its dense parent, its recall fell clearly for: {classes}.**"
 
 
-def _size(run: StoredRun, sizes: Sizes) -> Iterator[str]:
-    metrics = run.metrics
-    if mask := run.settings.get("mask"):
-        prunable = "attention and feed-forward matrices"
-        if "embeddings" in mask:
-            prunable += " and embeddings"
-        yield (
-            f"{metrics['sparsity']:.1%} of the weights in the {prunable} are zero, which leaves "
-            f"{metrics['parameters_left']:,} of the model's {metrics['parameters']:,} parameters. "
-            "`mask.safetensors` has a bit for each of those weights, 1 where it is kept, as "
-            "`numpy.packbits` packs them. Plain fine-tuning would fill the zeros again."
-        )
+def _size(exported: Exported) -> Iterator[str]:
+    run, metrics = exported.run, exported.run.metrics
+    left = f"{metrics['parameters_left']:,} of the model's {metrics['parameters']:,} parameters"
+    weights = f"{metrics['sparsity']:.1%} of the weights in the attention and feed-forward matrices"
+    if run.is_cut:
+        yield f"{weights} are cut out, which leaves {left}."
+        layers = enumerate(metrics["layers"], start=1)
+        rows = (f"| {n} | {layer['heads']} | {layer['neurons']:,} |" for n, layer in layers)
+        yield "\n".join(["| Layer | Heads | Neurons |", "|--:|--:|--:|", *rows])
+    elif mask := run.settings.get("mask"):
+        weights += " and embeddings" if "embeddings" in mask else ""
+        yield f"{weights} are zero, which leaves {left}."
+        if exported.format == "torch":
+            yield (
+                "`mask.safetensors` has a bit for each of those weights, 1 where it is kept, as "
+                "`numpy.packbits` packs them. Plain fine-tuning would fill the zeros again."
+            )
     else:
         yield f"It is not pruned, and has {metrics['parameters']:,} parameters."
-    yield f"The weights take {sizes}. {NO_SPEED_UP}" if mask else f"The weights take {sizes}."
+    yield " ".join([f"The weights take {exported.sizes}.", *exported.limits])

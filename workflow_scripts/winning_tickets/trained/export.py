@@ -1,57 +1,88 @@
-"""Exporting a run as a folder that plain `transformers` loads."""
+"""Exporting a run as a folder that plain `transformers` or ONNX Runtime loads."""
 
 import shutil
 import zlib
-from collections.abc import Sequence
-from itertools import pairwise
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import numpy as np
-import torch
-from transformers import AutoModelForSequenceClassification, AutoTokenizer
+from transformers import PreTrainedModel
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import require, write_json
-from winning_tickets.models.loading import OFFLINE
+from winning_tickets.models.shapes import fill_with_zeros
+from winning_tickets.models.tensor_files import save_tensors
 from winning_tickets.models.tokenizer import Tokenizer
-from winning_tickets.stages.file_names import MASK, WEIGHTS
-from winning_tickets.texts import Text, parts_of
-from winning_tickets.trained.card import Sizes, model_card
+from winning_tickets.settings.values import ExportFormat
+from winning_tickets.stages.file_names import MASK, MODEL_CARD, ONNX_MODEL, WEIGHTS
+from winning_tickets.trained.card import Exported, Sizes, model_card
 from winning_tickets.trained.model import PIPELINE, TrainedModel
-from winning_tickets.trained.predictor import open_predictor
+from winning_tickets.trained.onnx_files import quantize, write_onnx
 from winning_tickets.trained.stored_run import StoredRun
+from winning_tickets.trained.verifying import tokenized, verify_logits, verify_predictions
 
 # The default level of `gzip`, and the `wbits` that selects its file format.
 _GZIP_LEVEL, _GZIP_FORMAT = 6, 31
 _BLOCK = 1 << 24
-# The run and its export both compute in fp32, and differ only in the order of their sums.
-_LOGIT_TOLERANCE = 1e-3
+# What ONNX is traced on. A batch of one text, or without padding, would be taken for the rule.
+_EXAMPLE = ["a", "a b c d e", "a b"]
 
 
-def export(run_folder: Path, target: Path) -> Sizes:
-    """`target` appears whole or not at all."""
+def export(
+    run_folder: Path, target: Path, format_: ExportFormat = "torch", as_onnx: Path | None = None
+) -> Exported:
+    """`as_onnx` may be the same run's export in the format onnx, which saves tracing it again."""
     run = StoredRun.open(run_folder)
     trained = TrainedModel.of_run(run)
+    with new_folder(target) as folder:
+        model = _write_config_and_tokenizer(trained, folder)
+        weights = folder / (WEIGHTS if format_ == "torch" else ONNX_MODEL)
+        if format_ == "onnx_int8" and as_onnx and as_onnx.exists():
+            shutil.copyfile(as_onnx / ONNX_MODEL, weights)
+        elif format_ != "torch":
+            texts = [(text, text) for text in _EXAMPLE] if trained.pair else _EXAMPLE
+            write_onnx(model, tokenized(folder, texts), weights)
+        elif run.is_cut:
+            fill_with_zeros(model)
+            model.config.save_pretrained(folder)
+            save_tensors(weights, model.state_dict())
+        else:
+            shutil.copyfile(trained.weights, weights)
+        verify_logits(trained, folder, format_)
+        agreement = None
+        if format_ == "onnx_int8":
+            quantize(weights)
+            agreement = verify_predictions(run, folder)
+        _write_pipeline(trained, folder, format_)
+        if "mask" in run.settings and format_ == "torch":
+            shutil.copyfile(require(run.folder, MASK), folder / MASK)
+        has_zeros = "mask" in run.settings or (run.is_cut and format_ == "torch")
+        sizes = Sizes(weights.stat().st_size, _gzipped_size(weights) if has_zeros else None)
+        exported = Exported(run, format_, sizes, agreement)
+        (folder / MODEL_CARD).write_text(model_card(exported, trained, folder), encoding="utf-8")
+    return exported
+
+
+def refuse_existing(target: Path) -> None:
     target = target.resolve()
     if target.exists() and (not target.is_dir() or any(target.iterdir()) or target == Path.cwd()):
         raise UserError(f"{target} exists already. Name a new folder.")
+
+
+@contextmanager
+def new_folder(target: Path) -> Iterator[Path]:
+    """A folder to fill, which appears as `target` whole or not at all."""
+    refuse_existing(target)
+    target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     with TemporaryDirectory(dir=target.parent, prefix=".export-") as scratch:
         # Use a subfolder, since the temporary folder itself is readable only by its owner.
-        folder = Path(scratch, "model")
-        _write_model(trained, folder)
-        _write_pipeline(trained, folder)
-        _verify(trained, folder)
-        if "mask" in run.settings:
-            shutil.copyfile(require(run.folder, MASK), folder / MASK)
-        sizes = Sizes((folder / WEIGHTS).stat().st_size, _gzipped_size(folder / WEIGHTS))
-        (folder / "README.md").write_text(model_card(run, trained, sizes), encoding="utf-8")
+        yield (folder := Path(scratch, "model"))
         folder.replace(target)
-    return sizes
 
 
-def _write_model(trained: TrainedModel, folder: Path) -> None:
+def _write_config_and_tokenizer(trained: TrainedModel, folder: Path) -> PreTrainedModel:
     tokenizer = Tokenizer(trained.pretrained)
     model = trained.load(tokenizer.vocabulary.pad_id)
     config = model.config
@@ -61,10 +92,10 @@ def _write_model(trained: TrainedModel, folder: Path) -> None:
     config.problem_type = trained.task.problem_type
     config.save_pretrained(folder)
     tokenizer.save(folder, trained.max_length)
-    shutil.copyfile(trained.weights, folder / WEIGHTS)
+    return model
 
 
-def _write_pipeline(trained: TrainedModel, folder: Path) -> None:
+def _write_pipeline(trained: TrainedModel, folder: Path, format_: ExportFormat) -> None:
     word_lists = {
         step: f"word_lists/{step}{file.suffix}" for step, file in trained.word_lists.items()
     }
@@ -73,32 +104,11 @@ def _write_pipeline(trained: TrainedModel, folder: Path) -> None:
         shutil.copyfile(trained.word_lists[step], folder / name)
     names = ("classes", "max_length", "cleaning_steps", "kind", "pair")
     settings = {name: value for name in names if (value := getattr(trained, name)) is not None}
-    # Record the sizes of files that would still load if truncated: vocabularies and word lists.
+    settings |= {} if format_ == "torch" else {"format": format_}
+    # Record the sizes of files that might still load if truncated, such as vocabularies.
     files = (p for p in sorted(folder.rglob("*.*")) if p.suffix not in (".json", ".safetensors"))
     sizes = {path.relative_to(folder).as_posix(): path.stat().st_size for path in files}
     write_json(folder / PIPELINE, settings | {"word_lists": word_lists, "sizes": sizes})
-
-
-@torch.no_grad()
-def _verify(trained: TrainedModel, folder: Path) -> None:
-    """Loads the export as its users will, and compares its logits with the run's."""
-    tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True)
-    model = AutoModelForSequenceClassification.from_pretrained(folder, **OFFLINE)
-    # One text at a time, since some architectures let padding change their logits.
-    with open_predictor(trained, "cpu") as predictor:
-        probes = predictor.tokenizer.probe_texts(trained.max_length)
-        texts: Sequence[Text] = list(pairwise(probes)) if trained.pair else probes
-        expected = np.concatenate([predictor.logits([text]) for text in texts])
-    inputs = (tokenizer(*parts_of(text), truncation=True, return_tensors="pt") for text in texts)
-    logits = torch.cat([model(**one).logits for one in inputs]).double().numpy()
-    # A score's rounding errors grow with its unit.
-    unit = 1 if trained.task.has_classes else np.abs(expected).max()
-    if not np.allclose(logits, expected, rtol=_LOGIT_TOLERANCE, atol=_LOGIT_TOLERANCE * unit):
-        raise UserError(
-            "In plain transformers, the model's logits differ from the run's by up to "
-            f"{np.abs(logits - expected).max():.2g}, so nothing was exported. "
-            "`winning-tickets predict` can still use the run's own folder."
-        )
 
 
 def _gzipped_size(path: Path) -> int:

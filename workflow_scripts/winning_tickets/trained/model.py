@@ -5,12 +5,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
-from safetensors.torch import load_file
 from transformers import PreTrainedModel
 
 from winning_tickets.files import DamagedError, intact, read_json, require
 from winning_tickets.models.loading import load_classifier
-from winning_tickets.stages.file_names import WEIGHTS
+from winning_tickets.models.shapes import load_weights
+from winning_tickets.settings.values import ExportFormat
+from winning_tickets.stages.file_names import ONNX_MODEL, WEIGHTS
 from winning_tickets.tasks import Task, task_named
 from winning_tickets.text.cleanings import clean
 from winning_tickets.texts import Text, from_parts, parts_of
@@ -34,6 +35,7 @@ class TrainedModel:
     kind: str | None = None
     # For a model that reads pairs, the two columns that it was trained on.
     pair: list[int | str] | None = None
+    format: ExportFormat = "torch"
 
     @property
     def task(self) -> Task:
@@ -51,7 +53,7 @@ class TrainedModel:
             if not (folder / name).exists() or (folder / name).stat().st_size < size:
                 raise DamagedError(folder / name, _REMEDY)
         stored["word_lists"] = {step: folder / file for step, file in stored["word_lists"].items()}
-        return cls(folder, folder / WEIGHTS, **stored)
+        return cls(folder, folder / (ONNX_MODEL if "format" in stored else WEIGHTS), **stored)
 
     @classmethod
     def of_run(cls, run: StoredRun) -> Self:
@@ -77,5 +79,5 @@ class TrainedModel:
 
     def load(self, pad_id: int) -> PreTrainedModel:
         model, _ = load_classifier(self.pretrained, len(self.classes), pad_id)
-        model.load_state_dict(load_file(self.weights))
+        load_weights(model, self.weights)
         return model

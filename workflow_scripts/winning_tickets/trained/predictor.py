@@ -8,25 +8,33 @@ from numpy.typing import NDArray
 
 from winning_tickets.devices.claim import claim_device
 from winning_tickets.devices.compute import Compute, tune_for_changing_shapes
+from winning_tickets.errors import UserError
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.stages.run import Run
 from winning_tickets.texts import Text, parts_of
 from winning_tickets.trained.model import TrainedModel
+from winning_tickets.trained.runtimes import open_runtime
 from winning_tickets.trained.stored_run import StoredRun
 
 
 class Predictor:
     def __init__(self, trained: TrainedModel, compute: Compute, batch_size: int) -> None:
         self.tokenizer, self.max_length = Tokenizer(trained.pretrained), trained.max_length
-        self.model = trained.load(self.tokenizer.vocabulary.pad_id).eval()
-        self._classifier = Classifier(self.model, compute)
-        self._classifier.model.to(compute.device)
-        self._batch_size, self.task = batch_size, trained.task
+        self._runtime = None if trained.format == "torch" else open_runtime(trained.pretrained)
+        if not self._runtime:
+            self.model = trained.load(self.tokenizer.vocabulary.pad_id).eval()
+            self._classifier = Classifier(self.model, compute)
+            self._classifier.model.to(compute.device)
+        # int8 scales a batch's activations together, so a text's neighbours would move its logits.
+        self._batch_size = 1 if trained.format == "onnx_int8" else batch_size
+        self.task = trained.task
 
     def logits(self, texts: Sequence[Text]) -> NDArray[np.float64]:
         examples = self.tokenizer.unlabelled(texts, self.max_length)
+        if self._runtime:
+            return self._runtime.predict(examples, np.argsort(examples.lengths), self._batch_size)
         return self._classifier.predict(examples, self._batch_size, lambda: None).double().numpy()
 
     def words_read(self, text: Text) -> list[list[str]]:
@@ -54,6 +62,10 @@ def open_predictor(
     batch_size: int = 32,
     on_cluster: bool = False,
 ) -> Iterator[Predictor]:
+    if trained.format != "torch":
+        if device == "cuda":
+            raise UserError("--device: an ONNX export runs on the CPU here. Leave it out.")
+        device = "cpu"
     if not trained.task.has_classes:
         # A score is in its labels' units. bf16 would round a year to 8, and fp16 overflow a price.
         precision = "fp32"

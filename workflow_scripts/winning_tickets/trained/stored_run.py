@@ -7,6 +7,7 @@ from typing import Self
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, read_json, require
+from winning_tickets.models.examples import Examples, Vocabulary
 from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.stages.file_names import JAMSPELL_MODEL, METRICS
 from winning_tickets.stages.fingerprint import SETTINGS, Stage, read_marker
@@ -61,11 +62,29 @@ class StoredRun:
         return pretrained_files(folder)
 
     @property
-    def parent(self) -> Path | None:
-        """The folder of the dense run that this run's mask descends from, if it still exists."""
-        settings = self.settings
+    def is_cut(self) -> bool:
+        return "cut" in self.settings
+
+    @property
+    def is_pruned(self) -> bool:
+        return self.is_cut or "mask" in self.settings
+
+    @property
+    def origin(self) -> Json:
+        """The settings of the dense run that this one descends from, which may be itself."""
+        settings: Json = self.settings["teacher"] if self.is_cut else self.settings
         while source := settings.get("mask", {}).get("source"):
             settings = source
+        return settings
+
+    def examples(self, split: str, vocabulary: Vocabulary) -> Examples:
+        folder = self._find("prepared/tokens-*", self.settings["tokens"], "tokenized text")
+        return Examples.load(require(folder, f"{split}.safetensors"), vocabulary)
+
+    @property
+    def parent(self) -> Path | None:
+        """The folder of the dense run that this one was pruned from, if it still exists."""
+        settings = self.origin
         dense_keys = (
             "version",
             "tokens",
@@ -96,7 +115,8 @@ class StoredRun:
             return folder
         raise UserError(
             f"The run's {what} is not in {self.results / pattern}. Leave the run in its "
-            "results folder. If that was deleted, the targets `downloads` and `cleaned` restore it."
+            "results folder. If that was deleted, "
+            "the targets `downloads`, `cleaned` and `view_tokens` restore it."
         )
 
     def _folder_with_settings(self, markers: str, settings: Json) -> Path | None:

@@ -3,29 +3,70 @@
 Any method gets it by setting a run's `teacher`.
 """
 
+import logging
+from collections.abc import Callable
+
+import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
-from winning_tickets.devices.compute import Tensors
+from winning_tickets.devices.compute import Compute, Tensors
+from winning_tickets.jobs.costs import MOST_REMEMBERED_BYTES
 from winning_tickets.models.classifier import Classifier
+from winning_tickets.models.examples import Examples, Rows, in_batches
 from winning_tickets.tasks import Task
+
+log = logging.getLogger(__name__)
 
 _WEIGHT_OF_HIDDEN_STATES = 5
 
+# As `Classifier.logits_and_hidden` gives them.
+Outputs = tuple[Tensor, list[Tensor]]
 
-def distillation_loss(
-    student: Classifier, teacher: Classifier, inputs: Tensors, task: Task
-) -> Tensor:
+
+def distillation_loss(student: Outputs, teacher: Outputs, task: Task) -> Tensor:
     """Summed over the batch: the outputs' divergence, plus the hidden states' weighted error."""
-    logits, hidden = student.logits_and_hidden(inputs)
-    with torch.no_grad():
-        teacher_logits, teacher_hidden = teacher.logits_and_hidden(inputs)
+    (logits, hidden), (teacher_logits, teacher_hidden) = student, teacher
     of_outputs = task.distillation_loss(logits, teacher_logits)
+    # A cut student may have fewer states. Its last one is still held to the teacher's last.
+    targets = [*teacher_hidden[: len(hidden) - 1], teacher_hidden[-1]]
     # Each layer's error is relative, since layers differ in the scale of their states. The zero
     # rows of filler tokens lower both means alike, so they leave the ratio as it is.
     errors = [
         mse_loss(state, target) / target.square().mean()
-        for state, target in zip(hidden, teacher_hidden, strict=True)
+        for state, target in zip(hidden, targets, strict=True)
     ]
     return of_outputs + _WEIGHT_OF_HIDDEN_STATES * len(logits) * torch.stack(errors).mean()
+
+
+class Teacher:
+    def __init__(self, model: nn.Module, compute: Compute) -> None:
+        self._classifier = Classifier(model.to(compute.device).eval(), compute)
+        # By training row, its logits and then its hidden states.
+        self._remembered: dict[int, tuple[Tensor, ...]] = {}
+
+    @torch.no_grad()
+    def outputs(self, inputs: Tensors, rows: Rows | None = None) -> Outputs:
+        if rows is None or not self._remembered:
+            return self._classifier.logits_and_hidden(inputs)
+        by_output = zip(*(self._remembered[row] for row in rows), strict=True)
+        logits, *hidden = (torch.cat(parts).float() for parts in by_output)
+        return logits, hidden
+
+    def remember(self, train: Examples, batch_size: int, tick: Callable[[], None]) -> None:
+        """Computes the outputs once for all epochs, if they fit.
+
+        A teacher's pass costs more than a whole step of a student that is a quarter of its size.
+        """
+        config = self._classifier.model.config
+        values = int(train.lengths.sum()) * (config.num_hidden_layers - 1) * config.hidden_size
+        if values * torch.bfloat16.itemsize > MOST_REMEMBERED_BYTES:
+            return
+        log.info("Running the teacher on the training rows")
+        for rows in in_batches(np.argsort(train.lengths, kind="stable"), batch_size):
+            logits, (*inner, last) = self.outputs(self._classifier.inputs(train, rows))
+            by_text = (state.bfloat16().split(train.lengths[rows].tolist()) for state in inner)
+            outputs = zip(logits.split(1), *by_text, last.split(1), strict=True)
+            self._remembered.update(zip(rows.tolist(), outputs, strict=True))
+            tick()

@@ -43,6 +43,9 @@ def fit(
     total = total_steps(len(train), training)
     averaging = Averaging(state, training.averaging) if training.averaging else None
 
+    if not training.epochs and not state.history:
+        logits = stepper.classifier.predict(validation, training.batch_size, tick)
+        _end_epoch(stepper, 0, None, logits, validation)
     while not _should_stop(state, training):
         epoch = len(state.history)
         batches = training_batches(train, training.batch_size, seed, epoch)
@@ -62,7 +65,15 @@ def fit(
         loss = state.loss.item() / sum(map(len, batches))
         texts_per_second = sum(map(len, left)) / (time.perf_counter() - start)
         logits = stepper.classifier.predict(validation, training.batch_size, tick)
-        _end_epoch(stepper, loss, logits, validation, texts_per_second)
+        _end_epoch(stepper, epoch + 1, loss, logits, validation)
+        log.info(
+            "Epoch %d: loss %.4f, validation %s %.4f, %.1f texts/s",
+            epoch + 1,
+            loss,
+            stepper.task.metric,
+            state.history[-1].validation_score,
+            texts_per_second,
+        )
 
     state.model.load_state_dict(state.best_weights)
     return stepper.classifier
@@ -86,32 +97,20 @@ def learning_rate(step: int, total: int, training: Training) -> float:
 
 
 def _end_epoch(
-    stepper: Stepper,
-    loss: float,
-    logits: torch.Tensor,
-    validation: Examples,
-    texts_per_second: float,
+    stepper: Stepper, number: int, loss: float | None, logits: torch.Tensor, validation: Examples
 ) -> None:
     state, task = stepper.state, stepper.task
     labels, predictions = validation.labels, task.predictions(logits.numpy())
     validation_loss = task.mean_loss(labels, logits.numpy())
-    _check_finite(loss + validation_loss, state.step)
+    _check_finite((loss or 0) + validation_loss, state.step)
     accuracy = replace(task, metric="accuracy")
     epoch = Epoch(
-        epoch=len(state.history) + 1,
+        epoch=number,
         steps=state.step,
         train_loss=loss,
         validation_loss=validation_loss,
         validation_accuracy=accuracy.score(labels, predictions) if task.has_classes else None,
         validation_score=task.score(labels, predictions),
-    )
-    log.info(
-        "Epoch %d: loss %.4f, validation %s %.4f, %.1f texts/s",
-        epoch.epoch,
-        epoch.train_loss,
-        task.metric,
-        epoch.validation_score,
-        texts_per_second,
     )
     state.history.append(epoch)
     state.loss.zero_()

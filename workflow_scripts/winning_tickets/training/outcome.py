@@ -1,6 +1,7 @@
 """What a run that has finished training stores: weights, mask, history, predictions, metrics."""
 
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 import pandas as pd
 from torch import Tensor
@@ -9,6 +10,7 @@ from transformers import PreTrainedModel
 from winning_tickets.devices.environment import environment
 from winning_tickets.files import Json, atomic, write_bytes
 from winning_tickets.models.examples import Examples
+from winning_tickets.models.shapes import shape_of
 from winning_tickets.models.tensor_files import save_tensors
 from winning_tickets.pruning.mask import Mask, count_zeros
 from winning_tickets.pruning.prunable import prunable_weights
@@ -16,7 +18,21 @@ from winning_tickets.stages.file_names import HISTORY, MASK, PREDICTIONS, WEIGHT
 from winning_tickets.stages.run import Run
 from winning_tickets.study.plan import Study
 from winning_tickets.tasks import Task
+from winning_tickets.tasks.task import Array
 from winning_tickets.training.state import TrainingState
+
+
+class Size(NamedTuple):
+    parameters: int
+    prunable: int
+    # The heads and neurons of each layer, in a run that is cut.
+    layers: list[dict[str, int]] | None
+
+    @classmethod
+    def of(cls, model: PreTrainedModel, run: Run) -> Self:
+        weights = prunable_weights(model, run.prunes_embeddings).values()
+        layers = shape_of(model) if run.cut else None
+        return cls(model.num_parameters(), sum(weight.numel() for weight in weights), layers)
 
 
 @dataclass(frozen=True)
@@ -36,26 +52,32 @@ class Outcome:
         # Weights go before predictions, so that a full disk leaves no predictions without them.
         save_tensors(folder / WEIGHTS, weights)
         write_bytes(folder / HISTORY, pd.DataFrame(self.state.history).to_csv(index=False).encode())
+        tables = (
+            predictions_table(self.task, split, self.splits[split], logits.numpy())
+            for split, logits in self.logits.items()
+        )
         with atomic(folder / PREDICTIONS) as file:
-            pd.concat(map(self._predictions, self.logits)).to_parquet(file, index=False)
+            pd.concat(tables).to_parquet(file, index=False)
 
-    def metrics(self, model: PreTrainedModel, parameters: int) -> Json:
-        """`parameters` counts the whole model, also embedding rows that training left out."""
+    def metrics(self, model: PreTrainedModel, uncut: Size) -> Json:
+        """`uncut` is the whole model's size, with the embedding rows that training left out."""
         # Sparsity is counted in the trained weights, so that a mask that failed to hold shows.
-        weights = prunable_weights(model, self.run.prunes_embeddings)
-        zeros = count_zeros(weights)
+        zeros = count_zeros(prunable_weights(model, self.run.prunes_embeddings))
+        size = Size.of(model, self.run) if self.run.cut else uncut
+        shape = {"layers": size.layers, "uncut_layers": uncut.layers} if self.run.cut else {}
         commit = self.study.summary(self.run.tokens.model)["commit"]
         return self._scores("test") | {
             "target_sparsity": self.run.sparsity,
-            "sparsity": zeros / sum(weight.numel() for weight in weights.values()),
-            "parameters": parameters,
-            "parameters_left": parameters - zeros,
+            "sparsity": (uncut.prunable - size.prunable + zeros) / uncut.prunable,
+            "parameters": uncut.parameters,
+            "parameters_left": size.parameters - zeros,
+            **shape,
             "validation": self._scores("validation"),
             "metric": self.task.metric,
             "classes": list(self.task.classes),
             "train_rows": len(self.splits["train"]),
             "steps": self.state.step,
-            "epochs": len(self.state.history),
+            "epochs": self.state.history[-1].epoch,
             "best_epoch": self.state.best.epoch,
             "environment": environment(self.state.compute) | {"model_commit": commit},
         }
@@ -65,14 +87,15 @@ class Outcome:
         scores = self.task.all_scores(labels, self.logits[split].numpy())
         return scores | {"score": scores[self.task.metric], "rows": len(labels)}
 
-    def _predictions(self, split: str) -> pd.DataFrame:
-        examples, logits = self.splits[split], self.logits[split].numpy()
-        columns: Json = {
-            "id": examples.ids,
-            "split": split,
-            "label": self.task.decode(examples.labels),
-            "prediction": self.task.decode(self.task.predictions(logits)),
-            "logits": list(logits),
-        }
-        groups = {} if examples.groups is None else {"group": examples.groups}
-        return pd.DataFrame(columns | groups)
+
+def predictions_table(task: Task, split: str, examples: Examples, logits: Array) -> pd.DataFrame:
+    """A split's rows of predictions.parquet."""
+    columns: Json = {
+        "id": examples.ids,
+        "split": split,
+        "label": task.decode(examples.labels),
+        "prediction": task.decode(task.predictions(logits)),
+        "logits": list(logits),
+    }
+    groups = {} if examples.groups is None else {"group": examples.groups}
+    return pd.DataFrame(columns | groups)

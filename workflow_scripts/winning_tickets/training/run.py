@@ -2,8 +2,10 @@
 
 import logging
 import math
+from pathlib import Path
 
 import torch
+from transformers import PreTrainedModel
 
 from winning_tickets.data.drawing import subsample
 from winning_tickets.devices.claim import claim_device
@@ -14,16 +16,18 @@ from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.progress import ProgressReporter
 from winning_tickets.models.examples import Examples, Vocabulary
 from winning_tickets.models.families import family_of
-from winning_tickets.models.used_rows import UsedRows
+from winning_tickets.models.used_rows import UsedRows, was_saved_with_all_rows
 from winning_tickets.pruning.ramp import Ramp
 from winning_tickets.settings.hashed import SPLITS
 from winning_tickets.stages.file_names import DIVERGED, STATE
+from winning_tickets.stages.inputs import Tokens
 from winning_tickets.stages.run import Run
 from winning_tickets.study.plan import Study
 from winning_tickets.training.checkpoints import Checkpoints
 from winning_tickets.training.class_weights import class_weights
+from winning_tickets.training.distillation import Teacher
 from winning_tickets.training.loop import DivergedError, decay_by, fit, total_steps
-from winning_tickets.training.outcome import Outcome
+from winning_tickets.training.outcome import Outcome, Size
 from winning_tickets.training.score_scale import ScoreScale
 from winning_tickets.training.starting_point import starting_point
 from winning_tickets.training.state import TrainingState
@@ -53,21 +57,23 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
     folder, training, splits = study.folder(run), run.training, _examples(study, run)
     train, validation, task = splits["train"], splits["validation"], study.task_of(run.tokens)
     steps, last_step = total_steps(len(train), training), _last_step(study, run, len(train))
-    log.info("Training on %d texts (%s)", len(train), compute)
+    if run.is_given:
+        log.info("Evaluating the model as it is (%s)", compute)
+    else:
+        log.info("Training on %d texts (%s)", len(train), compute)
 
     with ProgressReporter(folder, last_step or steps, compute.device.type) as reporter:
-        model, mask, teacher = starting_point(
-            study, run, len(task.classes), train.vocabulary.pad_id
-        )
+        model, mask, teacher = starting_point(study, run, train, compute.device)
         scale = None if task.has_classes else ScoreScale.of(model, train)
         if scale:
             train, validation = scale.standardised(train), scale.standardised(validation)
-            for stored in filter(None, [model if run.start_run else None, teacher]):
+            for stored in filter(None, [model if run.start_run or run.is_given else None, teacher]):
                 scale.standardise_head(stored)
-        parameters = model.num_parameters()
-        # Pruning and averaging change unused embedding rows too, and a model without a family
-        # record may share its embeddings between modules.
-        needs_all_rows = run.prunes_embeddings or training.averaging or not family_of(model.config)
+        # What pruning is measured against. A cut model no longer has it, but its teacher does.
+        uncut = Size.of(teacher if run.cut and teacher else model, run)
+        if run.cut:
+            model.base_model.embeddings.requires_grad_(False)
+        needs_all_rows = _needs_all_rows(run, model, folder / STATE)
         used_rows = None if needs_all_rows else UsedRows(model, splits.values())
         if used_rows and teacher:
             UsedRows(teacher, splits.values())
@@ -83,7 +89,10 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
         with checkpoints.resumed():
             ramp = Ramp(run, steps, model) if run.ramp else None
             weighting = class_weights(training, task, train)
-            stepper = Stepper(state, mask, training, task, ramp, teacher, weighting)
+            teaching = Teacher(teacher, compute) if teacher else None
+            if teaching and run.cut and training.epochs > 1 and compute.device.type == "cpu":
+                teaching.remember(train, training.batch_size, tick)
+            stepper = Stepper(state, mask, training, task, ramp, teaching, weighting)
             classifier = fit(stepper, train, validation, training, run.seed, tick)
             logits = {
                 "validation": state.best_logits,
@@ -102,9 +111,19 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
 
     if peak := compute.peak_gpu_bytes():
         log.info("Most GPU memory held: %.2f GB", peak / 1e9)
-    metrics = outcome.metrics(model, parameters)
+    metrics = outcome.metrics(model, uncut)
     log.info("Test %s %.4f at sparsity %.4f", task.metric, metrics["score"], metrics["sparsity"])
     return metrics
+
+
+def _needs_all_rows(run: Run, model: PreTrainedModel, state: Path) -> bool:
+    """Whether `UsedRows` would be wrong, or of no use."""
+    # A model without a family record may share its embeddings between modules.
+    if not family_of(model.config):
+        return True
+    changes_unused_rows = run.prunes_embeddings or run.training.averaging
+    trains_no_rows = run.cut or run.is_given
+    return bool(changes_unused_rows or trains_no_rows or was_saved_with_all_rows(model, state))
 
 
 def _compute(study: Study, run: Run, device: torch.device) -> Compute:
@@ -114,12 +133,13 @@ def _compute(study: Study, run: Run, device: torch.device) -> Compute:
     return Compute.on(device, config.precision, config.cuda_graphs, compiled)
 
 
+def load_split(study: Study, tokens: Tokens, split: str) -> Examples:
+    vocabulary = Vocabulary(**study.summary(tokens.model)["vocabulary"])
+    return Examples.load(require(study.folder(tokens), f"{split}.safetensors"), vocabulary)
+
+
 def _examples(study: Study, run: Run) -> dict[str, Examples]:
-    vocabulary = Vocabulary(**study.summary(run.tokens.model)["vocabulary"])
-    splits = {
-        name: Examples.load(require(study.folder(run.tokens), f"{name}.safetensors"), vocabulary)
-        for name in SPLITS
-    }
+    splits = {name: load_split(study, run.tokens, name) for name in SPLITS}
     if run.train_fraction < 1:
         train, seed = splits["train"], run.tokens.cleaned.splits.split.seed
         strata = study.task.strata(train.labels)
@@ -129,8 +149,8 @@ def _examples(study: Study, run: Run) -> dict[str, Examples]:
 
 def _last_step(study: Study, run: Run, rows: int) -> int | None:
     """The step whose weights are kept, or None to stop early and keep the best epoch's."""
-    if run.ramp:
-        # An earlier epoch may not have reached the target sparsity.
+    if run.ramp or run.cut:
+        # An earlier epoch may not have reached the target sparsity, or is further from the teacher.
         return total_steps(rows, run.training)
     if run.stop and run.full_run:
         # Counted up to the epoch that the full run kept, so that a rewind near 1 comes near it.

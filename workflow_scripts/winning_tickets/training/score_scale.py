@@ -9,6 +9,7 @@ from typing import Self
 from torch import Tensor, nn
 
 from winning_tickets.models.examples import Examples
+from winning_tickets.models.loading import output_layer
 
 Weights = dict[str, Tensor]
 
@@ -22,11 +23,7 @@ class ScoreScale:
 
     @classmethod
     def of(cls, model: nn.Module, train: Examples) -> Self:
-        *_, (name, layer) = (
-            (name, module)
-            for name, module in model.named_modules()
-            if isinstance(module, nn.Linear) and module.out_features == 1
-        )
+        name, layer = output_layer(model, 1)
         # A head without a bias, such as GPT-2's, could not take in the mean.
         mean = 0.0 if layer.bias is None else float(train.labels.mean())
         return cls(name, mean, float(((train.labels - mean) ** 2).mean() ** 0.5) or 1.0)

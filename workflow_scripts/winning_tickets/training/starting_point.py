@@ -3,17 +3,22 @@
 from copy import deepcopy
 from typing import NamedTuple
 
-from safetensors.torch import load_file
+import torch
 from transformers import PreTrainedModel
 
 from winning_tickets.files import intact, require
+from winning_tickets.models.examples import Examples
 from winning_tickets.models.fetch import pretrained_files
-from winning_tickets.models.loading import initial_model, reinitialise
+from winning_tickets.models.loading import fine_tuned_model, initial_model, reinitialise
+from winning_tickets.models.shapes import load_weights
+from winning_tickets.models.tensor_files import save_tensors
+from winning_tickets.pruning.cutting import cut_down, sample_batches
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.recipes import make_mask
-from winning_tickets.stages.file_names import MASK, WEIGHTS
+from winning_tickets.stages.file_names import CUT_WEIGHTS, MASK, WEIGHTS
 from winning_tickets.stages.run import Run
+from winning_tickets.study.model_checks import outputs_for_classes
 from winning_tickets.study.plan import Study
 
 
@@ -23,25 +28,32 @@ class StartingPoint(NamedTuple):
     teacher: PreTrainedModel | None
 
 
-def starting_point(study: Study, run: Run, classes: int, pad_id: int) -> StartingPoint:
+def starting_point(study: Study, run: Run, train: Examples, device: torch.device) -> StartingPoint:
     pretrained = pretrained_files(study.folder(run.tokens.model))
-    model = initial_model(pretrained, classes, run.seed, pad_id)
+    task, pad_id = study.task_of(run.tokens), train.vocabulary.pad_id
+    if run.is_given:
+        outputs = outputs_for_classes(study, run.tokens.model, task)
+        return StartingPoint(fine_tuned_model(pretrained, outputs, pad_id), Mask({}), None)
+    model = initial_model(pretrained, len(task.classes), run.seed, pad_id)
     # The mask comes first, since it may score the pretrained weights that are replaced below.
-    mask = _mask(study, run, model)
-    if run.start_run:
-        _load_weights(study, run.start_run, model)
-    elif run.start == "fresh":
-        reinitialise(model, run.seed)
-    teacher = None
+    mask, teacher = _mask(study, run, model), None
     if run.teacher_run:
         teacher = deepcopy(model)
-        if run.teacher_run != run.start_run:
-            _load_weights(study, run.teacher_run, teacher)
+        load_weights(teacher, require(study.folder(run.teacher_run), WEIGHTS))
+    if run.start_run:
+        load_weights(model, require(study.folder(run.start_run), WEIGHTS))
+    elif run.start == "fresh":
+        reinitialise(model, run.seed)
+    if run.cut and teacher:
+        path = study.folder(run) / CUT_WEIGHTS
+        # A resumed run keeps the shape that it began with.
+        if not path.exists():
+            batches = sample_batches(train, run.seed, device)
+            cut_down(model.to(device), teacher.to(device), run.cut, batches, task)
+            save_tensors(path, model.state_dict())
+        load_weights(model.cpu(), intact(path, "delete it and the run's saved state"))
+        teacher.cpu()
     return StartingPoint(model, mask, teacher)
-
-
-def _load_weights(study: Study, run: Run, model: PreTrainedModel) -> None:
-    model.load_state_dict(load_file(require(study.folder(run), WEIGHTS)))
 
 
 def _mask(study: Study, run: Run, model: PreTrainedModel) -> Mask:

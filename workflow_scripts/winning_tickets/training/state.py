@@ -21,7 +21,8 @@ log = logging.getLogger(__name__)
 class Epoch(NamedTuple):
     epoch: int
     steps: int
-    train_loss: float
+    # None for epoch 0, which is a fine-tuned model as it was given.
+    train_loss: float | None
     validation_loss: float
     # None in regression.
     validation_accuracy: float | None

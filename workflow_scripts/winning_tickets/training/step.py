@@ -1,7 +1,7 @@
 """One step of training under a mask."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from winning_tickets.devices.compute import Tensors
 from winning_tickets.devices.graphs import Graphs
@@ -13,7 +13,7 @@ from winning_tickets.pruning.ramp import Ramp
 from winning_tickets.settings.hashed import Training
 from winning_tickets.tasks import Task
 from winning_tickets.tasks.task import Array
-from winning_tickets.training.distillation import distillation_loss
+from winning_tickets.training.distillation import Teacher, distillation_loss
 from winning_tickets.training.state import TrainingState
 
 
@@ -31,16 +31,14 @@ class Stepper:
         training: Training,
         task: Task,
         ramp: Ramp | None = None,
-        teacher: nn.Module | None = None,
+        teacher: Teacher | None = None,
         class_weights: Array | None = None,
     ) -> None:
         self.classifier = Classifier(state.model, state.compute)
         self.state, self.task = state, task
-        self._ramp, self._teacher, self._class_weights = ramp, None, None
+        self._ramp, self._teacher, self._class_weights = ramp, teacher, None
         if class_weights is not None:
             self._class_weights = torch.from_numpy(class_weights).to(state.compute.device)
-        if teacher is not None:
-            self._teacher = Classifier(teacher.to(state.compute.device).eval(), state.compute)
         if ramp:
             # A resumed run goes on from its saved mask. Merging that into `mask` restores the
             # model's order of matrices, which decides between tied scores.
@@ -71,8 +69,11 @@ class Stepper:
         def accumulate(parts: list[Rows]) -> Tensor:
             # An attempt that ran out of memory may have left gradients behind.
             self.state.optimizer.zero_grad()
-            inputs = (self.classifier.inputs(examples, part) for part in parts)
-            return torch.stack([self._backward(part, len(batch)) for part in inputs]).sum()
+            losses = [
+                self._backward(self.classifier.inputs(examples, part), len(batch), part)
+                for part in parts
+            ]
+            return torch.stack(losses).sum()
 
         self._grow_mask()
         if self._teacher and self.state.model.training:
@@ -99,14 +100,15 @@ class Stepper:
     def _whole_step(self, inputs: Tensors) -> None:
         self._update(self._backward(inputs, len(inputs["labels"])))
 
-    def _backward(self, inputs: Tensors, batch_size: int) -> Tensor:
-        loss = self._summed_loss(inputs)
+    def _backward(self, inputs: Tensors, batch_size: int, rows: Rows | None = None) -> Tensor:
+        loss = self._summed_loss(inputs, rows)
         self.state.scaler.scale(loss / batch_size).backward()
         return loss.detach()
 
-    def _summed_loss(self, inputs: Tensors) -> Tensor:
+    def _summed_loss(self, inputs: Tensors, rows: Rows | None) -> Tensor:
         if self._teacher:
-            return distillation_loss(self.classifier, self._teacher, inputs, self.task)
+            outputs = self.classifier.logits_and_hidden(inputs)
+            return distillation_loss(outputs, self._teacher.outputs(inputs, rows), self.task)
         return self.task.loss(self.classifier.logits(inputs), inputs["labels"], self._class_weights)
 
     def _update(self, loss: Tensor) -> None:

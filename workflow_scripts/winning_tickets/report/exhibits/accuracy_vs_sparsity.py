@@ -1,5 +1,6 @@
 """The test score by sparsity, which is the paper's Figure 1."""
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
@@ -94,6 +95,8 @@ def _relative_steps(table: pd.DataFrame) -> dict[str, str]:
     for method, rows in table[has_role(table, Role.PRUNING)].groupby("method"):
         if not method_named(str(method)).finds_tickets:
             times = (rows.groupby(models)["steps"].mean() / parent_steps).agg(["min", "max"])
-            span = " to ".join(dict.fromkeys(numbers(times, ".1f")))
-            notes[str(method)] = f" ({span}\N{MULTIPLICATION SIGN} steps)"
+            # A parent that was given as it is took no steps.
+            if np.isfinite(times).all():
+                span = " to ".join(dict.fromkeys(numbers(times, ".1f")))
+                notes[str(method)] = f" ({span}\N{MULTIPLICATION SIGN} steps)"
     return notes

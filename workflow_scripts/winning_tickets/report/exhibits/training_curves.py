@@ -22,7 +22,7 @@ _LOSSES = {"train_loss": "Training loss", "validation_loss": "Validation loss"}
 
 def tabulate(study: Study) -> pd.DataFrame:
     rows = []
-    for point in dense_and_sparsest(study):
+    for point in (point for point in dense_and_sparsest(study) if not point.run.is_given):
         history = pd.read_csv(require(study.folder(point.run), HISTORY))
         # Version 0.2 stored no score, since accuracy was the only metric.
         history["validation_score"] = history.get(

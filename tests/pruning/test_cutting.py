@@ -1,0 +1,140 @@
+"""Cut models against the stock model with gates, which is the plain reading of a cut."""
+
+from copy import deepcopy
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModelForSequenceClassification
+
+from tests.support.exercise import TASK
+from tests.support.samples import CUT_FAMILIES, invented_rows
+from winning_tickets.devices.compute import Compute
+from winning_tickets.models.classifier import Classifier
+from winning_tickets.models.inputs import padded_inputs
+from winning_tickets.models.layers import sublayers_of
+from winning_tickets.models.loading import initial_model
+from winning_tickets.models.padded import PaddedModel
+from winning_tickets.models.shapes import fill_with_zeros, keep_units, load_weights, shape_of
+from winning_tickets.models.tensor_files import save_tensors
+from winning_tickets.pruning.cutting import cut_down, sample_batches, unit_scores
+from winning_tickets.pruning.prunable import prunable_weights
+from winning_tickets.pruning.refitting import refit
+from winning_tickets.stages.run import Cut
+
+CPU = torch.device("cpu")
+# The chance that a unit stays, for the first attention, the first feed-forward, and so on.
+SHAPES = {
+    "some of each": (0.6, 0.5, 0.6, 0.3),
+    "no first layer": (0, 0, 1, 0.5),
+    "no last heads": (1, 0.5, 0, 0.5),
+    "no neurons": (1, 0, 0.6, 0),
+    "nothing": (0, 0, 0, 0),
+}
+
+
+@pytest.fixture
+def start(tiny_model, encode):
+    def start(family="bert", rows=6):
+        examples = encode(invented_rows(rows), family)
+        model = initial_model(tiny_model(family), 2, 1, examples.vocabulary.pad_id).eval()
+        generator = torch.Generator().manual_seed(1)
+        for name, parameter in model.named_parameters():
+            if name.endswith("bias") or "classifier" in name or "pooler" in name:
+                parameter.data.normal_(0, 0.3, generator=generator)
+        return model, examples
+
+    return start
+
+
+def padded(examples, rows=None):
+    rows = np.arange(len(examples)) if rows is None else np.array(rows)
+    return Compute(CPU).send(padded_inputs(examples, rows))
+
+
+def packed_logits(model, examples):
+    return Classifier(model, Compute(CPU)).predict(examples, 4, lambda: None)
+
+
+def gate(model, gates):
+    for part, own in zip(sublayers_of(model), gates, strict=True):
+        part.output.register_forward_pre_hook(
+            lambda _, x, own=own, size=part.unit_size: x[0] * own.repeat_interleave(size)
+        )
+
+
+def size_of(model):
+    return sum(weight.numel() for weight in prunable_weights(model).values())
+
+
+@pytest.mark.parametrize("chances", SHAPES.values(), ids=SHAPES)
+@pytest.mark.parametrize("family", CUT_FAMILIES)
+@torch.no_grad()
+def test_every_form_of_a_cut_model_equals_the_gated_one(family, chances, start, tmp_path):
+    (model, examples), draw = start(family), np.random.RandomState(4)
+    gated, reloaded = deepcopy(model), deepcopy(model)
+    parts = zip(sublayers_of(model), chances, strict=True)
+    kept = [torch.from_numpy(draw.rand(part.units) < chance) for part, chance in parts]
+    gate(gated, kept)
+    expected = gated(**padded(examples)).logits
+    for part, own in zip(sublayers_of(model), kept, strict=True):
+        keep_units(part, own)
+
+    torch.testing.assert_close(packed_logits(model, examples), expected)
+    torch.testing.assert_close(PaddedModel(model)(padded(examples)), expected)
+    save_tensors(tmp_path / "cut.safetensors", model.state_dict())
+    load_weights(reloaded, tmp_path / "cut.safetensors")
+    assert shape_of(reloaded) == shape_of(model)
+    fill_with_zeros(reloaded)
+    reloaded.save_pretrained(tmp_path / "filled")
+    stock = AutoModelForSequenceClassification.from_pretrained(tmp_path / "filled")
+    torch.testing.assert_close(stock(**padded(examples)).logits, expected)
+
+
+def test_a_score_is_the_sum_over_texts_of_the_squared_gradient_by_a_gate(start):
+    model, examples = start()
+    scores = unit_scores(model, sample_batches(examples, 0, CPU), TASK)
+    gates = [torch.ones(part.units, requires_grad=True) for part in sublayers_of(model)]
+    gate(model, gates)
+    expected = [0] * len(gates)
+    for row in range(len(examples)):
+        first, second = model(**padded(examples, [row])).logits[0]
+        gradients = torch.autograd.grad(first - second, gates)
+        expected = [sum_ + own**2 for sum_, own in zip(expected, gradients, strict=True)]
+    torch.testing.assert_close(scores, expected, rtol=1e-3, atol=1e-9)
+
+
+def test_refitting_lets_a_twin_stand_in_for_a_neuron_that_went(start):
+    parent, examples = start(rows=200)
+    for part in sublayers_of(parent)[1::2]:
+        for parameter in part.inputs[0].parameters():
+            parameter.data[16:] = parameter.data[:16]
+    model, expected = deepcopy(parent), packed_logits(parent, examples)
+    for part in sublayers_of(model)[1::2]:
+        keep_units(part, torch.arange(32) < 16)
+    before = (packed_logits(model, examples) - expected).abs().mean()
+    refit(model, parent, sample_batches(examples, 0, CPU))
+    assert (packed_logits(model, examples) - expected).abs().mean() < before / 20
+
+
+@pytest.mark.parametrize("from_the_top", [None, True])
+def test_each_ratio_is_reached_to_within_a_neuron(from_the_top, start):
+    parent, examples = start(rows=40)
+    model, batches = deepcopy(parent), sample_batches(examples, 0, CPU)
+    for sparsity in (0.1, 0.5, 0.62, 0.9, 0.999):
+        cut_down(model, parent, Cut(sparsity, from_the_top), batches, TASK)
+        assert 0 <= (1 - sparsity) * size_of(parent) - size_of(model) < 2 * 16
+        if from_the_top and sparsity <= 0.5:
+            assert shape_of(model)[0] == shape_of(parent)[0]
+            assert len(shape_of(model)) == (2 if sparsity < 0.5 else 1)
+
+
+def test_units_that_do_nothing_go_first(start):
+    parent, examples = start(rows=40)
+    for part in sublayers_of(parent)[:2]:
+        part.output.weight.data[:, :8] = 0
+    model = deepcopy(parent)
+    idle = 4 * 8 * 16 + 8 * 2 * 16
+    cut_down(model, parent, Cut(idle / size_of(parent)), sample_batches(examples, 0, CPU), TASK)
+    assert shape_of(model) == [{"heads": 1, "neurons": 24}, {"heads": 2, "neurons": 32}]
+    torch.testing.assert_close(packed_logits(model, examples), packed_logits(parent, examples))

@@ -1,0 +1,153 @@
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.studies import copied, make, plan, publish_parts, run_of
+from winning_tickets.analysis.deployment import judge_exports
+from winning_tickets.analysis.paired import paired_difference
+from winning_tickets.analysis.verdicts import non_inferiority, rows_to_decide
+from winning_tickets.errors import UserError
+from winning_tickets.jobs.launch import Launch
+from winning_tickets.jobs.leftovers import deletable
+from winning_tickets.jobs.site import Site
+from winning_tickets.report.exhibits import shapes
+from winning_tickets.shrink import hand_over
+from winning_tickets.steps import write_report
+from winning_tickets.study.warnings import study_warnings
+from winning_tickets.trained import export
+
+pytestmark = pytest.mark.xdist_group("full")
+
+MILLISECONDS = {"torch": 12, "onnx": 6, "onnx_int8": 3}
+
+
+def timed(shipped, **edits):
+    """A copy with invented times, by which a sparser model and a later format are faster."""
+    study = copied(shipped, **edits)
+    sparsities = {one.fingerprint: one.run.sparsity for one in study.analyses.latency.shipped}
+    summary = study.summary(study.analyses.latency)
+    for timing in summary["timings"]:
+        timing["milliseconds"] = MILLISECONDS[timing["format"]] * (
+            1 - sparsities[timing["shipped"]]
+        )
+    study.marker(study.analyses.latency).write_text(json.dumps(summary))
+    return study
+
+
+def answer_of(study):
+    publish_parts(study, "deployment")
+    return " ".join(Path("results/tables/deployment.txt").read_text().split())
+
+
+def test_each_row_has_its_own_file_s_size_and_score(shipped):
+    table = judge_exports(shipped)
+    assert (
+        len(table) == len(table.groupby(["target_sparsity", "format", "batch_size"])) == 3 * 3 * 2
+    )
+    for row in table.itertuples():
+        folder = shipped.results / row.export
+        (weights,) = folder.glob("model.*")
+        assert row.megabytes == weights.stat().st_size / 1e6
+        rows = pd.read_parquet(folder.parent / "predictions.parquet").query(
+            f"split == 'test' and format == '{row.format}' and batch_size == {row.batch_size}"
+        )
+        assert row.score == pytest.approx((rows["label"] == rows["prediction"]).mean())
+        assert row.difference == pytest.approx(row.score - table["score"].iloc[0])
+    for _, rows in table.groupby("batch_size"):
+        assert list(rows["speedup"] * rows["milliseconds"]) == pytest.approx(
+            [rows["milliseconds"].iloc[0]] * 9
+        )
+
+
+def test_one_seed_can_match_and_the_fastest_match_is_the_answer(shipped, settings):
+    study = timed(shipped)
+    answer = answer_of(study)
+    assert "is the model with 40% pruned (structured), as ONNX int8. It is 6.7 times" in answer
+    assert "the test rows confirm it" in answer
+    assert "nearest faster one is the model with 99% pruned" in answer
+    assert "This assumes that the model was not fine-tuned on" in answer
+    assert answer.endswith(f"{run_of(study, 'structured', 0.4).folder} DIR --format onnx_int8")
+    write_report.main(Launch(study, Site()))
+    assert "6.7 times</dd>" in Path("results/report.html").read_text()
+    assert "seed(s)" not in " ".join(study_warnings(study))
+
+    hand_over(study, Path("out"))
+    table = judge_exports(study)
+    chosen = study.results / table[table["fastest_match"]]["export"].iloc[0]
+    assert Path("out/model.onnx").read_bytes() == (chosen / "model.onnx").read_bytes()
+    assert "6.7 times as fast" in Path("out/README.md").read_text().replace("\\", "")
+
+
+def test_the_test_rows_confirm_and_do_not_choose(shipped, settings):
+    study = timed(shipped)
+    stage = next(one for _, one in study.analyses.shipped if one.run.sparsity == 0.4)
+    rows = pd.read_parquet(path := study.folder(stage) / "predictions.parquet")
+    rows.loc[rows["split"] == "test", "prediction"] = "negative"
+    rows.to_parquet(path)
+    answer = answer_of(study)
+    assert "rows is the model with 40% pruned" in answer
+    assert "the test rows show it to be worse" in answer
+    assert "recall fell clearly for: positive" in answer
+
+
+def test_too_few_rows_match_nothing_and_the_answer_says_how_many_would_do(shipped, settings):
+    study = timed(shipped, margin=0.01)
+    answer = answer_of(study)
+    assert "no export is shown to stay within 1 point" in answer
+    assert "The nearest is the model with 40% pruned" in answer
+    assert "validation rows would decide it, and there are 4" in answer
+    with pytest.raises(UserError, match="Nothing is shown to match"):
+        hand_over(study, Path("out"))
+    assert not Path("out").exists()
+
+
+@pytest.mark.parametrize(("lost", "gained"), [(10, 10), (11, 8), (18, 8)])
+def test_the_rows_that_are_asked_for_would_decide(lost, gained):
+    gains = np.array([-1.0] * lost + [1.0] * gained + [0.0] * (500 - lost - gained))[:, None]
+
+    def verdict_on(copies):
+        return non_inferiority(paired_difference(gains.repeat(copies, 0)), 0.01, can_match=True)
+
+    copies = int(np.ceil(rows_to_decide(paired_difference(gains), 0.01, 500) / 500))
+    assert verdict_on(copies // 3) == "undecided" != verdict_on(copies)
+
+
+def test_a_format_that_fails_is_left_out_with_a_warning(shipped, settings, monkeypatch):
+    def refuse(*_):
+        raise UserError("torch cannot write it.")
+
+    monkeypatch.setattr(export, "write_onnx", refuse)
+    study = copied(shipped, pruning={"methods": []})
+    shutil.rmtree(study.folder(*study.analyses.latency.shipped))
+    make(study, *study.analyses.latency.shipped, study.analyses.latency)
+    assert "no export is shown" in answer_of(study)
+    assert "lacks onnx_int8 for dense" in " ".join(study_warnings(study))
+
+
+def test_clean_deletes_the_exports_that_the_config_no_longer_has(shipped, settings):
+    study = copied(shipped, pruning={"ratios": [0.4]})
+    for leftover in deletable(study, weights=False):
+        leftover.delete(study.results)
+    kept = {study.folder(one) for one in study.analyses.latency.shipped}
+    assert set(study.results.glob("analyses/*")) == kept
+
+
+def test_it_is_part_of_all_only_with_structured_or_on_request(settings):
+    def is_wanted(method, **deployment):
+        edits = {"pruning": {"methods": [method]}, "deployment": deployment}
+        return "deployment" in plan(settings | edits).analyses.wanted
+
+    assert (is_wanted("structured"), is_wanted("structured", enabled=False)) == (True, False)
+    assert (is_wanted("gradual"), is_wanted("gradual", enabled=True)) == (False, True)
+
+
+def test_the_shapes_add_up_to_the_sparsity(shipped):
+    for sparsity, layers in shapes.tabulate(shipped).groupby("target_sparsity"):
+        left = (512 * layers["heads"] + 32 * layers["neurons"]).sum()
+        assert (
+            1 - left / 4096 == shipped.summary(run_of(shipped, "structured", sparsity))["sparsity"]
+        )

@@ -1,0 +1,106 @@
+"""A user's fine-tuned model as the parent, under `training.epochs: 0`."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.support.command import command
+from tests.support.samples import MOODS, invented_rows, write_csv
+from tests.support.studies import GIVEN, edited, make, plan, prepare, publish_parts, run_of
+from winning_tickets.errors import UserError
+from winning_tickets.study.warnings import study_warnings
+
+
+@pytest.fixture
+def given(settings, fine_tuned):
+    shutil.copytree(fine_tuned, "own")
+    settings = edited(edited(settings, GIVEN), {"models": ["./own"], "pruning": {"ratios": 0.5}})
+    return lambda **edits: plan(edited(settings, edits))
+
+
+def edit_config(**changes):
+    path = Path("own/config.json")
+    path.write_text(json.dumps(json.loads(path.read_text()) | changes))
+
+
+def logits_of(study, run):
+    return np.stack(pd.read_parquet(study.folder(run) / "predictions.parquet")["logits"])
+
+
+def test_it_keeps_its_head_and_its_classes_are_matched_by_name(given, finished):
+    study = make(given(pruning={"methods": []}))
+    parent = study.baselines[0].run
+    expected = logits_of(finished, finished.baselines[0].run)
+    np.testing.assert_allclose(logits_of(study, parent), expected, atol=1e-5)
+    assert [study.summary(parent)[key] for key in ("steps", "epochs", "accuracy")] == [0, 0, 1]
+    assert "finished 1.000" in command("status", "--configfile", config_file(study))
+
+
+def config_file(study):
+    Path("config.json").write_text(study.config.model_dump_json(exclude_unset=True))
+    return "config.json"
+
+
+def test_unnamed_classes_are_their_numbers_and_a_wrong_order_is_noticed(given):
+    edit_config(id2label=None, label2id=None)
+    for numbers, accuracy in (
+        ({"positive": 0, "negative": 1}, 1),
+        ({"positive": 1, "negative": 0}, 0),
+    ):
+        study = make(given(data={"labels": numbers}, pruning={"methods": []}))
+        assert study.summary(study.baselines[0].run)["accuracy"] == accuracy
+    assert "Check that data.labels" in " ".join(study_warnings(study))
+
+
+def test_other_classes_are_refused_before_any_run(given):
+    with pytest.raises(UserError, match=r"POSITIVE, NEGATIVE, and the data has 0, 1. Say which"):
+        prepare(given(data={"labels": {"negative": 0, "positive": 1}}))
+    three = write_csv(Path("three.csv"), invented_rows(classes=tuple(MOODS)))
+    with pytest.raises(UserError, match=r"negative, neutral, positive. The data needs rows"):
+        prepare(given(data={"path": str(three)}))
+
+
+def test_a_model_without_a_head_or_for_another_task_is_refused(given, tiny_model):
+    with pytest.raises(UserError, match=r"has no head that classifies texts"):
+        prepare(given(models=[str(tiny_model("bert"))]))
+    edit_config(problem_type="multi_label_classification")
+    with pytest.raises(UserError, match=r"fine-tuned for data.task: multi_label"):
+        prepare(given())
+
+
+@pytest.mark.parametrize("pruning", [{"methods": ["iterative"]}, {"controls": ["scratch"]}])
+def test_what_needs_the_pretrained_weights_says_so(pruning, given):
+    with pytest.raises(UserError, match=r"repeats the parent's fine-tuning"):
+        _ = given(pruning=pruning).runs
+
+
+def test_a_head_that_is_dropped_is_announced(given):
+    said = "./own is fine-tuned already, for POSITIVE, NEGATIVE"
+    assert said in " ".join(study_warnings(prepare(given(training={"epochs": 1}))))
+    assert said not in " ".join(study_warnings(prepare(given())))
+
+
+def test_the_answer_and_the_card_state_what_is_assumed_of_the_held_out_rows(given):
+    pruning = {"methods": ["gradual", "structured"]}
+    study = make(given(seeds=[1, 2], margin=0.2, pruning=pruning))
+    assert run_of(study, "gradual", 0.5).training.epochs == 3
+    publish_parts(study, "baselines", "tickets", "masks", "training")
+    answer = " ".join(Path("results/tables/answer.txt").read_text().split())
+    assert "steps from the model as it was given" in answer
+    for method in pruning["methods"]:
+        command("export", study.folder(run_of(study, method, 0.5)), method)
+    for text in (answer, *(Path(method, "README.md").read_text() for method in pruning["methods"])):
+        assert "assumes that the model was not fine-tuned on the validation or test rows" in text
+        assert "The validation and test rows were drawn from the training file" in text
+    assert "it has seen them" in " ".join(study_warnings(study))
+
+
+def test_held_out_files_get_no_warning(given):
+    rows = invented_rows()
+    splits = {"train": rows[:200], "validation": rows[200:250], "test": rows[250:]}
+    files = {name: str(write_csv(Path(f"{name}.csv"), own)) for name, own in splits.items()}
+    assert "it has seen them" not in " ".join(study_warnings(given(data={"path": files})))

@@ -1,0 +1,150 @@
+"""Runs that are cut, from the config to their use."""
+
+import io
+import os
+import shutil
+import signal
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+from safetensors.torch import load_file
+
+from tests.support.command import command
+from tests.support.studies import copied, edited, make, outputs, plan, prepare, run_of
+from winning_tickets.devices.compute import Compute
+from winning_tickets.errors import UserError
+from winning_tickets.models.families import FAMILIES
+from winning_tickets.models.loading import initial_model
+from winning_tickets.study.analyses import WordScores
+from winning_tickets.study.changes import why_unused
+from winning_tickets.training import distillation, run, starting_point
+from winning_tickets.training.batches import training_batches
+from winning_tickets.training.step import Stepper
+
+CUTTING = {"methods": ["structured"], "controls": ["fewer_layers"], "structured": {"epochs": 2}}
+
+
+@pytest.fixture(scope="module")
+def cut(finished, tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder := tmp_path_factory.mktemp("cut"))
+        settings = copied(finished, pruning=CUTTING).config.model_dump(exclude_unset=True)
+        return make(plan(settings | {"results": str(folder / "results")}))
+
+
+def weights_of(study, one):
+    return load_file(study.folder(one) / "model.safetensors")
+
+
+@pytest.mark.parametrize("method", ["structured", "fewer_layers"])
+def test_the_stored_matrices_are_smaller_and_each_ratio_goes_on_from_the_last(method, cut):
+    parent, half, most = run_of(cut, "dense"), run_of(cut, method, 0.5), run_of(cut, method, 0.8)
+    assert (half.start_run, most.start_run, most.teacher_run) == (parent, half, parent)
+    for one in (half, most):
+        metrics, weights = cut.summary(one), weights_of(cut, one)
+        matrices = sum(
+            w.numel() for name, w in weights.items() if ".layer." in name and w.ndim == 2
+        )
+        assert 1 - matrices / 4096 == metrics["sparsity"] == pytest.approx(one.sparsity, abs=0.01)
+        assert sum(w.numel() for w in weights.values()) == metrics["parameters_left"]
+        name = "bert.embeddings.word_embeddings.weight"
+        assert torch.equal(weights[name], weights_of(cut, parent)[name])
+    assert cut.summary(half)["accuracy"] > 0.95
+    assert not list(cut.results.rglob("cut.safetensors"))
+
+
+def test_a_stopped_run_ends_with_the_same_bits_and_is_not_cut_again(cut, settings, monkeypatch):
+    study = copied(cut)
+    one, step = run_of(study, "structured", 0.8), Stepper.step
+    whole = outputs(folder := study.folder(one))
+    shutil.rmtree(folder)
+
+    def stopping(stepper, *arguments):
+        step(stepper, *arguments)
+        if stepper.state.step == 17:
+            os.kill(os.getpid(), signal.SIGTERM)
+
+    monkeypatch.setattr(Stepper, "step", stopping)
+    with pytest.raises(UserError, match=r"Stopped by SIGTERM at step 17"):
+        make(study, one)
+    monkeypatch.setattr(starting_point, "cut_down", None)
+    assert outputs(make(study, one).folder(one)) == whole
+
+
+def test_a_teacher_remembers_what_it_would_compute_if_that_fits(cut, tiny_model, monkeypatch):
+    train = run.load_split(cut, run_of(cut, "dense").tokens, "train")
+    model = initial_model(tiny_model("bert"), 2, 1, 0)
+    teacher = distillation.Teacher(model, Compute(torch.device("cpu")))
+    rows = training_batches(train, 16, seed=1, epoch=0)[0][::-1]
+    expected = teacher.outputs(teacher._classifier.inputs(train, rows))
+    with monkeypatch.context() as patch:
+        patch.setattr(distillation, "MOST_REMEMBERED_BYTES", 1000)
+        teacher.remember(train, 7, lambda: None)
+    assert not teacher._remembered
+    teacher.remember(train, 7, lambda: None)
+    torch.testing.assert_close(teacher.outputs({}, rows), expected, rtol=0.01, atol=1e-4)
+
+
+@pytest.mark.parametrize("method", ["structured", "fewer_layers"])
+def test_a_cut_run_and_its_plain_export_predict_and_explain(method, cut, settings):
+    one = run_of(study := copied(cut), method, 0.5)
+    assert "formats onnx and onnx_int8" in command("export", study.folder(one), "out")
+    assert "| Layer | Heads | Neurons |" in Path("out/README.md").read_text()
+    own, exported = (
+        pd.read_csv(io.StringIO(command("predict", folder, "-", input="so good\nan awful day\n")))
+        for folder in (study.folder(one), "out")
+    )
+    assert list(own["prediction"]) == ["positive", "negative"]
+    pd.testing.assert_frame_equal(own, exported, atol=1e-5)
+    assert "positive" in command("explain", study.folder(one), "so good", "--perturbations=100")
+    make(study, scores := WordScores(one, 3))
+    attention = pd.read_parquet(study.folder(scores) / "word_scores.parquet")["attention"]
+    assert list(attention.map(np.sum)) == pytest.approx([1, 1, 1])
+
+
+def test_another_family_is_refused_before_training(settings, tiny_model):
+    study = plan(edited(settings, {"models": [str(tiny_model("xlnet"))], "pruning": CUTTING}))
+    with pytest.raises(UserError, match=r"type xlnet, and structured can cut only .* electra"):
+        prepare(study)
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        (
+            {"pruning": {"structured": {"epochs": 3}}},
+            "pruning.structured.epochs changed from 2 to 3",
+        ),
+        (
+            {"pruning": {"ratios": [0.8]}},
+            "the ratio before it (pruning.ratios) changed from 0.5 to none",
+        ),
+        ({"training": {"batch_size": 8}}, "training.batch_size changed from 16 to 8"),
+    ],
+)
+def test_status_names_the_edit_that_retrains_a_cut_run(edit, cause, cut):
+    one = run_of(cut, "structured", 0.8)
+    study = plan(edited(cut.config.model_dump(exclude_unset=True), edit))
+    assert why_unused(study, one.folder, one.settings) == cause
+
+
+def test_a_run_that_stopped_before_its_family_had_a_record_goes_on(
+    settings, tiny_model, monkeypatch
+):
+    edits = {"models": [str(tiny_model("electra"))], "pruning": {"methods": []}}
+    study = prepare(plan(edited(settings, edits | {"training": {"epochs": 1}})))
+    step = Stepper.step
+
+    def stopping(stepper, *arguments):
+        step(stepper, *arguments)
+        os.kill(os.getpid(), signal.SIGTERM)
+
+    with monkeypatch.context() as patch:
+        patch.delitem(FAMILIES, "electra")
+        patch.setattr(Stepper, "step", stopping)
+        with pytest.raises(UserError, match=r"Stopped by SIGTERM at step 1"):
+            make(study)
+    assert make(study).summary(study.baselines[0].run)["steps"] == 14

@@ -1,0 +1,106 @@
+import io
+import shutil
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+import pandas as pd
+import pytest
+from transformers import AutoTokenizer
+
+from tests.support.command import command, printed_by_card, refusal
+from tests.support.samples import CUT_FAMILIES
+from tests.support.studies import edited, make, plan, run_of
+from winning_tickets.data.store import read_splits
+from winning_tickets.errors import UserError
+from winning_tickets.trained import export, runtimes
+
+
+def run_in(settings, model, method):
+    edits = {
+        "models": [str(model)],
+        "precision": "fp32",
+        "training": {"epochs": 1, "max_length": 12},
+        "pruning": {"methods": method, "ratios": 0.6, "controls": [], "structured": {"epochs": 1}},
+    }
+    study = make(plan(edited(settings, edits)))
+    return study, study.folder(run_of(study, method, 0.6))
+
+
+@pytest.mark.parametrize("family", [*CUT_FAMILIES, "albert"])
+def test_onnx_runtime_gives_the_run_s_logits_for_any_batch(family, settings, tiny_model):
+    method = "structured" if family in CUT_FAMILIES else "one_shot"
+    study, run = run_in(settings, tiny_model(family), method)
+    command("export", run, "out", "--format", "onnx")
+    texts = pd.concat(read_splits(study.folder(study.cleanings["light"])).values())
+    rows = pd.read_parquet(run / "predictions.parquet").merge(texts, on="id")
+    shutil.rmtree("results")
+
+    session = onnxruntime.InferenceSession("out/model.onnx")
+    tokenizer = AutoTokenizer.from_pretrained("out")
+    for batch in (rows[:1], rows[1:3], rows):
+        inputs = tokenizer(list(batch["text"]), padding=True, truncation=True, return_tensors="np")
+        (logits,) = session.run(["logits"], dict(inputs))
+        np.testing.assert_allclose(logits, np.stack(batch["logits"]), atol=1e-4)
+    assert printed_by_card(Path("out")).strip() in ("['negative']", "['positive']")
+    assert not Path("out/model.safetensors").exists()
+    assert b"winning_tickets" not in Path("out/model.onnx").read_bytes()
+
+
+def test_a_family_that_torch_cannot_trace_gets_a_message(settings, tiny_model):
+    _, run = run_in(settings, tiny_model("xlnet"), "one_shot")
+    assert "type xlnet as ONNX" in refusal("export", run, "out", "--format=onnx")
+    assert not Path("out").exists()
+
+
+@pytest.fixture
+def exports(shipped):
+    """The run at 40%, and the folder with its export in each format."""
+    run = run_of(shipped, "structured", 0.4)
+    stage = next(one for one in shipped.analyses.latency.shipped if one.run == run)
+    return shipped.folder(run), shipped.folder(stage)
+
+
+@pytest.mark.xdist_group("full")
+def test_in_int8_every_matrix_and_embedding_has_bytes(exports):
+    weights = onnx.load(exports[1] / "onnx_int8/model.onnx").graph.initializer
+    matrices = [onnx.numpy_helper.to_array(w) for w in weights if sum(n > 1 for n in w.dims) > 1]
+    assert {matrix.dtype.itemsize for matrix in matrices} == {1}
+    # Twice a weight times an activation of 255 must fit 16 bits, for processors without VNNI.
+    assert max(abs(m.astype(int)).max() for m in matrices if m.dtype == np.int8) <= 64
+    assert "it changes 0 of the run's" in (exports[1] / "onnx_int8/README.md").read_text()
+
+
+@pytest.mark.xdist_group("full")
+@pytest.mark.parametrize("format_", ["onnx", "onnx_int8"])
+def test_predict_and_explain_read_the_folder(format_, exports, settings):
+    def predicted(folder, lines):
+        return pd.read_csv(io.StringIO(command("predict", folder, "-", input=lines)))
+
+    shutil.copytree(exports[1] / format_, "out")
+    lines = "so GOOD\n\nthe soup is very awful today\n"
+    found = predicted("out", lines)
+    pd.testing.assert_frame_equal(found[::2], predicted(exports[0], lines)[::2], atol=0.02)
+    pd.testing.assert_frame_equal(found[:1], predicted("out", "so GOOD\n"), atol=2e-6, rtol=0)
+    assert "Predicted: positive" in command("explain", "out", "so good", "--perturbations=100")
+    assert "runs on the CPU" in refusal("explain", "out", "so good", "--device=cuda")
+    Path("out/model.onnx").write_bytes(Path("out/model.onnx").read_bytes()[:-9])
+    assert "damaged" in refusal("explain", "out", "so good")
+
+
+@pytest.mark.xdist_group("full")
+@pytest.mark.parametrize("spoilt", ["always", "in batches", "by int8"])
+def test_an_export_that_differs_from_its_run_is_refused(spoilt, exports, settings, monkeypatch):
+    logits, is_quantized = runtimes._OnnxRuntime.logits, []
+
+    def wrong(runtime, inputs):
+        is_spoilt = {"always": True, "in batches": len(inputs["input_ids"]) > 1}
+        return logits(runtime, inputs) * (-1 if is_spoilt.get(spoilt, is_quantized) else 1)
+
+    monkeypatch.setattr(runtimes._OnnxRuntime, "logits", wrong)
+    monkeypatch.setattr(export, "quantize", is_quantized.append)
+    cause = "changes 4. of the run's" if spoilt == "by int8" else "logits differ"
+    with pytest.raises(UserError, match=cause):
+        export.export(exports[0], Path("out"), "onnx_int8", exports[1] / "onnx")
+    assert not list(Path().iterdir())

@@ -1,0 +1,112 @@
+"""Judging each exported file against its parent in plain transformers.
+
+An export is one fixed model, so its bounds are over rows alone, and it needs no second seed.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import pandas as pd
+
+from winning_tickets.analysis.paired import Difference, Scored, answers, compare_scored
+from winning_tickets.analysis.verdicts import fallen_recalls, non_inferiority, rows_to_decide
+from winning_tickets.files import Json
+from winning_tickets.study.analyses import Shipped
+from winning_tickets.study.plan import Study
+from winning_tickets.study.series import Point
+
+_COLUMN_PREFIXES = {"test": "", "validation": "validation_"}
+_FIRST_COLUMNS = [
+    *("model", "method", "target_sparsity", "format", "batch_size"),
+    *("milliseconds", "speedup", "megabytes", "score", "difference", "lower", "upper", "verdict"),
+]
+
+
+class _Measured(NamedTuple):
+    """One export at one batch size."""
+
+    milliseconds: float
+    megabytes: float
+    # By split.
+    scored: dict[str, Scored]
+    collapsed: dict[str, bool]
+
+
+def judge_exports(study: Study) -> pd.DataFrame:
+    """A row for each shipped run, format and batch size: the content of deployment.csv."""
+    latency = study.summary(study.analyses.latency)
+    measured = {
+        shipped.run: dict(_measured(study, shipped, latency["timings"]))
+        for shipped in study.analyses.latency.shipped
+    }
+    rows = []
+    for point, shipped in study.analyses.shipped:
+        for (format_, size), own in measured[point.run].items():
+            parent = measured[point.parent or point.run]["torch", size]
+            rows.append(
+                _row(study, point, own, parent)
+                | {"format": format_, "batch_size": size, "path": point.run.folder}
+                | {"export": f"{shipped.folder}/{format_}"}
+                | {name: latency["environment"][name] for name in ("processor", "threads")}
+            )
+    table = pd.DataFrame(rows).astype({"rewind": float})
+    table = table[list(dict.fromkeys([*_FIRST_COLUMNS, *table.columns]))]
+    matches = table[(table["validation_verdict"] == "matches") & ~are_references(table)]
+    fastest = matches.groupby(["model", "cleaning", "batch_size"])["milliseconds"].idxmin()
+    return table.assign(fastest_match=table.index.isin(fastest))
+
+
+def are_references(table: pd.DataFrame) -> pd.Series:
+    """The rows that the others are held to, which match by definition."""
+    return (table["target_sparsity"] == 0) & (table["format"] == "torch")
+
+
+def _measured(
+    study: Study, shipped: Shipped, timings: list[Json]
+) -> Iterator[tuple[tuple[str, int], _Measured]]:
+    task, formats = study.task_of(shipped.run), study.summary(shipped)["formats"]
+    splits = {split: answers(study.folder(shipped), split) for split in _COLUMN_PREFIXES}
+    for timing in (timing for timing in timings if timing["shipped"] == shipped.fingerprint):
+        format_, size = timing["format"], timing["batch_size"]
+        scored = {
+            split: Scored.of(rows[(rows["format"] == format_) & (rows["batch_size"] == size)], task)
+            for split, rows in splits.items()
+        }
+        scores = formats[format_]["scores"][str(size)]
+        collapsed = {split: task.has_collapsed(scores[split]) for split in splits}
+        # As in tickets.csv, a collapse on the validation rows counts against both verdicts.
+        collapsed["test"] |= collapsed["validation"]
+        megabytes = formats[format_]["bytes"] / 1e6
+        yield (format_, size), _Measured(timing["milliseconds"], megabytes, scored, collapsed)
+
+
+def _row(study: Study, point: Point, own: _Measured, parent: _Measured) -> Json:
+    margin = study.config.margin
+    row = point.key | {
+        "seed": point.run.seed,
+        "milliseconds": own.milliseconds,
+        "speedup": parent.milliseconds / own.milliseconds,
+        "megabytes": own.megabytes,
+    }
+    for split, prefix in _COLUMN_PREFIXES.items():
+        scored, rows = own.scored[split], len(own.scored[split].answers)
+        difference = compare_scored([scored], [parent.scored[split]])
+        if own is parent:
+            difference = Difference(0.0, 0.0, 0.0)
+        collapsed = own.collapsed[split] or parent.collapsed[split]
+        verdict = non_inferiority(difference, margin, can_match=not collapsed)
+        lacks_rows = verdict == "undecided" and not collapsed
+        judged = {"score": scored.estimate.score, **difference._asdict(), "verdict": verdict} | {
+            "rows": rows,
+            "rows_needed": rows_to_decide(difference, margin, rows) if lacks_rows else math.nan,
+            "collapsed": own.collapsed[split],
+        }
+        row |= {prefix + name: value for name, value in judged.items()}
+    held_out = ([pd.concat(s.answers for s in side.scored.values())] for side in (own, parent))
+    return row | {
+        "recall_fell": "; ".join(fallen_recalls(*held_out)),
+        "margin": margin,
+        "metric": study.task.metric,
+        "positive_class": study.task_of(point.run).positive_class,
+    }

@@ -1,0 +1,130 @@
+"""Structured pruning: cutting heads, neurons and layers out of a model before it trains.
+
+    until the target size is reached:
+        score each unit: the sum over texts of (d margin / d gate)^2, for a gate on its output
+        keep the units with the highest score for each weight that they cost
+        refit each sublayer's output matrix towards the parent's       (`refitting.py`)
+
+The score is the diagonal of the Fisher information in Kwon et al. (2022), "A Fast Post-Training
+Pruning Framework for Transformers", but of the margin and not of the loss. So it needs no labels,
+and does not vanish for the texts that the model is sure of.
+"""
+
+import logging
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from winning_tickets.devices.compute import Compute, Tensors
+from winning_tickets.models.examples import Examples, in_batches
+from winning_tickets.models.inputs import packed_inputs
+from winning_tickets.models.layers import Sublayer, layers_of, record_of, sublayers_of
+from winning_tickets.models.packed import PackedModel
+from winning_tickets.models.shapes import keep_first_layers, keep_units
+from winning_tickets.pruning.refitting import refit
+from winning_tickets.stages.run import Cut
+from winning_tickets.tasks import SingleLabel, Task
+
+log = logging.getLogger(__name__)
+
+# The sample of training rows that refitting reads. Scoring reads every other batch of it.
+_MOST_TEXTS, _MOST_TOKENS = 1400, 100_000
+_TOKENS_IN_A_BATCH = 4096
+# Scores hold only near the model that they were taken on, so it is cut in stages. The first leaves
+# half of the parent's weights, and each later one this share of what was left.
+_LEFT_BY_FIRST_STAGE, _LEFT_BY_A_STAGE = 0.5, 0.7
+
+
+def cut_down(model: Any, parent: Any, cut: Cut, batches: list[Tensors], task: Task) -> None:
+    """Changes `model` in place. `batches` are from `sample_batches`, on the models' device."""
+    whole = _weights_in(sublayers_of(parent))
+    target = (1 - cut.sparsity) * whole
+    model.eval(), parent.eval()
+    if cut.from_the_top:
+        _drop_top_layers(model, target, batches, task)
+        return
+    for budget in _stages(_weights_in(sublayers_of(model)), target, whole):
+        if _weights_in(sublayers_of(model)) <= budget:
+            continue
+        log.info("Cutting to %.1f%% of the encoder's weights", 100 * budget / whole)
+        _keep_best(sublayers_of(model), unit_scores(model, batches[::2], task), budget)
+        refit(model, parent, batches)
+
+
+def sample_batches(train: Examples, seed: int, device: torch.device) -> list[Tensors]:
+    rows = np.random.RandomState(seed).permutation(len(train))[:_MOST_TEXTS]
+    rows = rows[train.lengths[rows].cumsum() <= _MOST_TOKENS]
+    rows = rows[np.argsort(train.lengths[rows], kind="stable")]
+    size = math.ceil(_TOKENS_IN_A_BATCH / train.lengths[rows].max())
+    return [Compute(device).send(packed_inputs(train, part)) for part in in_batches(rows, size)]
+
+
+def unit_scores(model: Any, batches: list[Tensors], task: Task) -> list[Tensor]:
+    """For each sublayer, how much each of its units matters."""
+    sublayers, packed = sublayers_of(model), PackedModel(model, record_of(model))
+    scores = [torch.zeros(part.units, device=model.device) for part in sublayers]
+    features: dict[int, Tensor] = {}
+    hooks = [
+        part.output.register_forward_pre_hook(
+            lambda _, inputs, index=index: features.__setitem__(index, inputs[0])
+        )
+        for index, part in enumerate(sublayers)
+    ]
+    for batch in batches:
+        margins = _margins(packed(batch), task)
+        gradients = torch.autograd.grad(margins.sum(), list(features.values()))
+        text_of_token = (batch["positions"] == 0).cumsum(0) - 1
+        for (index, values), gradient in zip(features.items(), gradients, strict=True):
+            # The gradient by a gate that multiplies a unit's features, for each token and unit.
+            by_gate = (values.detach() * gradient).unflatten(1, (len(scores[index]), -1)).sum(2)
+            if len(by_gate) > len(margins):
+                by_text = by_gate.new_zeros(len(margins), by_gate.shape[1])
+                by_gate = by_text.index_add_(0, text_of_token, by_gate)
+            scores[index] += by_gate.square().sum(0)
+    for hook in hooks:
+        hook.remove()
+    return [score.cpu() for score in scores]
+
+
+def _margins(logits: Tensor, task: Task) -> Tensor:
+    """How far each text is from another prediction. Without rival classes, its highest output."""
+    if isinstance(task, SingleLabel):
+        best, second = logits.topk(2).values.unbind(1)
+        return best - second
+    return logits.amax(dim=1)
+
+
+def _stages(left: float, target: float, whole: float) -> Iterator[float]:
+    while left > target:
+        left = max(target, min(_LEFT_BY_FIRST_STAGE * whole, _LEFT_BY_A_STAGE * left))
+        yield left
+
+
+def _keep_best(sublayers: list[Sublayer], scores: list[Tensor], budget: float) -> None:
+    """A head that no longer fits is passed over, so that neurons use up the budget."""
+    costs = [part.weights_per_unit for part in sublayers for _ in range(part.units)]
+    worth = torch.cat(scores) / torch.tensor(costs)
+    kept = torch.zeros(len(costs), dtype=torch.bool)
+    left = round(budget)
+    for unit in worth.argsort(descending=True, stable=True).tolist():
+        if costs[unit] <= left:
+            kept[unit], left = True, left - costs[unit]
+    for part, own in zip(sublayers, kept.split([part.units for part in sublayers]), strict=True):
+        keep_units(part, own)
+
+
+def _drop_top_layers(model: Any, budget: float, batches: list[Tensors], task: Task) -> None:
+    """Keeps the lowest layers whole, and of the next one the best units that still fit."""
+    sizes = [_weights_in([layer.attention, layer.feed_forward]) for layer in layers_of(model)]
+    whole_layers = int((np.cumsum(sizes)[:-1] < round(budget)).sum())
+    keep_first_layers(model, whole_layers + 1)
+    scores = unit_scores(model, batches[::2], task)
+    _keep_best(sublayers_of(model)[-2:], scores[-2:], budget - sum(sizes[:whole_layers]))
+
+
+def _weights_in(sublayers: list[Sublayer]) -> int:
+    return sum(part.units * part.weights_per_unit for part in sublayers)

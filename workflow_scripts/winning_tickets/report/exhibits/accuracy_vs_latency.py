@@ -1,0 +1,66 @@
+"""The test score of each export by its latency."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import FormatStrFormatter, NullLocator
+
+from winning_tickets.analysis.deployment import are_references, judge_exports
+from winning_tickets.report import names
+from winning_tickets.report.grouping import by_model, by_series
+from winning_tickets.report.sheet import Block, Sheet
+from winning_tickets.report.style import INK, Plot, line_look
+from winning_tickets.study.plan import Study
+
+# A method has its colour, and a format its marker.
+_MARKERS = {"torch": "o", "onnx": "s", "onnx_int8": "^"}
+_MOST_TICKS = 7
+
+
+def tabulate(study: Study) -> pd.DataFrame:
+    table = judge_exports(study)
+    return table[table["batch_size"] == study.config.deployment.batch_sizes[0]]
+
+
+def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
+    models = by_model(table)
+    layout = sheet.lay_out([Block("", len(models), 14, min_width=16)])
+    for (heading, rows), axes in zip(models.items(), layout.panels[0], strict=True):
+        _draw(axes, rows)
+        axes.set(title=heading, ylabel=f"Test {names.metric_name(table)}")
+        _latency_axis(axes, table["milliseconds"])
+    caption = (
+        f"Test {names.metric_name(table, with_class=True)} of each exported model by its latency, "
+        f"at batch size {table['batch_size'].iloc[0]} on {names.machine_phrase(table)}. A line "
+        "joins one method's ratios. Bars are the paired 90% interval over rows of the difference "
+        "from the dense model in transformers. A model matches, and its marker is filled, if its "
+        f"bar stays above the dotted line, which is {names.points(table['margin'].iloc[0])} lower."
+    )
+    return Plot(layout.finish(), table, caption)
+
+
+def _draw(axes: Axes, rows: pd.DataFrame) -> None:
+    reference = rows[are_references(rows)].iloc[0]
+    for (*_, method, rewind, format_), series in by_series(rows, "format"):
+        look = line_look(method, rewind)
+        x, color, marker = series["milliseconds"], look["color"], _MARKERS[format_]
+        axes.plot(x, series["score"], color=color, linestyle=look["linestyle"], label=look["label"])
+        bounds = (reference["score"] + series[bound] for bound in ("lower", "upper"))
+        axes.vlines(x, *bounds, color=color, linewidth=0.7)
+        faces = [color if verdict == "matches" else "white" for verdict in series["verdict"]]
+        axes.scatter(x, series["score"], 28, faces, marker=marker, edgecolors=color, zorder=3)
+    for format_ in rows["format"].unique():
+        axes.plot([], [], _MARKERS[format_], color="#888888", label=names.FORMATS[format_])
+    threshold = reference["score"] - reference["margin"]
+    axes.axhline(threshold, color=INK, linestyle=":", label="Dense less the margin")
+
+
+def _latency_axis(axes: Axes, milliseconds: pd.Series) -> None:
+    low, high = milliseconds.min() / 1.7, milliseconds.max() * 1.7
+    axes.set(xscale="log", xlim=(low, high), xlabel="Milliseconds for a text")
+    for steps in ((1, 2, 5), (1, 3), (1,)):
+        ticks = np.outer(10.0 ** np.arange(-4, 7), steps).ravel()
+        if len(ticks := ticks[(low <= ticks) & (ticks <= high)]) <= _MOST_TICKS:
+            break
+    axes.set_xticks(ticks)
+    axes.xaxis.set(major_formatter=FormatStrFormatter("%g"), minor_locator=NullLocator())

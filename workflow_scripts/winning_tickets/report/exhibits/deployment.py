@@ -1,0 +1,40 @@
+"""deployment.csv: each export's latency, size, score and verdict."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from winning_tickets.analysis.deployment import are_references, judge_exports
+from winning_tickets.report import names
+from winning_tickets.report.printed import PrintedTable, numbers, points_gained
+from winning_tickets.study.plan import Study
+
+
+def tabulate(study: Study) -> pd.DataFrame:
+    return judge_exports(study)
+
+
+def printed(table: pd.DataFrame) -> PrintedTable:
+    headings = names.headings(table) + ", batch size " + table["batch_size"].astype(str)
+    table = table.iloc[pd.factorize(headings)[0].argsort(kind="stable")]
+    is_compared = ~are_references(table)
+    verdicts = table["verdict"] + table["fastest_match"].map({True: "*", False: ""})
+    columns: dict[str, Iterable[str]] = {
+        "Model": map(
+            names.point_name, *(table[c] for c in ("method", "rewind", "target_sparsity"))
+        ),
+        "Format": table["format"].map(names.FORMATS),
+        "ms": map(names.three_digits, table["milliseconds"]),
+        "Speed-up": numbers(table["speedup"], ".1f"),
+        "MB": map(names.three_digits, table["megabytes"]),
+        names.metric_heading(table): numbers(table["score"]),
+        "Points gained": pd.Series(points_gained(table), table.index).where(is_compared, ""),
+        "Verdict": verdicts.where(is_compared, ""),
+    }
+    caption = (
+        f"Exported models, with the milliseconds for a text on {names.machine_phrase(table)}. "
+        "Speed-up and points are over the dense model in transformers, on the test rows, with the "
+        "paired 90% interval over rows. A model matches if the whole interval is above a loss of "
+        f"{names.points(table['margin'].iloc[0])}. * marks the fastest match on validation rows."
+    )
+    return PrintedTable.of(columns, caption, headings[table.index])

@@ -1,0 +1,69 @@
+"""Export a run in each format, and label the held-out rows with the exported files."""
+
+import logging
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from winning_tickets.errors import UserError
+from winning_tickets.files import Json, atomic
+from winning_tickets.jobs.launch import Launch
+from winning_tickets.models.examples import Examples
+from winning_tickets.settings.values import EXPORT_FORMATS, ExportFormat
+from winning_tickets.stages.file_names import PREDICTIONS
+from winning_tickets.study.analyses import Shipped
+from winning_tickets.tasks.task import Array
+from winning_tickets.trained.export import export
+from winning_tickets.trained.runtimes import Runtime, open_runtime
+from winning_tickets.training.outcome import predictions_table
+from winning_tickets.training.run import load_split
+
+log = logging.getLogger(__name__)
+
+_BATCH_SIZE = 32
+
+
+def make(launch: Launch, shipped: Shipped, folder: Path) -> Json:
+    study, run = launch.study, shipped.run
+    task = study.task_of(run)
+    splits = {name: load_split(study, run.tokens, name) for name in ("validation", "test")}
+    formats: Json = {}
+    refused, tables = {}, []
+    for format_ in EXPORT_FORMATS:
+        log.info("Exporting and scoring it as %s", format_)
+        # An earlier attempt may have got this far.
+        shutil.rmtree(folder / format_, ignore_errors=True)
+        try:
+            exported = export(study.folder(run), folder / format_, format_, folder / "onnx")
+        except UserError as error:
+            if format_ == "torch":
+                raise
+            refused[format_] = str(error)
+            continue
+        runtime = open_runtime(folder / format_)
+        scores: Json = {}
+        for split, examples in splits.items():
+            for size, logits in _logits(runtime, format_, examples, shipped.batch_sizes).items():
+                table = predictions_table(task, split, examples, logits)
+                tables.append(table.assign(format=format_, batch_size=size))
+                found = task.all_scores(examples.labels, logits) | {"rows": len(examples)}
+                scores.setdefault(str(size), {})[split] = found
+        formats[format_] = {"bytes": exported.sizes.raw, "scores": scores}
+    with atomic(folder / PREDICTIONS) as file:
+        pd.concat(tables).to_parquet(file, index=False)
+    files = (path for name in formats for path in (folder / name).rglob("*") if path.is_file())
+    exported_files = sorted(path.relative_to(folder).as_posix() for path in files)
+    return {"formats": formats, "refused": refused, "exported_files": exported_files}
+
+
+def _logits(
+    runtime: Runtime, format_: ExportFormat, examples: Examples, batch_sizes: tuple[int, ...]
+) -> dict[int, Array]:
+    if format_ != "onnx_int8":
+        logits = runtime.predict(examples, np.argsort(examples.lengths), _BATCH_SIZE)
+        return dict.fromkeys(batch_sizes, logits)
+    # int8's logits depend on a text's neighbours, so these come at random, as on a server.
+    order = np.random.RandomState(0).permutation(len(examples))
+    return {size: runtime.predict(examples, order, size) for size in batch_sizes}

@@ -1,0 +1,106 @@
+"""Holding an export to its run, before anyone can use it."""
+
+from collections.abc import Sequence
+from itertools import pairwise
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from transformers import AutoTokenizer
+
+from winning_tickets.analysis.paired import answers
+from winning_tickets.devices.compute import Arrays
+from winning_tickets.errors import UserError, first_line
+from winning_tickets.models.tokenizer import Tokenizer
+from winning_tickets.settings.values import ExportFormat
+from winning_tickets.tasks.classification import Classification
+from winning_tickets.tasks.task import Array
+from winning_tickets.texts import Text, parts_of
+from winning_tickets.trained.model import TrainedModel
+from winning_tickets.trained.predictor import open_predictor
+from winning_tickets.trained.runtimes import open_runtime
+from winning_tickets.trained.stored_run import StoredRun
+
+# The run and its export both compute in fp32, and differ only in the order of their sums.
+_LOGIT_TOLERANCE = 1e-3
+_MOST_ROWS = 1000
+# Of int8's predictions with the run's. For two equal classes, that is one changed row in ten.
+_LEAST_CORRELATION = 0.8
+# With a rare class, a few rows move that correlation far. This share of them may always change.
+_ALWAYS_FORGIVEN = 0.01
+
+
+class Agreement(NamedTuple):
+    """How near int8's predictions on validation rows are to the run's."""
+
+    rows: int
+    correlation: float
+    # None in regression.
+    changed: int | None
+
+    def __str__(self) -> str:
+        rows = f"{self.rows:,} validation rows"
+        if self.changed is None:
+            return f"On {rows}, its scores correlate with the run's by {self.correlation:.4f}."
+        return f"On {rows}, it changes {self.changed:,} of the run's predictions."
+
+
+def tokenized(folder: Path, texts: Sequence[Text]) -> Arrays:
+    """A padded batch, from the exported tokenizer in plain transformers."""
+    tokenizer = AutoTokenizer.from_pretrained(folder, local_files_only=True)
+    sides = [list(side) for side in zip(*map(parts_of, texts), strict=True)]
+    return dict(tokenizer(*sides, truncation=True, padding=True, return_tensors="np"))
+
+
+def verify_logits(trained: TrainedModel, folder: Path, format_: ExportFormat) -> None:
+    with open_predictor(trained, "cpu") as predictor:
+        probes = predictor.tokenizer.probe_texts(trained.max_length)
+        texts: Sequence[Text] = list(pairwise(probes)) if trained.pair else probes
+        # One text at a time, since some architectures let padding change their logits.
+        batches = [[text] for text in texts]
+        if format_ != "torch":
+            # A traced graph might also fit only the batch that it was traced on.
+            batches.append(list(texts))
+        expected = np.concatenate([predictor.logits(batch) for batch in batches])
+    place = "plain transformers" if format_ == "torch" else "ONNX Runtime"
+    remedy = "`winning-tickets predict` can still use the run's own folder."
+    try:
+        runtime = open_runtime(folder)
+        logits = np.concatenate([runtime.logits(tokenized(folder, batch)) for batch in batches])
+    except Exception as error:
+        raise UserError(
+            f"In {place}, the model fails ({first_line(error)}), so nothing was exported. {remedy}"
+        ) from None
+    # A score's rounding errors grow with its unit.
+    unit = 1 if trained.task.has_classes else np.abs(expected).max()
+    if not np.allclose(logits, expected, rtol=_LOGIT_TOLERANCE, atol=_LOGIT_TOLERANCE * unit):
+        raise UserError(
+            f"In {place}, the model's logits differ from the run's by up to "
+            f"{np.abs(logits - expected).max():.2g}, so nothing was exported. {remedy}"
+        )
+
+
+def verify_predictions(run: StoredRun, folder: Path) -> Agreement:
+    task, validation = run.task, run.examples("validation", Tokenizer(folder).vocabulary)
+    validation = validation.take(np.random.RandomState(0).permutation(len(validation))[:_MOST_ROWS])
+    rows = len(validation)
+    expected = task.encode(answers(run.folder, "validation").loc[validation.ids, "prediction"])
+    found = task.predictions(open_runtime(folder).predict(validation, np.arange(rows), 1))
+    changed = None
+    if isinstance(task, Classification):
+        changed = int((~task.right(expected, found)).sum())
+        expected, found = task.indicators(expected), task.indicators(found)
+    agreement = Agreement(rows, _correlation(expected, found), changed)
+    is_forgiven = changed is not None and changed <= _ALWAYS_FORGIVEN * rows
+    if not (is_forgiven or agreement.correlation >= _LEAST_CORRELATION):
+        raise UserError(
+            f"In int8 the model is too far from its run, so nothing was exported. {agreement} "
+            "Use the format onnx."
+        )
+    return agreement
+
+
+def _correlation(one: Array, other: Array) -> float:
+    """Pearson's r over all columns. For the indicators of classes, that is Matthews'."""
+    one, other = one - one.mean(axis=0), other - other.mean(axis=0)
+    return float((one * other).sum() / (np.linalg.norm(one) * np.linalg.norm(other) or 1))
