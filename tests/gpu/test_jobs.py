@@ -47,8 +47,8 @@ def brief(settings, edits):
 
 def assert_trained_on_a_gpu(study):
     for run in study.runs.values():
-        # A neuron of the tiny model is half a percent of its encoder.
-        tolerance = 0.01 if run.cut else 1e-3
+        # A head of the tiny model is an eighth of its encoder.
+        tolerance = 0.125 if run.cut else 1e-3
         assert study.summary(run)["sparsity"] == pytest.approx(run.sparsity, abs=tolerance)
         assert list(Progress.read(study.folder(run)).seconds) == ["cuda"]
 

@@ -48,7 +48,9 @@ def test_the_stored_matrices_are_smaller_and_each_ratio_goes_on_from_the_last(me
         matrices = sum(
             w.numel() for name, w in weights.items() if ".layer." in name and w.ndim == 2
         )
-        assert 1 - matrices / 4096 == metrics["sparsity"] == pytest.approx(one.sparsity, abs=0.01)
+        assert 1 - matrices / 4096 == metrics["sparsity"]
+        # Where the neurons have run out, less than a head of the budget may stay unused.
+        assert 0 <= (1 - one.sparsity) * 4096 - matrices < 512
         assert sum(w.numel() for w in weights.values()) == metrics["parameters_left"]
         name = "bert.embeddings.word_embeddings.weight"
         assert torch.equal(weights[name], weights_of(cut, parent)[name])
