@@ -54,7 +54,7 @@ class Trial(Project):
 
     def __init__(self, folder, settings, cluster):
         super().__init__(folder, cluster.environment, prefix=cluster.enter)
-        self.cluster = cluster
+        self.cluster, self.settings = cluster, settings
         self.call("init")
         write_yaml(folder / "config.yaml", settings)
         study = prepare(plan(settings))
@@ -151,6 +151,16 @@ def test_check_reports_from_a_node(trial):
     assert trial.cluster.jobs(trial.folder, "check", "%T") == ["COMPLETED"]
     for finding in (f"torch {torch.__version__}", "results is visible", "Device: cpu", "Texts/s"):
         assert finding in output
+
+
+def test_exports_are_timed_in_a_job_that_has_its_node_to_itself(trial):
+    trial.configure({"training": {"epochs": 1}})
+    make(plan(edited(trial.settings, {"training": {"epochs": 1}})))
+    trial.run("deployment", *ON_SLURM[1:])
+    # %h is whether other jobs may share the node.
+    assert trial.cluster.jobs(trial.folder, "ship", "%h %b") == ["OK N/A"]
+    assert trial.cluster.jobs(trial.folder, "measure_latency", "%h %b") == ["NO N/A"]
+    assert (trial.folder / "results/figures/accuracy_vs_latency.pdf").exists()
 
 
 def test_the_time_limit(trial, undisturbed):
