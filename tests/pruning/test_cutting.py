@@ -113,7 +113,7 @@ def test_refitting_lets_a_twin_stand_in_for_a_neuron_that_went(start):
     for part in sublayers_of(model)[1::2]:
         keep_units(part, torch.arange(32) < 16)
     before = (packed_logits(model, examples) - expected).abs().mean()
-    refit(model, parent, sample_batches(examples, 0, CPU))
+    refit(model, parent, sample_batches(examples, 0, CPU), Compute(CPU))
     assert (packed_logits(model, examples) - expected).abs().mean() < before / 20
 
 
@@ -122,7 +122,7 @@ def test_each_ratio_is_reached_to_within_a_neuron(from_the_top, start):
     parent, examples = start(rows=40)
     model, batches = deepcopy(parent), sample_batches(examples, 0, CPU)
     for sparsity in (0.1, 0.5, 0.62, 0.9, 0.999):
-        cut_down(model, parent, Cut(sparsity, from_the_top), batches, TASK)
+        cut_down(model, parent, Cut(sparsity, from_the_top), batches, TASK, Compute(CPU))
         assert 0 <= (1 - sparsity) * size_of(parent) - size_of(model) < 2 * 16
         if from_the_top and sparsity <= 0.5:
             assert shape_of(model)[0] == shape_of(parent)[0]
@@ -135,6 +135,13 @@ def test_units_that_do_nothing_go_first(start):
         part.output.weight.data[:, :8] = 0
     model = deepcopy(parent)
     idle = 4 * 8 * 16 + 8 * 2 * 16
-    cut_down(model, parent, Cut(idle / size_of(parent)), sample_batches(examples, 0, CPU), TASK)
+    cut_down(
+        model,
+        parent,
+        Cut(idle / size_of(parent)),
+        sample_batches(examples, 0, CPU),
+        TASK,
+        Compute(CPU),
+    )
     assert shape_of(model) == [{"heads": 1, "neurons": 24}, {"heads": 2, "neurons": 32}]
     torch.testing.assert_close(packed_logits(model, examples), packed_logits(parent, examples))

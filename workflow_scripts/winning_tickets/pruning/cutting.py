@@ -39,7 +39,9 @@ _TOKENS_IN_A_BATCH = 4096
 _LEFT_BY_FIRST_STAGE, _LEFT_BY_A_STAGE = 0.5, 0.7
 
 
-def cut_down(model: Any, parent: Any, cut: Cut, batches: list[Tensors], task: Task) -> None:
+def cut_down(
+    model: Any, parent: Any, cut: Cut, batches: list[Tensors], task: Task, compute: Compute
+) -> None:
     """Changes `model` in place. `batches` are from `sample_batches`, on the models' device."""
     whole = _weights_in(sublayers_of(parent))
     target = (1 - cut.sparsity) * whole
@@ -52,7 +54,7 @@ def cut_down(model: Any, parent: Any, cut: Cut, batches: list[Tensors], task: Ta
             continue
         log.info("Cutting to %.1f%% of the encoder's weights", 100 * budget / whole)
         _keep_best(sublayers_of(model), unit_scores(model, batches[::2], task), budget)
-        refit(model, parent, batches)
+        refit(model, parent, batches, compute)
 
 
 def sample_batches(train: Examples, seed: int, device: torch.device) -> list[Tensors]:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from winning_tickets.devices.compute import Tensors
+from winning_tickets.devices.compute import Compute, Tensors
 from winning_tickets.models.layers import Sublayer, project, record_of, sublayers_of
 from winning_tickets.models.packed import PackedModel, attend, attend_from_first, first_tokens
 
@@ -30,7 +30,7 @@ class _Pause(NamedTuple):
 
 
 @torch.no_grad()
-def refit(model: Any, parent: Any, batches: list[Tensors]) -> None:
+def refit(model: Any, parent: Any, batches: list[Tensors], compute: Compute) -> None:
     passes, parent_passes = ([_paused(m, batch) for batch in batches] for m in (model, parent))
     for sublayer, of_parent in zip(sublayers_of(model), sublayers_of(parent), strict=True):
         output = sublayer.output
@@ -39,7 +39,10 @@ def refit(model: Any, parent: Any, batches: list[Tensors]) -> None:
         gram = output.weight.new_zeros(size, size)
         moments = output.weight.new_zeros(size, output.out_features)
         for batch, own, parents in zip(batches, passes, parent_passes, strict=True):
-            pause, target = next(own), next(parents).sum(of_parent)
+            # The parent's pass is most of the cost, and its rounding averages out over the rows.
+            with compute.autocast():
+                target = next(parents).sum(of_parent).float()
+            pause = next(own)
             if len(target) > len(pause.residual):
                 target = first_tokens(target, batch)
             features = target[:, :0] if pause.features is None else pause.features

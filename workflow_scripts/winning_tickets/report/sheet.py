@@ -178,7 +178,8 @@ class Layout:
         """Keeps x tick labels from overlapping: drops some numeric ones, and rotates named ones."""
         low, high = axes.get_xlim()
         ticks = axes.get_xticks()
-        room = self._ems(axes.bbox.width) * np.diff(ticks).min(initial=high - low) / (high - low)
+        places = axes.get_xaxis_transform().transform([(tick, 0) for tick in ticks])[:, 0]
+        room = self._ems(np.diff(places).min(initial=axes.bbox.width))
         labels = axes.xaxis.get_major_formatter().format_ticks(list(ticks))
         every = math.ceil((1 + max(map(text_width, labels))) / room)
         if isinstance(axes.xaxis.get_major_locator(), FixedLocator):

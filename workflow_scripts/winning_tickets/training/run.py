@@ -29,7 +29,7 @@ from winning_tickets.training.distillation import Teacher
 from winning_tickets.training.loop import DivergedError, decay_by, fit, total_steps
 from winning_tickets.training.outcome import Outcome, Size
 from winning_tickets.training.score_scale import ScoreScale
-from winning_tickets.training.starting_point import starting_point
+from winning_tickets.training.starting_point import apply_cut, starting_point
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
 
@@ -63,7 +63,10 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
         log.info("Training on %d texts (%s)", len(train), compute)
 
     with ProgressReporter(folder, last_step or steps, compute.device.type) as reporter:
-        model, mask, teacher = starting_point(study, run, train, compute.device)
+        start = starting_point(study, run, len(task.classes), train.vocabulary.pad_id)
+        if run.cut:
+            apply_cut(study, run, start, train, compute)
+        model, mask, teacher = start
         scale = None if task.has_classes else ScoreScale.of(model, train)
         if scale:
             train, validation = scale.standardised(train), scale.standardised(validation)
@@ -71,8 +74,6 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
                 scale.standardise_head(stored)
         # What pruning is measured against. A cut model no longer has it, but its teacher does.
         uncut = Size.of(teacher if run.cut and teacher else model, run)
-        if run.cut:
-            model.base_model.embeddings.requires_grad_(False)
         needs_all_rows = _needs_all_rows(run, model, folder / STATE)
         used_rows = None if needs_all_rows else UsedRows(model, splits.values())
         if used_rows and teacher:

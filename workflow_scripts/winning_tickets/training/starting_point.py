@@ -3,9 +3,9 @@
 from copy import deepcopy
 from typing import NamedTuple
 
-import torch
 from transformers import PreTrainedModel
 
+from winning_tickets.devices.compute import Compute
 from winning_tickets.files import intact, require
 from winning_tickets.models.examples import Examples
 from winning_tickets.models.fetch import pretrained_files
@@ -28,13 +28,12 @@ class StartingPoint(NamedTuple):
     teacher: PreTrainedModel | None
 
 
-def starting_point(study: Study, run: Run, train: Examples, device: torch.device) -> StartingPoint:
+def starting_point(study: Study, run: Run, classes: int, pad_id: int) -> StartingPoint:
     pretrained = pretrained_files(study.folder(run.tokens.model))
-    task, pad_id = study.task_of(run.tokens), train.vocabulary.pad_id
     if run.is_given:
-        outputs = outputs_for_classes(study, run.tokens.model, task)
+        outputs = outputs_for_classes(study, run.tokens.model, study.task_of(run.tokens))
         return StartingPoint(fine_tuned_model(pretrained, outputs, pad_id), Mask({}), None)
-    model = initial_model(pretrained, len(task.classes), run.seed, pad_id)
+    model = initial_model(pretrained, classes, run.seed, pad_id)
     # The mask comes first, since it may score the pretrained weights that are replaced below.
     mask, teacher = _mask(study, run, model), None
     if run.teacher_run:
@@ -44,16 +43,24 @@ def starting_point(study: Study, run: Run, train: Examples, device: torch.device
         load_weights(model, require(study.folder(run.start_run), WEIGHTS))
     elif run.start == "fresh":
         reinitialise(model, run.seed)
-    if run.cut and teacher:
-        path = study.folder(run) / CUT_WEIGHTS
-        # A resumed run keeps the shape that it began with.
-        if not path.exists():
-            batches = sample_batches(train, run.seed, device)
-            cut_down(model.to(device), teacher.to(device), run.cut, batches, task)
-            save_tensors(path, model.state_dict())
-        load_weights(model.cpu(), intact(path, "delete it and the run's saved state"))
-        teacher.cpu()
     return StartingPoint(model, mask, teacher)
+
+
+def apply_cut(
+    study: Study, run: Run, start: StartingPoint, train: Examples, compute: Compute
+) -> None:
+    """Makes the model smaller in place, and freezes its embeddings."""
+    assert run.cut
+    assert start.teacher
+    model, path, device = start.model, study.folder(run) / CUT_WEIGHTS, compute.device
+    # A resumed run keeps the shape that it began with.
+    if not path.exists():
+        batches, task = sample_batches(train, run.seed, device), study.task_of(run.tokens)
+        cut_down(model.to(device), start.teacher.to(device), run.cut, batches, task, compute)
+        save_tensors(path, model.state_dict())
+        start.teacher.cpu()
+    load_weights(model.cpu(), intact(path, "delete it and the run's saved state"))
+    model.base_model.embeddings.requires_grad_(False)
 
 
 def _mask(study: Study, run: Run, model: PreTrainedModel) -> Mask:
