@@ -92,12 +92,28 @@ def test_the_test_rows_confirm_and_do_not_choose(shipped, settings):
     assert "rows is the model with 40% pruned" in answer
     assert "the test rows show it to be worse" in answer
     assert "recall fell clearly for: positive" in answer
+    with pytest.raises(UserError, match="test rows show the chosen export to be worse"):
+        hand_over(study, Path("out"))
+    assert not Path("out").exists()
+
+
+def test_an_export_that_is_slower_than_the_parent_is_no_answer(shipped, settings, monkeypatch):
+    for format_ in ("onnx", "onnx_int8"):
+        monkeypatch.setitem(MILLISECONDS, format_, 13)
+    study = timed(shipped)
+    table = judge_exports(study)
+    assert set(table[table["fastest_match"]]["format"]) == {"torch"}
+    summary = study.summary(study.analyses.latency)
+    for timing in summary["timings"]:
+        timing["milliseconds"] = MILLISECONDS[timing["format"]]
+    study.marker(study.analyses.latency).write_text(json.dumps(summary))
+    assert "no faster export is shown" in answer_of(study)
 
 
 def test_too_few_rows_match_nothing_and_the_answer_says_how_many_would_do(shipped, settings):
     study = timed(shipped, margin=0.01)
     answer = answer_of(study)
-    assert "no export is shown to stay within 1 point" in answer
+    assert "no faster export is shown to stay within 1 point" in answer
     assert "The nearest is the model with 40% pruned" in answer
     assert "validation rows would decide it, and there are 4" in answer
     with pytest.raises(UserError, match="Nothing is shown to match"):
@@ -124,12 +140,17 @@ def test_a_format_that_fails_is_left_out_with_a_warning(shipped, settings, monke
     study = copied(shipped, pruning={"methods": []})
     shutil.rmtree(study.folder(*study.analyses.latency.shipped))
     make(study, *study.analyses.latency.shipped, study.analyses.latency)
-    assert "no export is shown" in answer_of(study)
+    assert "no faster export is shown" in answer_of(study)
     assert "lacks onnx_int8 for dense" in " ".join(study_warnings(study))
 
 
-def test_clean_deletes_the_exports_that_the_config_no_longer_has(shipped, settings):
+@pytest.mark.parametrize("was_stopped", [False, True])
+def test_clean_deletes_the_exports_that_the_config_no_longer_has(was_stopped, shipped, settings):
     study = copied(shipped, pruning={"ratios": [0.4]})
+    for marker in (
+        study.results.glob("analyses/shipped-*0.99*/.finished.json") if was_stopped else []
+    ):
+        marker.unlink()
     for leftover in deletable(study, weights=False):
         leftover.delete(study.results)
     kept = {study.folder(one) for one in study.analyses.latency.shipped}

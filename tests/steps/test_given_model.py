@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from io import StringIO
 from pathlib import Path
 
 import numpy as np
@@ -40,6 +41,28 @@ def test_it_keeps_its_head_and_its_classes_are_matched_by_name(given, finished):
     assert "finished 1.000" in command("status", "--configfile", config_file(study))
 
 
+@pytest.mark.parametrize(
+    ("method", "format_"),
+    [("dense", "torch"), ("structured", "torch"), ("structured", "onnx_int8")],
+)
+def test_an_export_has_the_model_s_own_names_and_order(method, format_, shipped, settings):
+    stage = next(one for point, one in shipped.analyses.shipped if point.method.name == method)
+    folder = shipped.folder(stage) / format_
+    names = json.loads((folder / "config.json").read_text())["id2label"]
+    assert names == {"0": "POSITIVE", "1": "NEGATIVE"}
+    rows = write_csv(Path("rows.csv"), invented_rows(40))
+    found = pd.read_csv(StringIO(command("predict", folder, rows)))
+    assert list(found)[-2:] == ["probability_POSITIVE", "probability_NEGATIVE"]
+    assert (found["prediction"] == found["label"].str.upper()).mean() > 0.9
+
+
+def test_an_export_of_ours_that_gets_other_text_than_it_was_trained_on_is_noticed(given):
+    said = "cleaned otherwise than here"
+    raw = given(cleaning_steps={"raw": []}, cleanings=["raw"])
+    assert said in " ".join(study_warnings(prepare(raw)))
+    assert said not in " ".join(study_warnings(prepare(given())))
+
+
 def config_file(study):
     Path("config.json").write_text(study.config.model_dump_json(exclude_unset=True))
     return "config.json"
@@ -57,7 +80,7 @@ def test_unnamed_classes_are_their_numbers_and_a_wrong_order_is_noticed(given):
 
 
 def test_other_classes_are_refused_before_any_run(given):
-    with pytest.raises(UserError, match=r"POSITIVE, NEGATIVE, and the data has 0, 1. Say which"):
+    with pytest.raises(UserError, match=r"POSITIVE, NEGATIVE, and the data has 0, 1. Give each"):
         prepare(given(data={"labels": {"negative": 0, "positive": 1}}))
     three = write_csv(Path("three.csv"), invented_rows(classes=tuple(MOODS)))
     with pytest.raises(UserError, match=r"negative, neutral, positive. The data needs rows"):
@@ -81,6 +104,7 @@ def test_what_needs_the_pretrained_weights_says_so(pruning, given):
 def test_a_head_that_is_dropped_is_announced(given):
     said = "./own is fine-tuned already, for POSITIVE, NEGATIVE"
     assert said in " ".join(study_warnings(prepare(given(training={"epochs": 1}))))
+    assert said in " ".join(study_warnings(prepare(given(pruning={"training": {"epochs": 1}}))))
     assert said not in " ".join(study_warnings(prepare(given())))
 
 

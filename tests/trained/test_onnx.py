@@ -14,7 +14,7 @@ from tests.support.samples import CUT_FAMILIES
 from tests.support.studies import edited, make, plan, run_of
 from winning_tickets.data.store import read_splits
 from winning_tickets.errors import UserError
-from winning_tickets.trained import export, runtimes
+from winning_tickets.trained import export, onnx_files, runtimes
 
 
 def run_in(settings, model, method):
@@ -104,3 +104,18 @@ def test_an_export_that_differs_from_its_run_is_refused(spoilt, exports, setting
     with pytest.raises(UserError, match=cause):
         export.export(exports[0], Path("out"), "onnx_int8", exports[1] / "onnx")
     assert not list(Path().iterdir())
+
+
+def test_a_model_too_large_for_one_file_gets_a_message(finished, settings, monkeypatch):
+    monkeypatch.setattr(onnx_files, "_LARGEST_FILE", 1000)
+    run = finished.folder(finished.baselines[0].run)
+    assert "one ONNX file holds 2" in refusal("export", run, "out", "--format", "onnx")
+
+
+def test_the_card_s_lines_truncate_on_the_tokenizer_s_side(settings, tiny_model):
+    folder = Path(shutil.copytree(tiny_model("bert"), "left"))
+    AutoTokenizer.from_pretrained(folder, truncation_side="left").save_pretrained(folder)
+    _, run = run_in(settings, "./left", "structured")
+    command("export", run, "out", "--format", "onnx")
+    assert "enable_truncation(62, direction='left')" in Path("out/README.md").read_text()
+    assert printed_by_card(Path("out"))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 from pathlib import Path
 
 import pandas as pd
@@ -10,6 +11,7 @@ import pytest
 from tests.support.command import refusal
 from tests.support.project import Project, training_jobs
 from tests.support.samples import invented_rows
+from winning_tickets.shrink import shrinking_study
 
 
 def test_one_command_shrinks_a_model_and_leaves_an_ordinary_study(fine_tuned, tmp_path):
@@ -32,7 +34,11 @@ def test_one_command_shrinks_a_model_and_leaves_an_ordinary_study(fine_tuned, tm
     assert "the fastest export that stays within 10 points" in output
     assert "Wrote out: " in output
     assert "drawn from the training file" not in output
-    assert json.loads((tmp_path / "out/winning_tickets.json").read_text())["cleaning_steps"] == []
+    exported, given = (
+        json.loads((folder / "winning_tickets.json").read_text())["cleaning_steps"]
+        for folder in (tmp_path / "out", fine_tuned)
+    )
+    assert exported == given != []
     assert (tmp_path / "results/figures/accuracy_vs_latency.pdf").exists()
     assert "Nothing to be done" in project.run("--dry-run")
 
@@ -43,6 +49,11 @@ def test_one_command_shrinks_a_model_and_leaves_an_ordinary_study(fine_tuned, tm
     assert re.search(r"rule measure_latency:\n(    .*\n)*    threads: 3\n", output)
     assert after["score"].equals(before["score"])
     assert not after["milliseconds"].equals(before["milliseconds"])
+
+    for path in (tmp_path / "results").rglob("*.onnx"):
+        path.unlink()
+    assert "is needed" in project.run("deployment", "--forcerun", "measure_latency", fails=True)
+    assert "measure_latency" not in project.run("--dry-run")
 
     project.configure({"margin": 0.2})
     assert "config.yaml of your own" in project.call(*shrink, "--output=other", fails=True)
@@ -61,3 +72,11 @@ def test_one_command_shrinks_a_model_and_leaves_an_ordinary_study(fine_tuned, tm
 def test_a_wrong_option_is_named_before_anything_is_written(option, cause, fine_tuned, settings):
     assert cause in refusal("shrink", fine_tuned, settings["data"]["path"], "--output=out", option)
     assert not list(Path().iterdir())
+
+
+def test_a_model_from_elsewhere_reads_raw_text_and_may_have_several_labels(fine_tuned, settings):
+    shutil.copytree(fine_tuned, "own", ignore=shutil.ignore_patterns("winning_tickets.json"))
+    data = {"path": {"train": settings["data"]["path"]}, "label_column": ["POSITIVE", "NEGATIVE"]}
+    study = shrinking_study("./own", data, ["0.5"], {})
+    assert study.task.kind == "multi_label"
+    assert not study.cleanings["raw"].cleaning_steps

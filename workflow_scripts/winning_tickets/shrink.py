@@ -17,7 +17,7 @@ from winning_tickets.settings.model_names import canonical_name, is_folder
 from winning_tickets.stages.file_names import MODEL_CARD
 from winning_tickets.study.config import Config
 from winning_tickets.study.config_files import DEFAULT_FILE
-from winning_tickets.study.model_checks import task_of_head
+from winning_tickets.study.model_checks import cleaning_of_export, task_of_head
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import find_sources
 from winning_tickets.trained.export import new_folder
@@ -34,12 +34,18 @@ _HELD_OUT = 0.15
 def shrinking_study(model: str, data: Json, ratios: list[str], judging: Json) -> Study:
     """Writes config.yaml. `data` and `judging` have the settings that the options gave."""
     drawn = {split: _HELD_OUT for split in ("validation", "test") if split not in data["path"]}
+    task = _task_of(model)
+    # A config.json often leaves open whether a text may have several labels.
+    if task == "single_label" and len(data.get("label_column", [])) > 1:
+        task = "multi_label"
+    steps = cleaning_of_export(Path(model).expanduser()) or []
+    cleaning = "own" if steps else "raw"
     settings = {
-        "data": data | {"task": _task_of(model)},
+        "data": data | {"task": task},
         **({"split": drawn} if drawn else {}),
         **judging,
-        "cleaning_steps": {"raw": []},
-        "cleanings": ["raw"],
+        "cleaning_steps": {cleaning: steps},
+        "cleanings": [cleaning],
         "models": [model],
         "seeds": [1],
         "training": {"epochs": 0, "batch_size": 32, "max_length": 512},
@@ -70,13 +76,24 @@ def hand_over(study: Study, output: Path) -> str:
             "export, with its folder."
         )
     exported = study.results / answer.best["export"]
+    if answer.best["verdict"] == "worse" or answer.best["collapsed"]:
+        raise UserError(
+            f"\nThe test rows show the chosen export to be worse, so {output} was not written. "
+            "Give --validation rows that the model has not seen, and that are like the test rows. "
+            f"The export is in {exported}."
+        )
     # Opening it checks that its files are whole.
     TrainedModel.open(exported)
     with new_folder(output) as folder:
         shutil.copytree(exported, folder)
         with (folder / MODEL_CARD).open("a", encoding="utf-8") as card:
             card.write(f"\n## Evidence\n\n{as_markdown_text(capitalised(answer.text))}\n")
-    return f"\nWrote {output}: {described(answer.best)}. Its {MODEL_CARD} shows how to run it."
+    sentences = [f"Wrote {output}: {described(answer.best)}."]
+    if not answer.best["target_sparsity"]:
+        sentences.append("No faster pruned model is shown to match.")
+    if answer.best["verdict"] == "undecided":
+        sentences.append("The test rows neither confirm nor refute its match.")
+    return "\n" + " ".join([*sentences, f"Its {MODEL_CARD} shows how to run it."])
 
 
 def _task_of(model: str) -> str:

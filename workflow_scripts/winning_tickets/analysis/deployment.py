@@ -52,7 +52,7 @@ def judge_exports(study: Study) -> pd.DataFrame:
             )
     table = pd.DataFrame(rows).astype({"rewind": float})
     table = table[list(dict.fromkeys([*_FIRST_COLUMNS, *table.columns]))]
-    matches = table[(table["validation_verdict"] == "matches") & ~are_references(table)]
+    matches = table[(table["validation_verdict"] == "matches") & (table["speedup"] > 1)]
     fastest = matches.groupby(["model", "cleaning", "batch_size"])["milliseconds"].idxmin()
     return table.assign(fastest_match=table.index.isin(fastest))
 

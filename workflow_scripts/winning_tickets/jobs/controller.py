@@ -9,6 +9,7 @@ from pathlib import Path
 from winning_tickets.devices.workstation import count_gpus, memory_mb
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.ending import results_text
+from winning_tickets.jobs.folders import restore_earlier_results
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.logs import KILLED, JobLog
@@ -74,6 +75,7 @@ class Controller:
         """Print the outcome, and only then release the lock on the results that it is read from."""
         with self._lock:
             self._print_outcome()
+            restore_earlier_results(self.launch.study)
 
     def _print_outcome(self) -> None:
         """Print the log of `check` if it ran, or why jobs failed if any did, or the results."""

@@ -26,3 +26,11 @@ def build(study: Study, stage: Stage, make: Callable[[Path], Json]) -> None:
         # The checkpoint is deleted last, so that a killed job leaves either it or the result.
         for path in (folder / STATE, partial_path(folder / STATE), folder / CUT_WEIGHTS):
             path.unlink(missing_ok=True)
+
+
+def restore_earlier_results(study: Study) -> None:
+    """Snakemake deletes a marker before its job runs. A repeat that failed must lose nothing."""
+    for stage in study.stages.values():
+        finished = study.folder(stage) / FINISHED
+        if stage.CAN_BE_REPEATED and finished.exists() and not study.marker(stage).exists():
+            write_json(study.marker(stage), read_json(finished))

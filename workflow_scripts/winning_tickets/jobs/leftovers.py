@@ -15,6 +15,7 @@ from winning_tickets.jobs.overwrites import is_within, source_paths
 from winning_tickets.jobs.progress import PROGRESS
 from winning_tickets.jobs.slurm import queued_jobs
 from winning_tickets.settings.hashed import SPLITS
+from winning_tickets.settings.values import EXPORT_FORMATS
 from winning_tickets.stages import file_names
 from winning_tickets.stages.fingerprint import FINISHED, LENGTH, LOG, SETTINGS, Stage
 from winning_tickets.study.exhibits import EXHIBITS, OTHER_FILES, PARTIAL
@@ -141,4 +142,8 @@ def _existing(folder: Path, names: list[str]) -> Leftover:
 def _model_files(folder: Path) -> list[str]:
     summary = read_optional_json(folder / FINISHED)
     fetched = (f"{file_names.PRETRAINED}/{name}" for name in summary.get("files", []))
-    return [*fetched, *summary.get("exported_files", [])]
+    if summary:
+        return [*fetched, *summary.get("exported_files", [])]
+    # A job that was stopped has listed nothing yet.
+    exports = (p for name in (*EXPORT_FORMATS, ".export-*") for p in folder.glob(f"{name}/**/*"))
+    return [path.relative_to(folder).as_posix() for path in exports]

@@ -52,10 +52,15 @@ def fine_tuned_model(folder: Path, outputs: list[int], pad_id: int) -> PreTraine
             f"The model lacks {min(missing)}, so it is not fine-tuned whole. Save it again with "
             "`save_pretrained`, or set training.epochs above 0."
         )
-    _, last = output_layer(model, len(outputs))
-    for parameter in last.parameters():
-        parameter.data = parameter.data[outputs]
+    order_outputs(model, outputs)
     return model
+
+
+def order_outputs(model: nn.Module, outputs: list[int]) -> None:
+    """Output `i` becomes what output `outputs[i]` was."""
+    if outputs != sorted(outputs):
+        for parameter in output_layer(model, len(outputs))[1].parameters():
+            parameter.data = parameter.data[outputs]
 
 
 def output_layer(model: nn.Module, outputs: int) -> tuple[str, nn.Linear]:

@@ -39,6 +39,7 @@ class Tokenizer:
                 "Put the original model's bpe.codes in its place, or export the run again."
             )
         self._folder = folder
+        self.truncation_side: str = tokenizer.truncation_side
         pad_id = tokenizer.pad_token_id
         self.vocabulary = Vocabulary(
             digest=hashlib.sha256(json.dumps(vocab, sort_keys=True).encode()).hexdigest(),

@@ -39,7 +39,7 @@ def _sentences(study: Study, rows: pd.DataFrame, best: pd.Series | None) -> Iter
         yield "there is none, since the dense model is not clearly better than guessing."
         return
     if best is None:
-        yield f"no export is shown to stay {within} on the validation rows."
+        yield f"no faster export is shown to stay {within} on the validation rows."
     else:
         yield f"the fastest export that stays {within} on the validation rows is {described(best)}."
         yield _speed_and_size(best, parent)
@@ -51,7 +51,7 @@ def _sentences(study: Study, rows: pd.DataFrame, best: pd.Series | None) -> Iter
         if shared := shared_test_rows(study):
             yield f"But {shared} are validation rows too, so that is no independent check."
         yield from recall_note(best)
-    if (nearest := _nearest(others, best)) is not None:
+    if (nearest := _nearest(others, parent if best is None else best)) is not None:
         yield f"The nearest {'' if best is None else 'faster one '}is {described(nearest)}."
         yield _speed_and_size(nearest, parent)
         verdict = "collapsed" if nearest["validation_collapsed"] else nearest["validation_verdict"]
@@ -62,12 +62,12 @@ def _sentences(study: Study, rows: pd.DataFrame, best: pd.Series | None) -> Iter
     yield from assumption(study, parent["path"])
 
 
-def _nearest(rows: pd.DataFrame, best: pd.Series | None) -> pd.Series | None:
+def _nearest(rows: pd.DataFrame, best: pd.Series) -> pd.Series | None:
     """What more rows or a wider margin would gain: a faster model that just fails to match.
 
     That is a pruned one if there is any, in its fastest format.
     """
-    rows = rows if best is None else rows[rows["milliseconds"] < best["milliseconds"]]
+    rows = rows[rows["milliseconds"] < best["milliseconds"]]
     rows = rows[rows["target_sparsity"] > 0] if rows["target_sparsity"].any() else rows
     fastest = rows.sort_values("milliseconds").drop_duplicates("path")
     return None if fastest.empty else fastest.iloc[fastest["validation_lower"].argmax()]

@@ -30,3 +30,5 @@ NOTICED = f"{DATA_CARD}_noticed.csv"
 VIEW_FILES = [*SPLIT_FILES, *CARD_FILES, NOTICED]
 # The folder of the data card's part on tokens.
 TOKEN_CARD = "tokens"
+# The file of an exported folder that holds the preprocessing settings and the class names.
+PIPELINE = "winning_tickets.json"

@@ -45,7 +45,8 @@ def make(launch: Launch, shipped: Shipped, folder: Path) -> Json:
         runtime = open_runtime(folder / format_)
         scores: Json = {}
         for split, examples in splits.items():
-            for size, logits in _logits(runtime, format_, examples, shipped.batch_sizes).items():
+            for size, own in _logits(runtime, format_, examples, shipped.batch_sizes).items():
+                logits = own[:, exported.run.exported_outputs]
                 table = predictions_table(task, split, examples, logits)
                 tables.append(table.assign(format=format_, batch_size=size))
                 found = task.all_scores(examples.labels, logits) | {"rows": len(examples)}

@@ -1,17 +1,19 @@
 """Whether a fetched model can do what the study asks of it, known before anything trains."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from types import SimpleNamespace
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, read_optional_json
 from winning_tickets.labels import label_key
 from winning_tickets.models.families import FAMILIES, family_of
-from winning_tickets.stages.file_names import PRETRAINED
+from winning_tickets.stages.file_names import PIPELINE, PRETRAINED
 from winning_tickets.stages.inputs import Pretrained
 from winning_tickets.study.plan import Study
 from winning_tickets.tasks import TASKS, Task
+from winning_tickets.text.cleanings import ADD_NEGATED
 
 # What transformers calls the classes of a model whose config.json does not name them.
 _UNNAMED = {"0": "LABEL_0", "1": "LABEL_1"}
@@ -56,16 +58,13 @@ def outputs_for_classes(study: Study, model: Pretrained, task: Task) -> list[int
     """For each of the data's classes, the fine-tuned model's output of the same name."""
     if not task.has_classes:
         return [0]
-    own = _classes(_config(study, model))
-    # LABEL_3 is also the class 3.
-    by_key = {label_key(re.sub(r"^LABEL_(?=\d+$)", "", name)): at for at, name in enumerate(own)}
-    by_key |= {label_key(name): at for at, name in enumerate(own)}
-    outputs = [by_key.get(label_key(name), -1) for name in task.classes]
+    own = classes_of_head(_config(study, model))
+    outputs = matching_outputs(own, task.classes)
     if sorted(outputs) == list(range(len(own))):
         return outputs
-    renames = ", ".join(f"{old}: {new}" for old, new in zip(task.classes[:2], own, strict=False))
     remedy = (
-        f"Say which is which with data.labels, as in {{{renames}}} (--labels, for `shrink`)."
+        "Give each of the data's labels the model's name for it, with data.labels: {OLD: NEW} "
+        "(--labels OLD=NEW,OLD=NEW for `shrink`)."
         if len(own) == len(task.classes)
         else "The data needs rows of each of them and of no other. data.labels renames, merges "
         "and leaves out classes."
@@ -76,22 +75,52 @@ def outputs_for_classes(study: Study, model: Pretrained, task: Task) -> list[int
     )
 
 
+def matching_outputs(of_head: list[str], classes: Sequence[str]) -> list[int]:
+    """Each class's place among the head's, or -1. LABEL_3 is also the class 3."""
+    places = list(enumerate(of_head))
+    by_key = {label_key(re.sub(r"^LABEL_(?=\d+$)", "", name)): at for at, name in places}
+    by_key |= {label_key(name): at for at, name in places}
+    return [by_key.get(label_key(name), -1) for name in classes]
+
+
 def task_of_head(config: Json) -> str:
     """The value of `data.task` that a fine-tuned model's config.json stands for."""
     known = {task.problem_type: kind for kind, task in TASKS.items()}
-    guess = "regression" if len(_classes(config)) == 1 else "single_label"
+    guess = "regression" if len(classes_of_head(config)) == 1 else "single_label"
     return known.get(config.get("problem_type", ""), guess)
 
 
 def replaced_heads(study: Study) -> Iterator[str]:
     for name, model in study.models.items():
         config = _config(study, model)
-        if _has_head(config) and not is_given(study, model):
+        own = (run for run in study.runs.values() if run.tokens.model == model)
+        if _has_head(config) and any(not (run.is_given or run.start_run) for run in own):
+            classes = ", ".join(classes_of_head(config))
             yield (
-                f"{name} is fine-tuned already, for {', '.join(_classes(config))}. Its head is "
+                f"{name} is fine-tuned already, for {classes}. Its head is "
                 "replaced by a new one, and it is trained again, which may make it worse. To take "
-                "it as it is, set training.epochs: 0."
+                "it as it is, set training.epochs: 0, and no other epochs in pruning.training."
             )
+
+
+def changed_cleanings(study: Study) -> Iterator[str]:
+    """An export of ours says how its text must be cleaned."""
+    for tokens in dict.fromkeys(run.tokens for run in study.runs.values() if run.is_given):
+        needed = cleaning_of_export(study.folder(tokens.model) / PRETRAINED)
+        if needed is not None and needed != _changing_text(tokens.cleaned.cleaning_steps):
+            yield (
+                f"{_name(tokens.model)} was trained on text that is cleaned otherwise than here. "
+                f"Set cleaning_steps: {{own: [{', '.join(needed)}]}} and cleanings: [own]."
+            )
+
+
+def cleaning_of_export(folder: Path) -> list[str] | None:
+    steps = read_optional_json(folder / PIPELINE).get("cleaning_steps")
+    return None if steps is None else _changing_text(steps)
+
+
+def _changing_text(steps: Iterable[str]) -> list[str]:
+    return [step for step in steps if step != ADD_NEGATED]
 
 
 def held_out_assumption(ready_made: list[str]) -> str:
@@ -111,7 +140,7 @@ def _check_head(name: str, config: Json, task: Task) -> None:
             f"models: {name} has no head that classifies texts, so it cannot be taken as it is. "
             "Name a fine-tuned model, or set training.epochs above 0."
         )
-    kind, outputs = task_of_head(config), len(_classes(config))
+    kind, outputs = task_of_head(config), len(classes_of_head(config))
     # A config.json without a problem_type leaves open whether a text may have several labels.
     is_open = not config.get("problem_type") and outputs > 1 and task.has_classes
     if kind != task.kind and not is_open:
@@ -135,7 +164,7 @@ def _has_head(config: Json) -> bool:
     return any("ForSequenceClassification" in name for name in config.get("architectures") or [])
 
 
-def _classes(config: Json) -> list[str]:
+def classes_of_head(config: Json) -> list[str]:
     names = config.get("id2label") or _UNNAMED
     return [str(names[index]) for index in sorted(names, key=int)]
 

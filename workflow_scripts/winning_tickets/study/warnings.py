@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from winning_tickets.escaping import printable
 from winning_tickets.pruning.search import Role
 from winning_tickets.study.idle_settings import idle_settings
-from winning_tickets.study.model_checks import replaced_heads
+from winning_tickets.study.model_checks import changed_cleanings, replaced_heads
 from winning_tickets.study.plan import Study
 from winning_tickets.tasks import MultiLabel
 from winning_tickets.tasks.task import METRIC_NAMES
@@ -25,7 +25,8 @@ _MANY_IN_VALIDATION, _MANY_LIKE_TRAINING, _MANY_CUT, _MANY_UNKNOWN = 0.05, 0.02,
 
 def study_warnings(study: Study) -> list[str]:
     found = [*idle_settings(study), *_too_few_seeds(study), *replaced_heads(study)]
-    found += [*_rows_that_a_given_model_may_know(study), *_refused_formats(study)]
+    found += [*_rows_that_a_given_model_may_know(study), *changed_cleanings(study)]
+    found += _refused_formats(study)
     if study.marker(study.splits).exists():
         found += [*_of_the_data(study), *_too_few_rows(study), *_unsuited_metric(study)]
     found += [*_unseen_text(study), *_collapsed_dense_runs(study)]

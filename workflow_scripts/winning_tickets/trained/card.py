@@ -102,8 +102,8 @@ def _input(trained: TrainedModel) -> Iterator[str]:
     steps = [step for step in trained.cleaning_steps if step != ADD_NEGATED]
     name = next((f" (`{name}`)" for name, known in CLEANINGS.items() if known == steps), "")
     listed = ", ".join(f"`{step}`" for step in steps)
-    needs = f"needs the cleaning that the training text had{name}: {listed}"
-    yield f"Text {needs if steps else 'needs no cleaning'}. The tokenizer cuts it as in training."
+    needs = f"needs the cleaning that it had in the study{name}: {listed}"
+    yield f"Text {needs if steps else 'needs no cleaning'}. The tokenizer truncates long texts."
     if trained.word_lists:
         yield (
             "`word_lists/` has what these steps read. The lists keep their own licences, and a "
@@ -168,7 +168,7 @@ def _caveats(exported: Exported) -> Iterator[str]:
             f"{exported.agreement} The texts of one batch are quantized together, so they move "
             "each other's logits a little."
         )
-    if not run.origin["training"]["epochs"]:
+    if run.descends_from_a_given_model:
         ready_made = [raw["split"] for raw in run.raw_files if "split" in raw]
         yield f"The model was fine-tuned elsewhere. {held_out_assumption(ready_made)}"
 

@@ -4,20 +4,23 @@ import shutil
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import numpy as np
 from transformers import PreTrainedModel
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import require, write_json
+from winning_tickets.models.loading import order_outputs
 from winning_tickets.models.shapes import fill_with_zeros
 from winning_tickets.models.tensor_files import save_tensors
 from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.settings.values import ExportFormat
-from winning_tickets.stages.file_names import MASK, MODEL_CARD, ONNX_MODEL, WEIGHTS
+from winning_tickets.stages.file_names import MASK, MODEL_CARD, ONNX_MODEL, PIPELINE, WEIGHTS
 from winning_tickets.trained.card import Exported, Sizes, model_card
-from winning_tickets.trained.model import PIPELINE, TrainedModel
+from winning_tickets.trained.model import TrainedModel
 from winning_tickets.trained.onnx_files import quantize, write_onnx
 from winning_tickets.trained.stored_run import StoredRun
 from winning_tickets.trained.verifying import tokenized, verify_logits, verify_predictions
@@ -34,9 +37,11 @@ def export(
 ) -> Exported:
     """`as_onnx` may be the same run's export in the format onnx, which saves tracing it again."""
     run = StoredRun.open(run_folder)
-    trained = TrainedModel.of_run(run)
+    trained = replace(TrainedModel.of_run(run), classes=run.exported_classes)
+    outputs = run.exported_outputs
     with new_folder(target) as folder:
         model = _write_config_and_tokenizer(trained, folder)
+        order_outputs(model, np.argsort(outputs).tolist())
         weights = folder / (WEIGHTS if format_ == "torch" else ONNX_MODEL)
         if format_ == "onnx_int8" and as_onnx and as_onnx.exists():
             shutil.copyfile(as_onnx / ONNX_MODEL, weights)
@@ -47,9 +52,11 @@ def export(
             fill_with_zeros(model)
             model.config.save_pretrained(folder)
             save_tensors(weights, model.state_dict())
+        elif outputs != sorted(outputs):
+            save_tensors(weights, model.state_dict())
         else:
             shutil.copyfile(trained.weights, weights)
-        verify_logits(trained, folder, format_)
+        verify_logits(run, folder, format_)
         agreement = None
         if format_ == "onnx_int8":
             quantize(weights)

@@ -11,14 +11,12 @@ from winning_tickets.files import DamagedError, intact, read_json, require
 from winning_tickets.models.loading import load_classifier
 from winning_tickets.models.shapes import load_weights
 from winning_tickets.settings.values import ExportFormat
-from winning_tickets.stages.file_names import ONNX_MODEL, WEIGHTS
+from winning_tickets.stages.file_names import ONNX_MODEL, PIPELINE, WEIGHTS
 from winning_tickets.tasks import Task, task_named
 from winning_tickets.text.cleanings import clean
 from winning_tickets.texts import Text, from_parts, parts_of
 from winning_tickets.trained.stored_run import StoredRun
 
-# The file of an exported folder that holds the preprocessing settings and the class names.
-PIPELINE = "winning_tickets.json"
 _REMEDY = "export the run again"
 
 

@@ -18,10 +18,17 @@ from winning_tickets.tasks.task import Array
 
 # The first with GELU as one operator.
 _OPSET = 20
+# Protocol Buffers' limit of 2 GiB, less room for the graph.
+_LARGEST_FILE = 2.1e9
 
 
 def write_onnx(model: Any, example: Mapping[str, Array], path: Path) -> None:
     """`example` is a padded batch from the tokenizer, whose names the inputs get."""
+    if (size := sum(weight.nbytes for weight in model.parameters())) > _LARGEST_FILE:
+        raise UserError(
+            f"The model has {size / 1e9:.1f} GB, and one ONNX file holds 2. "
+            "Export a smaller run, or use the format torch."
+        )
     any_shape = {0: "texts", 1: "tokens"}
     try:
         with _quietly():

@@ -12,6 +12,7 @@ from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.stages.file_names import JAMSPELL_MODEL, METRICS
 from winning_tickets.stages.fingerprint import SETTINGS, Stage, read_marker
 from winning_tickets.stages.inputs import WordList
+from winning_tickets.study.model_checks import classes_of_head, matching_outputs
 from winning_tickets.tasks import Task, task_named
 
 
@@ -76,6 +77,25 @@ class StoredRun:
         while source := settings.get("mask", {}).get("source"):
             settings = source
         return settings
+
+    @property
+    def descends_from_a_given_model(self) -> bool:
+        return not self.origin["training"]["epochs"]
+
+    @property
+    def exported_classes(self) -> list[str]:
+        """A given model's names and order, so that the export can take its place in a program."""
+        if self.descends_from_a_given_model and self.task.has_classes:
+            return classes_of_head(read_json(self.pretrained / "config.json"))
+        return list(self.metrics["classes"])
+
+    @property
+    def exported_outputs(self) -> list[int]:
+        """For each of the run's classes, the export's output."""
+        classes = self.metrics["classes"]
+        if (exported := self.exported_classes) == classes:
+            return list(range(len(classes)))
+        return matching_outputs(exported, classes)
 
     def examples(self, split: str, vocabulary: Vocabulary) -> Examples:
         folder = self._find("prepared/tokens-*", self.settings["tokens"], "tokenized text")

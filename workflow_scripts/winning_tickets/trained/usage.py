@@ -30,7 +30,7 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 tokenizer = Tokenizer.from_file("THIS_FOLDER/tokenizer.json")
-tokenizer.enable_truncation({limit})
+tokenizer.enable_truncation({limit}, direction={cut_side!r})
 tokenizer.enable_padding(pad_id={pad_id}, direction={direction!r})
 tokenizer.encode_special_tokens = True
 session = onnxruntime.InferenceSession("THIS_FOLDER/model.onnx")
@@ -88,6 +88,7 @@ def _with_tokenizers(trained: TrainedModel, folder: Path, text: str) -> str:
     )
     return _TOKENIZERS.format(
         limit=tokenizer.limit(trained.max_length),
+        cut_side=tokenizer.truncation_side,
         pad_id=tokenizer.vocabulary.pad_id,
         direction="left" if tokenizer.vocabulary.pad_left else "right",
         text=text,

@@ -52,7 +52,8 @@ def tokenized(folder: Path, texts: Sequence[Text]) -> Arrays:
     return dict(tokenizer(*sides, truncation=True, padding=True, return_tensors="np"))
 
 
-def verify_logits(trained: TrainedModel, folder: Path, format_: ExportFormat) -> None:
+def verify_logits(run: StoredRun, folder: Path, format_: ExportFormat) -> None:
+    trained = TrainedModel.of_run(run)
     with open_predictor(trained, "cpu") as predictor:
         probes = predictor.tokenizer.probe_texts(trained.max_length)
         texts: Sequence[Text] = list(pairwise(probes)) if trained.pair else probes
@@ -71,6 +72,7 @@ def verify_logits(trained: TrainedModel, folder: Path, format_: ExportFormat) ->
         raise UserError(
             f"In {place}, the model fails ({first_line(error)}), so nothing was exported. {remedy}"
         ) from None
+    logits = logits[:, run.exported_outputs]
     # A score's rounding errors grow with its unit.
     unit = 1 if trained.task.has_classes else np.abs(expected).max()
     if not np.allclose(logits, expected, rtol=_LOGIT_TOLERANCE, atol=_LOGIT_TOLERANCE * unit):
@@ -85,7 +87,8 @@ def verify_predictions(run: StoredRun, folder: Path) -> Agreement:
     validation = validation.take(np.random.RandomState(0).permutation(len(validation))[:_MOST_ROWS])
     rows = len(validation)
     expected = task.encode(answers(run.folder, "validation").loc[validation.ids, "prediction"])
-    found = task.predictions(open_runtime(folder).predict(validation, np.arange(rows), 1))
+    logits = open_runtime(folder).predict(validation, np.arange(rows), 1)
+    found = task.predictions(logits[:, run.exported_outputs])
     changed = None
     if isinstance(task, Classification):
         changed = int((~task.right(expected, found)).sum())
