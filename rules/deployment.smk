@@ -2,6 +2,9 @@
 
 from winning_tickets.jobs.costs import shipping_threads
 
+# Snakemake lowers a job's threads to the cores that it may use.
+EVERY_CORE = 10**6
+
 
 def shipping_resources(placement):
     return resources_from(
@@ -36,7 +39,7 @@ rule measure_latency:
     wildcard_constraints:
         folder="analyses/latency-[^/]+",
     # It runs alone: on a node of its own, or here by claiming every core.
-    threads: lambda _: study.config.deployment.threads if process.on_cluster else workflow.cores
+    threads: lambda _: study.config.deployment.threads if process.on_cluster else EVERY_CORE
     resources:
         **shipping_resources(requests.timing_placement),
     shell:

@@ -72,6 +72,7 @@ def test_attention_is_that_of_the_token_that_the_head_reads(family, tiny_model, 
         owners = predictor.tokenizer.word_of_token([words], 40)
     spelt = predictor.tokenizer._tokenizer.decode(np.array(ids)[owners == 2])
     assert spelt.strip() == "day"
+    predictor.model.set_attn_implementation("eager")
     last = (
         predictor.model(torch.tensor([ids]), output_attentions=True).attentions[-1][0].mean(dim=0)
     )

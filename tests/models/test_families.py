@@ -164,13 +164,14 @@ def test_an_export_whose_tokenizer_or_logits_would_differ_is_refused(dense, monk
         patch.setattr(hf.BertTokenizer, "save_pretrained", with_another_word)
         assert "makes other ids" in refusal("export", dense, "exported")
 
-    write = export._write_model
+    write = export._write_config_and_tokenizer
 
     def with_another_activation(trained, folder):
-        write(trained, folder)
+        model = write(trained, folder)
         hf.AutoConfig.from_pretrained(folder, hidden_act="tanh").save_pretrained(folder)
+        return model
 
-    monkeypatch.setattr(export, "_write_model", with_another_activation)
+    monkeypatch.setattr(export, "_write_config_and_tokenizer", with_another_activation)
     assert "logits differ from the run's" in refusal("export", dense, "exported")
     assert not Path("exported").exists()
 

@@ -49,7 +49,7 @@ def test_the_page_opens_with_the_answer_and_fits_the_screen(page, full):
     box = answer.bounding_box()
     assert box["y"] + box["height"] < page.viewport_size["height"]
     assert page.locator("section > h2").all_inner_texts() == [
-        *("Data", "Baselines", "Tickets and controls", "Masks", "Training and errors"),
+        *("Data", "Baselines", "Tickets and controls", "What is pruned", "Training and errors"),
         *("Explanations", "Ensemble", "Stability", "How it was made"),
     ]
 

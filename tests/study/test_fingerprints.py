@@ -50,6 +50,9 @@ def test_analyses():
         "analyses/words-bert-seed2-dense-5a860cbbc7",
         "analyses/words-bert-seed1-dense-naswa-3560894e98",
         "analyses/words-bert-seed2-dense-naswa-bee2608ead",
+        "analyses/shipped-bert-seed1-dense-f21dbf2da6",
+        "analyses/shipped-bert-seed1-one_shot-0.5-709964bfb7",
+        "analyses/latency-f54539192e",
     }
 
 

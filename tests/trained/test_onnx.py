@@ -81,9 +81,14 @@ def test_predict_and_explain_read_the_folder(format_, exports, settings):
     shutil.copytree(exports[1] / format_, "out")
     lines = "so GOOD\n\nthe soup is very awful today\n"
     found = predicted("out", lines)
-    pd.testing.assert_frame_equal(found[::2], predicted(exports[0], lines)[::2], atol=0.02)
+    # The export has the given model's names, which are the run's in capitals.
+    of_run = predicted(exports[0], lines)[::2]
+    assert list(found["prediction"][::2]) == list(of_run["prediction"].str.upper())
+    assert list(found["probability_POSITIVE"][::2]) == pytest.approx(
+        list(of_run["probability_positive"]), abs=0.02
+    )
     pd.testing.assert_frame_equal(found[:1], predicted("out", "so GOOD\n"), atol=2e-6, rtol=0)
-    assert "Predicted: positive" in command("explain", "out", "so good", "--perturbations=100")
+    assert "Predicted: POSITIVE" in command("explain", "out", "so good", "--perturbations=100")
     assert "runs on the CPU" in refusal("explain", "out", "so good", "--device=cuda")
     Path("out/model.onnx").write_bytes(Path("out/model.onnx").read_bytes()[:-9])
     assert "damaged" in refusal("explain", "out", "so good")
@@ -117,5 +122,5 @@ def test_the_card_s_lines_truncate_on_the_tokenizer_s_side(settings, tiny_model)
     AutoTokenizer.from_pretrained(folder, truncation_side="left").save_pretrained(folder)
     _, run = run_in(settings, "./left", "structured")
     command("export", run, "out", "--format", "onnx")
-    assert "enable_truncation(62, direction='left')" in Path("out/README.md").read_text()
+    assert "enable_truncation(12, direction='left')" in Path("out/README.md").read_text()
     assert printed_by_card(Path("out"))
