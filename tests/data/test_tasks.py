@@ -104,6 +104,16 @@ def test_scores(cells, settings, header):
     assert labels_of(content, text_column=0, label_column=1, **SCORES, **settings) == [3.8, -1, 20]
 
 
+def test_a_row_of_totals_is_noticed():
+    rows = [(text, n % 5 + 0.5) for n, text in enumerate(TEXTS)]
+    with collected_warnings() as found:
+        read(saved(rows), **SCORES)
+        assert not found
+        read(saved([*rows, ("Total", 150)]), **SCORES)
+    assert "line 62" in str(found[0])
+    assert "is the sum of those above" in str(found[0])
+
+
 def test_a_text_with_two_scores_gets_their_mean():
     rows = [*((text, n) for n, text in enumerate(TEXTS)), (TEXTS[0].upper(), 5)]
     splits, dropped = split(saved(rows), **SCORES)

@@ -26,6 +26,7 @@ def scores(table: pd.DataFrame, renames: dict[str, str | None]) -> pd.Series:
         warn_of_data(
             "The labels have only two values. If they are classes, set data.task: single_label."
         )
+    _warn_of_a_total(numbers.dropna(), table)
     has_point = cells.str.contains(".", regex=False, na=False)
     in_threes = cells[has_point].str.fullmatch(r"[1-9]\d{0,2}\.\d{3}").all()
     if in_threes and numbers[~has_point].median() > numbers[has_point].median() * 10:
@@ -35,6 +36,17 @@ def scores(table: pd.DataFrame, renames: dict[str, str | None]) -> pd.Series:
             "point. If it marks thousands, save the scores without it."
         )
     return numbers
+
+
+def _warn_of_a_total(numbers: pd.Series, table: pd.DataFrame) -> None:
+    """A spreadsheet's last row may be its sum, which would outweigh all true scores."""
+    for _, of_file in numbers.groupby(table["file"], observed=True):
+        last, others = of_file.iloc[-1], of_file.iloc[:-1]
+        if abs(last) > 2 * others.abs().max() and np.isclose(last, others.sum(), rtol=1e-3):
+            warn_of_data(
+                f"The score in {place_of(table.loc[of_file.index].iloc[-1])} is the sum of those "
+                "above it. If that row is a total, delete it."
+            )
 
 
 def _with_decimal_points(cells: pd.Series, table: pd.DataFrame) -> pd.Series:
