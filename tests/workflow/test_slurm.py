@@ -160,7 +160,7 @@ def test_exports_are_timed_in_a_job_that_has_its_node_to_itself(trial):
     # %h is whether other jobs may share the node.
     assert trial.cluster.jobs(trial.folder, "ship", "%h %b") == ["OK N/A"]
     assert trial.cluster.jobs(trial.folder, "measure_latency", "%h %b") == ["NO N/A"]
-    assert (trial.folder / "results/figures/accuracy_vs_latency.pdf").exists()
+    assert (trial.folder / "results/figures/accuracy_vs_latency.svg").exists()
 
 
 def test_the_time_limit(trial, undisturbed):
