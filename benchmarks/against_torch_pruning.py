@@ -78,7 +78,9 @@ def cut(parent, train: Examples, ratio: float, importance: str, is_global: bool)
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("--results", type=Path, default="results-torch-pruning")
-    results = parser.parse_args().results
+    parser.add_argument("--target", default="deployment", help="What to make in the end.")
+    args = parser.parse_args()
+    results = args.results
 
     def run_target(target: str) -> None:
         command = [Path(sys.executable).with_name("winning-tickets"), "run", target]
@@ -92,7 +94,7 @@ def main() -> None:
     parent = TrainedModel.open(study.folder(run.teacher_run)).load(train.vocabulary.pad_id)
     add_gradients(parent.eval(), train)
 
-    task, cuts = study.task_of(run), {}
+    task, cuts = study.task_of(run.tokens), {}
     for importance, is_global in product(IMPORTANCES, (False, True)):
         model = cut(parent, train, run.sparsity, importance, is_global)
         logits = Classifier(model, CPU).predict(validation, 32, lambda: None).numpy()
@@ -102,7 +104,7 @@ def main() -> None:
         cuts[loss] = model.state_dict()
     # A run that finds this file takes it for the cut of an earlier attempt.
     save_tensors(study.folder(run) / CUT_WEIGHTS, cuts[min(cuts)])
-    run_target("deployment")
+    run_target(args.target)
 
 
 if __name__ == "__main__":
