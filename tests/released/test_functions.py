@@ -11,6 +11,7 @@ import pytest
 from winning_tickets.analysis.verdicts import has_collapsed
 from winning_tickets.data.read import read_labelled
 from winning_tickets.study.stages import RawFile
+from winning_tickets.trained.export import export
 
 # By module, each name with its parameters in release 0.2, or None for a constant.
 # `=` marks a parameter with a default.
@@ -52,6 +53,8 @@ RELEASED = {
         "spelt_out": "entries",
         "clean": "texts steps files",
     },
+    "trained.card": {"NO_SPEED_UP": None, "Sizes": "raw gzipped"},
+    "trained.export": {"export": "run_folder target"},
     "trained.model": {
         "PIPELINE": None,
         "TrainedModel": "pretrained weights classes max_length cleaning_steps word_lists",
@@ -89,3 +92,8 @@ def test_a_script_can_read_a_file(tmp_path):
     (path := tmp_path / "rows.csv").write_text("text,label\nso good,yes\nso very bad,no\n")
     table, _ = read_labelled([RawFile(sha256(path.read_bytes()).hexdigest(), str(path))])
     assert table["label"].tolist() == ["yes", "no"]
+
+
+def test_an_export_returns_its_sizes(finished, tmp_path):
+    raw, gzipped = export(finished.folder(finished.baselines[0].run), tmp_path / "dense")
+    assert 0 < gzipped < raw == (tmp_path / "dense/model.safetensors").stat().st_size

@@ -15,6 +15,7 @@ from tests.support.studies import edited, make, plan, run_of
 from winning_tickets.data.store import read_splits
 from winning_tickets.errors import UserError
 from winning_tickets.trained import export, onnx_files, runtimes
+from winning_tickets.trained.stored_run import StoredRun
 
 
 def run_in(settings, model, method):
@@ -105,9 +106,11 @@ def test_an_export_that_differs_from_its_run_is_refused(spoilt, exports, setting
 
     monkeypatch.setattr(runtimes._OnnxRuntime, "logits", wrong)
     monkeypatch.setattr(export, "quantize", is_quantized.append)
+    # Only what is traced anew is compared by its logits.
+    traced = exports[1] / "onnx" if spoilt == "by int8" else None
     cause = "changes 4. of the run's" if spoilt == "by int8" else "logits differ"
     with pytest.raises(UserError, match=cause):
-        export.export(exports[0], Path("out"), "onnx_int8", exports[1] / "onnx")
+        export.export_as("onnx_int8", StoredRun.open(exports[0]), Path("out"), traced)
     assert not list(Path().iterdir())
 
 

@@ -196,10 +196,11 @@ def export(
     ] = "torch",
 ) -> None:
     """Write a run as a new folder for transformers or ONNX Runtime, with a model card."""
-    from winning_tickets.trained import export as exporting
+    from winning_tickets.trained.export import export_as
+    from winning_tickets.trained.stored_run import StoredRun
 
     with exit_on_user_error():
-        exported = exporting.export(run, folder, format_)
+        exported = export_as(format_, StoredRun.open(run), folder)
     print(f"Wrote {folder}. Its weights take {exported.sizes}.")
     for remark in filter(None, [exported.agreement, *exported.limits]):
         print(remark)

@@ -168,25 +168,36 @@ def shipping_threads(study: Study, shipped: Shipped) -> int:
     return cost.threads(gpu=False) if cost else 1
 
 
-def shipping_seconds_and_mb(study: Study, stage: Shipped | Latency) -> tuple[float, float]:
-    """Both jobs run on CPUs. The one that times holds all exports in memory at once."""
+def shipping_seconds_and_mb(study: Study, shipped: Shipped) -> tuple[float, float]:
+    if not (cost := RunCost.of(study, shipped.run)):
+        return _START_SECONDS, _BASE_MB
+    sizes, tokens = shipped.batch_sizes, cost.tokens["tokens"]
+    passed = (2 + 2 * len(sizes)) * (tokens["validation"] + tokens["test"])
+    seconds = _SECONDS_TO_EXPORT + _forward_seconds(cost, passed) / cost.threads(gpu=False)
+    return _START_SECONDS + seconds, _BASE_MB + _serving_mb(cost, sizes, copies=8)
+
+
+def timing_seconds_and_mb(study: Study, latency: Latency) -> tuple[float, float]:
+    """The job holds all exports in memory at once."""
     seconds, memory_mb = float(_START_SECONDS), float(_BASE_MB)
-    for shipped in stage.shipped if isinstance(stage, Latency) else [stage]:
-        if not (cost := RunCost.of(study, shipped.run)):
-            continue
-        sizes, tokens = shipped.batch_sizes, cost.tokens["tokens"]
-        if isinstance(stage, Latency):
+    for shipped in latency.shipped:
+        if cost := RunCost.of(study, shipped.run):
+            sizes = shipped.batch_sizes
             texts = TIMED_ROUNDS * len(EXPORT_FORMATS) * sum(max(n, TIMED_TEXTS) for n in sizes)
-            passed, threads, copies = texts * cost.tokens["longest"], stage.threads, 3
-        else:
-            passed = (2 + 2 * len(sizes)) * (tokens["validation"] + tokens["test"])
-            threads, copies = cost.threads(gpu=False), 8
-            seconds += _SECONDS_TO_EXPORT
-        seconds += 2 * cost.model["prunable_parameters"] * passed / _CPU_FLOPS_PER_THREAD / threads
-        # Without a backward pass, a tenth of the activations is held at once.
-        activations = _activation_bytes(cost.model, max(32, *sizes) * cost.tokens["longest"]) / 10
-        memory_mb += (copies * 4 * cost.model["parameters"] + activations) / 1e6
+            seconds += _forward_seconds(cost, texts * cost.tokens["longest"]) / latency.threads
+            memory_mb += _serving_mb(cost, sizes, copies=3)
     return seconds, memory_mb
+
+
+def _forward_seconds(cost: RunCost, tokens: float) -> float:
+    """On one thread of a CPU."""
+    return float(2 * cost.model["prunable_parameters"] * tokens / _CPU_FLOPS_PER_THREAD)
+
+
+def _serving_mb(cost: RunCost, batch_sizes: tuple[int, ...], copies: int) -> float:
+    # Without a backward pass, a tenth of the activations is held at once.
+    activations = _activation_bytes(cost.model, max(32, *batch_sizes) * cost.tokens["longest"]) / 10
+    return float(copies * 4 * cost.model["parameters"] + activations) / 1e6
 
 
 def training_threads(model: Json, gpu: bool) -> int:

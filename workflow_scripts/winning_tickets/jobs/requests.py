@@ -10,6 +10,7 @@ from winning_tickets.jobs.costs import (
     preparing_memory_mb,
     preparing_seconds,
     shipping_seconds_and_mb,
+    timing_seconds_and_mb,
 )
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Queue
@@ -60,6 +61,8 @@ def training_amounts(launch: Launch, cost: RunCost | None, attempt: int) -> Reso
 
 def shipping_amounts(launch: Launch, stage: Shipped | Latency, attempt: int) -> Resources:
     queue = launch.site.prepare.model_copy(update={"minutes": None, "memory_mb": None})
+    if isinstance(stage, Latency):
+        return _amounts(launch, queue, *timing_seconds_and_mb(launch.study, stage), attempt)
     return _amounts(launch, queue, *shipping_seconds_and_mb(launch.study, stage), attempt)
 
 

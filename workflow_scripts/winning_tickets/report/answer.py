@@ -16,7 +16,7 @@ from winning_tickets.settings.model_names import SHORT_NAMES
 from winning_tickets.study.model_checks import held_out_assumption
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import method_named
-from winning_tickets.study.warnings import shared_test_rows
+from winning_tickets.study.warnings import judges_only_exports, shared_test_rows
 
 ON_THE_TEST_ROWS = {
     "matches": "the test rows confirm it",
@@ -36,8 +36,7 @@ class Answer(NamedTuple):
 def study_answers(study: Study, tickets: pd.DataFrame) -> Iterator[Answer]:
     """One answer for each model and cleaning that is pruned. Controls are left out."""
     pruned = tickets[has_role(tickets, Role.PRUNING)]
-    if len(study.seeds) == 1 and "deployment" in study.analyses.wanted and not study.notice:
-        # One seed says nothing of a method, but the exported models have an answer of their own.
+    if judges_only_exports(study) and not study.notice:
         return
     for _, rows in pruned.groupby(["model", "cleaning"], sort=False):
         command = None

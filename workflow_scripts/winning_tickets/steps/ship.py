@@ -15,8 +15,9 @@ from winning_tickets.settings.values import EXPORT_FORMATS, ExportFormat
 from winning_tickets.stages.file_names import PREDICTIONS
 from winning_tickets.study.analyses import Shipped
 from winning_tickets.tasks.task import Array
-from winning_tickets.trained.export import export
+from winning_tickets.trained.export import export_as
 from winning_tickets.trained.runtimes import Runtime, open_runtime
+from winning_tickets.trained.stored_run import StoredRun
 from winning_tickets.training.outcome import predictions_table
 from winning_tickets.training.run import load_split
 
@@ -27,7 +28,7 @@ _BATCH_SIZE = 32
 
 def make(launch: Launch, shipped: Shipped, folder: Path) -> Json:
     study, run = launch.study, shipped.run
-    task = study.task_of(run)
+    task, stored = study.task_of(run), StoredRun.open(study.folder(run))
     splits = {name: load_split(study, run.tokens, name) for name in ("validation", "test")}
     formats: Json = {}
     refused, tables = {}, []
@@ -35,8 +36,9 @@ def make(launch: Launch, shipped: Shipped, folder: Path) -> Json:
         log.info("Exporting and scoring it as %s", format_)
         # An earlier attempt may have got this far.
         shutil.rmtree(folder / format_, ignore_errors=True)
+        onnx_export = folder / "onnx" if "onnx" in formats else None
         try:
-            exported = export(study.folder(run), folder / format_, format_, folder / "onnx")
+            exported = export_as(format_, stored, folder / format_, onnx_export)
         except UserError as error:
             if format_ == "torch":
                 raise
@@ -46,7 +48,7 @@ def make(launch: Launch, shipped: Shipped, folder: Path) -> Json:
         scores: Json = {}
         for split, examples in splits.items():
             for size, own in _logits(runtime, format_, examples, shipped.batch_sizes).items():
-                logits = own[:, exported.run.exported_outputs]
+                logits = own[:, stored.exported_outputs]
                 table = predictions_table(task, split, examples, logits)
                 tables.append(table.assign(format=format_, batch_size=size))
                 found = task.all_scores(examples.labels, logits) | {"rows": len(examples)}

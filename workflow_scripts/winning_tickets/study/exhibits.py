@@ -24,7 +24,7 @@ SUMMARY, ANSWER = "tables/summary.txt", "tables/answer.txt"
 DEPLOYMENT_ANSWER = "tables/deployment.txt"
 # The texts that a part writes beside its exhibits.
 TEXTS = {"tickets": [SUMMARY, ANSWER], "deployment": [DEPLOYMENT_ANSWER]}
-OTHER_FILES = [PAGE, SUMMARY, ANSWER, DEPLOYMENT_ANSWER]
+OTHER_FILES = [PAGE, *(text for texts in TEXTS.values() for text in texts)]
 PARTIAL = "partial"
 
 

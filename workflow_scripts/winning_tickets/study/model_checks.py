@@ -1,7 +1,7 @@
 """Whether a fetched model can do what the study asks of it, known before anything trains."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -13,7 +13,7 @@ from winning_tickets.stages.file_names import PIPELINE, PRETRAINED
 from winning_tickets.stages.inputs import Pretrained
 from winning_tickets.study.plan import Study
 from winning_tickets.tasks import TASKS, Task
-from winning_tickets.text.cleanings import ADD_NEGATED
+from winning_tickets.text.cleanings import text_steps
 
 # What transformers calls the classes of a model whose config.json does not name them.
 _UNNAMED = {"0": "LABEL_0", "1": "LABEL_1"}
@@ -107,7 +107,7 @@ def changed_cleanings(study: Study) -> Iterator[str]:
     """An export of ours says how its text must be cleaned."""
     for tokens in dict.fromkeys(run.tokens for run in study.runs.values() if run.is_given):
         needed = cleaning_of_export(study.folder(tokens.model) / PRETRAINED)
-        if needed is not None and needed != _changing_text(tokens.cleaned.cleaning_steps):
+        if needed is not None and needed != text_steps(tokens.cleaned.cleaning_steps):
             yield (
                 f"{_name(tokens.model)} was trained on text that is cleaned otherwise than here. "
                 f"Set cleaning_steps: {{own: [{', '.join(needed)}]}} and cleanings: [own]."
@@ -116,11 +116,7 @@ def changed_cleanings(study: Study) -> Iterator[str]:
 
 def cleaning_of_export(folder: Path) -> list[str] | None:
     steps = read_optional_json(folder / PIPELINE).get("cleaning_steps")
-    return None if steps is None else _changing_text(steps)
-
-
-def _changing_text(steps: Iterable[str]) -> list[str]:
-    return [step for step in steps if step != ADD_NEGATED]
+    return None if steps is None else text_steps(steps)
 
 
 def held_out_assumption(ready_made: list[str]) -> str:

@@ -125,10 +125,13 @@ def _prunes(study: Study) -> bool:
     return any(point.run.sparsity for point in study.ticket_search)
 
 
+def judges_only_exports(study: Study) -> bool:
+    """One seed says nothing of a method, but the exported models have an answer of their own."""
+    return len(study.seeds) == 1 and "deployment" in study.analyses.wanted
+
+
 def _too_few_seeds(study: Study) -> Iterator[str]:
-    # With one seed, the answer is about the exported models alone.
-    only_ships = len(study.seeds) == 1 and "deployment" in study.analyses.wanted
-    if _prunes(study) and len(study.seeds) < _SEEDS and not only_ships:
+    if _prunes(study) and len(study.seeds) < _SEEDS and not judges_only_exports(study):
         effect = "can match" if len(study.seeds) == 1 else "is likely to be shown to match"
         yield (
             f"with {len(study.seeds)} seed(s), no pruned model {effect} its parent. "

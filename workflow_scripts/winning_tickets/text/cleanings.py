@@ -54,13 +54,17 @@ def spelt_out(entries: Iterable[str]) -> list[str]:
             steps = [step for step in steps if step != entry[1:]]
         else:
             steps += CLEANINGS.get(entry, [entry])
-    text_steps = [step for step in steps if step != ADD_NEGATED]
-    return text_steps + [step for step in steps if step == ADD_NEGATED]
+    return text_steps(steps) + [step for step in steps if step == ADD_NEGATED]
+
+
+def text_steps(steps: Iterable[str]) -> list[str]:
+    """The steps that change a text. The other one adds training rows."""
+    return [step for step in steps if step != ADD_NEGATED]
 
 
 def clean(texts: Iterable[str], steps: Iterable[str], files: Mapping[str, Path]) -> Iterator[str]:
     """`files` has the word list of each step that needs one."""
-    for step in _load(tuple((name, files.get(name)) for name in steps if name != ADD_NEGATED)):
+    for step in _load(tuple((name, files.get(name)) for name in text_steps(steps))):
         texts = map(step, texts)
     return iter(texts)
 

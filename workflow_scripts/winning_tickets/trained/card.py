@@ -17,7 +17,7 @@ from winning_tickets.stages.run import implied_settings
 from winning_tickets.study.model_checks import held_out_assumption
 from winning_tickets.study.sources import DEMO_SOURCE, remembered_sources
 from winning_tickets.tasks.task import METRIC_NAMES
-from winning_tickets.text.cleanings import ADD_NEGATED, CLEANINGS
+from winning_tickets.text.cleanings import CLEANINGS, text_steps
 from winning_tickets.trained.model import TrainedModel
 from winning_tickets.trained.stored_run import StoredRun
 from winning_tickets.trained.usage import usage
@@ -27,7 +27,7 @@ _FILLED_WITH_ZEROS = (
     "Plain transformers needs layers of one shape, so zeros stand in for much that was cut out. "
     "The formats onnx and onnx_int8 have the whole gain in size and speed."
 )
-_NO_SPEED_UP = (
+NO_SPEED_UP = (
     "The zeros are scattered. They shrink a compressed file, but not the file itself or the model "
     "in memory, and they do not speed up dense kernels."
 )
@@ -42,7 +42,7 @@ _PURPOSES = {
 
 class Sizes(NamedTuple):
     raw: int
-    # None for weights without zeros, which hardly compress.
+    # None for an ONNX file without zeros, which hardly compresses.
     gzipped: int | None
 
     def __str__(self) -> str:
@@ -61,7 +61,7 @@ class Exported(NamedTuple):
     def limits(self) -> Iterator[str]:
         """What its user might expect of it in vain."""
         if "mask" in self.run.settings:
-            yield _NO_SPEED_UP
+            yield NO_SPEED_UP
         if self.run.is_cut and self.format == "torch":
             yield _FILLED_WITH_ZEROS
 
@@ -99,7 +99,7 @@ def model_card(exported: Exported, trained: TrainedModel, folder: Path) -> str:
 
 
 def _input(trained: TrainedModel) -> Iterator[str]:
-    steps = [step for step in trained.cleaning_steps if step != ADD_NEGATED]
+    steps = text_steps(trained.cleaning_steps)
     name = next((f" (`{name}`)" for name, known in CLEANINGS.items() if known == steps), "")
     listed = ", ".join(f"`{step}`" for step in steps)
     needs = f"needs the cleaning that it had in the study{name}: {listed}"

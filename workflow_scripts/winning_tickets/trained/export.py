@@ -32,40 +32,36 @@ _BLOCK = 1 << 24
 _EXAMPLE = ["a", "a b c d e", "a b"]
 
 
-def export(
-    run_folder: Path, target: Path, format_: ExportFormat = "torch", as_onnx: Path | None = None
+def export(run_folder: Path, target: Path) -> Sizes:
+    """Writes a folder for plain `transformers`."""
+    return export_as("torch", StoredRun.open(run_folder), target).sizes
+
+
+def export_as(
+    format_: ExportFormat, run: StoredRun, target: Path, onnx_export: Path | None = None
 ) -> Exported:
-    """`as_onnx` may be the same run's export in the format onnx, which saves tracing it again."""
-    run = StoredRun.open(run_folder)
+    """`onnx_export` has the same run in the format onnx, which saves tracing and checking it."""
     trained = replace(TrainedModel.of_run(run), classes=run.exported_classes)
-    outputs = run.exported_outputs
     with new_folder(target) as folder:
         model = _write_config_and_tokenizer(trained, folder)
-        order_outputs(model, np.argsort(outputs).tolist())
+        order_outputs(model, np.argsort(run.exported_outputs).tolist())
         weights = folder / (WEIGHTS if format_ == "torch" else ONNX_MODEL)
-        if format_ == "onnx_int8" and as_onnx and as_onnx.exists():
-            shutil.copyfile(as_onnx / ONNX_MODEL, weights)
-        elif format_ != "torch":
+        if format_ == "torch":
+            _write_for_transformers(run, model, weights)
+        elif onnx_export:
+            shutil.copyfile(onnx_export / ONNX_MODEL, weights)
+        else:
             texts = [(text, text) for text in _EXAMPLE] if trained.pair else _EXAMPLE
             write_onnx(model, tokenized(folder, texts), weights)
-        elif run.is_cut:
-            fill_with_zeros(model)
-            model.config.save_pretrained(folder)
-            save_tensors(weights, model.state_dict())
-        elif outputs != sorted(outputs):
-            save_tensors(weights, model.state_dict())
-        else:
-            shutil.copyfile(trained.weights, weights)
-        verify_logits(run, folder, format_)
+        if not onnx_export:
+            verify_logits(run, folder, format_)
         agreement = None
         if format_ == "onnx_int8":
             quantize(weights)
             agreement = verify_predictions(run, folder)
         _write_pipeline(trained, folder, format_)
-        if "mask" in run.settings and format_ == "torch":
-            shutil.copyfile(require(run.folder, MASK), folder / MASK)
-        has_zeros = "mask" in run.settings or (run.is_cut and format_ == "torch")
-        sizes = Sizes(weights.stat().st_size, _gzipped_size(weights) if has_zeros else None)
+        may_compress = format_ == "torch" or "mask" in run.settings
+        sizes = Sizes(weights.stat().st_size, _gzipped_size(weights) if may_compress else None)
         exported = Exported(run, format_, sizes, agreement)
         (folder / MODEL_CARD).write_text(model_card(exported, trained, folder), encoding="utf-8")
     return exported
@@ -100,6 +96,15 @@ def _write_config_and_tokenizer(trained: TrainedModel, folder: Path) -> PreTrain
     config.save_pretrained(folder)
     tokenizer.save(folder, trained.max_length)
     return model
+
+
+def _write_for_transformers(run: StoredRun, model: PreTrainedModel, weights: Path) -> None:
+    if run.is_cut:
+        fill_with_zeros(model)
+        model.config.save_pretrained(weights.parent)
+    save_tensors(weights, model.state_dict())
+    if "mask" in run.settings:
+        shutil.copyfile(require(run.folder, MASK), weights.with_name(MASK))
 
 
 def _write_pipeline(trained: TrainedModel, folder: Path, format_: ExportFormat) -> None:

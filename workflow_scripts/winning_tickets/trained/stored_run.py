@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
@@ -82,7 +83,7 @@ class StoredRun:
     def descends_from_a_given_model(self) -> bool:
         return not self.origin["training"]["epochs"]
 
-    @property
+    @cached_property
     def exported_classes(self) -> list[str]:
         """A given model's names and order, so that the export can take its place in a program."""
         if self.descends_from_a_given_model and self.task.has_classes:
