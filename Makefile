@@ -11,9 +11,9 @@ install: .venv/installed
 jamspell: install
 	envs/build-jamspell.sh $(BIN)/python
 
+# Three workers suit two cores, since the one with the SLURM tests mostly waits.
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest -m "not slurm" --numprocesses auto --maxprocesses 4 --dist loadgroup
-	$(BIN)/pytest -m slurm
+	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

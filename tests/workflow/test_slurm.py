@@ -15,7 +15,7 @@ from tests.support.project import BIN, Project, training_jobs, wait_for
 from tests.support.studies import edited, make, outputs, plan, prepare, write_yaml
 from winning_tickets.cli import WORKFLOW
 
-pytestmark = pytest.mark.slurm
+pytestmark = [pytest.mark.slurm, pytest.mark.xdist_group("slurm")]
 
 POLL_OFTEN = ["--slurm-init-seconds-before-status-checks=1", "--seconds-between-status-checks=1"]
 ON_SLURM = ["baselines", "--profile=slurm", *POLL_OFTEN]
