@@ -49,7 +49,7 @@ def test_a_head_takes_in_the_scale_of_the_scores(family, tiny_model, tmp_path):
     tokenizer.unlabelled(PAIRS, 20).save(tmp_path / "examples")
     examples = Examples.load(tmp_path / "examples", tokenizer.vocabulary)
     examples.labels[:] = np.array([1900, 2000, 2100])
-    scale, standard = ScoreScale.of(model, examples), logits(model, examples)
+    scale, standard = ScoreScale.of(model, examples.labels), logits(model, examples)
     model.load_state_dict(scale.to_store(model.state_dict()))
     torch.testing.assert_close(
         logits(model, examples).double(), scale.scores(standard), atol=1e-2, rtol=0

@@ -133,6 +133,25 @@ def test_the_rows_that_are_asked_for_would_decide(lost, gained):
     assert verdict_on(copies // 3) == "undecided" != verdict_on(copies)
 
 
+def test_equal_predictions_need_only_the_rows_of_the_guard(shipped, settings):
+    table = judge_exports(timed(shipped, margin=0.01))
+    (needed,) = set(table.query("format == 'onnx' and target_sparsity == 0")["rows_needed"])
+    lower_on = {rows: paired_difference(np.zeros((rows, 1))).lower for rows in (290, int(needed))}
+    assert lower_on[290] < -0.01 < lower_on[needed]
+    assert needed < 330
+
+
+def test_a_collapsed_parent_points_to_the_labels(shipped, settings):
+    study = timed(shipped)
+    stage = next(one for _, one in study.analyses.shipped if one.run.is_given)
+    summary = study.summary(stage)
+    for scores in summary["formats"]["torch"]["scores"].values():
+        scores["validation"]["confusion"] = [[0, 20], [20, 0]]
+    study.marker(stage).write_text(json.dumps(summary))
+    with pytest.raises(UserError, match="--labels"):
+        hand_over(study, Path("out"))
+
+
 def test_a_format_that_fails_is_left_out_with_a_warning(shipped, settings, monkeypatch):
     def refuse(*_):
         raise UserError("torch cannot write it.")

@@ -63,6 +63,24 @@ def test_an_export_of_ours_that_gets_other_text_than_it_was_trained_on_is_notice
     assert said not in " ".join(study_warnings(prepare(given())))
 
 
+def test_an_export_of_ours_that_gets_other_word_lists_is_noticed(given):
+    def reading(typo, **edits):
+        Path(f"{typo}.txt").write_text(f"$good\n{typo}\n")
+        steps = {"cleaning_steps": {"spelt": ["misspellings"]}, "cleanings": ["spelt"]}
+        return given(**steps, word_lists={"misspellings": f"{typo}.txt"}, **edits)
+
+    study = make(reading("gud", pruning={"methods": []}))
+    command("export", study.folder(study.baselines[0].run), "spelt")
+    for typo in ("gud", "goood"):
+        warnings = " ".join(study_warnings(prepare(reading(typo, models=["./spelt"]))))
+        assert ("other word lists for misspellings" in warnings) == (typo == "goood")
+
+
+def test_class_weights_are_said_to_have_no_effect(given):
+    warnings = study_warnings(given(training={"class_weights": "balanced"}))
+    assert "training.class_weights has no effect" in " ".join(warnings)
+
+
 def config_file(study):
     Path("config.json").write_text(study.config.model_dump_json(exclude_unset=True))
     return "config.json"

@@ -1,7 +1,9 @@
 """Pairs, scores and several labels, from the raw file to the report and an export."""
 
 import io
+import json
 from functools import cache
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,7 @@ from tests.support.command import command, printed_by_card, refusal
 from tests.support.figures import drawn_texts, faults
 from tests.support.studies import GIVEN, edited, make, plan, publish_parts, run_of, unshipped
 from tests.support.tasks import TASK_SETTINGS, reference_score, write_tasks
+from winning_tickets.errors import UserError
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Site
 from winning_tickets.report.exhibits import maker
@@ -187,6 +190,42 @@ def test_an_export_is_a_parent_as_it_is_and_ships_with_its_own_scores(study, nam
     np.testing.assert_allclose(*logits, rtol=0.03, atol=0.1)
     printed = printed_by_card(given.results / table["export"].iloc[-1])
     assert 500 < float(printed.strip("[]\n")) < 6000 if name == "scores" else "tive" in printed
+
+
+@pytest.fixture
+def given_scorer(finished_on, settings):
+    """Plans a study of the model for scores, which is exported to `own`."""
+    study = finished_on("scores")
+    command("export", study.folder(run_of(study, "dense")), "own")
+    edits = {"results": "results", "models": ["./own"], "cleanings": ["light"], "seeds": [1]}
+    edits["pruning"] = {"methods": ["structured"], "ratios": 0.3}
+    settings = edited(edited(study.config.model_dump(exclude_unset=True), GIVEN), edits)
+    return lambda **edits: plan(edited(settings, edits))
+
+
+def test_a_given_model_may_score_in_other_units_than_the_labels(given_scorer):
+    rows = pd.read_csv(given_scorer().config.data.path)
+    rows.assign(price=rows["price"] + 1e7).to_csv("shifted.csv", index=False)
+    study = make(given_scorer(data={"path": "shifted.csv"}, precision="bf16"))
+    for run in (run_of(study, "dense"), run_of(study, "structured", 0.3)):
+        assert study.summary(run)["score"] > 0.7
+        assert predicted_on_test(study, run.folder)["prediction"].max() < 6000
+
+
+def test_a_given_scorer_s_export_keeps_its_name_and_its_sigmoid(given_scorer):
+    config = json.loads((path := Path("own/config.json")).read_text())
+    named = {"id2label": {"0": "relevance"}, "label2id": {"relevance": 0}, "problem_type": None}
+    path.write_text(json.dumps(config | named))
+    study = make(given_scorer(pruning={"methods": []}))
+    command("export", study.folder(study.baselines[0].run), "out")
+    pair = {"text": "so sad", "text_pair": "a good day"}
+    before, after = (pipeline("text-classification", f, device="cpu")(pair) for f in ("own", "out"))
+    assert before == after == {"label": "relevance", "score": 1}
+
+
+def test_a_given_export_for_pairs_refuses_single_texts(given_scorer):
+    with pytest.raises(UserError, match=r"fine-tuned on pairs. Name two columns"):
+        make(given_scorer(data={"text_column": "second"}))
 
 
 def test_explaining_and_predicting_need_the_right_number_of_texts(study, name, tmp_path):

@@ -7,7 +7,7 @@ from pathlib import Path
 from ruamel.yaml import YAML
 from transformers import PreTrainedConfig
 
-from winning_tickets.analysis.deployment import judge_exports
+from winning_tickets.analysis.deployment import are_references, judge_exports
 from winning_tickets.errors import UserError, first_line
 from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json, write_bytes
@@ -69,6 +69,11 @@ def parse_labels(labels: str) -> dict[str, str]:
 def hand_over(study: Study, output: Path) -> str:
     """Copies the very files that were judged and timed. Returns a line for the user."""
     (answer,) = deployment_answers(study, judge_exports(study))
+    if answer.rows[are_references(answer.rows)]["validation_collapsed"].any():
+        raise UserError(
+            f"\nThe model itself is not clearly better than guessing here, so {output} was not "
+            "written. Check --text-column, --label-column and --labels, or hold out more rows."
+        )
     if answer.best is None:
         raise UserError(
             f"\nNothing is shown to match, so {output} was not written. Give more held-out rows, a "
@@ -79,8 +84,8 @@ def hand_over(study: Study, output: Path) -> str:
     if answer.best["verdict"] == "worse" or answer.best["collapsed"]:
         raise UserError(
             f"\nThe test rows show the chosen export to be worse, so {output} was not written. "
-            "Give --validation rows that the model has not seen, and that are like the test rows. "
-            f"The export is in {exported}."
+            "Give both --validation and --test, with rows that are alike and that the model has "
+            f"not seen. The export is in {exported}."
         )
     # Opening it checks that its files are whole.
     TrainedModel.open(exported)

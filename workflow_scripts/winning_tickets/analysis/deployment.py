@@ -90,16 +90,20 @@ def _row(study: Study, point: Point, own: _Measured, parent: _Measured) -> Json:
         "megabytes": own.megabytes,
     }
     for split, prefix in _COLUMN_PREFIXES.items():
-        scored, rows = own.scored[split], len(own.scored[split].answers)
-        difference = compare_scored([scored], [parent.scored[split]])
+        scored, of_parent = own.scored[split], parent.scored[split]
+        difference, rows = compare_scored([scored], [of_parent]), len(scored.answers)
         if own is parent:
             difference = Difference(0.0, 0.0, 0.0)
         collapsed = own.collapsed[split] or parent.collapsed[split]
         verdict = non_inferiority(difference, margin, can_match=not collapsed)
-        lacks_rows = verdict == "undecided" and not collapsed
+        rows_needed = math.nan
+        if verdict == "undecided" and not collapsed:
+            # A model that is compared with itself has the guard alone for its bounds.
+            guard = max(compare_scored([one], [one]).upper for one in (scored, of_parent))
+            rows_needed = rows_to_decide(difference, margin, rows, guard)
         judged = {"score": scored.estimate.score, **difference._asdict(), "verdict": verdict} | {
             "rows": rows,
-            "rows_needed": rows_to_decide(difference, margin, rows) if lacks_rows else math.nan,
+            "rows_needed": rows_needed,
             "collapsed": own.collapsed[split],
         }
         row |= {prefix + name: value for name, value in judged.items()}

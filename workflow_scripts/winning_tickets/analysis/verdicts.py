@@ -30,19 +30,22 @@ def non_inferiority(difference: Difference, margin: float, can_match: bool) -> V
     return "matches" if can_match and difference.lower > -margin else "undecided"
 
 
-def rows_to_decide(difference: Difference, margin: float, rows: int) -> float:
+def rows_to_decide(difference: Difference, margin: float, rows: int, guard: float = 0) -> float:
     """About how many rows would leave the margin outside the bounds, if the difference held.
 
-    The bounds narrow with the root of the rows. At the margin itself, no number would do.
+    The bounds narrow with the root of the rows, and their `guard` against errors that the sample
+    lacks narrows with the rows. At the margin itself, no number would do.
     """
     half_width = (difference.upper - difference.lower) / 2
     distance = round(abs(difference.difference + margin), 12)
     if not distance or math.isinf(half_width):
         return math.inf
-    needed = rows * (half_width / distance) ** 2
+    # With k times the rows: spread / k + (guard / k)^2 = distance^2.
+    spread = half_width**2 - guard**2
+    needed = rows * (spread + math.hypot(spread, 2 * distance * guard)) / (2 * distance**2)
     # Rounded up to two digits.
     unit = 10 ** max(0, math.floor(math.log10(needed)) - 1)
-    return float(math.ceil(needed / unit) * unit)
+    return float((round(needed, 6) // unit + 1) * unit)
 
 
 def has_collapsed(parent: pd.DataFrame) -> bool:

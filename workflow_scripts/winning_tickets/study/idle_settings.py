@@ -21,6 +21,10 @@ def idle_settings(study: Study) -> Iterator[str]:
         yield f"cleaning_steps.{name} has no effect, since cleanings does not name it."
 
 
+def learns_from_labels(study: Study) -> bool:
+    return not all(run.is_given or run.teacher for run in study.runs.values())
+
+
 def _without_effect(study: Study) -> Iterator[tuple[str, str]]:
     config, pruning = study.config, study.config.pruning
     for key in _READING:
@@ -36,6 +40,8 @@ def _without_effect(study: Study) -> Iterator[tuple[str, str]]:
         yield "split.order_column", "data.path has a validation and a test file"
     if config.metric != "f1":
         yield "positive_class", "metric is not f1"
+    if not learns_from_labels(study):
+        yield "training.class_weights", "no run learns from labels under training.epochs: 0"
     for key, path in config.word_lists:
         if path not in config.word_list_paths.values():
             yield f"word_lists.{key}", "no cleaning has a step that reads it"

@@ -1,5 +1,6 @@
 """Whether a fetched model can do what the study asks of it, known before anything trains."""
 
+import filecmp
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -9,8 +10,8 @@ from winning_tickets.errors import UserError
 from winning_tickets.files import Json, read_optional_json
 from winning_tickets.labels import label_key
 from winning_tickets.models.families import FAMILIES, family_of
-from winning_tickets.stages.file_names import PIPELINE, PRETRAINED
-from winning_tickets.stages.inputs import Pretrained
+from winning_tickets.stages.file_names import JAMSPELL_MODEL, PIPELINE, PRETRAINED
+from winning_tickets.stages.inputs import Pretrained, Tokens
 from winning_tickets.study.plan import Study
 from winning_tickets.tasks import TASKS, Task
 from winning_tickets.text.cleanings import text_steps
@@ -29,6 +30,7 @@ def check_model(study: Study, model: Pretrained, summary: Json) -> None:
         )
     if config and is_given(study, model):
         _check_head(name, config, study.task)
+        _check_pairs(name, _pipeline(study, model), study.config.data.has_pairs)
     for point in (p for p in study.ticket_search if p.run.tokens.model == model):
         method = point.method.name
         remedy = f"Take {method} out of pruning, or the model out of pruning.models."
@@ -112,6 +114,20 @@ def changed_cleanings(study: Study) -> Iterator[str]:
                 f"{_name(tokens.model)} was trained on text that is cleaned otherwise than here. "
                 f"Set cleaning_steps: {{own: [{', '.join(needed)}]}} and cleanings: [own]."
             )
+        elif steps := " and ".join(_steps_with_other_lists(study, tokens)):
+            yield (
+                f"{_name(tokens.model)} was trained with other word lists for {steps} than this "
+                "study has, which may lower its scores. Name the files of then under `word_lists`."
+            )
+
+
+def _steps_with_other_lists(study: Study, tokens: Tokens) -> Iterator[str]:
+    here = {"jamspell": study.folder(tokens.cleaned) / JAMSPELL_MODEL}
+    here |= {one.name: study.folder(one) / one.file for one in tokens.cleaned.word_lists or ()}
+    for step, file in _pipeline(study, tokens.model).get("word_lists", {}).items():
+        own = Path(_name(tokens.model)).expanduser() / file
+        if own.exists() and here[step].exists() and not filecmp.cmp(own, here[step]):
+            yield step
 
 
 def cleaning_of_export(folder: Path) -> list[str] | None:
@@ -149,6 +165,20 @@ def _check_head(name: str, config: Json, task: Task) -> None:
             f"models: {name} predicts {outputs} scores, and a study has one. "
             "Set training.epochs above 0 to train a new head."
         )
+
+
+def _check_pairs(name: str, pipeline: Json, has_pairs: bool) -> None:
+    """Only an export of ours says whether it reads pairs."""
+    if pipeline and ("pair" in pipeline) != has_pairs:
+        reads, columns = ("single texts", "one column") if has_pairs else ("pairs", "two columns")
+        raise UserError(
+            f"models: {name} was fine-tuned on {reads}. Name {columns} in data.text_column "
+            "(with a --text-column each, for `shrink`)."
+        )
+
+
+def _pipeline(study: Study, model: Pretrained) -> Json:
+    return read_optional_json(study.folder(model) / PRETRAINED / PIPELINE)
 
 
 def _config(study: Study, model: Pretrained) -> Json:

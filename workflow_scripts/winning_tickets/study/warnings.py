@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from winning_tickets.escaping import printable
 from winning_tickets.pruning.search import Role
-from winning_tickets.study.idle_settings import idle_settings
+from winning_tickets.study.idle_settings import idle_settings, learns_from_labels
 from winning_tickets.study.model_checks import changed_cleanings, replaced_heads
 from winning_tickets.study.plan import Study
 from winning_tickets.tasks import MultiLabel
@@ -93,8 +93,10 @@ def _collapsed_dense_runs(study: Study) -> Iterator[str]:
             if not study.task.has_collapsed(study.summary(point.run)["validation"]):
                 continue
             remedy = "Try another learning rate or more epochs"
-            if point.run.is_given:
+            if point.run.is_given and study.task.has_classes:
                 remedy = "Check that data.labels gives each class the model's name for it"
+            elif point.run.is_given:
+                remedy = "Check that data.label_column has the score that the model predicts"
             yield (
                 f"a dense run of {point.model}, {point.cleaning} cleaning, has collapsed (seed "
                 f"{point.run.seed}): on the validation rows it is not clearly better than "
@@ -181,11 +183,13 @@ def _unsuited_metric(study: Study) -> Iterator[str]:
         suited = "macro_f1" if isinstance(task, MultiLabel) else "macro_f1 or balanced_accuracy"
         if task.positive_class:
             suited = f"mcc or macro_f1, or f1 with positive_class: {rarest}"
+        if learns_from_labels(study):
+            suited += ", and consider training.class_weights"
         yield (
             f"the classes are imbalanced: {commonest} has {shares[commonest]:.1%} of the training "
             f"rows, and {rarest} {shares[rarest]:.1%}. A model could lose a rare class and still "
-            f"match in {METRIC_NAMES[task.metric]}. Set `metric` to {suited}, and consider "
-            f"training.class_weights. To keep it and not be warned, set metric: {task.metric}."
+            f"match in {METRIC_NAMES[task.metric]}. Set `metric` to {suited}. "
+            f"To keep it and not be warned, set metric: {task.metric}."
         )
     is_guessed = task.metric == "f1" and not task.chosen_positive
     if is_guessed and (name := str(task.positive_class)).casefold() not in _PLAINLY_POSITIVE:

@@ -43,7 +43,7 @@ def export_as(
     """`onnx_export` has the same run in the format onnx, which saves tracing and checking it."""
     trained = replace(TrainedModel.of_run(run), classes=run.exported_classes)
     with new_folder(target) as folder:
-        model = _write_config_and_tokenizer(trained, folder)
+        model = _write_config_and_tokenizer(run, trained, folder)
         order_outputs(model, np.argsort(run.exported_outputs).tolist())
         weights = folder / (WEIGHTS if format_ == "torch" else ONNX_MODEL)
         if format_ == "torch":
@@ -85,14 +85,18 @@ def new_folder(target: Path) -> Iterator[Path]:
         folder.replace(target)
 
 
-def _write_config_and_tokenizer(trained: TrainedModel, folder: Path) -> PreTrainedModel:
+def _write_config_and_tokenizer(
+    run: StoredRun, trained: TrainedModel, folder: Path
+) -> PreTrainedModel:
     tokenizer = Tokenizer(trained.pretrained)
     model = trained.load(tokenizer.vocabulary.pad_id)
     config = model.config
-    config.id2label = dict(enumerate(trained.classes))
-    config.label2id = {name: index for index, name in enumerate(trained.classes)}
     config.architectures = [type(model).__name__]
-    config.problem_type = trained.task.problem_type
+    # A given model's problem_type decides whether `pipeline` puts its score through a sigmoid.
+    if trained.task.has_classes or not run.descends_from_a_given_model:
+        config.id2label = dict(enumerate(trained.classes))
+        config.label2id = {name: index for index, name in enumerate(trained.classes)}
+        config.problem_type = trained.task.problem_type
     config.save_pretrained(folder)
     tokenizer.save(folder, trained.max_length)
     return model

@@ -29,7 +29,7 @@ from winning_tickets.training.distillation import Teacher
 from winning_tickets.training.loop import DivergedError, decay_by, fit, total_steps
 from winning_tickets.training.outcome import Outcome, Size
 from winning_tickets.training.score_scale import ScoreScale
-from winning_tickets.training.starting_point import apply_cut, starting_point
+from winning_tickets.training.starting_point import StartingPoint, apply_cut, starting_point
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
 
@@ -67,7 +67,7 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
         if run.cut:
             apply_cut(study, run, start, train, compute)
         model, mask, teacher = start
-        scale = None if task.has_classes else ScoreScale.of(model, train)
+        scale = None if task.has_classes else _score_scale(run, start, train)
         if scale:
             train, validation = scale.standardised(train), scale.standardised(validation)
             for stored in filter(None, [model if run.start_run or run.is_given else None, teacher]):
@@ -115,6 +115,12 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
     metrics = outcome.metrics(model, uncut)
     log.info("Test %s %.4f at sparsity %.4f", task.metric, metrics["score"], metrics["sparsity"])
     return metrics
+
+
+def _score_scale(run: Run, start: StartingPoint, train: Examples) -> ScoreScale:
+    if (run.teacher_run or run).is_given:
+        return ScoreScale.of_own_outputs(start.teacher or start.model, train)
+    return ScoreScale.of(start.model, train.labels)
 
 
 def _needs_all_rows(run: Run, model: PreTrainedModel, state: Path) -> bool:

@@ -6,12 +6,20 @@ Stored weights and predictions are in the labels' own units. Only training knows
 from dataclasses import dataclass, replace
 from typing import Self
 
+import numpy as np
+import torch
 from torch import Tensor, nn
 
+from winning_tickets.devices.compute import Compute
+from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.examples import Examples
 from winning_tickets.models.loading import output_layer
+from winning_tickets.tasks.task import Array
 
 Weights = dict[str, Tensor]
+
+# The scale need only be rough, since it is taken out again.
+_SAMPLED_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -22,11 +30,21 @@ class ScoreScale:
     spread: float
 
     @classmethod
-    def of(cls, model: nn.Module, train: Examples) -> Self:
+    def of(cls, model: nn.Module, scores: Array) -> Self:
         name, layer = output_layer(model, 1)
         # A head without a bias, such as GPT-2's, could not take in the mean.
-        mean = 0.0 if layer.bias is None else float(train.labels.mean())
-        return cls(name, mean, float(((train.labels - mean) ** 2).mean() ** 0.5) or 1.0)
+        mean = 0.0 if layer.bias is None else float(scores.mean())
+        return cls(name, mean, float(((scores - mean) ** 2).mean() ** 0.5) or 1.0)
+
+    @classmethod
+    def of_own_outputs(cls, model: nn.Module, train: Examples) -> Self:
+        """For a model that was fine-tuned elsewhere, perhaps in other units than the labels'.
+
+        Under the labels' scale its outputs could be a large constant plus what bf16 rounds away.
+        """
+        sample = train.take(np.random.RandomState(0).permutation(len(train))[:_SAMPLED_ROWS])
+        outputs = Classifier(model, Compute(torch.device("cpu"))).predict(sample, 8, lambda: None)
+        return cls.of(model, outputs.double().numpy())
 
     def standardised(self, examples: Examples) -> Examples:
         return replace(examples, labels=(examples.labels - self.mean) / self.spread)
