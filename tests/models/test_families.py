@@ -166,8 +166,8 @@ def test_an_export_whose_tokenizer_or_logits_would_differ_is_refused(dense, monk
 
     write = export._write_config_and_tokenizer
 
-    def with_another_activation(trained, folder):
-        model = write(trained, folder)
+    def with_another_activation(run, trained, folder):
+        model = write(run, trained, folder)
         hf.AutoConfig.from_pretrained(folder, hidden_act="tanh").save_pretrained(folder)
         return model
 
