@@ -110,8 +110,7 @@ def _ticket_sentences(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iter
 
 
 def assumption(study: Study, folder: str) -> Iterator[str]:
-    run = study.runs[folder]
-    if (run.teacher_run or run).is_given:
+    if study.runs[folder].descends_from_a_given_model:
         yield held_out_assumption(study.splits.ready_made)
 
 

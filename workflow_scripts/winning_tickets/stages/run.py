@@ -128,6 +128,10 @@ class Run(Stage):
         return self.training.epochs == 0
 
     @property
+    def descends_from_a_given_model(self) -> bool:
+        return (self.teacher_run or self).is_given
+
+    @property
     def prunes_embeddings(self) -> bool:
         return bool(self.mask and self.mask.embeddings)
 

@@ -118,7 +118,7 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
 
 
 def _score_scale(run: Run, start: StartingPoint, train: Examples) -> ScoreScale:
-    if (run.teacher_run or run).is_given:
+    if run.descends_from_a_given_model:
         return ScoreScale.of_own_outputs(start.teacher or start.model, train)
     return ScoreScale.of(start.model, train.labels)
 
