@@ -15,6 +15,7 @@ else:
     include: "rules/downloads.smk"
     include: "rules/data.smk"
     include: "rules/training.smk"
+    include: "rules/rates.smk"
     include: "rules/analyses.smk"
     include: "rules/deployment.smk"
     include: "rules/report.smk"

@@ -6,6 +6,10 @@ PREPARING_RESOURCES = resources_from(
 )
 
 
+def views(folder, files):
+    return [RESULTS / one.own_folder / folder / file for one in study.sets for file in files]
+
+
 rule split:
     input:
         # The user's files are not listed: the fingerprint has their hashes, and they may be gone.
@@ -56,11 +60,28 @@ rule tokenize:
         "{STEP} tokenize {log:q} {wildcards.folder}"
 
 
+rule try_criterion:
+    input:
+        stage_inputs(lambda trial: trial.inputs),
+    output:
+        RESULTS / "{folder}/summary.json",
+    log:
+        RESULTS / "{folder}/log.txt",
+    wildcard_constraints:
+        folder="prepared/criterion-[^/]+",
+    priority: BEFORE_TRAINING
+    retries: 0
+    resources:
+        **PREPARING_RESOURCES,
+    shell:
+        "{STEP} try_criterion {log:q} {wildcards.folder}"
+
+
 rule view_splits:
     input:
-        study.marker(study.splits),
+        markers(one.splits for one in study.sets),
     output:
-        [RESULTS / "splits" / file for file in VIEW_FILES],
+        views("splits", VIEW_FILES),
         stamp_outputs("splits"),
     log:
         RESULTS / "logs/view_splits.log",
@@ -71,9 +92,9 @@ rule view_splits:
 
 rule view_cleaned:
     input:
-        markers(study.cleanings.values()),
+        markers(CLEANINGS),
     output:
-        [RESULTS / "cleaned" / name / file for name in study.cleanings for file in VIEW_FILES],
+        [views(f"cleaned/{name}", VIEW_FILES) for name in dict.fromkeys(study.config.cleanings)],
         stamp_outputs("cleaned"),
     log:
         RESULTS / "logs/view_cleaned.log",
@@ -90,9 +111,9 @@ def belongs_in_token_card(tokens):
 
 rule view_tokens:
     input:
-        markers(tokens for tokens in study.tokens.values() if belongs_in_token_card(tokens)),
+        markers(t for one in study.sets for t in one.tokens.values() if belongs_in_token_card(t)),
     output:
-        [RESULTS / TOKEN_CARD / file for file in CARD_FILES],
+        views(TOKEN_CARD, CARD_FILES),
         stamp_outputs("tokens"),
     log:
         RESULTS / "logs/view_tokens.log",

@@ -1,6 +1,6 @@
 # The rules that need a network. They run locally, since compute nodes often have none.
 
-DEMO_TWEETS = [study.demo_path] if DEMO in study.config.data.paths else []
+DEMO_TWEETS = [study.demo_path] if DEMO in study.config.data_paths else []
 
 
 rule downloads:

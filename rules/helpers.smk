@@ -8,6 +8,7 @@ from winning_tickets.study.sources import DEMO
 
 # A priority above every run's, so that a fault in the data or a model shows at the start.
 BEFORE_TRAINING = len(study.runs)
+CLEANINGS = [cleaned for one in study.sets for cleaned in one.cleanings.values()]
 
 
 def stage_of(wildcards):

@@ -10,8 +10,11 @@ report: "report.rst"
 
 
 def inputs_for(*parts):
-    stages = {s.folder: s for e in exhibits.exhibits_of(study, *parts) for s in e.reads(study)}
-    return markers(stages.values())
+    def inputs():
+        shown = exhibits.exhibits_of(study, *parts)
+        return markers({s.folder: s for e in shown for s in e.stages_in(study)}.values())
+
+    return at_chosen_rates(inputs)
 
 
 def outputs_of(exhibit):
@@ -19,20 +22,21 @@ def outputs_of(exhibit):
     formats = study.config.figures.formats
     report_format = next(extension for extension in ("png", "svg", "pdf") if extension in formats)
 
-    def reported(path, kind, label=exhibit.title, **more):
-        caption = str(exhibits.caption_file(study, exhibit, kind).absolute())
-        labels = {"Result": label, "Kind": kind}
+    def reported(path, kind, of, label=exhibit.title, **more):
+        caption = str(exhibits.caption_file(of, exhibit, kind).absolute())
+        labels = {"Result": f"{label}, {of.dataset}" if of.own_folder.name else label, "Kind": kind}
         return report(path, caption, exhibits.PARTS[exhibit.part], labels=labels, **more)
 
-    kinds = {
-        f"tables/{exhibit.name}.csv": "table",
-        f"figures/{exhibit.name}.{report_format}": "figure",
-    }
-    for file in exhibit.files(formats):
-        yield reported(RESULTS / file, kinds[file]) if file in kinds else RESULTS / file
-    if exhibit.folder:
-        folder = directory(RESULTS / "figures" / exhibit.name)
-        yield reported(folder, "figure", label="{name}", patterns=[f"{{name}}.{report_format}"])
+    for file in exhibit.table_files:
+        yield reported(RESULTS / file, "table", study) if file.endswith("csv") else RESULTS / file
+    for one in [study] if exhibit.joins_sets else exhibit.sets_in(study):
+        root = RESULTS / one.own_folder
+        for file in exhibit.figure_files(formats):
+            is_reported = file.endswith(report_format)
+            yield reported(root / file, "figure", one) if is_reported else root / file
+        if exhibit.folder:
+            folder, patterns = root / "figures" / exhibit.name, [f"{{name}}.{report_format}"]
+            yield reported(directory(folder), "figure", one, label="{name}", patterns=patterns)
 
 
 def published(*parts):
@@ -62,7 +66,8 @@ for part in exhibits.PARTS:
 
 
 for exhibit in exhibits.EXHIBITS:
-    if reason := exhibit.obstacle(study):
+    if all(map(exhibit.obstacle, study.sets)):
+        kind, reason = study.sets[0].task.kind, exhibit.obstacle(study.sets[0])
 
         # Whoever asks for a file that has no meaning for the task is told why.
         rule:
@@ -73,7 +78,7 @@ for exhibit in exhibits.EXHIBITS:
             retries: 0
             localrule: True
             params:
-                message=f"{exhibit.name} is left out under data.task: {study.task.kind}. {reason}",
+                message=f"{exhibit.name} is left out under data.task: {kind}. {reason}",
             shell:
                 "echo {params.message:q} >&2; exit 1"
 
@@ -81,7 +86,7 @@ for exhibit in exhibits.EXHIBITS:
 rule write_report:
     input:
         inputs_for(*WANTED_PARTS),
-        markers([study.splits, *study.cleanings.values()]),
+        markers([*(one.splits for one in study.sets), *CLEANINGS]),
     output:
         RESULTS / exhibits.PAGE,
         stamp_outputs("report"),

@@ -1,7 +1,9 @@
 # Tokens -> dense run -> pruned run -> pruned run ...
 
-# Unfinished runs wait for all cleanings, so that a missing word list shows before any training.
-UNFINISHED_CLEANINGS = [cleaned for cleaned in study.cleanings.values() if is_unfinished(cleaned)]
+# Unfinished runs wait for all of these, so that a missing word list or a fault in a criterion shows
+# before any training.
+NEEDED_TRIALS = [t for t, runs in study.criterion_trials.items() if any(map(is_unfinished, runs))]
+UNFINISHED_CHECKS = [stage for stage in [*CLEANINGS, *NEEDED_TRIALS] if is_unfinished(stage)]
 DEVICE_RESOURCES = resources_from(
     requests.training_placement,
     lambda w, attempt: requests.training_amounts(controller.launch, cost_of(w), attempt),
@@ -14,8 +16,8 @@ def device_threads(wildcards):
 
 
 def inputs_of_run(run):
-    if UNFINISHED_CLEANINGS and is_unfinished(run):
-        return run.inputs + UNFINISHED_CLEANINGS
+    if UNFINISHED_CHECKS and is_unfinished(run):
+        return run.inputs + UNFINISHED_CHECKS
     return run.inputs
 
 

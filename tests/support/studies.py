@@ -23,6 +23,7 @@ from winning_tickets.steps import (
     split,
     tokenize,
     train,
+    try_criterion,
 )
 from winning_tickets.study.analyses import (
     Explained,
@@ -33,11 +34,12 @@ from winning_tickets.study.analyses import (
     WordScores,
 )
 from winning_tickets.study.config import Config
+from winning_tickets.study.criteria import CriterionTrial
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import find_sources
 
 STEPS = {Splits: split, Cleaned: clean, Pretrained: download_model, Tokens: tokenize, Run: train}
-STEPS |= {WordList: download_word_list, MaskCounts: count_masks}
+STEPS |= {WordList: download_word_list, MaskCounts: count_masks, CriterionTrial: try_criterion}
 STEPS |= {Explained: explain, WordScores: score_words, Shipped: ship, Latency: measure_latency}
 QUICK = {
     "split": {"validation": 0.15, "test": 0.15},
@@ -83,7 +85,11 @@ def unshipped(study):
 def make(study, *stages):
     """Build the given stages, or else all but those that explain or export."""
     for stage in stages or [s for s in unshipped(study) if not isinstance(s, Inference)]:
-        build(study, stage, partial(STEPS[type(stage)].make, Launch(study, Site()), stage))
+        build(
+            study,
+            stage,
+            partial(STEPS[type(stage)].make, Launch(study, Site()).for_stage(stage), stage),
+        )
     return study
 
 

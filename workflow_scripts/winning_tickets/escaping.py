@@ -18,6 +18,7 @@ _LATEX = {
     "\N{MINUS SIGN}": "$-$",
     "\N{PLUS-MINUS SIGN}": r"$\pm$",
     "\N{MULTIPLICATION SIGN}": r"$\times$",
+    "\N{DOWNWARDS ARROW}": r"$\downarrow$",
     "\N{SUPERSCRIPT TWO}": "$^2$",
     "\N{HORIZONTAL ELLIPSIS}": r"\ldots{}",
     "\N{RIGHT SINGLE QUOTATION MARK}": "'",

@@ -23,7 +23,7 @@ from winning_tickets.study.series import Point, grouped, method_named
 
 _JUDGED = [*Difference._fields, "verdict"]
 _COLUMNS = [
-    *("model", "cleaning", "method", "rewind", "target_sparsity"),
+    *("model", "cleaning", "method", "criterion", "mask_from", "rewind", "target_sparsity"),
     *("sparsity", "parameters_left", "seeds", "accuracy", "steps"),
     *("parent_parameters", "parent_accuracy", "parent_steps", "parent_collapsed"),
     *(*_JUDGED, "interval", "within_one_sd"),

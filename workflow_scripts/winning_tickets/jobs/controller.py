@@ -14,8 +14,10 @@ from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.logs import KILLED, JobLog
 from winning_tickets.jobs.slurm import queued_jobs
+from winning_tickets.pruning.own_criteria import keep_version
 from winning_tickets.stages.fingerprint import LOG
 from winning_tickets.stages.inputs import Pretrained
+from winning_tickets.stages.run import OwnCriterion
 from winning_tickets.study.model_checks import check_classes, check_model
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import remember_sources
@@ -43,10 +45,10 @@ class Controller:
             summary = study.summary(stage) if study.marker(stage).exists() else {}
             if isinstance(stage, Pretrained):
                 check_model(study, stage, summary)
-        if study.marker(study.splits).exists():
-            study.check_settings_suit_classes(study.splits)
-            for model in study.models.values():
-                check_classes(study, model, study.task_of(study.splits))
+        for one in (one for one in study.sets if one.marker(one.splits).exists()):
+            one.check_settings_suit_classes(one.splits)
+            for model in one.models.values():
+                check_classes(one, model, one.task_of(one.splits))
         if all(study.marker(run).exists() for run in study.runs.values()):
             # With nothing to train, the warnings are printed only at the end, with the results.
             self._warned.update(study_warnings(study))
@@ -58,11 +60,20 @@ class Controller:
         if on_cluster:
             _refuse_if_earlier_jobs_remain(study)
         remember_sources(study.results, study.sources)
+        for criterion in study.criteria.values():
+            if isinstance(criterion, OwnCriterion):
+                keep_version(criterion, study.results)
         limits = {} if on_cluster else {"gpu": count_gpus(), "mem_mb": memory_mb()}
         self.launch = replace(self.launch, on_cluster=on_cluster, limits=limits)
         self.launch.export()
         # Backdated by a second, since file timestamps are coarser than the clock.
         self._started_at = time.time() - 1
+
+    def plan_again(self) -> Study:
+        """Follow the learning rates that have won since the study was planned."""
+        if (study := self.launch.study).awaited_rates:
+            self.launch = replace(self.launch, study=Study(study.config, study.sources))
+        return self.launch.study
 
     def print_new_warnings(self) -> None:
         """The controller prints the warnings, since a cluster job's output goes to a file."""
@@ -74,6 +85,7 @@ class Controller:
     def end(self) -> None:
         """Print the outcome, and only then release the lock on the results that it is read from."""
         with self._lock:
+            self.plan_again()
             self._print_outcome()
             restore_earlier_results(self.launch.study)
 

@@ -6,6 +6,7 @@ from typing import Literal, Self
 
 from winning_tickets.files import Json
 from winning_tickets.jobs.paces import Pace, read_paces
+from winning_tickets.pruning.criteria import ROWS_TO_SCORE_ON, magnitude
 from winning_tickets.settings.values import EXPORT_FORMATS
 from winning_tickets.stages.run import Run
 from winning_tickets.study.analyses import Inference, Latency, Shipped
@@ -76,7 +77,15 @@ class RunCost:
         if self.run.teacher:
             forward_only += trained
         cutting = min(_TOKEN_EQUIVALENTS_OF_A_CUT, 4 * tokens["train"]) if self.run.cut else 0
-        return trained + forward_only / 3 + cutting
+        # A criterion other than magnitude may pass a sample of the rows through the model.
+        sample = min(1, ROWS_TO_SCORE_ON / self.tokens["rows"]["train"]) * tokens["train"]
+        scoring: float = sample if self._has_a_criterion_of_choice else 0
+        return trained + forward_only / 3 + cutting + scoring
+
+    @property
+    def _has_a_criterion_of_choice(self) -> bool:
+        mask = self.run.mask
+        return bool(mask and not self.run.ramp and mask.criterion not in (None, magnitude))
 
     def seconds(self, gpu: bool) -> float:
         """The run time, assuming no early stopping."""
@@ -246,10 +255,10 @@ def cleaning_threads(study: Study) -> int:
 
 
 def _raw_mb(study: Study) -> float:
-    """The uncompressed size of the raw data, assuming that compressed formats expand fourfold."""
-    paths = study.config.data.paths
+    """The uncompressed size of the largest data set, if compressed formats expand fourfold."""
     compressed = (".gz", ".parquet", ".pq", ".xlsx", ".xlsm")
-    return (
-        sum(study.sources[p].size * (4 if p.lower().endswith(compressed) else 1) for p in paths)
-        / 1e6
-    )
+    sizes = {
+        path: source.size * (4 if path.lower().endswith(compressed) else 1)
+        for path, source in study.sources.items()
+    }
+    return max(sum(map(sizes.__getitem__, one.config.data_paths)) for one in study.sets) / 1e6

@@ -30,7 +30,7 @@ def results_text(study: Study) -> str:
     text = _text(study, study.results, places, has_answer="tickets" in made)
     if "deployment" in made:
         text += (study.results / DEPLOYMENT_ANSWER).read_text("utf-8")
-    elif "tickets" in made and "deployment" in study.analyses.wanted:
+    elif "tickets" in made and "deployment" not in study.config.disabled:
         text += "\nThe target `deployment` says which exported model is the fastest that matches.\n"
     return text
 

@@ -2,17 +2,16 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
 
 from winning_tickets.files import read_json, read_optional_json, write_json
 from winning_tickets.jobs.overwrites import refuse_overwriting_sources
 from winning_tickets.jobs.site import Site, load_site
-from winning_tickets.stages.fingerprint import fingerprint
-from winning_tickets.study.config import Config
+from winning_tickets.stages.fingerprint import Stage, fingerprint
 from winning_tickets.study.plan import Study
-from winning_tickets.study.sources import Source, working_folders
+from winning_tickets.study.sources import working_folders
 
 _VARIABLE = "WINNING_TICKETS_LAUNCH"
 _FOLDER = Path(".snakemake/launches")
@@ -30,6 +29,9 @@ class Launch:
     def expects_gpu(self) -> bool:
         return self.study.config.device != "cpu" and self.limits.get("gpu") != 0
 
+    def for_stage(self, stage: Stage) -> Self:
+        return replace(self, study=self.study.owner_of(stage))
+
     @classmethod
     def from_config(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> Self:
         study = Study.load(files, overrides)
@@ -39,9 +41,7 @@ class Launch:
     def export(self) -> None:
         """Save the snapshot for the jobs, so that a later edit of the config cannot affect them."""
         content = {
-            # Unset keys stay unset, since only those that are set override others.
-            "config": self.study.config.model_dump(exclude_unset=True),
-            "sources": {name: asdict(source) for name, source in self.study.sources.items()},
+            **self.study.snapshot,
             "site": self.site.model_dump(),
             "on_cluster": self.on_cluster,
         }
@@ -54,8 +54,7 @@ class Launch:
     @classmethod
     def inherited(cls) -> Self:
         content = read_json(Path(os.environ[_VARIABLE]))
-        sources = {name: Source(**source) for name, source in content["sources"].items()}
-        study = Study(Config.model_validate(content["config"]), sources)
+        study = Study.of_snapshot(content)
         return cls(study, Site.model_validate(content["site"]), content["on_cluster"])
 
 

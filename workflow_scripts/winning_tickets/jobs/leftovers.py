@@ -18,6 +18,7 @@ from winning_tickets.settings.hashed import SPLITS
 from winning_tickets.settings.values import EXPORT_FORMATS
 from winning_tickets.stages import file_names
 from winning_tickets.stages.fingerprint import FINISHED, LENGTH, LOG, SETTINGS, Stage
+from winning_tickets.stages.run import Run
 from winning_tickets.study.exhibits import EXHIBITS, OTHER_FILES, PARTIAL
 from winning_tickets.study.plan import Study
 
@@ -32,6 +33,7 @@ _OUR_FILES = [
         file_names.CUT_WEIGHTS,
         file_names.PREDICTIONS,
         file_names.HISTORY,
+        file_names.LOSSES,
     ),
     *(file_names.WORD_TABLE, file_names.JAMSPELL_MODEL, f"{file_names.JAMSPELL_MODEL}.spell"),
     *(file_names.WORD_SCORES, *file_names.SPLIT_FILES),
@@ -61,11 +63,13 @@ class Leftover:
 def unused_folders(study: Study) -> dict[str, Json]:
     """The settings of each stored result that the study does not use, by folder."""
     unused = {}
+    # Without the folder of a rate that diverged, it would be tried again.
+    used = {*study.stages, *(run.folder for s in study.rate_searches for run in s.diverged)}
     for pattern in ("models/*", "word_lists/*", "prepared/*", "runs/*/*/*", "analyses/*"):
         for path in sorted(study.results.glob(f"{pattern}/{SETTINGS}")):
             folder = path.parent.relative_to(study.results).as_posix()
             named = re.search(rf"-([0-9a-f]{{{LENGTH}}})$", folder)
-            if named and folder not in study.stages and not path.parent.is_symlink():
+            if named and folder not in used and not path.parent.is_symlink():
                 settings = read_optional_json(path)
                 if settings.pop("fingerprint", None) == named[1]:
                     unused[folder] = settings
@@ -74,6 +78,11 @@ def unused_folders(study: Study) -> dict[str, Json]:
 
 def deletable(study: Study, weights: bool) -> list[Leftover]:
     """What `clean` may delete. A stored split or model that the config names as input is kept."""
+    if study.awaited_rates:
+        raise UserError(
+            "The learning rate is not chosen yet, so it is not known which runs are needed. "
+            "Finish the target `baselines` first. Nothing was deleted."
+        )
     sources = source_paths(study).values()
     found = [*_leftovers(study), *(_spare_weights(study) if weights else [])]
     return [
@@ -99,18 +108,25 @@ def _leftovers(study: Study) -> Iterator[Leftover]:
     for name in unused_folders(study):
         folder = study.results / name
         yield _existing(folder, [*_model_files(folder), *_OUR_FILES])
-    for view in sorted(study.results.glob("cleaned/*/")):
-        if view.name not in study.cleanings and not view.is_symlink():
-            leftover = _existing(view, file_names.VIEW_FILES)
-            if leftover.files:
-                yield leftover
+    yield from (leftover for leftover in _unused_views(study) if leftover.files)
     # This config never rewrites these tables and figures, so they would stay out of date.
-    stale = [p for e in EXHIBITS if not e.reads(study) for p in e.written_in(study.results)]
+    stale = [p for e in EXHIBITS if not e.sets_in(study) for p in e.written_in(study.results)]
     yield from (Leftover(path, [path]) for path in stale)
     if study.stamp("report").exists() and (partial := study.results / PARTIAL).is_dir():
         texts = _existing(partial, [*OTHER_FILES, LOG]).files
         if files := [*texts, *(path for e in EXHIBITS for path in e.written_in(partial))]:
             yield Leftover(partial, files)
+
+
+def _unused_views(study: Study) -> Iterator[Leftover]:
+    """The copies of splits and of cleaned text that belong to no data set or cleaning any more."""
+    views = ["splits", file_names.TOKEN_CARD, *(f"cleaned/{c}" for c in study.config.cleanings)]
+    used = {study.results / one.own_folder / view for one in study.sets for view in views}
+    for root in (".", f"{file_names.DATASETS}/*"):
+        for pattern in ("splits", file_names.TOKEN_CARD, "cleaned/*"):
+            for view in sorted(study.results.glob(f"{root}/{pattern}/")):
+                if view not in used and not view.is_symlink():
+                    yield _existing(view, file_names.VIEW_FILES)
 
 
 def _spare_weights(study: Study) -> Iterator[Leftover]:
@@ -119,11 +135,13 @@ def _spare_weights(study: Study) -> Iterator[Leftover]:
     The sparsest matching runs keep their weights too, since they are the study's result.
     """
     read_by_runs = [needed for run in study.runs.values() for needed in run.weights_needed]
-    inferences = (r for target in study.analyses.wanted for r in study.analyses.inferences(target))
-    to_read = [inference.run for inference in inferences if not study.marker(inference).exists()]
-    if "deployment" in study.analyses.wanted:
-        # The answer's command exports one of these.
-        to_read += [shipped.run for shipped in study.analyses.latency.shipped]
+    to_read: list[Run] = []
+    for analyses in (one.analyses for one in study.sets):
+        inferences = (one for target in analyses.wanted for one in analyses.inferences(target))
+        to_read += [one.run for one in inferences if not study.marker(one).exists()]
+        if "deployment" in analyses.wanted:
+            # The answer's command exports one of these.
+            to_read += [shipped.run for shipped in analyses.latency.shipped]
     needed = {run.folder for run in [*read_by_runs, *to_read]}
     if (tickets := study.results / "tables/tickets.csv").exists():
         rows = csv.DictReader(tickets.read_text("utf-8").splitlines())

@@ -2,13 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from itertools import groupby
 
 from rich import box, filesize
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
 
+from winning_tickets.escaping import printable
 from winning_tickets.jobs.leftovers import unused_folders
 from winning_tickets.jobs.progress import seconds_spent
 from winning_tickets.jobs.status import State, Status, expects_gpu, remaining_cost, statuses
@@ -17,7 +17,7 @@ from winning_tickets.stages.fingerprint import LOG
 from winning_tickets.stages.run import Run
 from winning_tickets.study.changes import why_unused
 from winning_tickets.study.plan import Study
-from winning_tickets.study.series import Point
+from winning_tickets.study.series import Series
 from winning_tickets.study.warnings import study_warnings
 
 _STYLES: dict[State, str] = {
@@ -28,12 +28,14 @@ _STYLES: dict[State, str] = {
     "to do": "dim",
 }
 _SEEDS_PER_GRID = 5
+_AT_RATE = " at rate "
 
 
 def overview(study: Study) -> Iterator[RenderableType]:
     status = statuses(study)
     for start in range(0, len(study.seeds), _SEEDS_PER_GRID):
-        yield from _grids(study, status, study.seeds[start : start + _SEEDS_PER_GRID])
+        for one in study.sets:
+            yield from _grids(one, status, study.seeds[start : start + _SEEDS_PER_GRID])
 
     counts = Counter(status[folder].state for folder in study.runs)
     yield f"{len(study.runs)} runs: " + ", ".join(f"{counts[s]} {s}" for s in _STYLES)
@@ -47,31 +49,53 @@ def overview(study: Study) -> Iterator[RenderableType]:
         elif status[folder].state in ("running", "queued") and not isinstance(stage, Run):
             yield f"Other work: {stage.stem} is {status[folder].state}"
     yield from (f"\n{warning}" for warning in study_warnings(study))
-    yield from _unused(study)
+    # Runs that seem unused now may be those of the rate that wins.
+    yield from [] if study.awaited_rates else _unused(study)
 
 
 def _grids(study: Study, status: dict[str, Status], seeds: list[int]) -> Iterator[Table]:
-    def panel(point: Point) -> str:
-        return f"{point.model}, {point.cleaning} cleaning"
-
-    for title, points in groupby(sorted(study.points, key=panel), key=panel):
-        rows: dict[tuple[str, float], list[Text]] = {}
-        for point in points:
-            if point.run.seed in seeds:
-                cell = _cell(study, point.run, status[point.run.folder])
-                name, rewind = point.method.name, point.series.rewind
-                method = f"{name}, rewind {rewind:g}" if rewind else name
-                rows.setdefault((method, point.run.sparsity), []).append(cell)
-        columns = ["method", "sparsity", *(f"seed {seed}" for seed in seeds)]
-        grid = Table(*columns, title=Text(title), title_justify="left", box=box.SIMPLE_HEAD)
-        for (method, sparsity), cells in rows.items():
-            grid.add_row(method, f"{sparsity:.1%}", *cells)
+    """One for each model and cleaning. A row that repeats another's runs says so."""
+    panels: dict[tuple[str, str], dict[tuple[str, float], list[Run]]] = {}
+    for series, name, run in _named_runs(study):
+        if run.seed in seeds:
+            rows = panels.setdefault((series.model, series.cleaning), {})
+            rows.setdefault((name, run.sparsity), []).append(run)
+    for (model, cleaning), rows in sorted(panels.items()):
+        title = Text(printable(study.heading(model, cleaning)))
+        columns = ["method", "sparsity", *(f"seed {seed}" for seed in seeds), "same runs as"]
+        grid = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
+        first_names: dict[str, str] = {}
+        for (name, sparsity), runs in rows.items():
+            cells = (_cell(study, run, status.get(run.folder), name) for run in runs)
+            first = first_names.setdefault(runs[0].folder, name)
+            grid.add_row(printable(name), f"{sparsity:.1%}", *cells, "" if first == name else first)
+        if len(first_names) == len(rows):
+            grid.columns.pop()
         yield grid
 
 
-def _cell(study: Study, run: Run, status: Status) -> Text:
+def _named_runs(study: Study) -> Iterator[tuple[Series, str, Run]]:
+    for point in study.points:
+        series = point.series
+        parts = [series.method.name, series.criterion]
+        parts += [f"rewind {series.rewind:g}" if series.rewind else None]
+        parts += [series.mask_from and f"mask from {series.mask_from}"]
+        yield series, ", ".join(filter(None, parts)), point.run
+    listed = set()
+    for series, search in study.dense_runs.items():
+        for run in (run for run in search.trials if run not in listed):
+            listed.add(run)
+            yield series, f"{series.method.name}{_AT_RATE}{run.training.learning_rate:g}", run
+
+
+def _cell(study: Study, run: Run, status: Status | None, name: str) -> Text:
+    if status is None:
+        return Text("diverged", style=_STYLES["failed"])
     text: str = status.state
-    if study.marker(run).exists():
+    if study.marker(run).exists() and _AT_RATE in name:
+        # Test scores would tempt a reader to choose the rate by them.
+        text = f"validation {study.summary(run)['validation'][study.task.metric]:.3f}"
+    elif study.marker(run).exists():
         text += f" {study.summary(run)[study.task.metric]:.3f}"
     elif status.progress and status.state != "finished":
         text += f" {status.fraction_done:.0%}"

@@ -12,7 +12,7 @@ from winning_tickets.study.sources import DEMO, SOURCES
 
 
 def source_paths(study: Study) -> dict[str, Path]:
-    """The raw files, word lists and model folders, by their names in the config."""
+    """The raw files, word lists, criteria and model folders, by their names in the config."""
     return {name: Path(name).expanduser().resolve() for name in study.sources if name != DEMO}
 
 
@@ -37,12 +37,14 @@ def refuse_overwriting_sources(study: Study) -> None:
 
 def _fixed_paths(study: Study) -> Iterator[Path]:
     results = study.results
-    for view in ("splits", *(f"cleaned/{name}" for name in study.cleanings)):
-        yield from (results / view / file for file in VIEW_FILES)
-    yield from (results / TOKEN_CARD / file for file in CARD_FILES)
+    for own in (results / one.own_folder for one in study.sets):
+        for view in ("splits", *(f"cleaned/{name}" for name in study.config.cleanings)):
+            yield from (own / view / file for file in VIEW_FILES)
+        yield from (own / TOKEN_CARD / file for file in CARD_FILES)
     yield results / SOURCES
     for root in (results, results / PARTIAL):
         yield from (root / file for file in OTHER_FILES)
         for exhibit in EXHIBITS:
             yield from (root / file for file in exhibit.files(FORMATS))
+            yield from exhibit.written_in(root) if study.has_several_sets else []
             yield from root.glob(f"figures/{exhibit.name}/**/*")

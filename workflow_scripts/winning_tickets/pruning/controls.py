@@ -3,22 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from winning_tickets.pruning.criteria import magnitude
 from winning_tickets.pruning.search import Look, Method, Role, Search
-from winning_tickets.stages.run import MaskRecipe, Run
+from winning_tickets.stages.run import COPIED, SHUFFLED, MaskRecipe, Run
 
 
 def random_mask(search: Search) -> Iterator[Run]:
     """Does it matter which weights stay? The ticket's mask is shuffled within each matrix."""
     for ticket in search.runs:
-        mask = replace(search.mask(ticket, ticket.sparsity), ranking="random", criterion=None)
+        mask = replace(search.mask(ticket, ticket.sparsity), ranking=SHUFFLED, criterion=None)
         yield _under_another_mask(ticket, mask, "random_mask", search)
 
 
 def pretrained_mask(search: Search) -> Iterator[Run]:
-    """Did the search need any training? The mask scores the pretrained weights."""
+    """Did the search need any training? The mask removes the smallest pretrained weights."""
+    by_magnitude = replace(search, criterion=magnitude)
     for ticket in search.runs:
-        mask = search.mask(None, ticket.sparsity)
-        yield _under_another_mask(ticket, mask, "pretrained_mask", search)
+        mask = by_magnitude.mask(None, ticket.sparsity)
+        yield _under_another_mask(ticket, mask, "pretrained_mask", by_magnitude)
 
 
 def reinit(search: Search) -> Iterator[Run]:
@@ -35,6 +37,16 @@ def scratch(search: Search) -> Iterator[Run]:
 def fewer_layers(search: Search) -> Iterator[Run]:
     """Is a structured model better than a shallow one? The same size is cut off the top."""
     return search.cut_in_turn("fewer_layers", from_the_top=True)
+
+
+def transferred(search: Search, elsewhere: Search) -> Iterator[Run]:
+    """Is a mask particular to its task? Another data set's ticket gives the mask for this one's.
+
+    This is the transfer experiment of Chen et al. (2020).
+    """
+    for ticket, foreign in zip(search.runs, elsewhere.runs, strict=True):
+        mask = replace(search.mask(foreign, ticket.sparsity), ranking=COPIED, criterion=None)
+        yield _under_another_mask(ticket, mask, "transfer", search)
 
 
 def _under_another_mask(ticket: Run, mask: MaskRecipe, name: str, search: Search) -> Run:

@@ -1,37 +1,134 @@
-"""Criteria: how much each weight matters. The weights with the highest scores stay."""
+"""Criteria: how much each weight matters. The weights with the highest scores stay.
 
-from collections.abc import Callable, Mapping
+A user's own criterion is written just as these are.
+"""
+
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from winning_tickets.errors import UserError
 
 # The planner imports this module, and must start without the seconds that torch's import takes.
 if TYPE_CHECKING:
     from torch import Tensor
+    from transformers import PreTrainedModel
+
+    from winning_tickets.pruning.trained_model import TrainedOnRows
 
 Scores = Mapping[str, "Tensor"]
+Batch = dict[str, "Tensor"]
+ROWS_TO_SCORE_ON = 1024
 
 
 @dataclass(frozen=True)
 class Context:
-    """What a criterion may look at, by the name of each prunable matrix."""
+    """What a criterion may look at. Nothing here leads to a validation or test row."""
 
+    # The trained weights that may be pruned, by name. They are the parameters of `model`.
     weights: Mapping[str, "Tensor"]
-    # AdamW's running mean of each squared gradient, in a run that prunes while it trains. It is
-    # empty before the first step.
+    # Only in a run that prunes while it trains: AdamW's running mean of each squared gradient,
+    # which is empty before the first step. Such a run has none of the properties below.
     squared_gradients: Mapping[str, "Tensor"] | None = None
+    _trained: "TrainedOnRows | None" = None
+
+    @property
+    def initial_weights(self) -> Mapping[str, "Tensor"]:
+        """The same weights before fine-tuning, as the pretrained model has them."""
+        return self._finished_run.initial_weights
+
+    @property
+    def model(self) -> "PreTrainedModel":
+        """A copy of the trained model, in fp32 and without dropout, on the job's device."""
+        return self._finished_run.model
+
+    def batches(self, rows: int | None = ROWS_TO_SCORE_ON) -> Iterator[Batch]:
+        """So many training rows, or all for None, as the model's inputs with their `labels`.
+
+        The run's seed draws them, so every call gives the same batches.
+        """
+        return self._finished_run.batches(rows)
+
+    def loss(self, batch: Batch) -> "Tensor":
+        """The model's mean training loss on the batch, ready for `backward`."""
+        return self._finished_run.loss(batch)
+
+    @property
+    def _finished_run(self) -> "TrainedOnRows":
+        if self._trained is None:
+            raise UserError("A run that prunes while it trains has only weights and gradients.")
+        return self._trained
 
 
 Criterion = Callable[[Context], Scores]
 
 
 def magnitude(context: Context) -> Scores:
+    """|w|, as in Han et al. (2015)."""
     return {name: weight.abs() for name, weight in context.weights.items()}
 
 
+def taylor(context: Context) -> Scores:
+    """|w * dL/dw|, summed over batches: to first order, how far the loss moves without a weight.
+
+    The absolute value is taken for each batch, since a trained model's mean gradient is near zero.
+    """
+    scores = {name: weight.new_zeros(weight.shape) for name, weight in context.weights.items()}
+    for batch in context.batches():
+        context.model.zero_grad()
+        context.loss(batch).backward()
+        for name, weight in context.weights.items():
+            if weight.grad is not None:
+                scores[name] += (weight.detach() * weight.grad).abs()
+    return scores
+
+
+def movement(context: Context) -> Scores:
+    """w^2 - w0^2: how far fine-tuning has moved a weight away from zero.
+
+    Sanh et al. (2020) sum -w * dL/dw over the steps of training. Under gradient descent with small,
+    equal steps, that sum is proportional to this difference, which needs only the two ends.
+    """
+    initial = context.initial_weights
+    return {name: weight**2 - initial[name] ** 2 for name, weight in context.weights.items()}
+
+
+def wanda(context: Context) -> Scores:
+    """|w| times the L2 norm of its input feature over all tokens, as in Sun et al. (2023).
+
+    Wanda compares only the weights of one output, so the score is a weight's rank within its row.
+    Every row then loses the same share, under either `pruning.ranking`.
+    """
+    squares: dict[str, Any] = dict.fromkeys(context.weights, 0)
+    layers = {context.model.get_submodule(name.rpartition(".")[0]): name for name in squares}
+
+    def add_inputs(layer: Any, inputs: tuple["Tensor", ...]) -> None:
+        features, is_real = inputs[0].detach(), batch["attention_mask"].bool()
+        tokens = features[is_real] if features.shape[:-1] == is_real.shape else features
+        squares[layers[layer]] += tokens.flatten(end_dim=-2).square().sum(dim=0)
+
+    for layer, name in layers.items():
+        if not hasattr(layer, "in_features"):
+            raise UserError(
+                f"wanda scores only linear layers, and {name} is in none. "
+                "Take it out of pruning.criteria, or leave pruning.embeddings off."
+            )
+        layer.register_forward_pre_hook(add_inputs)
+    for batch in context.batches():
+        context.loss(batch)
+    scores = {name: w.abs() * squares[name] ** 0.5 for name, w in context.weights.items()}
+    return {
+        name: (score.argsort(stable=True).argsort() + 0.5) / score.shape[1]
+        for name, score in scores.items()
+    }
+
+
+# By their names in `pruning.criteria`.
+CRITERIA: dict[str, Criterion] = {c.__name__: c for c in (magnitude, taylor, movement, wanda)}
+
+
 def weight_times_gradient(context: Context) -> Scores:
-    """|weight| times the root mean square of its gradient, which estimates its effect on the loss.
+    """Gradual pruning's criterion: |w| times the root mean square of its gradient.
 
     The small constant makes this rank by magnitude for as long as there is no gradient.
     """
@@ -41,15 +138,3 @@ def weight_times_gradient(context: Context) -> Scores:
         name: weight.abs() * (context.squared_gradients.get(name, 0) ** 0.5 + 1e-12)
         for name, weight in context.weights.items()
     }
-
-
-def checked_scores(criterion: Criterion, context: Context) -> Scores:
-    """Refuses scores from which a mask would get the wrong sparsity."""
-    scores = criterion(context)
-    for name, weight in context.weights.items():
-        if name not in scores or scores[name].shape != weight.shape:
-            raise UserError(f"{criterion.__name__} must give a score for each weight of {name}.")
-        # Weights that are NaN themselves have diverged, which the training loop reports.
-        if scores[name].isnan().any() and weight.isfinite().all():
-            raise UserError(f"{criterion.__name__} gives NaN as a score in {name}.")
-    return {name: scores[name] for name in context.weights}

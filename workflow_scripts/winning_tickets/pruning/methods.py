@@ -2,7 +2,8 @@
 
 In the pseudocode, w0 are the pretrained weights, and `train(w, mask)` fine-tunes w with the
 pruned weights held at zero. `prune(scores, s)` is the mask that removes the lowest-scoring
-fraction s of the weights. The dense parent is `train(w0)`.
+fraction s of the weights. The dense parent is `train(w0)`. `score(w)` is one of
+`criteria.py`, by default the magnitude |w|.
 """
 
 from collections.abc import Iterator
@@ -21,7 +22,7 @@ def one_shot(search: Search) -> Iterator[Run]:
     "The Quest for Winning Tickets".
 
         for each sparsity s:
-            mask   = prune(|parent|, s)
+            mask   = prune(score(parent), s)
             ticket = train(w0, mask)
     """
     for sparsity in search.sparsities:
@@ -36,7 +37,7 @@ def iterative(search: Search) -> Iterator[Run]:
 
         ticket = parent
         for each sparsity s, in rising order:
-            mask   = prune(|ticket|, s)
+            mask   = prune(score(ticket), s)
             ticket = train(w0, mask)
     """
     ticket = search.parent

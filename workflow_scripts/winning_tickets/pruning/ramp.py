@@ -4,10 +4,11 @@ import torch
 from transformers import PreTrainedModel
 
 from winning_tickets.internals.torch_api import mean_squared_gradients
-from winning_tickets.pruning.criteria import Context, checked_scores, magnitude
+from winning_tickets.pruning.criteria import Context, magnitude
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.schedules import Schedule
+from winning_tickets.pruning.scoring import checked_scores
 from winning_tickets.pruning.selection import select
 from winning_tickets.stages.run import Run
 
@@ -19,7 +20,7 @@ class Ramp:
         assert run.mask
         assert run.ramp
         assert run.schedule
-        assert run.mask.criterion
+        assert callable(run.mask.criterion)
         self._criterion, self._ranking = run.mask.criterion, run.mask.ranking
         self._matrices = prunable_weights(model)
         prunable = prunable_weights(model, run.prunes_embeddings)

@@ -8,7 +8,7 @@ from typing import Literal
 from winning_tickets.pruning.criteria import Criterion, magnitude
 from winning_tickets.pruning.schedules import at_ratios
 from winning_tickets.pruning.settings import Pruning
-from winning_tickets.stages.run import Cut, MaskRecipe, Run
+from winning_tickets.stages.run import Cut, MaskRecipe, OwnCriterion, Run
 
 
 class Role(Enum):
@@ -24,6 +24,8 @@ class Role(Enum):
     PRUNING = auto()
     # Judged like a way to prune, to show what that way's result is due to.
     CONTROL = auto()
+    # A ticket of another data set, trained on this one.
+    TRANSFER = auto()
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,8 @@ class Method:
     # Yields one run for each sparsity, in rising order, for one parent and rewind.
     runs: Callable[["Search"], Iterator[Run]] = lambda _: iter(())
     role: Role = Role.PRUNING
-    criterion: Criterion = magnitude
+    # Without its own, a method that finds tickets runs once for each of `pruning.criteria`.
+    criterion: Criterion | None = None
     sparsities: Callable[[Pruning], list[float]] = at_ratios
     # Whether it runs once for each of `pruning.rewind`. A method that does counts as finding
     # lottery tickets, and a control that does is given the search for those tickets.
@@ -60,6 +63,10 @@ class Method:
     @property
     def finds_tickets(self) -> bool:
         return self.role is Role.PRUNING and self.rewinds
+
+    @property
+    def takes_criteria(self) -> bool:
+        return self.finds_tickets and self.criterion is None
 
     def is_ticket_at(self, rewind: float | None) -> bool:
         """Only a run that is rewound all the way, to the pretrained weights, is a ticket."""
@@ -78,7 +85,8 @@ class Method:
 class Search:
     """One method's search below one dense parent.
 
-    A control is given the search of the first method that finds tickets, so `runs` are its tickets.
+    A control is given the search of the first method that finds tickets, under the first
+    criterion, so `runs` are its tickets.
     """
 
     method: Method
@@ -86,6 +94,7 @@ class Search:
     pruning: Pruning
     # The fraction of the parent's training that weights are rewound to. 1 is no rewinding.
     rewind: float = 0
+    criterion: Criterion | OwnCriterion = magnitude
 
     @property
     def sparsities(self) -> list[float]:
@@ -107,8 +116,10 @@ class Search:
 
         Weights that the scored run had pruned stay pruned.
         """
-        embeddings = self.pruning.embeddings or None
-        return MaskRecipe(scored, sparsity, self.pruning.ranking, embeddings, self.method.criterion)
+        embeddings, criterion = self.pruning.embeddings or None, self.method.criterion
+        return MaskRecipe(
+            scored, sparsity, self.pruning.ranking, embeddings, criterion or self.criterion
+        )
 
     def retrain(self, name: str, mask: MaskRecipe) -> Run:
         """Rewind the weights, and train them under the mask as the parent was trained."""
@@ -135,5 +146,8 @@ class Search:
             yield run
 
     def name(self, prefix: str, sparsity: float) -> str:
-        """For the folder of a rewound run, as in `one_shot-0.5-rewind0.1`."""
-        return f"{prefix}-{sparsity:g}" + (f"-rewind{self.rewind:g}" if self.rewind else "")
+        """For the folder of a rewound run, as in `one_shot-0.5-taylor-rewind0.1`."""
+        criterion = self.criterion
+        name = criterion.function if isinstance(criterion, OwnCriterion) else criterion.__name__
+        parts = [prefix, f"{sparsity:g}", *([] if criterion is magnitude else [name])]
+        return "-".join([*parts, *([f"rewind{self.rewind:g}"] if self.rewind else [])])

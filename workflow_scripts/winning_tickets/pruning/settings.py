@@ -2,10 +2,11 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
-from winning_tickets.settings.hashed import Training
-from winning_tickets.settings.schema import Section
+from winning_tickets.pruning.criteria import CRITERIA
+from winning_tickets.settings.hashed import Training, TrainingSettings
+from winning_tickets.settings.schema import Section, suggest
 from winning_tickets.settings.values import (
     SPARSITY_DIGITS,
     Fraction,
@@ -68,6 +69,8 @@ class Pruning(Section):
     models: Annotated[list[str], OneOrMany] | None = None
     cleanings: Annotated[list[str], OneOrMany] | None = None
     methods: Annotated[list[str], OneOrMany] = Field(default=["one_shot", "iterative"])
+    # How one-shot and iterative pruning score weights: names in `criteria.py`, or FILE:FUNCTION.
+    criteria: Annotated[list[str], NotEmpty, OneOrMany] = Field(default=["magnitude"])
     # The target sparsities.
     ratios: Annotated[list[StrictFraction], OneOrMany] = Field(
         default=[0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
@@ -84,4 +87,37 @@ class Pruning(Section):
     # Parents and pruned runs, but not baselines, take this fraction of the training rows and
     # these overrides of the section `training`.
     train_fraction: Annotated[Fraction, Field(gt=0)] = 1.0
-    training: Training = Training()
+    training: TrainingSettings = TrainingSettings()
+    # Whether each data set's tickets are also trained on the other sets.
+    transfer: bool = False
+
+    @property
+    def has_runs(self) -> bool:
+        return bool(self.methods and (self.ratios or self.iterative)) or bool(self.controls)
+
+    @property
+    def names_criteria(self) -> bool:
+        """Whether tables and figures say which criterion a ticket has."""
+        return self.criteria != ["magnitude"]
+
+    @property
+    def own_criteria(self) -> list[tuple[str, str]]:
+        """The file and the function of each criterion that is not built in."""
+        return [file_and_function(name) for name in self.criteria if name not in CRITERIA]
+
+    @field_validator("criteria")
+    @classmethod
+    def _are_built_in_or_in_a_file(cls, names: list[str]) -> list[str]:
+        for name in names:
+            file, function = file_and_function(name)
+            if name not in CRITERIA and not (file and function.isidentifier()):
+                raise ValueError(
+                    f"{name} is no built-in criterion. {suggest(name, CRITERIA)} "
+                    "Name your own by its file and its function, as in mine.py:score."
+                )
+        return list(dict.fromkeys(names))
+
+
+def file_and_function(criterion: str) -> tuple[str, str]:
+    file, _, function = criterion.rpartition(":")
+    return file, function

@@ -47,14 +47,16 @@ def study_answers(study: Study, tickets: pd.DataFrame) -> Iterator[Answer]:
 
 
 def answer_text(study: Study, tickets: pd.DataFrame) -> str:
-    return as_text(study_answers(study, tickets), "Answer so far" if study.notice else "Answer")
+    return as_text(
+        study, study_answers(study, tickets), "Answer so far" if study.notice else "Answer"
+    )
 
 
-def as_text(answers: Iterable[Answer], title: str) -> str:
+def as_text(study: Study, answers: Iterable[Answer], title: str) -> str:
     lines = []
     for answer in answers:
         model, cleaning = answer.rows[["model", "cleaning"]].iloc[0]
-        words = f"{title} for {model}, {cleaning} cleaning: {answer.text}"
+        words = f"{title} for {study.heading(model, cleaning)}: {answer.text}"
         lines.append(textwrap.fill(words, 100, break_long_words=False, break_on_hyphens=False))
         if answer.command:
             lines[-1] += f"\nTo use it: {answer.command}"
@@ -115,7 +117,7 @@ def assumption(study: Study, folder: str) -> Iterator[str]:
 
 
 def _described(row: pd.Series) -> str:
-    method = series_name(row["method"], row["rewind"]).lower()
+    method = series_name(row).lower()
     return f"{percent(row['target_sparsity'])} sparsity ({method})"
 
 

@@ -27,7 +27,7 @@ def described(row: pd.Series) -> str:
     format_ = ("in " if row["format"] == "torch" else "as ") + names.FORMATS[row["format"]]
     if not row["target_sparsity"]:
         return f"the unpruned model {format_}"
-    method = names.series_name(row["method"], row["rewind"]).lower()
+    method = names.uncapitalised(names.series_name(row))
     return f"the model with {names.percent(row['target_sparsity'])} pruned ({method}), {format_}"
 
 

@@ -1,8 +1,5 @@
 """Grouping a table's rows as figures show them."""
 
-from collections.abc import Iterator
-from typing import Any
-
 import pandas as pd
 
 from winning_tickets.pruning.search import Method, Role
@@ -10,8 +7,9 @@ from winning_tickets.report.names import headings
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import Point, grouped, method_named
 
-# The columns that identify a point of a series. All seeds share them.
-POINT = ["model", "cleaning", "method", "rewind", "target_sparsity"]
+# The columns that identify a series, and a point of it. All seeds share them.
+SERIES = ["model", "cleaning", "method", "criterion", "mask_from", "rewind"]
+POINT = [*SERIES, "target_sparsity"]
 
 
 def by_model(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
@@ -19,10 +17,22 @@ def by_model(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
     return {str(heading): rows for heading, rows in table.groupby(headings(table), sort=False)}
 
 
-def by_series(table: pd.DataFrame, *more: str) -> Iterator[tuple[tuple[Any, ...], pd.DataFrame]]:
-    """A group for each method and rewind, and each value of `more`, in the table's order."""
-    keys = [table[column] for column in ("model", "cleaning", "method", "rewind", *more)]
-    return iter(table.groupby(keys, sort=False, dropna=False))
+def by_series(table: pd.DataFrame, *more: str) -> list[pd.DataFrame]:
+    """The rows of each series, and of each value of `more`, in the table's order."""
+    keys = [table[column] for column in ("dataset", *SERIES, *more) if column in table]
+    return [rows for _, rows in table.groupby(keys, sort=False, dropna=False)]
+
+
+def looked_up(table: pd.DataFrame, other: pd.DataFrame, column: str) -> pd.Series:
+    """For each row, that column in the other table's row of the same point, if it has one."""
+    values = dict(zip(_point_keys(other), other[column], strict=True))
+    return pd.Series(map(values.get, _point_keys(table)), table.index)
+
+
+def _point_keys(table: pd.DataFrame) -> list[tuple[object, ...]]:
+    """A missing value becomes None, since NaN does not equal itself."""
+    rows = table.reindex(columns=POINT).itertuples(index=False)
+    return [tuple(None if pd.isna(value) else value for value in row) for row in rows]
 
 
 def methods_of(table: pd.DataFrame) -> list[Method]:
@@ -30,8 +40,9 @@ def methods_of(table: pd.DataFrame) -> list[Method]:
 
 
 def has_role(table: pd.DataFrame, *roles: Role) -> pd.Series:
-    """For each row, whether its method has one of these roles."""
-    return pd.Series([method.role in roles for method in methods_of(table)], table.index, bool)
+    """For each row, whether it has one of these roles: its method's, unless it is a transfer."""
+    own = pd.Series([method.role in roles for method in methods_of(table)], table.index, bool)
+    return own.mask(table["mask_from"].notna(), Role.TRANSFER in roles)
 
 
 def dense_and_sparsest(study: Study) -> list[Point]:
@@ -43,6 +54,6 @@ def dense_and_sparsest(study: Study) -> list[Point]:
     return [point for point in study.baselines if point.run.folder not in parents] + [
         point
         for point in study.ticket_search
-        if point.method.role is not Role.REWIND_POINT
+        if point.role not in (Role.REWIND_POINT, Role.TRANSFER)
         and point.run.sparsity == sparsest[point.series]
     ]

@@ -57,32 +57,59 @@ def cleaning_name(cleaning: str) -> str:
 
 
 def headings(table: pd.DataFrame) -> pd.Series:
-    """Each row's model and cleaning."""
-    models, pairs = model_names(table["model"]), zip(table["model"], table["cleaning"], strict=True)
-    named = [f"{models[model]}, {cleaning_name(cleaning)} cleaning" for model, cleaning in pairs]
-    return pd.Series(named, table.index, dtype="str")
+    """Each row's model and data, and its cleaning unless all have the default one."""
+    named = table["model"].map(model_names(table["model"])).astype("str")
+    if "dataset" in table:
+        named += " on " + table["dataset"].astype("str")
+    if (table["cleaning"] != "light").any():
+        named += ", " + table["cleaning"].map(cleaning_name).astype("str") + " cleaning"
+    return named
+
+
+def on_data(table: pd.DataFrame) -> str:
+    """The end of a title. `report/tables.py` gives each table the name of its data."""
+    return f"on {table['dataset'].iloc[0]}" if "dataset" in table else ""
 
 
 def member_names(table: pd.DataFrame) -> pd.Series:
     """Each row's model, and its cleaning if there are several."""
+    models = table["model"].map(model_names(table["model"]))
     if table["cleaning"].nunique() > 1:
-        return headings(table).str.removesuffix(" cleaning")
-    return table["model"].map(model_names(table["model"]))
+        return models + ", " + table["cleaning"].map(cleaning_name)
+    return models
 
 
-def series_name(method: str, rewind: float | None) -> str:
-    name = method_named(method).label
-    if rewind == 1:
-        return f"{name}, not rewound"
-    return f"{name}, rewind {rewind:g}" if rewind and rewind > 0 else name
+def criterion_name(criterion: str) -> str:
+    """A user's own is called as in the config."""
+    return criterion.capitalize() if criterion in ("taylor", "wanda") else criterion
 
 
-def series_names(table: pd.DataFrame, prefix: str = "") -> list[str]:
-    return list(map(series_name, table[f"{prefix}method"], table[f"{prefix}rewind"]))
+def series_name(row: pd.Series, prefix: str = "") -> str:
+    parts, rewind = [method_named(row[f"{prefix}method"]).label], row[f"{prefix}rewind"]
+    if pd.notna(criterion := row[f"{prefix}criterion"]):
+        parts.append(criterion_name(criterion))
+    if rewind > 0:
+        parts.append("not rewound" if rewind == 1 else f"rewind {rewind:g}")
+    if pd.notna(mask_from := row.get(f"{prefix}mask_from")):
+        parts.append(f"mask from {mask_from}")
+    return ", ".join(parts)
 
 
-def point_name(method: str, rewind: float | None, sparsity: float) -> str:
-    return series_name(method, rewind) + (f", {percent(sparsity)}" if sparsity else "")
+def series_names(table: pd.DataFrame) -> list[str]:
+    return [series_name(row) for _, row in table.iterrows()]
+
+
+def point_name(row: pd.Series, prefix: str = "") -> str:
+    sparsity = row[f"{prefix}target_sparsity"]
+    return series_name(row, prefix) + (f", {percent(sparsity)}" if sparsity else "")
+
+
+def point_names(table: pd.DataFrame, prefix: str = "") -> list[str]:
+    return [point_name(row, prefix) for _, row in table.iterrows()]
+
+
+def uncapitalised(text: str) -> str:
+    return text[0].lower() + text[1:]
 
 
 def percent(share: float) -> str:
@@ -91,6 +118,14 @@ def percent(share: float) -> str:
 
 def points(share: float) -> str:
     return "1 point" if share == 0.01 else f"{100 * share:g} points"
+
+
+def margin_phrase(table: pd.DataFrame) -> str:
+    """The margin or, if the data sets differ in it, each one's."""
+    if table["margin"].nunique() == 1:
+        return points(table["margin"].iloc[0])
+    margins = table.groupby("dataset", sort=False)["margin"].first()
+    return ", ".join(f"{points(margin)} for {name}" for name, margin in margins.items())
 
 
 def parameter_count(parameters: int) -> str:

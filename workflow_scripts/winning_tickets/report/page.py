@@ -1,7 +1,7 @@
 """report.html: one file, which needs no network and runs no script."""
 
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
@@ -26,6 +26,7 @@ from winning_tickets.report.provenance import config_text, provenance
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import AWAY, TOWARDS, figure_style, rendered
 from winning_tickets.report.summary import environment_warnings
+from winning_tickets.report.tables import Tables
 from winning_tickets.report.token_card import printed_tokens, token_counts
 from winning_tickets.study.config import Figures
 from winning_tickets.study.exhibits import EXHIBITS, PAGE, PARTS, Exhibit
@@ -41,11 +42,12 @@ _STRONGEST_TINT = 0.55
 _UNDERLINE_THRESHOLD = 0.05
 
 
-def write_page(study: Study, tables: Mapping[str, pd.DataFrame], root: Path) -> None:
-    """`tables` holds the table of each exhibit to show, by the exhibit's name."""
-    views = {e: _exhibit_view(study, e, tables[e.name]) for e in EXHIBITS if e.name in tables}
-    parts = {part: [view for e, view in views.items() if e.part == part] for part in PARTS}
-    tokens = token_counts(study)
+def write_page(tables: Tables, exhibits: list[Exhibit], root: Path) -> None:
+    study = tables.study
+    views = {e: [_view(tables, e, *shown) for shown in tables.shown(e)] for e in exhibits}
+    parts = {part: [v for e in views if e.part == part for v in views[e]] for part in PARTS}
+    has_exports = any(exhibit.name == "deployment" for exhibit in exhibits)
+    runs = pd.concat(tables.of("runs", one) for one in study.sets)
     templates = Environment(
         loader=PackageLoader(__package__),
         autoescape=True,
@@ -55,26 +57,37 @@ def write_page(study: Study, tables: Mapping[str, pd.DataFrame], root: Path) -> 
     )
     page = templates.get_template(PAGE).render(
         notice=study.notice,
-        metric=names.metric_name(tables["runs"], with_class=True),
-        left_out={e.title: reason for e in EXHIBITS if (reason := e.obstacle(study))},
-        data=", ".join(Path(path).name for path in study.config.data.paths),
-        answers=list(_answers(study, tables["tickets"])),
-        exports=list(_exports(study, tables["deployment"])) if "deployment" in tables else [],
-        warnings=[*environment_warnings(tables["runs"]), *study_warnings(study)],
-        splits=printed_card(*splits_card(study.summary(study.splits))),
-        cleanings={
-            names.cleaning_name(name): printed_card(
-                *cleaned_card(study.summary(study.splits), study.summary(cleaned))
-            )
-            for name, cleaned in study.cleanings.items()
-            if study.marker(cleaned).exists()
-        },
-        tokens=None if tokens.empty else printed_tokens(tokens),
+        metric="x",
+        left_out={e.title: why for one in study.sets for e in EXHIBITS if (why := e.obstacle(one))},
+        data=", ".join(one.data_name for one in study.sets),
+        answers=[a for one in study.sets for a in _answers(one, tables.of("tickets", one))],
+        exports=[
+            export
+            for one in (study.sets if has_exports else [])
+            for export in _exports(one, tables.of("deployment", one))
+        ],
+        warnings=[*environment_warnings(runs), *study_warnings(study)],
+        data_cards=list(map(_data_card, study.sets)),
         parts=[(part, PARTS[part], exhibits) for part, exhibits in parts.items() if exhibits],
         provenance=provenance(study),
         config=config_text(study),
     )
     write_bytes(root / PAGE, page.encode())
+
+
+def _data_card(study: Study) -> Json:
+    splits, tokens = study.summary(study.splits), token_counts(study)
+    return {
+        "name": study.own_folder.name,
+        "files": ", ".join(Path(path).name for path in study.config.data_paths),
+        "splits": printed_card(*splits_card(splits)),
+        "cleanings": {
+            names.cleaning_name(name): printed_card(*cleaned_card(splits, study.summary(cleaned)))
+            for name, cleaned in study.cleanings.items()
+            if study.marker(cleaned).exists()
+        },
+        "tokens": None if tokens.empty else printed_tokens(tokens),
+    }
 
 
 def _answers(study: Study, tickets: pd.DataFrame) -> Iterator[Json]:
@@ -85,7 +98,7 @@ def _answers(study: Study, tickets: pd.DataFrame) -> Iterator[Json]:
         if best is not None:
             answer["best"] = {
                 "sparsity": names.percent(best["target_sparsity"]),
-                "method": names.series_name(best["method"], best["rewind"]),
+                "method": names.series_name(best),
                 "verdict": best["verdict"],
                 "gain": gains.at[best.name],
                 "basis": f"{best['seeds']} seeds and {test_rows:,} test rows",
@@ -108,9 +121,10 @@ def _exports(study: Study, deployment: pd.DataFrame) -> Iterator[Json]:
         yield answer | {"text": names.capitalised(text)}
 
 
-def _exhibit_view(study: Study, exhibit: Exhibit, table: pd.DataFrame) -> Json:
+def _view(tables: Tables, exhibit: Exhibit, study: Study, table: pd.DataFrame) -> Json:
     """The values that the template needs to show one exhibit."""
-    view: Json = {"title": exhibit.title, "table": None, "figure": None, "texts": []}
+    title = ": ".join(filter(None, [exhibit.title, study.own_folder.name]))
+    view: Json = {"title": title, "table": None, "figure": None, "texts": []}
     if exhibit.folder:
         return view | {"texts": list(_highlighted(table))}
     if exhibit.figure:

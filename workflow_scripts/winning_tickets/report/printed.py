@@ -17,7 +17,19 @@ _LINES_PER_PAGE = 40
 _CHARACTERS_PER_PAGE_COLUMN = 45
 _CHARACTERS_PER_CELL = 32
 
+# Ends the box that holds a table, and scales it down if it is too wide and graphicx is loaded.
+_FIT_BOX = (
+    r"}\ifdim\wd0>\linewidth\ifdefined\resizebox"
+    r"\setbox0\hbox{\resizebox{\linewidth}{!}{\usebox0}}\fi\fi\usebox0"
+)
+
 Row = list[str]
+
+
+class Bold(str):
+    """A cell that is set in bold."""
+
+    is_bold = True
 
 
 @dataclass(frozen=True)
@@ -27,15 +39,22 @@ class PrintedTable:
     # One heading for each row. Consecutive rows with the same heading form a group.
     headings: list[str]
     caption: str
+    # The columns that a narrow page can do without.
+    minor: tuple[str, ...] = ()
 
     @classmethod
     def of(
-        cls, columns: Mapping[str, Iterable[str]], caption: str, headings: Iterable[str] = ()
+        cls,
+        columns: Mapping[str, Iterable[str]],
+        caption: str,
+        headings: Iterable[str] = (),
+        minor: Iterable[str] = (),
     ) -> Self:
         """A column without any entry is left out."""
         filled = {name: cells for name, column in columns.items() if any(cells := list(column))}
         rows = [list(row) for row in zip(*filled.values(), strict=True)]
-        return cls(list(filled or columns), rows, list(headings) or [""] * len(rows), caption)
+        headings = list(headings) or [""] * len(rows)
+        return cls(list(filled or columns), rows, headings, caption, tuple(minor))
 
     @property
     def are_numbers(self) -> list[bool]:
@@ -55,8 +74,13 @@ class PrintedTable:
             lines += map(_markdown_row, rows)
         return "\n".join(lines) + "\n"
 
-    def latex(self, label: str) -> str:
-        """Needs only booktabs. A float cannot span pages, so a long table becomes several."""
+    def latex(self, label: str, one_column: bool = False) -> str:
+        """Needs only booktabs. A float cannot span pages, so a long table becomes several.
+
+        A wide table spans both columns of a page, unless it is asked for in `one_column`.
+        """
+        if one_column and self._is_wide and set(self.minor) & set(self.columns):
+            return self._without_minor().latex(label, one_column)
         lines = len(self.rows) + len(self.groups)
         size = math.ceil(len(self.rows) / math.ceil(lines / _LINES_PER_PAGE)) if lines else 1
         floats = []
@@ -67,10 +91,15 @@ class PrintedTable:
                 caption = f"{as_latex_text(self.caption)}\\label{{tab:{label}}}"
             else:
                 caption = f"Table~\\ref{{tab:{label}}}, continued."
-            floats.append(
-                latex_float("table", self._is_wide, ["\\small", *part.tabular()], caption)
-            )
+            narrow = [r"\footnotesize\setlength{\tabcolsep}{3pt}"] if one_column else []
+            body = [r"\small", *narrow, r"\setbox0\hbox{%", *part.tabular(), _FIT_BOX]
+            floats.append(latex_float("table", self._is_wide and not one_column, body, caption))
         return "\\clearpage\n".join(floats)
+
+    def _without_minor(self) -> Self:
+        kept = [n for n, name in enumerate(self.columns) if name not in self.minor]
+        columns, *rows = ([row[n] for n in kept] for row in (self.columns, *self.rows))
+        return replace(self, columns=columns, rows=rows)
 
     @property
     def _is_wide(self) -> bool:
@@ -86,7 +115,7 @@ class PrintedTable:
                 text = f"\\emph{{{as_latex_text(heading)}}}"
                 yield f"\\multicolumn{{{len(self.columns)}}}{{l}}{{{text}}} \\\\"
             yield from map(_latex_row, rows)
-        yield from ("\\bottomrule", "\\end{tabular}")
+        yield from ("\\bottomrule", "\\end{tabular}%")
 
 
 def latex_float(kind: str, is_wide: bool, body: list[str], caption: str) -> str:
@@ -96,7 +125,11 @@ def latex_float(kind: str, is_wide: bool, body: list[str], caption: str) -> str:
 
 
 def _markdown_row(cells: Row) -> str:
-    return f"| {' | '.join(map(as_markdown_text, cells))} |"
+    return f"| {' | '.join(map(_markdown_cell, cells))} |"
+
+
+def _markdown_cell(text: str) -> str:
+    return f"**{as_markdown_text(text)}**" if isinstance(text, Bold) else as_markdown_text(text)
 
 
 def _latex_row(cells: Row) -> str:
@@ -104,6 +137,8 @@ def _latex_row(cells: Row) -> str:
 
 
 def _latex_cell(text: str) -> str:
+    if isinstance(text, Bold):
+        return rf"\textbf{{{as_latex_text(text)}}}"
     if len(text) <= _CHARACTERS_PER_CELL:
         return as_latex_text(text)
     return rf"\parbox[t]{{0.31\linewidth}}{{\raggedright {as_latex_text(text)}\strut}}"

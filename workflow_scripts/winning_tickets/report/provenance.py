@@ -43,7 +43,10 @@ def provenance(study: Study) -> dict[str, str]:
         commits = _distinct_values(environments.loc[runs, "model_commit"])
         origin = f"{pretrained.hub_name} at {commits}" if commits else pretrained.hub_name
         facts[f"Model {names[model]}"] = origin or f"A folder with SHA-256 {pretrained.sha256}"
-    for path in study.config.data.paths:
+    for path in [
+        *study.config.data_paths,
+        *(file for file, _ in study.config.pruning.own_criteria),
+    ]:
         facts[f"SHA-256 of {path}"] = study.sources[path].sha256
     return facts
 
@@ -54,6 +57,7 @@ def config_text(study: Study) -> str:
     written = study.config.model_dump(exclude_unset=True)
     values["model_training"] = written.get("model_training", {})
     values["pruning"]["training"] = written.get("pruning", {}).get("training", {})
+    values["datasets"] = written.get("datasets", {})
     text, yaml = StringIO(), YAML(typ="safe", pure=True)
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
     yaml.dump(values, text)

@@ -1,12 +1,15 @@
 """Writing tables and figures to their fixed paths."""
 
+import logging
+import math
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 
 from winning_tickets.escaping import as_latex_text, as_rst_text, as_spreadsheet_text
-from winning_tickets.files import write_bytes
+from winning_tickets.files import write_bytes, write_json
 from winning_tickets.report.answer import answer_text, as_text
 from winning_tickets.report.deployment_answer import deployment_answers
 from winning_tickets.report.exhibits import maker
@@ -14,76 +17,140 @@ from winning_tickets.report.printed import latex_float
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot, figure_style, rendered
 from winning_tickets.report.summary import summary_text
+from winning_tickets.report.tables import Tables
 from winning_tickets.study.config import Figures
-from winning_tickets.study.exhibits import ANSWER, DEPLOYMENT_ANSWER, SUMMARY, Exhibit
+from winning_tickets.study.exhibits import (
+    ANSWER,
+    DEPLOYMENT_ANSWER,
+    SNAPSHOT,
+    SUMMARY,
+    Exhibit,
+    caption_file,
+)
 from winning_tickets.study.plan import Study
 
+log = logging.getLogger(__name__)
+
 _WIDEST_COLUMN_INCHES = 4
-# LaTeX includes a figure unscaled, to keep its font size, unless it is wider than the line.
-_INCLUDE = r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{\includegraphics{%s}}"
+# A page's text is about 9 inches high, and the caption needs some of that.
+_TALLEST_INCHES = 7.75
+_SMALLEST_FONT = 5
+# LaTeX includes a figure unscaled, to keep its font size, unless it is too wide or too tall.
+_INCLUDE = (
+    r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{"
+    r"\resizebox{!}{\ifdim\height>0.87\textheight0.87\textheight\else\height\fi}{"
+    r"\includegraphics{%s}}}"
+)
 
 
-def publish(study: Study, exhibit: Exhibit, table: pd.DataFrame, root: Path) -> dict[str, str]:
-    """Writes an exhibit's files, and returns its captions in RST for Snakemake's report."""
-    make, settings, captions = maker(exhibit), study.config.figures, {}
+def publish(tables: Tables, exhibit: Exhibit, root: Path) -> dict[Path, str]:
+    """Writes an exhibit's files. Returns its captions in RST, by the file that Snakemake reads."""
     # Delete the old files, or one in a format that is no longer configured would go stale.
     for path in exhibit.written_in(root):
         path.unlink()
-
+    captions = {}
     if exhibit.table:
-        printed = make.printed(table)
-        printed = replace(printed, caption=_with_notice(study, printed.caption))
-        texts = {
-            "csv": csv_text(table),
-            "md": printed.markdown(),
-            "tex": printed.latex(exhibit.name),
-        }
-        for extension, text in texts.items():
-            write_bytes(root / f"tables/{exhibit.name}.{extension}", text.encode())
-        captions["table"] = as_rst_text(printed.caption)
-
-    figures = table.groupby("figure") if exhibit.folder else [(exhibit.name, table)]
-    with figure_style(settings):
-        for name, rows in figures if exhibit.figure else []:
-            plot = make.plot(rows, Sheet(settings, study.notice))
-            plot = plot._replace(caption=_with_notice(study, plot.caption))
-            for extension, content in _figure_files(plot, str(name), settings).items():
-                write_bytes(root / f"figures/{name}.{extension}", content)
-            caption = as_rst_text(plot.caption)
-            if exhibit.folder:
-                # Snakemake takes one caption for a folder, so a template picks each figure's.
-                is_this = f"snakemake.wildcards.name == {Path(str(name)).name!r}"
-                caption = f"{{% if {is_this} %}}{caption}{{% endif %}}"
-            captions["figure"] = captions.get("figure", "") + caption
+        caption = _write_table(tables, exhibit, root)
+        captions[caption_file(tables.study, exhibit, "table")] = as_rst_text(caption)
+    for one, table in tables.shown(exhibit) if exhibit.figure else []:
+        captions[caption_file(one, exhibit, "figure")] = "".join(
+            _write_figures(tables, exhibit, one, table, root)
+        )
     return captions
 
 
-def publish_answer(study: Study, runs: pd.DataFrame, tickets: pd.DataFrame, root: Path) -> None:
+def publish_answer(tables: Tables, root: Path) -> None:
     """Writes the summary table and the answer, which the workflow prints when it ends."""
+    study = tables.study
+    summaries = [
+        summary_text(tables.of("runs", one), tables.of("tickets", one), one) for one in study.sets
+    ]
     notice = f"{study.notice}\n" if study.notice else ""
-    write_bytes(root / SUMMARY, (notice + summary_text(runs, tickets)).encode())
-    write_bytes(root / ANSWER, answer_text(study, tickets).encode())
+    write_bytes(root / SUMMARY, (notice + "\n".join(summaries)).encode())
+    answers = (answer_text(one, tables.of("tickets", one)) for one in study.sets)
+    write_bytes(root / ANSWER, "".join(answers).encode())
+    write_json(root / SNAPSHOT, study.snapshot)
 
 
-def publish_deployment_answer(study: Study, table: pd.DataFrame, root: Path) -> None:
-    text = as_text(deployment_answers(study, table), "Export")
-    write_bytes(root / DEPLOYMENT_ANSWER, text.encode())
-
-
-def _figure_files(plot: Plot, name: str, settings: Figures) -> dict[str, bytes]:
-    caption = f"{as_latex_text(plot.caption)}\\label{{fig:{name}}}"
-    latex = latex_float(
-        "figure", settings.width > _WIDEST_COLUMN_INCHES, [_INCLUDE % name], caption
+def publish_deployment_answer(tables: Tables, root: Path) -> None:
+    texts = (
+        as_text(one, deployment_answers(one, tables.of("deployment", one)), "Export")
+        for one in tables.study.sets
     )
-    texts = {"csv": csv_text(plot.data), "txt": f"{plot.caption}\n", "tex": latex}
-    files = {extension: text.encode() for extension, text in texts.items()}
-    return files | {str(format_): rendered(plot.figure, format_) for format_ in settings.formats}
+    write_bytes(root / DEPLOYMENT_ANSWER, "".join(texts).encode())
+
+
+def _write_table(tables: Tables, exhibit: Exhibit, root: Path) -> str:
+    """Returns the first caption."""
+    study, markdown, latex, captions = tables.study, [], [], []
+    for one, table in tables.shown(exhibit):
+        printed = tables.printed(exhibit, one, table)
+        printed = replace(printed, caption=_with_notice(study, printed.caption))
+        captions.append(printed.caption)
+        markdown.append(printed.markdown())
+        latex.append(printed.latex(_label(exhibit.name, one), _is_narrow(study.config.figures)))
+    csv = csv_text(tables.for_a_file(tables.joined(exhibit)))
+    for end, text in {"csv": csv, "md": "\n".join(markdown), "tex": "\n".join(latex)}.items():
+        write_bytes(root / f"tables/{exhibit.name}.{end}", text.encode())
+    return captions[0]
+
+
+def _write_figures(
+    tables: Tables, exhibit: Exhibit, one: Study, table: pd.DataFrame, root: Path
+) -> Iterator[str]:
+    """Yields each figure's caption in RST."""
+    settings = one.config.figures
+    for name, rows in table.groupby("figure") if exhibit.folder else [(exhibit.name, table)]:
+        plot, fitted = plotted_to_fit(exhibit, rows, settings, one.notice)
+        caption = _with_notice(one, plot.caption)
+        # A paper's \graphicspath names results/figures.
+        included = f"../{one.own_folder}/figures/{name}" if one.own_folder.name else name
+        labelled = f"{as_latex_text(caption)}\\label{{fig:{_label(str(name), one)}}}"
+        latex = latex_float("figure", not _is_narrow(settings), [_INCLUDE % included], labelled)
+        texts = {"csv": csv_text(tables.for_a_file(plot.data)), "txt": f"{caption}\n", "tex": latex}
+        files = {end: text.encode() for end, text in texts.items()}
+        with figure_style(fitted):
+            files |= {format_: rendered(plot.figure, format_) for format_ in settings.formats}
+        for end, content in files.items():
+            write_bytes(root / one.own_folder / f"figures/{name}.{end}", content)
+        # Snakemake takes one caption for a folder, so a template picks each figure's.
+        is_this = f"snakemake.wildcards.name == {Path(str(name)).name!r}"
+        text = as_rst_text(caption)
+        yield f"{{% if {is_this} %}}{text}{{% endif %}}" if exhibit.folder else text
+
+
+def plotted_to_fit(
+    exhibit: Exhibit, rows: pd.DataFrame, settings: Figures, notice: str
+) -> tuple[Plot, Figures]:
+    """A figure that is too tall for a page gets a smaller font, and so more panels in a row."""
+    asked = settings.font_size
+    # A figure that is wider than a page is meant for a poster or a slide.
+    tallest = max(_TALLEST_INCHES, 1.15 * settings.width)
+    while True:
+        with figure_style(settings):
+            plot = maker(exhibit).plot(rows, Sheet(settings, notice))
+        height = plot.figure.get_figheight()
+        if height <= tallest or settings.font_size <= _SMALLEST_FONT:
+            break
+        size = math.floor(2 * settings.font_size * min(0.95, (tallest / height) ** 0.5)) / 2
+        settings = settings.model_copy(update={"font_size": max(size, _SMALLEST_FONT)})
+    if settings.font_size < asked:
+        log.info("To fit a page, %s has a font of %g points", exhibit.name, settings.font_size)
+    return plot, settings
 
 
 def csv_text(table: pd.DataFrame) -> str:
-    texts: pd.DataFrame = table.select_dtypes("str")
+    texts: pd.DataFrame = table.infer_objects().select_dtypes("str")
     safe = table.assign(**texts.map(as_spreadsheet_text, na_action="ignore"))
     return safe.to_csv(index=False)
+
+
+def _is_narrow(settings: Figures) -> bool:
+    return settings.width <= _WIDEST_COLUMN_INCHES
+
+
+def _label(name: str, one: Study) -> str:
+    return f"{name}-{one.dataset}" if one.own_folder.name else name
 
 
 def _with_notice(study: Study, caption: str) -> str:

@@ -32,6 +32,10 @@ _MOST_LEGEND_COLUMNS = 4
 _NOTICE_COLOR = "#B2182B"
 
 
+class TriedValues(FixedLocator):
+    """A tick at each value. Where their labels would overlap, some are left out."""
+
+
 class Block(NamedTuple):
     """Panels of one size under one heading, wrapped into as many rows as they need."""
 
@@ -44,6 +48,8 @@ class Block(NamedTuple):
     y_labels: Sequence[str] = ()
     # Panels that would be wider than this are centred instead.
     max_width: float = math.inf
+    # False for a heading that the figure cannot be read without, which `figures.titles` keeps.
+    heading_is_title: bool = True
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,20 @@ class Sheet:
         return Block(heading, panels, max(3, row_height * len(rows)), y_labels=rows)
 
     def lay_out(self, blocks: Sequence[Block], share_y: bool = True) -> "Layout":
+        """Of several blocks, each keeps its heading, which tells it from the others."""
+        if not self.settings.titles and len(blocks) == 1 and blocks[0].heading_is_title:
+            blocks = [blocks[0]._replace(heading="")]
         return Layout(self, blocks, share_y)
+
+    def panel_for_each(
+        self, headings: Iterable[str], height: float, share_y: bool = True
+    ) -> tuple["Layout", list[Axes]]:
+        titles = list(headings)
+        block = Block(titles[0] if len(titles) == 1 else "", len(titles), height, min_width=16)
+        layout = self.lay_out([block], share_y)
+        for title, axes in zip(titles, layout.panels[0], strict=True):
+            axes.set_title(title if len(titles) > 1 else "")
+        return layout, layout.panels[0]
 
 
 class Layout:
@@ -177,10 +196,14 @@ class Layout:
     def _thin_ticks(self, axes: Axes) -> None:
         """Keeps x tick labels from overlapping: drops some numeric ones, and rotates named ones."""
         low, high = axes.get_xlim()
-        ticks = axes.get_xticks()
+        if not len(ticks := axes.get_xticks()):
+            return
         places = axes.get_xaxis_transform().transform([(tick, 0) for tick in ticks])[:, 0]
         room = self._ems(np.diff(places).min(initial=axes.bbox.width))
         labels = axes.xaxis.get_major_formatter().format_ticks(list(ticks))
+        if isinstance(axes.xaxis.get_major_locator(), TriedValues):
+            axes.set_xticks(ticks, _labels_that_fit(labels, list(map(self._ems, places))))
+            return
         every = math.ceil((1 + max(map(text_width, labels))) / room)
         if isinstance(axes.xaxis.get_major_locator(), FixedLocator):
             axes.tick_params(axis="x", rotation=90 if every > 1 else 0)
@@ -205,6 +228,16 @@ class Layout:
 
     def _ems(self, pixels: float) -> float:
         return pixels / self._figure.dpi / self._inches_per_em
+
+
+def _labels_that_fit(labels: list[str], places: list[float]) -> list[str]:
+    """From the right, since the highest sparsity matters most."""
+    kept, free_up_to = [], math.inf
+    for label, place in zip(reversed(labels), reversed(places), strict=True):
+        half_width = text_width(label) / 2 + 0.3
+        kept.append(label if place + half_width <= free_up_to else "")
+        free_up_to = place - half_width if kept[-1] else free_up_to
+    return kept[::-1]
 
 
 def wrap(text: str, width: float, lines: int = 6) -> str:

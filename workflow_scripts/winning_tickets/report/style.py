@@ -5,20 +5,24 @@ import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import astuple
 from io import BytesIO
 from typing import Any, NamedTuple
 
 import matplotlib as mpl
 import matplotlib.style
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
+from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont
-from matplotlib.ticker import PercentFormatter
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
+from winning_tickets.pruning.criteria import CRITERIA
 from winning_tickets.report.names import metric_name, series_name
+from winning_tickets.report.sheet import TriedValues
 from winning_tickets.study.config import Figures
 from winning_tickets.study.series import method_named
 
@@ -35,6 +39,21 @@ class Plot(NamedTuple):
 INK = "#333333"
 # The colours of words that speak for a class, and against it.
 TOWARDS, AWAY = "#01665E", "#BF812D"
+
+# Colours and markers of the built-in criteria, and then of users' own. They are Tol's and Okabe
+# and Ito's, and differ from those of the controls.
+_CRITERION_LOOKS = [
+    *(("#0072B2", "o"), ("#D55E00", "s"), ("#AA4499", "p"), ("#DDAA33", ">")),
+    *(("#332288", "d"), ("#661100", "H"), ("#44AA99", "8"), ("#EE6677", "X")),
+]
+_VERDICT_FILLS: dict[str, Json] = {
+    verdict: {"linestyle": "none", "markeredgewidth": 0.8} | fill
+    for verdict, fill in {
+        "matches": {"fillstyle": "full"},
+        "undecided": {"fillstyle": "left", "markerfacecoloralt": "white"},
+        "worse": {"fillstyle": "full", "markerfacecolor": "white"},
+    }.items()
+}
 
 _FONT = "DejaVu Sans"
 _SETTINGS: Json = {
@@ -106,16 +125,27 @@ def rendered(figure: Figure, format_: str) -> bytes:
     return file.getvalue()
 
 
-def line_look(method: str, rewind: float) -> dict[str, Any]:
-    """Rewound runs keep their method's colour. The later the rewind, the longer the dashes."""
-    look = method_named(method).look
+def line_look(row: pd.Series, table: pd.DataFrame, prefix: str = "") -> dict[str, Any]:
+    """A series has its method's look or, if criteria are compared, its criterion's.
+
+    The later the rewind, the darker the colour and the longer the dashes.
+    """
+    method, rewind = method_named(row[f"{prefix}method"]), row[f"{prefix}rewind"]
+    color, marker, line, size = astuple(method.look)
+    if pd.notna(criterion := row[f"{prefix}criterion"]):
+        # Built-in criteria keep their looks from study to study.
+        known = list(dict.fromkeys([*CRITERIA, *table[f"{prefix}criterion"].dropna()]))
+        color, marker = _CRITERION_LOOKS[known.index(criterion) % len(_CRITERION_LOOKS)]
+        line, size = ("-", 5) if method.name == "one_shot" else ("-.", 3.5)
+    if rewind > 0:
+        color = to_hex(np.multiply(to_rgb(color), 0.8 - 0.5 * rewind))
+        line = (0, (1 + 8 * rewind**0.5, 2))
     return {
-        "label": series_name(method, rewind),
-        "color": look.color,
-        "marker": look.marker,
-        "markersize": look.marker_size,
-        "fillstyle": "none" if rewind == 1 else "left" if rewind > 0 else "full",
-        "linestyle": (0, (1 + 8 * rewind**0.5, 2)) if rewind > 0 else look.line,
+        "label": series_name(row, prefix),
+        "color": color,
+        "marker": marker,
+        "markersize": size,
+        "linestyle": line,
     }
 
 
@@ -124,7 +154,31 @@ def draw_series(axes: Axes, values: pd.DataFrame, look: dict[str, Any]) -> None:
     x, low, middle, high = values.to_numpy(float).T
     axes.plot(x, middle, **look)
     axes.vlines(x, low, high, color=look["color"], linewidth=0.7)
-    axes.plot([*x, *x], [*low, *high], "_", color=look["color"], markeredgewidth=0.7)
+    caps: Json = {"color": look["color"], "markeredgewidth": 0.7, "markersize": 3}
+    axes.plot([*x, *x], [*low, *high], "_", **caps)
+
+
+def mark_verdicts(axes: Axes, x: pd.Series, rows: pd.DataFrame, look: dict[str, Any]) -> None:
+    """Draws the markers of a series again, filled as far as each point is shown to match."""
+    for verdict, fill in _VERDICT_FILLS.items():
+        judged = rows["verdict"] == verdict
+        marker: Json = look | fill | {"label": None, "zorder": 3}
+        axes.plot(x[judged], rows["score"][judged], **marker)
+
+
+def explain_verdicts(axes: Axes, verdicts: pd.Series) -> None:
+    """Adds the fills that occur to the legend."""
+    for verdict in (name for name in _VERDICT_FILLS if (verdicts == name).any()):
+        look: Json = {"marker": "o", "markersize": 5, "color": INK, **_VERDICT_FILLS[verdict]}
+        axes.plot([], [], label=f"Verdict: {verdict}", **look)
+
+
+def side_by_side(series: list[pd.DataFrame], column: str = "target_sparsity") -> list[pd.Series]:
+    """Each series' x values, shifted a little so that bars at one place do not overprint."""
+    places = np.unique(np.concatenate([[], *(rows[column] for rows in series)]))
+    span, gap = (np.ptp(places), np.median(np.diff(places))) if len(places) > 1 else (0.1, 0.2)
+    step = min(0.03 * span if len(places) > 1 else 0.02, 0.6 * gap / max(len(series), 1))
+    return [rows[column] + step * (n - (len(series) - 1) / 2) for n, rows in enumerate(series)]
 
 
 def draw_intervals(axes: Axes, values: pd.DataFrame) -> None:
@@ -143,8 +197,10 @@ def draw_score_and_gain(panels: list[Axes], rows: pd.DataFrame, gain: str) -> No
     right.set_xlabel(gain)
 
 
-def draw_heatmap(axes: Axes, fractions: pd.DataFrame, annotate: bool = True) -> None:
-    """Shows fractions from 0 (light) to 1 (dark). `annotate` writes each as a percentage."""
+def draw_heatmap(
+    axes: Axes, fractions: pd.DataFrame, annotate: bool = True, lightest: float = 0
+) -> None:
+    """Shows fractions from `lightest` to 1, the darkest. `annotate` writes each as a percentage."""
     # seaborn is imported late, since that takes longer than drawing most figures.
     import seaborn as sns
 
@@ -154,23 +210,34 @@ def draw_heatmap(axes: Axes, fractions: pd.DataFrame, annotate: bool = True) -> 
         y_edges,
         fractions.to_numpy(float),
         cmap=sns.color_palette("mako_r", as_cmap=True),
-        vmin=0,
+        vmin=lightest,
         vmax=1,
     )
     axes.grid(visible=False)
     if not annotate:
         return
-    for row, cells in enumerate(fractions.to_numpy(float)):
-        for column, value in enumerate(cells):
-            if pd.notna(value):
-                look: Json = {"color": "white" if value > 0.4 else "black", "size": "small"}
-                axes.text(column, row, f"{100 * value:.0f}", ha="center", va="center", **look)
+    for (row, column), value in np.ndenumerate(fractions.to_numpy(float)):
+        if pd.notna(value):
+            is_dark = value - lightest > 0.4 * (1 - lightest)
+            look: Json = {"color": "white" if is_dark else "black", "size": "small"}
+            # 100 would say that nothing is left.
+            number = ">99" if 0.995 <= value < 1 else f"{100 * value:.0f}"
+            axes.text(column, row, number, ha="center", va="center", **look)
 
 
 def mark_zero(axes: Axes) -> None:
     axes.axvline(0, color=INK, linewidth=0.8, linestyle=":")
 
 
-def sparsity_axis(axes: Axes, label: str = "Sparsity") -> None:
-    axes.set(xlabel=label, xlim=(0, 1))
-    axes.xaxis.set_major_formatter(PercentFormatter(xmax=1, decimals=0))
+def sparsity_axis(axes: Axes, tried: pd.Series, label: str = "Sparsity") -> None:
+    """Call it last. It spans what is drawn, with a tick at each sparsity that was tried."""
+    axes.set_xlabel(label)
+    axes.margins(x=0.08)
+    if not len(ticks := np.unique(tried[tried > 0])):
+        axes.set_xticks([])
+        return
+    if len(ticks) == 1:
+        low, high = axes.get_xlim()
+        axes.set_xlim(low - 0.01, high + 0.01)
+    axes.xaxis.set_major_locator(TriedValues(list(ticks)))
+    axes.xaxis.set_major_formatter(lambda sparsity, _: f"{100 * sparsity:.3g}%")

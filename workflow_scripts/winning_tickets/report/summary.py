@@ -7,8 +7,9 @@ import pandas as pd
 from winning_tickets.analysis.runs import ENVIRONMENT
 from winning_tickets.escaping import printable
 from winning_tickets.pruning.search import Role
-from winning_tickets.report.grouping import by_series, has_role
-from winning_tickets.report.names import metric_name
+from winning_tickets.report.grouping import by_series, has_role, looked_up
+from winning_tickets.report.names import counted, metric_name
+from winning_tickets.study.plan import Study
 
 _LEGEND = (
     "points: gained over the dense parent, with the 90% interval over {over}.\n"
@@ -16,13 +17,15 @@ _LEGEND = (
 )
 
 
-def summary_text(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
+def summary_text(runs: pd.DataFrame, tickets: pd.DataFrame, study: Study) -> str:
+    """Of one data set."""
+    metric = printable(metric_name(runs, with_class=True))
     blocks = [
-        f"{model}, {cleaning} cleaning: test {printable(metric_name(runs, with_class=True))} "
-        f"over {group['seed'].nunique()} seed(s)\n" + _table(group, tickets)
+        f"{study.heading(str(model), str(cleaning))}: test {metric} over "
+        f"{counted(pd.Series(group['seed'].nunique()), 'seed')}\n" + _table(group, tickets)
         for (model, cleaning), group in runs.groupby(["model", "cleaning"], sort=False)
     ]
-    if not tickets.empty:
+    if not tickets.empty and study is (study.within or study).sets[-1]:
         blocks.append(_LEGEND.format(over=tickets["interval"].iloc[0]))
     return "\n\n".join([*blocks, *environment_warnings(runs)]) + "\n"
 
@@ -32,31 +35,28 @@ def _table(runs: pd.DataFrame, tickets: pd.DataFrame) -> str:
     parents = runs.loc[has_role(runs, Role.PARENT), "path"]
     is_duplicate = has_role(runs, Role.BASELINE) & runs["path"].isin(parents)
     runs = runs[~is_duplicate & ~has_role(runs, Role.REWIND_POINT)]
-    judged = {_comparable(key): row.iloc[0] for key, row in by_series(tickets, "target_sparsity")}
+    points = by_series(runs, "target_sparsity")
+    firsts = pd.concat(seeds.head(1) for seeds in points)
+    places = looked_up(firsts, tickets.assign(place=range(len(tickets))), "place")
     table = pd.DataFrame(
         {
             "method": seeds["method"].iloc[0],
+            "criterion": seeds["criterion"].iloc[0],
+            "mask from": seeds["mask_from"].iloc[0],
             "rewind": "" if pd.isna(rewind := seeds["rewind"].iloc[0]) else f"{rewind:g}",
             "target": f"{seeds['target_sparsity'].iloc[0]:.1%}",
             "sparsity": f"{seeds['sparsity'].mean():.1%}",
             "parameters": f"{seeds['parameters_left'].mean():,.0f}",
             "steps": f"{seeds['steps'].mean():,.0f}",
             **{name: f"{seeds['score'].agg(name):.3f}" for name in ("mean", "min", "max")},
-            **_verdict(judged.get(_comparable(key))),
+            **_verdict(None if pd.isna(place) else tickets.iloc[int(place)]),
         }
-        for key, seeds in by_series(runs, "target_sparsity")
-    )
-    table = table.fillna("")
+        for seeds, place in zip(points, places, strict=True)
+    ).fillna("")
     if not (runs["rewind"] > 0).any():
         table = table.drop(columns="rewind")
-    if "note" in table and not table["note"].any():
-        table = table.drop(columns="note")
+    table = table.loc[:, (table != "").any()]
     return "\n".join(line.rstrip() for line in table.to_string(index=False).splitlines())
-
-
-def _comparable(key: tuple[object, ...]) -> tuple[str, ...]:
-    """A group's key as strings, since a missing rewind is NaN, which does not equal itself."""
-    return tuple(map(str, key))
 
 
 def _verdict(ticket: pd.Series | None) -> dict[str, str]:

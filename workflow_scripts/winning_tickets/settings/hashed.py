@@ -16,10 +16,11 @@ from pydantic import (
 )
 
 from winning_tickets.settings.schema import Section
-from winning_tickets.settings.values import Column, Fraction, Seed, StrictFraction
+from winning_tickets.settings.values import Column, Fraction, Rates, Seed, StrictFraction
 
 SPLITS = ("train", "validation", "test")
 Averaging = Literal["aswa", "naswa"]
+_LEARNING_RATE = 3e-5
 
 
 class Split(Section):
@@ -45,13 +46,12 @@ class Split(Section):
         return self
 
 
-class Training(Section):
+class _TrainingApartFromRate(Section):
     # With 0, the model is fine-tuned already, and keeps its head.
     epochs: NonNegativeInt = 10
     # Training stops early after this many epochs without a better validation score.
     patience: PositiveInt = 3
     batch_size: PositiveInt = 240
-    learning_rate: PositiveFloat = 3e-5
     weight_decay: NonNegativeFloat = 0.01
     # The fraction of the steps over which the learning rate rises to its peak.
     warmup: Fraction = 0.06
@@ -62,9 +62,6 @@ class Training(Section):
     averaging: Averaging | None = None
     # How much each class counts in the loss. Held as pairs, so that a run stays hashable.
     class_weights: Literal["balanced"] | tuple[tuple[str, float], ...] | None = None
-
-    def overridden_by(self, other: "Training") -> Self:
-        return self.model_copy(update={key: getattr(other, key) for key in other.model_fields_set})
 
     @field_validator("class_weights", mode="before")
     @classmethod
@@ -83,3 +80,26 @@ class Training(Section):
     @field_serializer("class_weights")
     def _by_class(self, weights: Any) -> Any:
         return dict(weights) if isinstance(weights, tuple) else weights
+
+
+class Training(_TrainingApartFromRate):
+    """How one run trains."""
+
+    learning_rate: PositiveFloat = _LEARNING_RATE
+
+
+class TrainingSettings(_TrainingApartFromRate):
+    """The section `training` as it is written, where the rate may be a list to choose from."""
+
+    learning_rate: Rates = _LEARNING_RATE
+
+    def overridden_by(self, other: "TrainingSettings") -> Self:
+        return self.model_copy(update={key: getattr(other, key) for key in other.model_fields_set})
+
+    @property
+    def rates(self) -> list[float]:
+        rates = self.learning_rate
+        return rates if isinstance(rates, list) else [rates]
+
+    def at(self, rate: float) -> Training:
+        return Training.model_validate(self.model_dump() | {"learning_rate": rate})

@@ -50,6 +50,13 @@ def read_yaml(path: Path) -> Json:
     return content or {}
 
 
+def merged(base: Any, override: Any) -> Any:
+    """Lays nested settings over others, key by key."""
+    if isinstance(base, Mapping) and isinstance(override, Mapping):
+        return {**base, **{key: merged(base.get(key), value) for key, value in override.items()}}
+    return override
+
+
 def suggest(word: str, choices: Iterable[str]) -> str:
     choices = list(choices)
     if close := get_close_matches(word.lower(), choices, n=1):

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BeforeValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field, TypeAdapter, WrapValidator
 
 SPARSITY_DIGITS = 6
 # What a run can be exported as. `torch` is a folder for plain transformers.
@@ -39,11 +39,23 @@ def _as_columns(value: Any) -> int | str | tuple[int | str, ...]:
     return columns[0] if len(columns) == 1 else columns
 
 
+def _as_rates(value: Any, _: Any) -> float | list[float]:
+    rates = sorted(set(_RATES.validate_python(_as_list(value))))
+    return rates[0] if len(rates) == 1 else rates
+
+
+_RATES: TypeAdapter[list[float]] = TypeAdapter(
+    Annotated[list[Annotated[float, Field(gt=0, allow_inf_nan=False)]], Field(min_length=1)]
+)
+# One learning rate, or several in rising order.
+Rates = Annotated[float | list[float], WrapValidator(_as_rates)]
 # From 0 to 1, with both ends and without them.
 Fraction = Annotated[float, AfterValidator(_check_fraction)]
 StrictFraction = Annotated[Fraction, AfterValidator(_check_neither_zero_nor_one)]
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Column = Annotated[int | str, BeforeValidator(_as_column)]
 Columns = Annotated[int | str | tuple[int | str, ...], BeforeValidator(_as_columns)]
+# YAML reads a name such as 1 as a number.
+Text = Annotated[str, BeforeValidator(str)]
 OneOrMany = BeforeValidator(_as_list)
 NotEmpty = Field(min_length=1)

@@ -6,6 +6,7 @@ from winning_tickets.settings.hashed import SPLITS
 METRICS = "metrics.json"
 PREDICTIONS = "predictions.parquet"
 HISTORY = "history.csv"
+LOSSES = "losses.csv"
 WEIGHTS = "model.safetensors"
 MASK = "mask.safetensors"
 STATE = "state.safetensors"
@@ -32,3 +33,5 @@ VIEW_FILES = [*SPLIT_FILES, *CARD_FILES, NOTICED]
 TOKEN_CARD = "tokens"
 # The file of an exported folder that holds the preprocessing settings and the class names.
 PIPELINE = "winning_tickets.json"
+# With several data sets, the folder that has each one's own figures and views.
+DATASETS = "datasets"

@@ -102,6 +102,11 @@ class Pretrained(Stage):
         return readable_name(self.hub_name) if self.hub_name else f"folder-{self.sha256!s:.8}"
 
     @property
+    def label(self) -> str:
+        """For messages. A folder is called as the user calls it."""
+        return readable_name(self.hub_name) if self.hub_name else str(self.path)
+
+    @property
     def stem(self) -> str:
         return f"models/{self.name}"
 

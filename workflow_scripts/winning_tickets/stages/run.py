@@ -13,21 +13,30 @@ from winning_tickets.stages.inputs import Tokens
 
 
 @dataclass(frozen=True)
+class OwnCriterion:
+    """A function in a user's file, which is known by its content and not by its path."""
+
+    sha256: str
+    function: str
+    path: str = field(compare=False)
+
+
+# Values of `MaskRecipe.ranking` that score nothing, and take over the source's own mask.
+SHUFFLED, COPIED = "random", "copied"
+
+
+@dataclass(frozen=True)
 class MaskRecipe:
     """Score the weights that `source` trained by `criterion`, and prune the lowest-scoring."""
 
     # None scores the pretrained weights.
     source: "Run | None"
     sparsity: float
-    # A key of `pruning.selection.SELECTIONS`, or "random" to shuffle the source's own mask.
+    # A key of `pruning.selection.SELECTIONS`, or SHUFFLED or COPIED.
     ranking: str
     embeddings: Literal[True] | None
-    # A function of `pruning.criteria`. Its name enters the fingerprint.
-    criterion: Callable[..., Any] | None
-
-    @property
-    def is_shuffled(self) -> bool:
-        return self.ranking == "random"
+    # A function of `pruning.criteria`, whose name enters the fingerprint, or a user's own.
+    criterion: Callable[..., Any] | OwnCriterion | None
 
 
 @dataclass(frozen=True)
@@ -75,7 +84,7 @@ class Run(Stage):
             raise UserError(f"{self.name} is cut, so give it a start and a teacher, and no mask.")
         if not self.ramp:
             return
-        if not (self.mask and self.mask.criterion and self.schedule):
+        if not (self.mask and callable(self.mask.criterion) and self.schedule):
             raise UserError(f"{self.name} has a ramp, so give it a schedule and a scored mask.")
         if self.training.averaging or (self.source and self.source.mask):
             raise UserError(
@@ -104,7 +113,7 @@ class Run(Stage):
     @property
     def weights_needed(self) -> list["Run"]:
         """The runs whose trained weights this one reads."""
-        scored = self.source if self.mask and not self.mask.is_shuffled else None
+        scored = self.source if self.mask and self.mask.criterion else None
         return [run for run in (scored, self.start_run, self.teacher_run) if run]
 
     @property
@@ -164,5 +173,5 @@ def implied_settings(settings: Json) -> Json:
     """
     if "ramp" in settings:
         return {"criterion": "weight_times_gradient", "schedule": "cubic", "teacher": "source"}
-    is_scored = "mask" in settings and settings["mask"]["ranking"] != "random"
+    is_scored = "mask" in settings and settings["mask"]["ranking"] not in (SHUFFLED, COPIED)
     return {"criterion": "magnitude"} if is_scored else {}

@@ -5,6 +5,7 @@ import os
 import socket
 import time
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -48,7 +49,9 @@ Outcomes = dict[Mode, Measurement | str]
 
 def main(launch: Launch) -> None:
     deadline = psutil.Process().create_time() + _SECONDS
-    study = launch.study
+    # Of several data sets, the one whose batches may be the largest stands for all.
+    study = max(launch.study.sets, key=_most_tokens_in_a_batch)
+    launch = replace(launch, study=study)
     _report_node(study)
     configured = Mode(study.config.cuda_graphs, bool(study.config.compile))
     # The trial's checkpoint goes to the disk that real runs save to.
@@ -58,6 +61,10 @@ def main(launch: Launch) -> None:
         log.info("%s\n%s", name, "\n".join(_table(outcomes)))
     write_paces(study, {study.models[n]: _paces(study, o) for n, o in models.items()})
     _conclude(models, configured)
+
+
+def _most_tokens_in_a_batch(study: Study) -> int:
+    return study.config.training.batch_size * study.config.training.max_length
 
 
 def _report_node(study: Study) -> None:

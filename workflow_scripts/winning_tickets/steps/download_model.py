@@ -33,7 +33,8 @@ def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
         copy_model(unchanged_model_folder(str(pretrained.path), str(pretrained.sha256)), files)
 
     name = pretrained.hub_name or pretrained.path
-    max_length = max(t.max_length for t in launch.study.tokens.values() if t.model == pretrained)
+    tokens = (run.tokens for run in launch.study.runs.values())
+    max_length = max(one.max_length for one in tokens if one.model == pretrained)
     try:
         vet_files(files)
         tokenizer = Tokenizer(files)

@@ -162,8 +162,8 @@ class Analyses:
         covered = [p for p in self.ticket_search if self.config.covers(part, p.model, p.cleaning)]
         found = []
         for point in covered:
-            is_pruned = point.method.role is Role.PRUNING and point.run.seed == first
-            is_second_parent = point.method.role is Role.PARENT and point.run.seed in others[:1]
+            is_pruned = point.role is Role.PRUNING and point.run.seed == first
+            is_second_parent = point.role is Role.PARENT and point.run.seed in others[:1]
             if is_pruned or is_second_parent:
                 first_parent = point.parent or replace(point.run, seed=first)
                 scores = WordScores(point.run, part.rows), WordScores(first_parent, part.rows)
@@ -197,7 +197,7 @@ class Analyses:
         points = [
             point
             for point in self.ticket_search
-            if point.method.role in (Role.PARENT, Role.PRUNING) or point.run.cut
+            if point.role in (Role.PARENT, Role.PRUNING) or point.run.cut
         ]
         points += [p for p in self.baselines if (p.model, p.cleaning) not in pruned]
         batch_sizes = tuple(sorted(set(self.config.deployment.batch_sizes)))

@@ -13,6 +13,8 @@ _NAMES = {
     "cleaning_steps": "cleanings",
     "max_length": "training.max_length",
     "train_fraction": "pruning.train_fraction",
+    "mask.criterion": "pruning.criteria",
+    "mask.criterion.sha256": "the content of a file in pruning.criteria",
     "mask.ranking": "pruning.ranking",
     "mask.embeddings": "pruning.embeddings",
     "ramp": "pruning.gradual.ramp",
@@ -31,6 +33,9 @@ def why_unused(study: Study, folder: str, settings: Json) -> str:
     stored = _flatten(settings)
     if "start.mask.sparsity" in stored:
         return "this control started from pruned weights, which has been corrected"
+    splits = settings["tokens"]["cleaned"]["splits"]
+    if study.has_several_sets and all(one.splits.settings != splits for one in study.sets):
+        return "datasets no longer has its data and split, or a file's content has changed"
     # The study's runs of the same model, seed, method and sparsity.
     successors = [run for run in study.runs.values() if _stem(run.folder) == stem]
     if successors:
@@ -43,7 +48,7 @@ def why_unused(study: Study, folder: str, settings: Json) -> str:
         return f"models no longer has {model}{edited}"
     if settings["seed"] not in study.seeds:
         return f"seeds no longer has {seed.removeprefix('seed')}"
-    return f"pruning (its models, methods, ratios, rewind or controls) no longer asks for {kind}"
+    return f"pruning (as by its methods, criteria, ratios or controls) no longer asks for {kind}"
 
 
 def _stem(folder: str) -> str:

@@ -4,7 +4,6 @@ import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    BeforeValidator,
     Field,
     NonNegativeFloat,
     PositiveInt,
@@ -12,17 +11,19 @@ from pydantic import (
     model_validator,
 )
 
+from winning_tickets.errors import UserError
 from winning_tickets.pruning.controls import CONTROLS
 from winning_tickets.pruning.methods import METHODS
 from winning_tickets.pruning.settings import Pruning
-from winning_tickets.settings.hashed import Averaging, Split, Training
+from winning_tickets.settings.hashed import Averaging, Split, TrainingSettings
 from winning_tickets.settings.model_names import canonical_name
-from winning_tickets.settings.schema import Section, suggest
+from winning_tickets.settings.schema import Section, merged, suggest
 from winning_tickets.settings.values import (
     NotEmpty,
     OneOrMany,
     Seed,
     StrictFraction,
+    Text,
 )
 from winning_tickets.study.data_settings import Data
 from winning_tickets.tasks import TASKS, Task, task_named
@@ -78,6 +79,8 @@ class Figures(Section):
     width: float = _INCHES["two_columns"]
     font_size: Annotated[float, Field(ge=4)] = 8
     font: str | None = None
+    # False leaves out the title that names the model and the data, where a figure has only one.
+    titles: bool = True
     formats: Annotated[list[Format], NotEmpty, OneOrMany] = Field(default=list(FORMATS))
 
     @property
@@ -106,14 +109,27 @@ class Figures(Section):
         return self
 
 
+class Dataset(Section):
+    """One of several data sets. What it leaves unset is as at the top of the config."""
+
+    data: Data
+    split: Split = Split()
+    metric: str | None = None
+    positive_class: Text | None = None
+    margin: StrictFraction | None = None
+    training: TrainingSettings = TrainingSettings()
+
+
 class Config(Section):
     results: str = "results"
-    data: Data
+    data: Data | None = None
+    # In place of `data`, by name.
+    datasets: dict[Text, Dataset] = Field(default={})
     split: Split = Split()
     # Chooses each run's epoch, and decides the verdicts. By default, the task's first.
     metric: str | None = None
     # The class of the metric `f1`.
-    positive_class: Annotated[str, BeforeValidator(str)] | None = None
+    positive_class: Text | None = None
     cleanings: Annotated[list[str], NotEmpty, OneOrMany] = Field(default=["light"])
     cleaning_steps: dict[str, Annotated[list[str], OneOrMany]] = Field(default={})
     word_lists: WordLists = WordLists()
@@ -124,8 +140,8 @@ class Config(Section):
     cuda_graphs: bool = False
     compile: bool | Literal["always"] = False
     checkpoint_minutes: NonNegativeFloat = 10
-    training: Training = Training()
-    model_training: dict[str, Training] = Field(default={})
+    training: TrainingSettings = TrainingSettings()
+    model_training: dict[str, TrainingSettings] = Field(default={})
     pruning: Pruning = Pruning()
     # The non-inferiority margin: the largest loss in the metric that still counts as a match.
     margin: StrictFraction = 0.01
@@ -136,6 +152,26 @@ class Config(Section):
     figures: Figures = Figures()
     # Train nothing, and do what `winning-tickets partial` does.
     partial: bool = False
+
+    def of_dataset(self, name: str) -> "Config":
+        """The config of a study of that data set alone."""
+        shared = self.model_dump(exclude_unset=True, exclude={"datasets"})
+        own = self.datasets[name].model_dump(exclude_unset=True)
+        values = merged(shared, own)
+        # Weights by class belong together, and another set's classes would be refused.
+        if "class_weights" in own.get("training", {}):
+            values["training"]["class_weights"] = own["training"]["class_weights"]
+        return Config.check(values, f"datasets.{name}")
+
+    @property
+    def own_data(self) -> Data:
+        assert self.data, "Ask one of the study's `sets`."
+        return self.data
+
+    @property
+    def data_paths(self) -> list[str]:
+        sections = [self.data] if self.data else [one.data for one in self.datasets.values()]
+        return list(dict.fromkeys(path for data in sections for path in data.paths))
 
     @property
     def disabled(self) -> list[str]:
@@ -149,16 +185,16 @@ class Config(Section):
         positive = None
         if self.metric == "f1":
             positive = self.positive_class or self._renamed_positive_class
-        return task_named(self.data.task, self.metric, positive)
+        return task_named(self.own_data.task, self.metric, positive)
 
     @property
     def _renamed_positive_class(self) -> str | None:
         """Under {0: ok, 1: fraud} the class 1 stays positive, though `ok` sorts last."""
-        names = {number: name for number, name in self.data.labels.items() if name}
+        names = {number: name for number, name in self.own_data.labels.items() if name}
         return names["1"] if names.keys() in ({"0", "1"}, {"-1", "1"}) else None
 
     @property
-    def trainings(self) -> list[Training]:
+    def trainings(self) -> list[TrainingSettings]:
         return [self.training, *self.model_training.values(), self.pruning.training]
 
     def steps_of(self, cleaning: str) -> list[str]:
@@ -187,7 +223,20 @@ class Config(Section):
         return results
 
     @model_validator(mode="after")
+    def _has_data_or_datasets(self) -> Self:
+        if not (self.data or self.datasets):
+            raise ValueError("data: missing. Add it, as in data: {path: texts.csv}.")
+        if self.data and self.datasets:
+            raise ValueError(
+                "data and datasets are both set. Move data under a name in datasets, "
+                "which retrains nothing."
+            )
+        return self
+
+    @model_validator(mode="after")
     def _suits_the_task(self) -> Self:
+        if self.data is None:
+            return self
         kind = self.data.task
         if self.metric is not None and self.metric not in TASKS[kind].metrics:
             _check_among("metric", [self.metric], list(METRIC_NAMES), "a metric")
@@ -247,6 +296,19 @@ class Config(Section):
         ):
             others = [name for name in names if canonical_name(name) not in models]
             _check_among(key, others, self.models, "in models")
+        return self
+
+    @model_validator(mode="after")
+    def _each_dataset_is_sound(self) -> Self:
+        for name in self.datasets:
+            if not re.fullmatch(r"\w[\w.-]*", name):
+                raise ValueError(
+                    f"datasets.{name}: the name is a folder's too. Use letters, digits, -, _ and ."
+                )
+            try:
+                self.of_dataset(name)
+            except UserError as error:
+                raise ValueError(str(error)) from None
         return self
 
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
-from winning_tickets.settings.schema import read_yaml
+from winning_tickets.settings.schema import merged, read_yaml
 from winning_tickets.study.config import Config
 
 DEFAULT_FILE = Path("config.yaml")
@@ -16,8 +16,8 @@ def load_config(files: Sequence[Path], overrides: Mapping[str, Any]) -> Config:
     """Merge `files` (config.yaml by default) in order, and then apply `overrides`."""
     values: Json = {}
     for file in files or [DEFAULT_FILE]:
-        values = _merge(values, read_config_file(file))
-    return Config.check(_merge(values, overrides), "Config error")
+        values = merged(values, read_config_file(file))
+    return Config.check(merged(values, overrides), "Config error")
 
 
 def read_config_file(file: Path) -> Json:
@@ -27,9 +27,3 @@ def read_config_file(file: Path) -> Json:
             "--configfile names another, and goes after any targets."
         )
     return read_yaml(file)
-
-
-def _merge(base: Any, override: Any) -> Any:
-    if isinstance(base, Mapping) and isinstance(override, Mapping):
-        return {**base, **{key: _merge(base.get(key), value) for key, value in override.items()}}
-    return override

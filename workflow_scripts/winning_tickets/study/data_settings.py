@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Field, field_validator, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from winning_tickets.labels import label_key
 from winning_tickets.settings.hashed import SPLITS
 from winning_tickets.settings.schema import Section, suggest
-from winning_tickets.settings.values import Columns
+from winning_tickets.settings.values import Columns, Text
 
 # One file, or {texts: FILE, labels: FILE}, whose lines belong together.
 Files = str | dict[str, str]
@@ -26,7 +26,7 @@ class Data(Section):
     encoding: str | None = None
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     quoting: bool | Literal["'", '"'] | None = None
-    sheet: Annotated[str, BeforeValidator(str)] | None = None
+    sheet: Text | None = None
 
     @property
     def paths(self) -> list[str]:

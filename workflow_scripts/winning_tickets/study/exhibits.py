@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from winning_tickets.files import Json
+from winning_tickets.stages.file_names import DATASETS
 from winning_tickets.stages.fingerprint import Stage
 from winning_tickets.study.config import FORMATS
 from winning_tickets.study.plan import Study
@@ -22,8 +24,10 @@ PARTS = {
 PAGE = "report.html"
 SUMMARY, ANSWER = "tables/summary.txt", "tables/answer.txt"
 DEPLOYMENT_ANSWER = "tables/deployment.txt"
+# The config and the digests that the tables were made from, for `winning_tickets.load`.
+SNAPSHOT = "tables/study.json"
 # The texts that a part writes beside its exhibits.
-TEXTS = {"tickets": [SUMMARY, ANSWER], "deployment": [DEPLOYMENT_ANSWER]}
+TEXTS = {"tickets": [SUMMARY, ANSWER, SNAPSHOT], "deployment": [DEPLOYMENT_ANSWER]}
 OTHER_FILES = [PAGE, *(text for texts in TEXTS.values() for text in texts)]
 PARTIAL = "partial"
 
@@ -43,22 +47,40 @@ class Exhibit:
     folder: bool = False
     # By `data.task`, why it has no meaning there.
     not_for: tuple[tuple[str, str], ...] = ()
+    # Whether several data sets share one figure and one printed table. Otherwise each has its own.
+    joins_sets: bool = False
+    # Whether it is made from the rows of tickets.csv, which are then computed only once.
+    from_verdicts: bool = False
 
     def obstacle(self, study: Study) -> str | None:
         return dict(self.not_for).get(study.task.kind)
 
-    def files(self, formats: Iterable[str]) -> list[str]:
-        """Its paths within the results, apart from those in its folder of figures."""
-        tables = [f"tables/{self.name}.{end}" for end in ("csv", "md", "tex")]
-        figures = [f"figures/{self.name}.{end}" for end in _figure_endings(formats)]
+    def sets_in(self, study: Study) -> list[Study]:
+        """The study's data sets that have this exhibit."""
+        return [one for one in study.sets if not self.obstacle(one) and self.reads(one)]
+
+    def stages_in(self, study: Study) -> list[Stage]:
+        return [stage for one in study.sets if not self.obstacle(one) for stage in self.reads(one)]
+
+    @property
+    def table_files(self) -> list[str]:
+        return [f"tables/{self.name}.{end}" for end in ("csv", "md", "tex") if self.table]
+
+    def figure_files(self, formats: Iterable[str]) -> list[str]:
+        """From a set's own folder. They leave out the files in a folder of figures."""
         has_one_figure = self.figure and not self.folder
-        return [*(tables if self.table else []), *(figures if has_one_figure else [])]
+        return [f"figures/{self.name}.{end}" for end in _figure_endings(formats) if has_one_figure]
+
+    def files(self, formats: Iterable[str]) -> list[str]:
+        return [*self.table_files, *self.figure_files(formats)]
 
     def written_in(self, results: Path) -> list[Path]:
         """Its files that exist, whichever config wrote them."""
-        paths = [results / file for file in self.files(FORMATS)]
-        for end in _figure_endings(FORMATS) if self.folder else []:
-            paths += sorted(results.glob(f"figures/{self.name}/*.{end}"))
+        paths = [results / file for file in self.table_files]
+        for root in (results, *sorted(results.glob(f"{DATASETS}/*/"))):
+            paths += [root / file for file in self.figure_files(FORMATS)]
+            for end in _figure_endings(FORMATS) if self.folder else []:
+                paths += sorted(root.glob(f"figures/{self.name}/*.{end}"))
         return [path for path in paths if path.is_file()]
 
 
@@ -67,11 +89,28 @@ def _figure_endings(formats: Iterable[str]) -> list[str]:
 
 
 def _runs(study: Study) -> Sequence[Stage]:
-    return list(study.runs.values())
+    return list({point.run.folder: point.run for point in study.points}.values())
+
+
+def _rates(study: Study) -> Sequence[Stage]:
+    return [run for s in study.rate_searches for run in s.trials if run not in s.diverged]
+
+
+def _judged(study: Study) -> Sequence[Stage]:
+    return _runs(study) if any(point.parent for point in study.ticket_search) else []
+
+
+def _criteria(study: Study) -> Sequence[Stage]:
+    points = [point for point in study.ticket_search if point.series.criterion]
+    return _runs(study) if len({point.series.criterion for point in points}) > 1 else []
+
+
+def _transfers(study: Study) -> Sequence[Stage]:
+    return _runs(study) if any(point.series.mask_from for point in study.ticket_search) else []
 
 
 def _trained(study: Study) -> Sequence[Stage]:
-    return [run for run in study.runs.values() if not run.is_given]
+    return [point.run for point in study.points if not point.run.is_given]
 
 
 def _cut(study: Study) -> Sequence[Stage]:
@@ -103,9 +142,8 @@ def _masks(study: Study) -> Sequence[Stage]:
 
 
 def _two_masks(study: Study) -> Sequence[Stage]:
-    series = {
-        (p.method, p.series.rewind, p.run.seed) for p in study.ticket_search if p.has_own_mask
-    }
+    masked = [point for point in study.ticket_search if point.has_own_mask]
+    series = {(p.method, p.series.criterion, p.series.rewind, p.run.seed) for p in masked}
     return _masks(study) if len(series) > 1 else []
 
 
@@ -137,11 +175,16 @@ _NO_ONE_PREDICTION = (
     "With several labels a text, no one prediction takes a label's place. "
     "text_groups.csv has each class's recall.",
 )
+_JOINED: Json = {"joins_sets": True, "from_verdicts": True}
 EXHIBITS = [
     Exhibit("baselines", "Dense models", "baselines", _baselines, figure=False),
     Exhibit("cleanings", "Cleanings", "baselines", _cleanings),
-    Exhibit("accuracy_vs_sparsity", "Score by sparsity", "tickets", _runs, table=False),
-    Exhibit("tickets", "Verdicts", "tickets", _runs, figure=False),
+    Exhibit("learning_rates", "Learning rates", "baselines", _rates, figure=False),
+    Exhibit("accuracy_vs_sparsity", "Score by sparsity", "tickets", _runs, table=False, **_JOINED),
+    Exhibit("main", "Main table", "tickets", _judged, figure=False, **_JOINED),
+    Exhibit("tickets", "Verdicts", "tickets", _runs, figure=False, from_verdicts=True),
+    Exhibit("criteria", "Criteria, pair by pair", "tickets", _criteria, figure=False),
+    Exhibit("transfer", "Transfer of masks", "tickets", _transfers, **_JOINED),
     Exhibit("runs", "Every run", "tickets", _runs, figure=False),
     Exhibit("accuracy_vs_latency", "Score by latency", "deployment", _exports, table=False),
     Exhibit("deployment", "Latency, size and verdicts", "deployment", _exports, figure=False),
@@ -174,7 +217,7 @@ EXHIBITS = [
 
 
 def exhibits_of(study: Study, *parts: str) -> list[Exhibit]:
-    return [e for e in EXHIBITS if e.part in parts and not e.obstacle(study) and e.reads(study)]
+    return [e for e in EXHIBITS if e.part in parts and e.sets_in(study)]
 
 
 def wanted_parts(study: Study) -> list[str]:
@@ -185,4 +228,5 @@ def wanted_parts(study: Study) -> list[str]:
 
 def caption_file(study: Study, exhibit: Exhibit, kind: str) -> Path:
     """Where Snakemake's own report finds the caption. `kind` is "table" or "figure"."""
-    return study.stamp(exhibit.part).with_name(f"{exhibit.name}.{kind}.rst")
+    name = ".".join(filter(None, [exhibit.name, study.own_folder.name, kind, "rst"]))
+    return study.stamp(exhibit.part).with_name(name)

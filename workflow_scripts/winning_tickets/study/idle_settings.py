@@ -56,6 +56,12 @@ def _without_effect(study: Study) -> Iterator[tuple[str, str]]:
     if not any(method.rewinds for method in used):
         rewinding = " and ".join(method.name for method in METHODS if method.rewinds)
         yield "pruning.rewind", f"only {rewinding} rewind"
+    if not any(method.takes_criteria for method in used):
+        yield "pruning.criteria", "only one_shot and iterative score weights by it"
+    if not study.has_several_sets:
+        yield "pruning.transfer", "it needs two data sets or more under `datasets`"
+    elif not any(method.finds_tickets for method in used):
+        yield "pruning.transfer", "only the tickets of one_shot and iterative are transferred"
     if used and all(method.sparsities(pruning) != at_ratios(pruning) for method in used):
         yield "pruning.ratios", f"pruning.{used[0].name} sets the sparsities"
     if not study.ticket_search:

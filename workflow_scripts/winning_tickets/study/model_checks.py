@@ -22,15 +22,20 @@ _UNNAMED = {"0": "LABEL_0", "1": "LABEL_1"}
 
 def check_model(study: Study, model: Pretrained, summary: Json) -> None:
     """`summary` has what was found when the model was fetched."""
+    for one in study.sets:
+        _check_for_one_set(one, model, summary)
+
+
+def _check_for_one_set(study: Study, model: Pretrained, summary: Json) -> None:
     name, config = _name(model), _config(study, model)
-    if study.config.data.has_pairs and (obstacle := summary.get("obstacle_to_pairs")):
+    if study.config.own_data.has_pairs and (obstacle := summary.get("obstacle_to_pairs")):
         raise UserError(
             f"models: {name} cannot read pairs. {obstacle} "
             "Choose another model, or join the two texts in one column."
         )
     if config and is_given(study, model):
         _check_head(name, config, study.task)
-        _check_pairs(name, _pipeline(study, model), study.config.data.has_pairs)
+        _check_pairs(name, _pipeline(study, model), study.config.own_data.has_pairs)
     for point in (p for p in study.ticket_search if p.run.tokens.model == model):
         method = point.method.name
         remedy = f"Take {method} out of pruning, or the model out of pruning.models."

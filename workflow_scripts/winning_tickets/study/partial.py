@@ -2,26 +2,47 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Self
 
 from winning_tickets.stages.fingerprint import Stage
+from winning_tickets.stages.run import Run
 from winning_tickets.study.analyses import Analyses, by_model
 from winning_tickets.study.plan import Study
-from winning_tickets.study.series import Point
+from winning_tickets.study.rates import RateSearch
+from winning_tickets.study.series import Point, Series
 
 
 @dataclass(frozen=True)
 class PartialStudy(Study):
     @cached_property
     def whole(self) -> Study:
+        if isinstance(self.within, PartialStudy):
+            return next(one for one in self.within.whole.sets if one.dataset == self.dataset)
         return Study(self.config, self.sources)
 
     @cached_property
-    def _finished(self) -> set[str]:
+    def sets(self) -> list[Self]:
+        """Those of which a run has finished."""
+        return [one for one in super().sets if one is self or one.points]
+
+    @cached_property
+    def finished_folders(self) -> set[str]:
         """The finished folders, looked up once so that all figures show the same runs."""
+        if isinstance(self.within, PartialStudy):
+            return self.within.finished_folders
         return {name for name, stage in self.whole.stages.items() if self.marker(stage).exists()}
 
     def has(self, *stages: Stage) -> bool:
-        return all(stage.folder in self._finished for stage in stages)
+        return all(stage.folder in self.finished_folders for stage in stages)
+
+    @cached_property
+    def runs(self) -> dict[str, Run]:
+        finished = (run for search in self.rate_searches for run in search.validations)
+        return {run.folder: run for run in [*finished, *(point.run for point in self.points)]}
+
+    @cached_property
+    def dense_runs(self) -> dict[Series, RateSearch]:
+        return self.whole.dense_runs
 
     @cached_property
     def baselines(self) -> list[Point]:
@@ -45,7 +66,10 @@ class PartialStudy(Study):
 
     @property
     def notice(self) -> str:
-        return f"Partial: {len(self.runs)} of {len(self.whole.runs)} runs have finished."
+        if self.within:
+            return self.within.notice
+        notice = f"Partial: {len(self.runs)} of {len(self.whole.runs)} runs have finished."
+        return notice + (" The learning rate is not chosen yet." if self.awaited_rates else "")
 
     def _ready(self, points: list[Point]) -> list[Point]:
         return [point for point in points if self.has(point.run, point.parent or point.run)]

@@ -1,8 +1,8 @@
 """A config, expanded into every result that it asks for."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
-from functools import cached_property
+from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property, partial
 from itertools import product
 from pathlib import Path
 from typing import Any, Self
@@ -10,17 +10,20 @@ from typing import Any, Self
 from winning_tickets import __version__
 from winning_tickets.files import Json
 from winning_tickets.labels import class_named
-from winning_tickets.settings.hashed import Split, Training
+from winning_tickets.settings.hashed import Split, TrainingSettings
 from winning_tickets.settings.model_names import SHORT_NAMES, canonical_name, check_on_hub
+from winning_tickets.stages.file_names import DATASETS
 from winning_tickets.stages.fingerprint import Stage, fingerprint, read_marker
 from winning_tickets.stages.inputs import Cleaned, Pretrained, Splits, Tokens, WordList
-from winning_tickets.stages.run import Run
+from winning_tickets.stages.run import COPIED, Run
 from winning_tickets.study.analyses import Analyses
 from winning_tickets.study.config import Config
 from winning_tickets.study.config_files import load_config
+from winning_tickets.study.criteria import Criteria, CriterionTrial, criteria_of, trials_for
+from winning_tickets.study.rates import RateSearch
 from winning_tickets.study.raw_files import raw_files
-from winning_tickets.study.series import BASELINE, Point, Series, pruning_points
-from winning_tickets.study.sources import Source, find_sources
+from winning_tickets.study.series import BASELINE, PARENT, Point, Series, pruning_points
+from winning_tickets.study.sources import DEMO, Source, find_sources
 from winning_tickets.tasks import SINGLE_LABEL, Task
 from winning_tickets.text import mitton
 from winning_tickets.text.cleanings import ADD_NEGATED, STEPS_WITH_A_FILE
@@ -28,17 +31,85 @@ from winning_tickets.text.cleanings import ADD_NEGATED, STEPS_WITH_A_FILE
 
 @dataclass(frozen=True)
 class Study:
+    """A config with `datasets` is a study that is made of a study of each: its `sets`.
+
+    Points, runs and stages are those of all sets. What needs one data set, such as `task`,
+    `splits` and `analyses`, must be asked of one of the sets.
+    """
+
     config: Config
     sources: dict[str, Source]
+    # For one of the sets, its name in `datasets` and the study that holds it.
+    dataset: str | None = None
+    within: "Study | None" = field(default=None, compare=False, repr=False)
 
     @classmethod
     def load(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> Self:
         config = load_config(files, overrides)
         return cls(config, find_sources(config))
 
+    @classmethod
+    def of_snapshot(cls, snapshot: Json) -> Self:
+        sources = {name: Source(**source) for name, source in snapshot["sources"].items()}
+        return cls(Config.model_validate(snapshot["config"]), sources)
+
+    @property
+    def snapshot(self) -> Json:
+        """All that it takes to plan this study again, with none of the user's files."""
+        return {
+            # Unset keys stay unset, since only those that are set override others.
+            "config": self.config.model_dump(exclude_unset=True),
+            "sources": {name: asdict(source) for name, source in self.sources.items()},
+        }
+
     @cached_property
     def results(self) -> Path:
         return Path(self.config.results).expanduser()
+
+    @cached_property
+    def sets(self) -> list[Self]:
+        config = self.config
+        return [
+            replace(self, config=config.of_dataset(name), dataset=name, within=self)
+            for name in config.datasets
+        ] or [self]
+
+    @property
+    def has_several_sets(self) -> bool:
+        """For one of the sets, whether there are others beside it."""
+        return len((self.within or self).config.datasets) > 1
+
+    @property
+    def own_folder(self) -> Path:
+        """Where a set's own figures and views go, from the results folder."""
+        return Path(DATASETS, self.dataset) if self.dataset and self.has_several_sets else Path()
+
+    @property
+    def data_name(self) -> str:
+        """What titles call one data set: its name in `datasets`, or else its files."""
+        if self.dataset:
+            return self.dataset
+        paths = [Path(path) for path in self.config.data_paths]
+        if paths == [Path(DEMO)]:
+            return "the demo's tweets"
+        if (
+            len(paths) > 1
+            and len({p.parent for p in paths}) == 1
+            and paths[0].parent.name.strip(".")
+        ):
+            return paths[0].parent.name
+        return paths[0].name + (" and other files" if len(paths) > 1 else "")
+
+    def heading(self, model: str, cleaning: str) -> str:
+        """For the terminal, with the config's own names."""
+        heading = f"{model}, {cleaning} cleaning"
+        return f"{self.dataset}: {heading}" if self.has_several_sets else heading
+
+    def owner_of(self, stage: Stage) -> "Study":
+        """The set whose settings the stage's job needs. A model belongs to all of them."""
+        if isinstance(stage, Pretrained):
+            return self
+        return next((one for one in self.sets if stage.folder in one.stages), self)
 
     @property
     def task(self) -> Task:
@@ -56,7 +127,7 @@ class Study:
     def splits(self) -> Splits:
         config = self.config
         splits = Splits(
-            raw_files(config.data, config.split, self.sources, self.demo_path), config.split
+            raw_files(config.own_data, config.split, self.sources, self.demo_path), config.split
         )
         # A split that comes as a file has no use for its fraction, which is therefore not hashed.
         used = self.config.split.model_dump(exclude=set(splits.ready_made))
@@ -68,7 +139,8 @@ class Study:
 
     @cached_property
     def word_lists(self) -> list[WordList]:
-        return list(dict.fromkeys(w for c in self.cleanings.values() for w in c.word_lists or ()))
+        cleanings = self.sets[0].cleanings.values()
+        return list(dict.fromkeys(w for cleaned in cleanings for w in cleaned.word_lists or ()))
 
     @cached_property
     def models(self) -> dict[str, Pretrained]:
@@ -79,25 +151,55 @@ class Study:
         return {name: model for model, name in names.items()}
 
     @cached_property
+    def criteria(self) -> Criteria:
+        return criteria_of(self.config.pruning, self.sources)
+
+    @cached_property
+    def dense_runs(self) -> dict[Series, RateSearch]:
+        """The baselines and the parents, at each learning rate that the config lists."""
+        pruning, searches = self.config.pruning, {}
+        for model, cleaning in product(self.models, self.cleanings):
+            baseline = Series(model, cleaning, BASELINE)
+            searches[baseline] = self._at_each_rate(baseline, TrainingSettings(), 1.0)
+            if self.config.covers(pruning, model, cleaning) and pruning.has_runs:
+                parent = Series(model, cleaning, PARENT)
+                searches[parent] = self._at_each_rate(
+                    parent, pruning.training, pruning.train_fraction
+                )
+        return searches
+
+    @cached_property
+    def rate_searches(self) -> list[RateSearch]:
+        return [s for one in self.sets for s in one.dense_runs.values() if s.trials]
+
+    @cached_property
+    def awaited_rates(self) -> list[Run]:
+        """Until these runs have ended, the plan follows the learning rates that lead so far."""
+        return list(dict.fromkeys(run for search in self.rate_searches for run in search.awaited))
+
+    @cached_property
     def baselines(self) -> list[Point]:
         return [
-            Point(
-                Series(model, cleaning, BASELINE),
-                self._dense(model, cleaning, seed, Training(), 1.0),
-            )
-            for model, cleaning, seed in product(self.models, self.cleanings, self.seeds)
+            Point(series, run)
+            for series in self.dense_runs
+            if series.method is BASELINE
+            for run in self.at_chosen_rate(series).values()
         ]
 
     @cached_property
     def ticket_search(self) -> list[Point]:
         """The dense parents, and all that is pruned from them or compared with them."""
         pruning = self.config.pruning
-        return [
-            point
-            for model, cleaning in product(self.models, self.cleanings)
-            if self.config.covers(pruning, model, cleaning)
-            for point in pruning_points(model, cleaning, self._parents(model, cleaning), pruning)
-        ]
+        others = self.within.sets if self.within and pruning.transfer else []
+        points: list[Point] = []
+        for series in (series for series in self.dense_runs if series.method is PARENT):
+            elsewhere = {
+                str(one.dataset): one.at_chosen_rate(series) for one in others if one is not self
+            }
+            points += pruning_points(
+                series, self.at_chosen_rate(series), pruning, self.criteria, elsewhere
+            )
+        return points
 
     @cached_property
     def analyses(self) -> Analyses:
@@ -105,6 +207,8 @@ class Study:
 
     @cached_property
     def points(self) -> list[Point]:
+        if self.config.datasets:
+            return [point for one in self.sets for point in one.points]
         averaged = self.analyses.averaged if "stability" in self.analyses.wanted else []
         return self.baselines + averaged + self.ticket_search
 
@@ -115,7 +219,12 @@ class Study:
     @cached_property
     def runs(self) -> dict[str, Run]:
         """By folder. A run that serves several points is here once."""
-        return {point.run.folder: point.run for point in self.points}
+        trials = (run for s in self.rate_searches for run in s.trials if run not in s.diverged)
+        return {run.folder: run for run in [*trials, *(point.run for point in self.points)]}
+
+    @cached_property
+    def criterion_trials(self) -> dict[CriterionTrial, list[Run]]:
+        return trials_for(self.runs.values(), self.criteria)
 
     @cached_property
     def tokens(self) -> dict[tuple[str, str, int], Tokens]:
@@ -124,10 +233,20 @@ class Study:
 
     @cached_property
     def stages(self) -> dict[str, Stage]:
-        tokens = [run.tokens for run in self.runs.values()]
-        texts = [self.splits, *self.word_lists, *self.cleanings.values()]
-        stages = [*texts, *self.models.values(), *tokens, *self.runs.values()]
-        return {stage.folder: stage for stage in [*stages, *self.analyses.stages]}
+        """By folder, each after the stages that it needs."""
+        sets, runs = self.sets, self.runs.values()
+        stages = [
+            *(one.splits for one in sets),
+            *self.word_lists,
+            *(cleaned for one in sets for cleaned in one.cleanings.values()),
+            *self.models.values(),
+            *(run.tokens for run in runs),
+            *self.criterion_trials,
+            # A transfer needs a ticket of another set, which may come later.
+            *sorted(runs, key=lambda run: bool(run.mask and run.mask.ranking == COPIED)),
+            *(stage for one in sets for stage in one.analyses.stages),
+        ]
+        return {stage.folder: stage for stage in stages}
 
     @cached_property
     def longest_chains(self) -> dict[str, int]:
@@ -155,12 +274,18 @@ class Study:
 
     def stamp(self, name: str) -> Path:
         """A file that exists only while the fixed-path output `name` matches the config."""
+        if self.within:
+            return self.within.stamp(name)
         return self.results / ".current" / name / self._fingerprint
 
     @cached_property
     def _fingerprint(self) -> str:
-        sources = {name: asdict(source) for name, source in self.sources.items()}
-        return fingerprint([__version__, self.config.model_dump(), sources, list(self.runs)])
+        sources = self.snapshot["sources"]
+        # The choice of a learning rate changes the runs within one start, but not the stamps.
+        runs = [run.folder for search in self.rate_searches for run in search.trials]
+        return fingerprint(
+            [__version__, self.config.model_dump(), sources, runs or list(self.runs)]
+        )
 
     def check_hub_models(self) -> None:
         for model in self.models.values():
@@ -193,22 +318,28 @@ class Study:
             return Pretrained(sha256=self.sources[name].sha256, path=name)
         return Pretrained(hub_name=canonical_name(name))
 
-    def _dense(
-        self, model: str, cleaning: str, seed: int, overrides: Training, train_fraction: float
-    ) -> Run:
-        training = self.config.training
+    def _at_each_rate(
+        self, series: Series, overrides: TrainingSettings, train_fraction: float
+    ) -> RateSearch:
+        settings = self.config.training
         for name, of_model in self.config.model_training.items():
-            if canonical_name(name) == canonical_name(model):
-                training = training.overridden_by(of_model)
-        training = training.overridden_by(overrides)
-        tokens = Tokens(self.cleanings[cleaning], self.models[model], training.max_length)
-        metric = None if self.task == SINGLE_LABEL else self.task.metric
-        positive = self.task.chosen_positive
-        return Run(tokens, seed, training, train_fraction, metric=metric, positive_class=positive)
+            if canonical_name(name) == canonical_name(series.model):
+                settings = settings.overridden_by(of_model)
+        settings, task = settings.overridden_by(overrides), self.task
+        model = self.models[series.model]
+        tokens = Tokens(self.cleanings[series.cleaning], model, settings.max_length)
+        dense = partial(
+            Run,
+            train_fraction=train_fraction,
+            metric=None if task == SINGLE_LABEL else task.metric,
+            positive_class=task.chosen_positive,
+        )
+        # A model that is taken as it is would score the same at every rate.
+        rates = settings.rates if settings.epochs else settings.rates[:1]
+        runs = {r: [dense(tokens, seed, settings.at(r)) for seed in self.seeds] for r in rates}
+        return RateSearch(runs, self.results, task.metric)
 
-    def _parents(self, model: str, cleaning: str) -> dict[int, Run]:
-        pruning = self.config.pruning
-        return {
-            seed: self._dense(model, cleaning, seed, pruning.training, pruning.train_fraction)
-            for seed in self.seeds
-        }
+    def at_chosen_rate(self, series: Series) -> dict[int, Run]:
+        """A dense series' runs, by seed."""
+        search = self.dense_runs[series]
+        return {run.seed: run for run in search.runs[search.rate]}

@@ -1,21 +1,26 @@
 """How runs are grouped for judging and drawing: a series is one line in the main figure."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from typing import Self
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
-from winning_tickets.pruning.controls import CONTROLS
+from winning_tickets.pruning.controls import CONTROLS, transferred
+from winning_tickets.pruning.criteria import magnitude
 from winning_tickets.pruning.methods import METHODS
 from winning_tickets.pruning.schedules import rising
 from winning_tickets.pruning.search import Look, Method, Role, Search
 from winning_tickets.pruning.settings import Pruning
 from winning_tickets.stages.run import Run
+from winning_tickets.study.criteria import Criteria
 
 # The series that the planner makes by itself.
 BASELINE = Method("baseline", "Baseline", role=Role.BASELINE, look=Look("#777777", "*", ":", 6))
 PARENT = Method("dense", "Dense parent", role=Role.PARENT, look=Look("#333333", "x"))
-REWIND_POINT = Method("rewind_point", "Rewind point", role=Role.REWIND_POINT)
+REWIND_POINT = Method(
+    "rewind_point", "Rewind point", lambda s: filter(None, [s.rewind_point]), Role.REWIND_POINT
+)
 # Baselines that are trained again under another `training.averaging`.
 AVERAGED = {
     None: Method("plain", "Plain", role=Role.AVERAGED),
@@ -38,8 +43,16 @@ class Series:
     cleaning: str
     method: Method
     rewind: float | None = None
+    # Its name in `pruning.criteria`. None if the method takes none, or there is only magnitude.
+    criterion: str | None = None
+    # In a transfer, the data set whose tickets give the masks.
+    mask_from: str | None = None
     # By seed, the dense runs that it is judged against. Dense series have none.
     parents: Mapping[int, Run] = field(default_factory=dict, compare=False)
+
+    @property
+    def without_transfer(self) -> Self:
+        return replace(self, mask_from=None)
 
 
 @dataclass(frozen=True)
@@ -62,31 +75,48 @@ class Point:
         return self.series.method
 
     @property
+    def role(self) -> Role:
+        return Role.TRANSFER if self.series.mask_from else self.method.role
+
+    @property
     def parent(self) -> Run | None:
         return self.series.parents.get(self.run.seed)
 
     @property
     def key(self) -> Json:
         """The columns that it shares with the same point of other seeds."""
-        named = {"model": self.model, "cleaning": self.cleaning, "method": self.method.name}
-        return named | {"rewind": self.series.rewind, "target_sparsity": self.run.sparsity}
+        named: Json = {"model": self.model, "cleaning": self.cleaning, "method": self.method.name}
+        named |= {name: getattr(self.series, name) for name in ("criterion", "mask_from", "rewind")}
+        return named | {"target_sparsity": self.run.sparsity}
 
     @property
     def has_own_mask(self) -> bool:
-        return self.run.mask is not None and not self.method.copies_mask
+        return bool(self.run.mask) and not (self.method.copies_mask or self.series.mask_from)
 
 
 def pruning_points(
-    model: str, cleaning: str, parents: Mapping[int, Run], pruning: Pruning
+    dense: Series,
+    parents: Mapping[int, Run],
+    pruning: Pruning,
+    criteria: Criteria,
+    elsewhere: Mapping[str, Mapping[int, Run]],
 ) -> Iterator[Point]:
-    """Seed by seed, a parent and all that is compared with it, each after the runs it needs."""
-    for parent in parents.values():
-        compared = [
-            Point(Series(model, cleaning, method, rewind, parents), run)
-            for method, rewind, run in _compared_with(parent, pruning)
-        ]
+    """Seed by seed, a parent and all that is compared with it, each after the runs it needs.
+
+    `elsewhere` has the parents of the data sets whose tickets are transferred to this one.
+    """
+    judged = replace(dense, parents=parents)
+    for seed, parent in parents.items():
+        searches = list(_searches(judged, parent, pruning, criteria))
+        compared = [point for series, search in searches for point in _points(series, search)]
+        for series, search in [pair for pair in searches if pair[0].method.finds_tickets][:1]:
+            compared += (
+                Point(replace(series, mask_from=name), run)
+                for name, theirs in elsewhere.items()
+                for run in transferred(search, replace(search, parent=theirs[seed]))
+            )
         if compared:
-            yield from [Point(Series(model, cleaning, PARENT), parent), *compared]
+            yield from [Point(dense, parent), *compared]
 
 
 def grouped(points: Iterable[Point]) -> dict[Series, dict[float, list[Point]]]:
@@ -97,24 +127,37 @@ def grouped(points: Iterable[Point]) -> dict[Series, dict[float, list[Point]]]:
     return groups
 
 
-def _compared_with(parent: Run, pruning: Pruning) -> Iterator[tuple[Method, float | None, Run]]:
+def _searches(
+    judged: Series, parent: Run, pruning: Pruning, criteria: Criteria
+) -> Iterator[tuple[Series, Search]]:
     methods, controls = _rewinding_first(pruning.methods), _rewinding_first(pruning.controls)
     first_with_tickets = next((method for method in methods if method.finds_tickets), None)
+    rewind_points_are_due = True
     for method in [*methods, *controls]:
         searching = first_with_tickets if method.needs_tickets else method
         if searching is None:
             continue
-        for rewind in rising(pruning.rewind) if method.rewinds else [None]:
-            search = Search(searching, parent, pruning, rewind or 0)
-            if method is first_with_tickets and search.rewind_point:
-                yield REWIND_POINT, rewind, search.rewind_point
-            runs = list(method.runs(search))
-            # A second run at one sparsity would be judged as if it were another seed.
-            if len({run.sparsity for run in runs}) < len(runs):
-                raise UserError(f"{method.name} must yield only one run for each sparsity.")
-            if any(run.is_given for run in runs):
-                raise _needs_pretrained_weights(method)
-            yield from ((method, rewind, run) for run in runs)
+        for name in list(criteria)[: None if method.takes_criteria else 1]:
+            criterion = criteria[name] if searching.takes_criteria else magnitude
+            is_named = method.takes_criteria and pruning.names_criteria
+            for rewind in rising(pruning.rewind) if method.rewinds else [None]:
+                search = Search(searching, parent, pruning, rewind or 0, criterion)
+                series = replace(judged, method=method, rewind=rewind)
+                if rewind_points_are_due and search.rewind_point:
+                    yield replace(series, method=REWIND_POINT), search
+                yield replace(series, criterion=name if is_named else None), search
+            rewind_points_are_due = False
+
+
+def _points(series: Series, search: Search) -> list[Point]:
+    method = series.method
+    runs = list(method.runs(search))
+    # A second run at one sparsity would be judged as if it were another seed.
+    if len({run.sparsity for run in runs}) < len(runs):
+        raise UserError(f"{method.name} must yield only one run for each sparsity.")
+    if any(run.is_given for run in runs) and method is not REWIND_POINT:
+        raise _needs_pretrained_weights(method)
+    return [Point(series, run) for run in runs]
 
 
 def _needs_pretrained_weights(method: Method) -> UserError:

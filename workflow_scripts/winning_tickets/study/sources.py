@@ -1,4 +1,4 @@
-"""Digests of what a study reads from outside: raw files, word lists and model folders."""
+"""Digests of what a study reads from outside: raw files, word lists, criteria and models."""
 
 import hashlib
 import os
@@ -9,6 +9,7 @@ from pathlib import Path
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, read_optional_json, write_json
 from winning_tickets.limits import check_size
+from winning_tickets.pruning.own_criteria import check_defines
 from winning_tickets.settings.model_names import (
     canonical_name,
     check_hub_name,
@@ -86,7 +87,7 @@ def _files_source(folder: Path, names: list[str]) -> Source:
 def find_sources(config: Config) -> dict[str, Source]:
     """Hash every source again, as file times are unreliable. A missing one keeps its last hash."""
     remembered = _remembered_here(Path(config.results).expanduser())
-    sources = {name: _raw_source(name, remembered) for name in config.data.paths}
+    sources = {name: _raw_source(name, remembered) for name in config.data_paths}
     for name in set(config.word_list_paths.values()):
         source = word_list_source(Path(name).expanduser()) or remembered.get(name)
         if source is None:
@@ -95,6 +96,8 @@ def find_sources(config: Config) -> dict[str, Source]:
                 f"corpora/stopwords or corpora/wordnet. Give its path from {Path.cwd()}."
             )
         sources[name] = source
+    for name, function in config.pruning.own_criteria:
+        sources[name] = _criterion_source(name, function, remembered)
     for name in config.models:
         if is_folder(name):
             folder = Path(name).expanduser()
@@ -159,6 +162,18 @@ def _raw_source(name: str, remembered: dict[str, Source]) -> Source:
     raise UserError(
         f"Config error: data.path: there is no file {name}. "
         f"Give its full path, or its path from {Path.cwd()}."
+    )
+
+
+def _criterion_source(name: str, function: str, remembered: dict[str, Source]) -> Source:
+    if (path := Path(name).expanduser()).is_file():
+        check_defines(name, function)
+        return file_source(path)
+    if name in remembered:
+        return remembered[name]
+    raise UserError(
+        f"Config error: pruning.criteria: there is no file {name}. Give its full path, or its "
+        f"path from {Path.cwd()}, as in mine.py:{function}."
     )
 
 

@@ -24,13 +24,23 @@ _MANY_IN_VALIDATION, _MANY_LIKE_TRAINING, _MANY_CUT, _MANY_UNKNOWN = 0.05, 0.02,
 
 
 def study_warnings(study: Study) -> list[str]:
+    """A warning that holds for only some of the data sets names its set."""
+    by_set = {one.dataset: _warnings_of(one) for one in study.sets}
+    found = [
+        warning if all(warning in other for other in by_set.values()) else f"{name}: {warning}"
+        for name, warnings in by_set.items()
+        for warning in warnings
+    ]
+    return [f"Warning: {printable(warning)}" for warning in dict.fromkeys(found)]
+
+
+def _warnings_of(study: Study) -> list[str]:
     found = [*idle_settings(study), *_too_few_seeds(study), *replaced_heads(study)]
     found += [*_rows_that_a_given_model_may_know(study), *changed_cleanings(study)]
     found += _refused_formats(study)
     if study.marker(study.splits).exists():
         found += [*_of_the_data(study), *_too_few_rows(study), *_unsuited_metric(study)]
-    found += [*_unseen_text(study), *_collapsed_dense_runs(study)]
-    return [f"Warning: {printable(warning)}" for warning in dict.fromkeys(found)]
+    return [*found, *_unseen_text(study), *_collapsed_dense_runs(study), *_rates_at_an_edge(study)]
 
 
 def shared_test_rows(study: Study) -> str | None:
@@ -88,7 +98,8 @@ def _unseen_text(study: Study) -> Iterator[str]:
 
 
 def _collapsed_dense_runs(study: Study) -> Iterator[str]:
-    for point in study.points:
+    # The dense runs of a rate that may yet lose deserve no warning.
+    for point in [] if study.awaited_rates else study.points:
         if point.method.role in (Role.BASELINE, Role.PARENT) and study.marker(point.run).exists():
             if not study.task.has_collapsed(study.summary(point.run)["validation"]):
                 continue
@@ -102,6 +113,18 @@ def _collapsed_dense_runs(study: Study) -> Iterator[str]:
                 f"{point.run.seed}): on the validation rows it is not clearly better than "
                 "guessing, so nothing that is pruned from it can match. "
                 f"{remedy}, or hold out more rows."
+            )
+
+
+def _rates_at_an_edge(study: Study) -> Iterator[str]:
+    for series, search in study.dense_runs.items():
+        rates = list(search.runs)
+        if search.trials and not search.awaited and search.rate in (rates[0], rates[-1]):
+            edge, factor = ("lowest", 0.5) if search.rate == rates[0] else ("highest", 2)
+            yield (
+                f"the best learning rate for {series.model}, {series.cleaning} cleaning, is "
+                f"{search.rate:g}, the {edge} in the list. A better one may lie beyond it: add "
+                f"{factor * search.rate:g} to learning_rate."
             )
 
 

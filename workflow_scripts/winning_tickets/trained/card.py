@@ -13,7 +13,7 @@ from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json
 from winning_tickets.settings.values import ExportFormat
 from winning_tickets.stages.file_names import PREDICTIONS
-from winning_tickets.stages.run import implied_settings
+from winning_tickets.stages.run import COPIED, implied_settings
 from winning_tickets.study.model_checks import held_out_assumption
 from winning_tickets.study.sources import DEMO_SOURCE, remembered_sources
 from winning_tickets.tasks.task import METRIC_NAMES
@@ -143,6 +143,8 @@ def _training(run: StoredRun) -> Iterator[str]:
     settings = implied_settings(run.settings) | run.settings
     if settings.get("teacher"):
         yield "It was trained by knowledge distillation from a fine-tuned model, without labels."
+    if settings.get("mask", {}).get("ranking") == COPIED:
+        yield "Its mask was found on another data set."
     if settings.get("ramp"):
         yield "It was pruned gradually while it trained, so it is not a lottery ticket."
 

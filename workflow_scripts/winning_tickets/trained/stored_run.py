@@ -13,6 +13,7 @@ from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.stages.file_names import JAMSPELL_MODEL, METRICS
 from winning_tickets.stages.fingerprint import SETTINGS, Stage, read_marker
 from winning_tickets.stages.inputs import WordList
+from winning_tickets.stages.run import COPIED
 from winning_tickets.study.model_checks import classes_of_head, matching_outputs
 from winning_tickets.tasks import Task, task_named
 
@@ -75,7 +76,10 @@ class StoredRun:
     def origin(self) -> Json:
         """The settings of the dense run that this one descends from, which may be itself."""
         settings: Json = self.settings["teacher"] if self.is_cut else self.settings
-        while source := settings.get("mask", {}).get("source"):
+        # A transferred mask comes from another data set's run, which is no ancestor.
+        while (source := settings.get("mask", {}).get("source")) and settings["mask"][
+            "ranking"
+        ] != COPIED:
             settings = source
         return settings
 

@@ -14,6 +14,7 @@ from winning_tickets.models.examples import Examples
 from winning_tickets.settings.hashed import Training
 from winning_tickets.training.averaging import Averaging
 from winning_tickets.training.batches import training_batches
+from winning_tickets.training.loss_curve import POINTS, Mark
 from winning_tickets.training.state import Epoch, TrainingState
 from winning_tickets.training.step import Stepper
 
@@ -53,16 +54,19 @@ def fit(
         batches = batches[: (state.last_step or total) - first]
         left = batches[state.step - first :]
         state.model.train()
-        start = time.perf_counter()
+        start, texts = time.perf_counter(), sum(map(len, batches[: state.step - first]))
         for batch in left:
             stepper.step(train, batch, learning_rate(state.step, total, training))
+            texts += len(batch)
+            if state.step % math.ceil(total / POINTS) == 0 or batch is left[-1]:
+                state.loss_curve.add(Mark(state.step, epoch + 1, texts), state.loss)
             if averaging:
                 averaging.after_step(ends_epoch=state.step == end)
             if state.step % _STEPS_BETWEEN_LOSS_CHECKS == 0:
                 _check_finite(recent_loss(), state.step)
             tick()
         # Apart from capturing a CUDA graph or pruning, this is the host's only wait for the GPU.
-        loss = state.loss.item() / sum(map(len, batches))
+        loss = state.loss.item() / texts
         texts_per_second = sum(map(len, left)) / (time.perf_counter() - start)
         logits = stepper.classifier.predict(validation, training.batch_size, tick)
         _end_epoch(stepper, epoch + 1, loss, logits, validation)

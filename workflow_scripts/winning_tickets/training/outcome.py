@@ -14,7 +14,7 @@ from winning_tickets.models.shapes import shape_of
 from winning_tickets.models.tensor_files import save_tensors
 from winning_tickets.pruning.mask import Mask, count_zeros
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.stages.file_names import HISTORY, MASK, PREDICTIONS, WEIGHTS
+from winning_tickets.stages.file_names import HISTORY, LOSSES, MASK, PREDICTIONS, WEIGHTS
 from winning_tickets.stages.run import Run
 from winning_tickets.study.plan import Study
 from winning_tickets.tasks import Task
@@ -52,6 +52,7 @@ class Outcome:
         # Weights go before predictions, so that a full disk leaves no predictions without them.
         save_tensors(folder / WEIGHTS, weights)
         write_bytes(folder / HISTORY, pd.DataFrame(self.state.history).to_csv(index=False).encode())
+        write_bytes(folder / LOSSES, self.state.loss_curve.table().to_csv(index=False).encode())
         tables = (
             predictions_table(self.task, split, self.splits[split], logits.numpy())
             for split, logits in self.logits.items()

@@ -63,7 +63,7 @@ def _train_on(compute: Compute, study: Study, run: Run) -> Json:
         log.info("Training on %d texts (%s)", len(train), compute)
 
     with ProgressReporter(folder, last_step or steps, compute.device.type) as reporter:
-        start = starting_point(study, run, len(task.classes), train.vocabulary.pad_id)
+        start = starting_point(study, run, train, compute)
         if run.cut:
             apply_cut(study, run, start, train, compute)
         model, mask, teacher = start

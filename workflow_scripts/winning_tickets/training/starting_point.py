@@ -12,6 +12,7 @@ from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.models.loading import fine_tuned_model, initial_model, reinitialise
 from winning_tickets.models.shapes import load_weights
 from winning_tickets.models.tensor_files import save_tensors
+from winning_tickets.pruning.criteria import Context
 from winning_tickets.pruning.cutting import cut_down, sample_batches
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
@@ -20,6 +21,7 @@ from winning_tickets.stages.file_names import CUT_WEIGHTS, MASK, WEIGHTS
 from winning_tickets.stages.run import Run
 from winning_tickets.study.model_checks import outputs_for_classes
 from winning_tickets.study.plan import Study
+from winning_tickets.training.criterion_context import criterion_context
 
 
 class StartingPoint(NamedTuple):
@@ -28,14 +30,15 @@ class StartingPoint(NamedTuple):
     teacher: PreTrainedModel | None
 
 
-def starting_point(study: Study, run: Run, classes: int, pad_id: int) -> StartingPoint:
+def starting_point(study: Study, run: Run, train: Examples, compute: Compute) -> StartingPoint:
+    task, pad_id = study.task_of(run.tokens), train.vocabulary.pad_id
     pretrained = pretrained_files(study.folder(run.tokens.model))
     if run.is_given:
-        outputs = outputs_for_classes(study, run.tokens.model, study.task_of(run.tokens))
+        outputs = outputs_for_classes(study, run.tokens.model, task)
         return StartingPoint(fine_tuned_model(pretrained, outputs, pad_id), Mask({}), None)
-    model = initial_model(pretrained, classes, run.seed, pad_id)
+    model = initial_model(pretrained, len(task.classes), run.seed, pad_id)
     # The mask comes first, since it may score the pretrained weights that are replaced below.
-    mask, teacher = _mask(study, run, model), None
+    mask, teacher = _mask(study, run, model, train, compute), None
     if run.teacher_run:
         teacher = deepcopy(model)
         load_weights(teacher, require(study.folder(run.teacher_run), WEIGHTS))
@@ -63,14 +66,23 @@ def apply_cut(
     model.base_model.embeddings.requires_grad_(False)
 
 
-def _mask(study: Study, run: Run, model: PreTrainedModel) -> Mask:
+def _mask(
+    study: Study, run: Run, model: PreTrainedModel, train: Examples, compute: Compute
+) -> Mask:
     if run.mask is None:
         return Mask({})
-    weights = prunable_weights(model, run.prunes_embeddings)
     if run.ramp:
-        return Mask.keeping(weights)
+        return Mask.keeping(prunable_weights(model, run.prunes_embeddings))
+
+    def context() -> Context:
+        # A copy is scored, so that nothing that a criterion does can reach the run's own model.
+        trained = deepcopy(model)
+        if run.source:
+            load_weights(trained, require(study.folder(run.source), WEIGHTS))
+        return criterion_context(study, run, trained.to(compute.device), model, train)
+
     path = study.folder(run) / MASK
     # A resumed run keeps the mask that it began with.
     if not path.exists():
-        make_mask(run.mask, study.results, weights).save(path)
+        make_mask(run.mask, study.results, run.seed, context).save(path)
     return Mask.load(intact(path, "delete it to have it made again"))

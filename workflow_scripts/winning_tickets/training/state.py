@@ -14,6 +14,7 @@ from winning_tickets.devices.compute import Compute
 from winning_tickets.files import Json
 from winning_tickets.models.tensor_files import save_tensors
 from winning_tickets.settings.hashed import Training
+from winning_tickets.training.loss_curve import LossCurve, Mark
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +51,7 @@ class TrainingState:
     # Under weight averaging, the running mean of each weight, and its counts.
     averaging: dict[str, Tensor] = field(default_factory=dict)
     history: list[Epoch] = field(default_factory=list)
+    loss_curve: LossCurve = field(default_factory=LossCurve)
     best_weights: dict[str, Tensor] = field(default_factory=dict)
     # The kept epoch's logits on the validation rows.
     best_logits: Tensor = field(default_factory=lambda: torch.empty(0))
@@ -111,6 +113,7 @@ class TrainingState:
             **{f"optimizer{index}": tensors for index, tensors in moments.items()},
             "other": {
                 "loss": self.loss,
+                "loss_sums": self.loss_curve.stacked_sums,
                 "best_logits": self.best_logits,
                 f"random.{self.compute.device.type}": self.compute.random_state(),
             },
@@ -121,6 +124,7 @@ class TrainingState:
             for name, tensor in named.items()
         }
         plain = {"step": self.step, "history": self.history, "scaler": self.scaler.state_dict()}
+        plain["loss_marks"] = self.loss_curve.marks
         save_tensors(path, tensors, **{name: json.dumps(value) for name, value in plain.items()})
 
     def restore(self, path: Path) -> None:
@@ -145,6 +149,10 @@ class TrainingState:
 
         other = groups.pop("other")
         self.loss.copy_(other["loss"])
+        # Versions before 0.6 saved no curve.
+        if marks := json.loads(metadata.get("loss_marks", "[]")):
+            sums = other["loss_sums"].to(self.compute.device).unbind()
+            self.loss_curve = LossCurve(list(map(Mark._make, marks)), list(sums))
         self.best_logits = other["best_logits"]
         if (random := other.get(f"random.{self.compute.device.type}")) is not None:
             self.compute.set_random_state(random)

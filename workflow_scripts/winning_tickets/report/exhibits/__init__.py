@@ -13,7 +13,8 @@ from winning_tickets.study.plan import Study
 
 
 class Maker(Protocol):
-    def tabulate(self, study: Study) -> pd.DataFrame: ...
+    def tabulate(self, study: Study, *verdicts: pd.DataFrame) -> pd.DataFrame:
+        """Of one data set. An exhibit that is made `from_verdicts` is given those too."""
 
     def printed(self, table: pd.DataFrame) -> PrintedTable:
         """Defined only if the exhibit has a table."""

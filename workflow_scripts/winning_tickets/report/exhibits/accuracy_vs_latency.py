@@ -8,8 +8,8 @@ from matplotlib.ticker import FormatStrFormatter, NullLocator
 from winning_tickets.analysis.deployment import are_references, judge_exports
 from winning_tickets.report import names
 from winning_tickets.report.grouping import by_model, by_series
-from winning_tickets.report.sheet import Block, Sheet
-from winning_tickets.report.style import INK, Plot, line_look
+from winning_tickets.report.sheet import Sheet
+from winning_tickets.report.style import INK, Plot, explain_verdicts, line_look, mark_verdicts
 from winning_tickets.study.plan import Study
 
 # A method has its colour, and a format its marker.
@@ -24,16 +24,16 @@ def tabulate(study: Study) -> pd.DataFrame:
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     models = by_model(table)
-    layout = sheet.lay_out([Block("", len(models), 14, min_width=16)])
-    for (heading, rows), axes in zip(models.items(), layout.panels[0], strict=True):
+    layout, panels = sheet.panel_for_each(models, 14)
+    for rows, axes in zip(models.values(), panels, strict=True):
         _draw(axes, rows)
-        axes.set(title=heading, ylabel=f"Test {names.metric_name(table)}")
+        axes.set_ylabel(f"Test {names.metric_name(table)}")
         _latency_axis(axes, table["milliseconds"])
     caption = (
         f"Test {names.metric_name(table, with_class=True)} of each exported model by its latency, "
         f"at batch size {table['batch_size'].iloc[0]} on {names.machine_phrase(table)}. A line "
         "joins one method's ratios. Bars are the paired 90% interval over rows of the difference "
-        "from the dense model in transformers. A model matches, and its marker is filled, if its "
+        "from the dense model in transformers. A model matches if its "
         f"bar stays above the dotted line, which is {names.points(table['margin'].iloc[0])} lower."
     )
     return Plot(layout.finish(), table, caption)
@@ -41,18 +41,20 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
 
 def _draw(axes: Axes, rows: pd.DataFrame) -> None:
     reference = rows[are_references(rows)].iloc[0]
-    for (*_, method, rewind, format_), series in by_series(rows, "format"):
-        look = line_look(method, rewind)
-        x, color, marker = series["milliseconds"], look["color"], _MARKERS[format_]
-        axes.plot(x, series["score"], color=color, linestyle=look["linestyle"], label=look["label"])
+    for series in by_series(rows, "format"):
+        look, x = line_look(series.iloc[0], rows), series["milliseconds"]
+        axes.plot(
+            x, series["score"], color=look["color"], ls=look["linestyle"], label=look["label"]
+        )
         bounds = (reference["score"] + series[bound] for bound in ("lower", "upper"))
-        axes.vlines(x, *bounds, color=color, linewidth=0.7)
-        faces = [color if verdict == "matches" else "white" for verdict in series["verdict"]]
-        axes.scatter(x, series["score"], 28, faces, marker=marker, edgecolors=color, zorder=3)
+        axes.vlines(x, *bounds, color=look["color"], linewidth=0.7)
+        marker = {"marker": _MARKERS[series["format"].iloc[0]], "markersize": 5.5}
+        mark_verdicts(axes, x, series, look | marker)
     for format_ in rows["format"].unique():
         axes.plot([], [], _MARKERS[format_], color="#888888", label=names.FORMATS[format_])
+    explain_verdicts(axes, rows["verdict"])
     threshold = reference["score"] - reference["margin"]
-    axes.axhline(threshold, color=INK, linestyle=":", label="Dense less the margin")
+    axes.axhline(threshold, color=INK, linestyle=":", label="Dense minus the margin")
 
 
 def _latency_axis(axes: Axes, milliseconds: pd.Series) -> None:

@@ -4,22 +4,34 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from winning_tickets.analysis.runs import runs_table
+from winning_tickets.analysis.trivial import trivial_score
 from winning_tickets.pruning.search import Role
 from winning_tickets.report import names
-from winning_tickets.report.exhibits import runs
-from winning_tickets.report.grouping import POINT, by_model, by_series, has_role
+from winning_tickets.report.grouping import POINT, by_model, by_series, has_role, looked_up
 from winning_tickets.report.printed import numbers
-from winning_tickets.report.sheet import Block, Sheet
-from winning_tickets.report.style import INK, Plot, draw_series, line_look, sparsity_axis
+from winning_tickets.report.sheet import Sheet
+from winning_tickets.report.style import (
+    INK,
+    Plot,
+    draw_series,
+    explain_verdicts,
+    line_look,
+    mark_verdicts,
+    side_by_side,
+    sparsity_axis,
+)
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import method_named
 
 _BAND_ALPHA = 0.15
+# The trivial score is drawn if that makes the axis longer by no more than this share.
+_NEAR = 0.6
 
 
-def tabulate(study: Study) -> pd.DataFrame:
+def tabulate(study: Study, verdicts: pd.DataFrame) -> pd.DataFrame:
     """Covers each model and cleaning that is pruned, or the baselines if none is."""
-    table = runs.tabulate(study)
+    table = runs_table(study, study.points)
     shown = table[has_role(table, Role.PARENT, Role.PRUNING, Role.CONTROL)]
     shown = table[has_role(table, Role.BASELINE)] if shown.empty else shown
     seeds = shown.groupby(POINT, sort=False, dropna=False)
@@ -36,65 +48,84 @@ def tabulate(study: Study) -> pd.DataFrame:
         metric=study.task.metric,
         score=seeds["score"].mean(),
         positive_class=seeds["positive_class"].first(),
+    ).reset_index()
+    return table.assign(
+        verdict=looked_up(table, verdicts, "verdict"),
+        trivial_score=trivial_score(study, study.points[0].run),
     )
-    return table.reset_index()
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     models, relative_steps = by_model(table), _relative_steps(table)
+    is_one_set = "dataset" not in table or table["dataset"].nunique() == 1
     height = 14 if len(models) > 1 else max(14, sheet.width / 3)
-    layout = sheet.lay_out([Block("", len(models), height, min_width=16)])
-    for (heading, rows), axes in zip(models.items(), layout.panels[0], strict=True):
-        _draw(axes, rows, relative_steps)
-        axes.set(title=heading, ylabel=f"Test {names.metric_name(table)}")
-        sparsity_axis(axes, "Sparsity of the prunable weights")
-    caption = (
-        f"Test {names.metric_name(table, with_class=True)} by the share of the prunable weights "
-        "that is pruned. Each point or level is "
-        + (
-            f"the mean of {names.counted(table['seeds'], 'seed')}. Bars and bands reach from the "
-            "lowest seed to the highest, and are no confidence intervals."
-            if table["seeds"].max() > 1
-            else "one seed, so there are no bands."
-        )
-    )
-    if has_role(table, Role.PARENT).any():
-        margin = names.points(table["margin"].iloc[0])
+    layout, panels = sheet.panel_for_each(models, height, share_y=is_one_set)
+    for rows, axes in zip(models.values(), panels, strict=True):
+        _draw(axes, rows, table, relative_steps)
+        axes.set_ylabel(f"Test {names.metric_name(rows)}")
+        sparsity_axis(axes, table["target_sparsity"], "Sparsity of the prunable weights")
+    for rows, axes in zip(models.values(), panels, strict=True):
+        _draw_trivial_score(axes, rows["trivial_score"].iloc[0])
+    explain_verdicts(panels[-1], table["verdict"])
+    metric = names.metric_name(table, with_class=True) if is_one_set else "score"
+    return Plot(layout.finish(), table, _caption(table, metric))
+
+
+def _caption(table: pd.DataFrame, metric: str) -> str:
+    caption = f"Test {metric} by the share of the prunable weights that is pruned. "
+    if table["seeds"].max() > 1:
         caption += (
-            f" The dotted line is {margin} below the dense parent: the loss that is forgiven."
+            f"Each point or level is the mean of {names.counted(table['seeds'], 'seed')}. Bars and "
+            "bands reach from the lowest seed to the highest, and are no confidence intervals."
+        )
+    else:
+        caption += "Each point or level is one seed, so there are no bands."
+    if has_role(table, Role.PARENT).any():
+        caption += (
+            " Points at one sparsity are set side by side. The dotted line is the dense parent "
+            f"minus the margin of {names.margin_phrase(table)}. A marker's fill gives the verdict "
+            "of the paired test against that line."
         )
     caption += names.collapse_note(table[has_role(table, Role.BASELINE, Role.PARENT)])
     if not (collapsed := table[table["collapsed"] & (table["target_sparsity"] > 0)]).empty:
-        points = map(
-            names.point_name, *(collapsed[c] for c in ("method", "rewind", "target_sparsity"))
-        )
-        caption += f" Collapsed, whatever their score: {'; '.join(dict.fromkeys(points))}."
-    return Plot(layout.finish(), table, caption)
+        points = pd.Series(names.point_names(collapsed), collapsed.index)
+        if len(by_model(table)) > 1:
+            points += " (" + names.headings(table)[collapsed.index] + ")"
+        caption += f" Not clearly better than guessing in some seed: {'; '.join(points)}."
+    return caption
 
 
-def _draw(axes: Axes, rows: pd.DataFrame, relative_steps: dict[str, str]) -> None:
-    for (*_, method, rewind), series in by_series(rows):
-        look, first = line_look(method, rewind), series.iloc[0]
-        if first["target_sparsity"] == 0:
-            axes.axhline(
-                first["score"], color=look["color"], ls=look["linestyle"], label=look["label"]
-            )
-            axes.axhspan(*first[["min", "max"]], color=look["color"], alpha=_BAND_ALPHA, lw=0)
-        else:
-            look["label"] += relative_steps.get(method, "")
-            draw_series(axes, series[["target_sparsity", "min", "score", "max"]], look)
-        if method_named(method).role is Role.PARENT:
+def _draw(axes: Axes, rows: pd.DataFrame, table: pd.DataFrame, notes: dict[str, str]) -> None:
+    for series in by_series(rows[rows["target_sparsity"] == 0]):
+        first = series.iloc[0]
+        look = line_look(first, table)
+        axes.axhline(first["score"], color=look["color"], ls=look["linestyle"], label=look["label"])
+        axes.axhspan(*first[["min", "max"]], color=look["color"], alpha=_BAND_ALPHA, lw=0)
+        if method_named(first["method"]).role is Role.PARENT:
             threshold = first["score"] - first["margin"]
-            axes.axhline(threshold, color=INK, linestyle=":", label="Parent less the margin")
+            axes.axhline(threshold, color=INK, linestyle=":", label="Parent minus the margin")
+    pruned = by_series(rows[rows["target_sparsity"] > 0])
+    for series, x in zip(pruned, side_by_side(pruned), strict=True):
+        look = line_look(series.iloc[0], table)
+        look["label"] += notes.get(series["method"].iloc[0], "")
+        draw_series(axes, pd.concat([x, series[["min", "score", "max"]]], axis="columns"), look)
+        mark_verdicts(axes, x, series, look)
+
+
+def _draw_trivial_score(axes: Axes, score: float) -> None:
+    low, high = axes.get_ylim()
+    if score > low - _NEAR * (high - low):
+        axes.axhline(score, color="#999999", linestyle=(0, (6, 3)), label="Always the same answer")
+        axes.set_ylim(min(low, score - 0.05 * (high - low)), max(high, score + 0.05 * (high - low)))
 
 
 def _relative_steps(table: pd.DataFrame) -> dict[str, str]:
     """Legend notes for the methods that find no tickets: their steps relative to the parent's."""
-    models, notes = ["model", "cleaning"], {}
-    parent_steps = table[has_role(table, Role.PARENT)].groupby(models)["steps"].mean()
+    table, notes = table.assign(panel=names.headings(table)), {}
+    parent_steps = table[has_role(table, Role.PARENT)].groupby("panel")["steps"].mean()
     for method, rows in table[has_role(table, Role.PRUNING)].groupby("method"):
         if not method_named(str(method)).finds_tickets:
-            times = (rows.groupby(models)["steps"].mean() / parent_steps).agg(["min", "max"])
+            times = (rows.groupby("panel")["steps"].mean() / parent_steps).agg(["min", "max"])
             # A parent that was given as it is took no steps.
             if np.isfinite(times).all():
                 span = " to ".join(dict.fromkeys(numbers(times, ".1f")))

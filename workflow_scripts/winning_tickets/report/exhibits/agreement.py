@@ -52,15 +52,15 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     layout = sheet.lay_out([Block(name, len(_MEASURES), 10) for name in models])
     for rows, panels in zip(models.values(), layout.panels, strict=True):
         for axes, (measure, title) in zip(panels, _MEASURES.items(), strict=True):
-            for (*_, method, rewind), series in by_series(rows):
-                if method_named(method).role is Role.PARENT:
+            for series in by_series(rows):
+                if method_named(series["method"].iloc[0]).role is Role.PARENT:
                     axes.axhline(series[measure].item(), color=INK, label=_ANOTHER_SEED)
                 else:
-                    look = line_look(method, rewind)
+                    look = line_look(series.iloc[0], table)
                     axes.plot(series["target_sparsity"], series[measure], **look)
             lowest = min(0, rows[list(_MEASURES)].min().min() - 0.05)
             axes.set(title=title, ylabel="Agreement", ylim=(lowest, 1.05))
-            sparsity_axis(axes)
+            sparsity_axis(axes, rows["target_sparsity"])
     return Plot(layout.finish(), table, _caption(table))
 
 

@@ -24,6 +24,7 @@ def tabulate(study: Study) -> pd.DataFrame:
         metric=study.task.metric,
         score=seeds["score"].mean(),
         score_sd=seeds["score"].std(),
+        validation_score=seeds["validation_score"].mean(),
     ).reset_index()
 
 
@@ -35,6 +36,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "Model": names.member_names(table),
         "Parameters": map(names.parameter_count, table["parameters"]),
         "Training rows": numbers(table["train_rows"], ","),
+        "Validation": numbers(table["validation_score"]),
         names.metric_heading(table): [
             " \N{PLUS-MINUS SIGN} ".join(filter(None, s)) for s in scores
         ],
@@ -45,4 +47,6 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     if seeds.max() > 1:
         over = f"as the mean of {names.counted(seeds, 'seed')}, and their standard deviation"
     caption = f"The dense models on the test rows, {over}.{names.tpr_note(table)}"
-    return PrintedTable.of(columns, caption + names.collapse_note(table))
+    caption += f" Validation is the {names.metric_name(table)} on the rows that chose the epoch."
+    minor = ["Training rows", *others.values()]
+    return PrintedTable.of(columns, caption + names.collapse_note(table), minor=minor)

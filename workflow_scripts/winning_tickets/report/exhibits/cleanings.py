@@ -68,7 +68,9 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     )
     layout = sheet.lay_out(
         [
-            sheet.named_rows(str(name), 2, map(names.cleaning_name, rows["cleaning"]))
+            sheet.named_rows(
+                f"{name} {names.on_data(table)}", 2, map(names.cleaning_name, rows["cleaning"])
+            )
             for name, rows in models.items()
         ]
     )

@@ -41,9 +41,9 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     cell = _ANNOTATED_CELL if _ANNOTATED_CELL * len(classes) <= room else _PLAIN_CELL
     side = max(cell * len(classes), 8)
     ticks = [wrap(label, _LONGEST_NAME, lines=1) for label in classes]
-    matrices = [rows for _, rows in by_series(table)]
+    matrices = by_series(table)
     is_one_model = len(models := by_model(table)) == 1
-    heading = next(iter(models)) if is_one_model else ""
+    heading = next(iter(models)) if is_one_model else f"Predictions {names.on_data(table)}"
     block = Block(
         heading, len(matrices), side - 2, min_width=side, y_labels=ticks, max_width=1.4 * side
     )
@@ -53,7 +53,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
         shares = rows.pivot_table("share", "label", "prediction", dropna=False)
         draw_heatmap(axes, shares.loc[classes, classes], annotate=cell == _ANNOTATED_CELL)
         axes.set_xticks(range(len(ticks)), ticks)
-        title = names.point_name(*rows[["method", "rewind", "target_sparsity"]].iloc[0])
+        title = names.point_name(rows.iloc[0])
         title = title if is_one_model else f"{members[rows.index[0]]}\n{title}"
         axes.set(title=title, xlabel="Predicted", ylabel="True class")
 

@@ -20,9 +20,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     is_compared = ~are_references(table)
     verdicts = table["verdict"] + table["fastest_match"].map({True: "*", False: ""})
     columns: dict[str, Iterable[str]] = {
-        "Model": map(
-            names.point_name, *(table[c] for c in ("method", "rewind", "target_sparsity"))
-        ),
+        "Model": names.point_names(table),
         "Format": table["format"].map(names.FORMATS),
         "ms": map(names.three_digits, table["milliseconds"]),
         "Speed-up": numbers(table["speedup"], ".1f"),

@@ -45,7 +45,8 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    layout = sheet.lay_out([sheet.named_rows("", 1, _pairs(table, "\nand "), lines=2)])
+    title = f"Errors {names.on_data(table)}"
+    layout = sheet.lay_out([sheet.named_rows(title, 1, _pairs(table, "\nand "), lines=2)])
     (axes,) = layout.panels[0]
     y = range(len(table))
     shared, only_one = table["shared_errors"], table["either_wrong"] - table["shared_errors"]

@@ -138,7 +138,9 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
         texts = [f"{number}: {text}" for number, text in enumerate(texts, start=1)]
     heading = "\n".join([example_title(first), *texts])
     height = LINE_HEIGHT * (len(shown) + 1)
-    blocks = [Block(heading, len(explainers), height, min_width=6, y_labels=shown)]
+    blocks = [
+        Block(heading, len(explainers), height, min_width=6, y_labels=shown, heading_is_title=False)
+    ]
     if pair_labels:
         blocks.append(Block("", 1, LINE_HEIGHT * (len(pair_labels) + 1), y_labels=pair_labels))
     layout = sheet.lay_out(blocks)

@@ -1,5 +1,6 @@
 """Sparsity by layer and kind of matrix."""
 
+import math
 import re
 
 import pandas as pd
@@ -12,7 +13,7 @@ from winning_tickets.report.sheet import LINE_HEIGHT, Block, Sheet, wrap
 from winning_tickets.report.style import Plot, draw_heatmap
 from winning_tickets.study.plan import Study
 
-_ANNOTATED_CELL = 1.9
+_ANNOTATED_CELL = 2.1
 _KEY = [*POINT, "layer", "matrix", "weights"]
 
 
@@ -62,23 +63,23 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     is_new = [not method.copies_sparsity_by_matrix for method in methods_of(table)]
-    masks = [rows for _, rows in by_series(table[is_new])]
+    masks = by_series(table[is_new])
     sparsest = [rows[rows["target_sparsity"] == rows["target_sparsity"].max()] for rows in masks]
     shown = pd.concat(sparsest)
-    models = by_model(shown)
+    # The colours span what occurs, or masks at 95% would be dark all over.
+    models, lightest = by_model(shown), min(math.floor(100 * shown["sparsity"].min()) / 100, 0.99)
     layout = sheet.lay_out([_block(name, rows, sheet) for name, rows in models.items()])
     for rows, panels in zip(models.values(), layout.panels, strict=True):
-        for ((*_, method, rewind), mask), axes in zip(by_series(rows), panels, strict=True):
+        for mask, axes in zip(by_series(rows), panels, strict=True):
             grid = mask.pivot_table("sparsity", _layers(mask), "matrix", sort=False)
-            draw_heatmap(axes, grid, annotate=_has_room_for_numbers(rows, sheet))
+            draw_heatmap(axes, grid, _has_room_for_numbers(rows, sheet), lightest)
             axes.set_xticks(
                 range(grid.shape[1]), [wrap(kind, 14, lines=1) for kind in grid.columns]
             )
-            title = names.point_name(method, rewind, mask["target_sparsity"].iloc[0])
-            axes.set(title=title, ylabel="Layer")
+            axes.set(title=names.point_name(mask.iloc[0]), ylabel="Layer")
     caption = (
         "The percentage of each matrix that a method's sparsest mask prunes, as the mean over "
-        "seeds. Darker is sparser."
+        f"seeds. Colours go from light at {lightest:.0%} to dark at 100%."
     )
     return Plot(layout.finish(), shown, caption)
 
@@ -87,7 +88,7 @@ def _block(heading: str, rows: pd.DataFrame, sheet: Sheet) -> Block:
     layers = list(_layers(rows).unique())
     cell = _ANNOTATED_CELL if _has_room_for_numbers(rows, sheet) else LINE_HEIGHT
     width = max(10, cell * rows["matrix"].nunique())
-    panels, height = len(list(by_series(rows))), 0.5 + 1.4 * len(layers)
+    panels, height = len(by_series(rows)), 0.5 + 1.4 * len(layers)
     return Block(heading, panels, height, min_width=width, y_labels=layers, max_width=1.5 * width)
 
 

@@ -21,6 +21,8 @@ _CAPTION = (
     "Of the weights that either of two masks keeps, the share that both keep, as the mean over "
     "pairs of masks. Chance is two random masks with the same sparsity in each matrix."
 )
+_CHANCE: Json = {"marker": "_", "linestyle": ":"}
+_OF_A_MASK = ("method", "criterion", "rewind", "target_sparsity")
 # A method's points at one rewind, by sparsity, in the order of their seeds.
 _Series = dict[float, list[Point]]
 
@@ -61,7 +63,7 @@ def _row(counts: Json, between: str, pairs: list[tuple[Point, Point]]) -> Json:
     )
     row: Json = {"model": pairs[0][0].model, "cleaning": pairs[0][0].cleaning, "between": between}
     for prefix, point in zip(("", "other_"), pairs[0], strict=True):
-        row |= {prefix + name: point.key[name] for name in ("method", "rewind", "target_sparsity")}
+        row |= {prefix + name: point.key[name] for name in _OF_A_MASK}
     return row | {
         "pairs": len(pairs),
         "overlap": shares["overlap"].mean(),
@@ -72,13 +74,9 @@ def _row(counts: Json, between: str, pairs: list[tuple[Point, Point]]) -> Json:
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
-    def masks(prefix: str) -> list[str]:
-        columns = (table[prefix + name] for name in ("method", "rewind", "target_sparsity"))
-        return list(map(names.point_name, *columns))
-
-    others = zip(table["between"], masks("other_"), strict=True)
+    others = zip(table["between"], names.point_names(table, "other_"), strict=True)
     columns = {
-        "Mask": masks(""),
+        "Mask": names.point_names(table),
         "Beside": ["Another seed" if between == "seeds" else mask for between, mask in others],
         "Overlap": numbers(table["overlap"], ".2f"),
         "By chance": numbers(table["chance"], ".2f"),
@@ -89,14 +87,14 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     """For each model and cleaning: between seeds, and between the first method and the others."""
     first = table.iloc[0]
-    # `~(a > b)` is not `a <= b` here: it also keeps the methods whose rewind is NaN.
-    is_first = (table["method"] == first["method"]) & ~(table["rewind"] > first["rewind"])
+    is_first = pd.Series(names.series_names(table), table.index) == names.series_name(first)
     titles = {
         "seeds": "Between seeds",
-        "methods": f"With {names.series_name(first['method'], first['rewind']).lower()}, same seed",
+        "methods": f"With {names.uncapitalised(names.series_name(first))}, same seed",
     }
     table = table[is_first | (table["between"] == "seeds")]
     # Later rewinds would crowd the figure; the table has them.
+    # `~(a > b)` is not `a <= b` here: it also keeps the methods whose rewind is NaN.
     table = table[
         ~(table["other_rewind"] > first["rewind"]) | (table["other_method"] == first["method"])
     ]
@@ -104,21 +102,19 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     layout = sheet.lay_out([Block(name, len(kinds), 10) for name in models])
     for rows, panels in zip(models.values(), layout.panels, strict=True):
         for between, axes in zip(kinds, panels, strict=True):
-            _draw(axes, rows[rows["between"] == between])
+            _draw(axes, rows[rows["between"] == between], table)
             axes.set(title=titles[between], ylabel="Overlap")
-    return Plot(
-        layout.finish(),
-        table,
-        _CAPTION + " It is dotted, and often hidden by a random mask's line.",
-    )
+    layout.panels[-1][-1].plot([], [], color="#888888", label="By chance", **_CHANCE)
+    caption = f"{_CAPTION} It has its series' colour, and is often hidden by a random mask's line."
+    return Plot(layout.finish(), table, caption)
 
 
-def _draw(axes: Axes, rows: pd.DataFrame) -> None:
-    for _, series in rows.groupby(["other_method", "other_rewind"], sort=False, dropna=False):
-        method, rewind = series[["other_method", "other_rewind"]].iloc[0]
-        look, sparsities = line_look(method, rewind), series["other_target_sparsity"]
-        axes.plot(sparsities, series["overlap"], **look)
-        axes.plot(sparsities, series["chance"], color=look["color"], marker="_", linestyle=":")
-    sparsity_axis(axes)
+def _draw(axes: Axes, rows: pd.DataFrame, table: pd.DataFrame) -> None:
+    others = [f"other_{name}" for name in _OF_A_MASK[:-1]]
+    for _, series in rows.groupby(others, sort=False, dropna=False):
+        look, x = line_look(series.iloc[0], table, "other_"), series["other_target_sparsity"]
+        axes.plot(x, series["overlap"], **look)
+        axes.plot(x, series["chance"], color=look["color"], **_CHANCE)
+    sparsity_axis(axes, rows["other_target_sparsity"])
     axes.set_ylim(0, 1.05)
     axes.yaxis.set_major_formatter(PercentFormatter(xmax=1))

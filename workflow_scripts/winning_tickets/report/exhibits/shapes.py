@@ -41,13 +41,13 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     models = by_model(table)
     layout = sheet.lay_out([_block(heading, rows) for heading, rows in models.items()])
     for rows, panels in zip(models.values(), layout.panels, strict=True):
-        grids = ((key, own, unit) for key, own in by_series(rows) for unit in _UNITS)
-        for ((*_, method, rewind), own, unit), axes in zip(grids, panels, strict=True):
+        grids = ((own, unit) for own in by_series(rows) for unit in _UNITS)
+        for (own, unit), axes in zip(grids, panels, strict=True):
             shares = own.assign(left=own[unit] / own[f"parent_{unit}"])
             grid = shares.pivot_table("left", "layer", "target_sparsity")
             draw_heatmap(axes, grid, annotate=_CELL * grid.shape[1] < sheet.width - 6)
             axes.set_xticks(range(grid.shape[1]), map(names.percent, grid.columns.to_numpy(float)))
-            title = f"{names.series_name(method, rewind)}: {unit}"
+            title = f"{names.series_name(own.iloc[0])}: {unit}"
             axes.set(title=title, xlabel="Cut out", ylabel="Layer")
     caption = (
         "The percentage of each layer's attention heads and feed-forward neurons that is left, by "
@@ -60,5 +60,5 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
 def _block(heading: str, rows: pd.DataFrame) -> Block:
     layers = list(map(str, rows["layer"].unique()))
     width = max(9, _CELL * rows["target_sparsity"].nunique())
-    panels, height = len(_UNITS) * len(list(by_series(rows))), 0.5 + 1.4 * len(layers)
+    panels, height = len(_UNITS) * len(by_series(rows)), 0.5 + 1.4 * len(layers)
     return Block(heading, panels, height, min_width=width, y_labels=layers, max_width=1.5 * width)

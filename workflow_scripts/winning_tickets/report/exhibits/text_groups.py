@@ -15,7 +15,14 @@ from winning_tickets.report import names
 from winning_tickets.report.grouping import by_model, by_series
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained
 from winning_tickets.report.sheet import Block, Sheet, wrap
-from winning_tickets.report.style import INK, Plot, draw_series, line_look, sparsity_axis
+from winning_tickets.report.style import (
+    INK,
+    Plot,
+    draw_series,
+    line_look,
+    side_by_side,
+    sparsity_axis,
+)
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import PARENT, grouped
 from winning_tickets.tasks import SINGLE_LABEL, Task
@@ -48,7 +55,7 @@ def tabulate(study: Study) -> pd.DataFrame:
     def read(folder: str) -> pd.DataFrame:
         return answers(study.results / folder, "test")
 
-    pruned = grouped(point for point in study.ticket_search if point.method.role is Role.PRUNING)
+    pruned = grouped(point for point in study.ticket_search if point.role is Role.PRUNING)
     groups, rows = text_groups(read_split(study.folder(study.splits), "test")), []
     for points in (seeds for by_sparsity in pruned.values() for seeds in by_sparsity.values()):
         runs = [read(point.run.folder) for point in points]
@@ -117,14 +124,14 @@ def _draw(axes: Axes, rows: pd.DataFrame, metric: str) -> None:
     axes.axhline(first["parent_score"], color=INK, label=PARENT.label)
     bounds = rows[["lower", "difference", "upper"]].add(rows["parent_score"], axis="index")
     bounds = bounds.clip(-1 if first["metric"] in _CORRELATIONS else 0, 1)
-    values = pd.concat([rows["target_sparsity"], bounds], axis="columns")
-    for (*_, method, rewind), series in by_series(rows):
-        draw_series(axes, values.loc[series.index], line_look(method, rewind))
+    for series, x in zip(by_series(rows), side_by_side(by_series(rows)), strict=True):
+        values = pd.concat([x, bounds.loc[series.index]], axis="columns")
+        draw_series(axes, values, line_look(series.iloc[0], rows))
     name = wrap(names.capitalised(first["group"]), 20, lines=1)
     # Panels share one axis, which has the study's metric, so a recall is named in the title.
     measure = ", recall" if first["metric"] == _RECALL else ""
     axes.set(title=f"{name}\n{first['rows']:,} rows{measure}", ylabel=f"Test {metric}")
-    sparsity_axis(axes)
+    sparsity_axis(axes, rows["target_sparsity"])
 
 
 def _caption(table: pd.DataFrame, lead: str) -> str:

@@ -8,8 +8,8 @@ from winning_tickets.report.printed import PrintedTable, numbers, points_gained
 from winning_tickets.study.plan import Study
 
 
-def tabulate(study: Study) -> pd.DataFrame:
-    return judge(study)
+def tabulate(study: Study, verdicts: pd.DataFrame | None = None) -> pd.DataFrame:
+    return judge(study) if verdicts is None else verdicts
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
@@ -44,4 +44,4 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         caption += f" A point is 0.01 of {names.metric_name(table, with_class=True)}."
     if table[["collapsed", "parent_collapsed"]].any(axis=None):
         caption += f" {names.COLLAPSE_MEANS}, and then nothing counts as a match."
-    return PrintedTable.of(columns, caption, headings)
+    return PrintedTable.of(columns, caption, headings, minor=["Parameters", "Steps"])

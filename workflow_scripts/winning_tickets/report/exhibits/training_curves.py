@@ -1,9 +1,12 @@
-"""Losses and the validation score by epoch."""
+"""Losses and the validation score by epoch, and the training loss within epochs."""
+
+from pathlib import Path
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from winning_tickets.files import require
+from winning_tickets.files import Json, intact, require
 from winning_tickets.report import names
 from winning_tickets.report.grouping import (
     POINT,
@@ -13,15 +16,15 @@ from winning_tickets.report.grouping import (
     methods_of,
 )
 from winning_tickets.report.sheet import Block, Sheet
-from winning_tickets.report.style import Plot, draw_series, line_look
-from winning_tickets.stages.file_names import HISTORY
+from winning_tickets.report.style import Plot, draw_series, line_look, side_by_side
+from winning_tickets.stages.file_names import HISTORY, LOSSES
 from winning_tickets.study.plan import Study
 
 _LOSSES = {"train_loss": "Training loss", "validation_loss": "Validation loss"}
 
 
 def tabulate(study: Study) -> pd.DataFrame:
-    rows = []
+    rows, intervals = [], []
     for point in (point for point in dense_and_sparsest(study) if not point.run.is_given):
         history = pd.read_csv(require(study.folder(point.run), HISTORY))
         # Version 0.2 stored no score, since accuracy was the only metric.
@@ -31,8 +34,21 @@ def tabulate(study: Study) -> pd.DataFrame:
         if point.run.teacher:
             # The distillation loss is not comparable with the task's.
             history["train_loss"] = float("nan")
-        rows += [point.key | {"seed": point.run.seed} | row for row in history.to_dict("records")]
-    return pd.DataFrame(rows).astype({"rewind": float}).assign(metric=study.task.metric)
+        key = point.key | {"seed": point.run.seed}
+        rows += [key | row for row in history.to_dict("records")]
+        # Runs from before version 0.6 have only their epochs.
+        if (path := study.folder(point.run) / LOSSES).exists() and not point.run.teacher:
+            intervals += [key | row for row in _intervals(path, history)]
+    table = pd.DataFrame(rows).assign(metric=study.task.metric)
+    table = pd.concat([table, pd.DataFrame(intervals)], ignore_index=True)
+    return table.astype({"rewind": float, "steps": "Int64"}).assign(metric=study.task.metric)
+
+
+def _intervals(path: Path, history: pd.DataFrame) -> list[Json]:
+    """Rows that leave the epochs' columns empty."""
+    losses = pd.read_csv(intact(path)).rename(columns={"loss": "interval_loss"})
+    losses["epochs_done"] = losses["step"] / history["steps"].iloc[0]
+    return [{str(name): value for name, value in row.items()} for row in losses.to_dict("records")]
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
@@ -41,17 +57,29 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     layout = sheet.lay_out([Block(name, len(measures), 9) for name in models], share_y=False)
     for rows, panels in zip(models.values(), layout.panels, strict=True):
         for axes, (measure, label) in zip(panels, measures.items(), strict=True):
-            for (*_, method, rewind, sparsity), series in by_series(rows, "target_sparsity"):
-                epochs = series.groupby("epoch")[measure].agg(["min", "mean", "max"]).reset_index()
-                name = names.point_name(method, rewind, sparsity)
-                draw_series(axes, epochs, line_look(method, rewind) | {"label": name})
-            axes.set(xlabel="Epoch", ylabel=label, xlim=(0.5, rows["epoch"].max() + 0.5))
+            _draw(axes, rows, measure, table)
+            axes.set(xlabel="Epoch", ylabel=label, xlim=(0, rows["epoch"].max() + 0.4))
             axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     seeds = table.groupby(POINT, dropna=False)["seed"].nunique()
     caption = (
         "Training of the dense models, and of each method at its highest sparsity. "
         f"Each point is {names.seed_range_phrase(seeds)}. A run counts until it stops."
     )
-    if distilled := dict.fromkeys(m.label for m in methods_of(table[table["train_loss"].isna()])):
+    if "interval_loss" in table:
+        caption += " The training loss is the seeds' mean over the steps since the point before."
+    without_loss = table[table["steps"].notna() & table["train_loss"].isna()]
+    if distilled := dict.fromkeys(method.label for method in methods_of(without_loss)):
         caption += f" The training loss of distilled runs ({', '.join(distilled)}) is not shown."
     return Plot(layout.finish(), table, caption)
+
+
+def _draw(axes: Axes, rows: pd.DataFrame, measure: str, table: pd.DataFrame) -> None:
+    runs = by_series(rows, "target_sparsity")
+    for series, x in zip(runs, side_by_side(runs, "epoch"), strict=True):
+        look = line_look(series.iloc[0], table) | {"label": names.point_name(series.iloc[0])}
+        if measure == "train_loss" and "interval_loss" in series and series["step"].notna().any():
+            losses = series.groupby("epochs_done")["interval_loss"].mean()
+            axes.plot(losses, color=look["color"], linestyle=look["linestyle"], linewidth=0.8)
+        else:
+            epochs = series.groupby(x)[measure].agg(["min", "mean", "max"]).reset_index()
+            draw_series(axes, epochs, look)

@@ -1,0 +1,1 @@
+"""What `import winning_tickets` offers: `load` and `compare`."""

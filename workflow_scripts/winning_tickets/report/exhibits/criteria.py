@@ -1,0 +1,36 @@
+"""The criteria, compared with each other pair by pair."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from winning_tickets.analysis.comparisons import compare_criteria
+from winning_tickets.report import names
+from winning_tickets.report.printed import PrintedTable, points_gained
+from winning_tickets.study.plan import Study
+
+
+def tabulate(study: Study) -> pd.DataFrame:
+    return compare_criteria(study)
+
+
+def printed(table: pd.DataFrame) -> PrintedTable:
+    if table.empty:
+        return PrintedTable.of({"Criterion": []}, "No two criteria have finished at one seed yet.")
+    columns: dict[str, Iterable[str]] = {
+        "Criterion": list(map(names.criterion_name, table["criterion"])),
+        "Against": list(map(names.criterion_name, table["other_criterion"])),
+        "Points gained": points_gained(table),
+        "Verdict": table["verdict"],
+        "Better": list(map(names.criterion_name, table["winner"].fillna(""))),
+    }
+    points = names.point_names(table.assign(criterion=None))
+    headings = (f"{one}: {point}" for one, point in zip(names.headings(table), points, strict=True))
+    caption = (
+        f"Each pair of criteria by their test {names.metric_name(table)}, over "
+        f"{names.counted(table['seeds'], 'seed')}. Points are gained over the second, with the "
+        f"{names.interval_phrase(table['seeds'])}. The first matches the second if the whole "
+        f"interval is above a loss of {names.margin_phrase(table)}. One is named as better if the "
+        "interval excludes zero. The intervals are not corrected for the number of pairs."
+    )
+    return PrintedTable.of(columns, caption, headings, minor=["Verdict"])

@@ -1,0 +1,54 @@
+"""How each learning rate of a list did on the validation rows."""
+
+import math
+from collections.abc import Iterable
+
+import pandas as pd
+
+from winning_tickets.report import names
+from winning_tickets.report.printed import Bold, PrintedTable, with_bounds
+from winning_tickets.study.plan import Study
+from winning_tickets.study.rates import RateSearch
+from winning_tickets.study.series import Series, method_named
+
+
+def tabulate(study: Study) -> pd.DataFrame:
+    """A parent that is the baseline too is listed once, as the baseline."""
+    searches: dict[tuple[str, ...], tuple[Series, RateSearch]] = {}
+    for series, search in study.dense_runs.items():
+        searches.setdefault(tuple(run.folder for run in search.trials), (series, search))
+    searches.pop((), None)
+    rows = []
+    for series, search in searches.values():
+        for rate in search.runs:
+            scores = pd.Series(search.scores(rate), dtype=float)
+            scores = scores * math.nan if search.has_diverged(rate) else scores
+            rows.append(
+                {"model": series.model, "cleaning": series.cleaning, "method": series.method.name}
+                | {"learning_rate": rate, "seeds": len(search.runs[rate])}
+                | {"validation_score": scores.mean()}
+                | {"validation_min": scores.min(), "validation_max": scores.max()}
+                | {"diverged": search.has_diverged(rate), "chosen": rate == search.rate}
+                | {"metric": study.task.metric}
+            )
+    return pd.DataFrame(rows)
+
+
+def printed(table: pd.DataFrame) -> PrintedTable:
+    scores = with_bounds(table[["validation_score", "validation_min", "validation_max"]])
+    cells = zip(scores, table["chosen"], strict=True)
+    columns: dict[str, Iterable[str]] = {
+        "Learning rate": [f"{rate:g}" for rate in table["learning_rate"]],
+        f"Validation {names.metric_name(table)}": [Bold(s) if best else s for s, best in cells],
+        "Note": table["chosen"]
+        .map({True: "chosen", False: ""})
+        .mask(table["diverged"], "diverged"),
+    }
+    headings = names.headings(table)
+    if table["method"].nunique() > 1:
+        headings += ": " + table["method"].map(lambda name: method_named(name).label.lower())
+    caption = (
+        f"The dense model at each learning rate, as {names.seed_range_phrase(table['seeds'])}. "
+        "The best is used for all runs that follow. The test rows have no say in that choice."
+    )
+    return PrintedTable.of(columns, caption, headings)

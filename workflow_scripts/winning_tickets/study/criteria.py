@@ -1,0 +1,58 @@
+"""The criteria that a config names, and their trials."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+
+from winning_tickets.pruning.criteria import CRITERIA, Criterion, magnitude
+from winning_tickets.pruning.settings import Pruning, file_and_function
+from winning_tickets.stages.fingerprint import Stage
+from winning_tickets.stages.inputs import Tokens
+from winning_tickets.stages.run import OwnCriterion, Run
+from winning_tickets.study.sources import Source
+
+Criteria = Mapping[str, Criterion | OwnCriterion]
+
+
+@dataclass(frozen=True)
+class CriterionTrial(Stage):
+    """A criterion has worked on a tiny model and a few training rows."""
+
+    criterion: Criterion | OwnCriterion
+    tokens: Tokens
+    embeddings: bool
+    # 2 if it also scores weights that are pruned already.
+    rounds: int
+    # A run that uses it, for its seed and its class weights.
+    run: Run = field(compare=False)
+
+    @property
+    def inputs(self) -> list[Stage]:
+        return [self.tokens, self.tokens.model]
+
+    @property
+    def stem(self) -> str:
+        return "prepared/criterion"
+
+
+def criteria_of(pruning: Pruning, sources: Mapping[str, Source]) -> Criteria:
+    """By the name in the config. If two names mean one function, the first is used."""
+    names: dict[Criterion | OwnCriterion, str] = {}
+    for name in pruning.criteria:
+        file, function = file_and_function(name)
+        criterion = CRITERIA.get(name) or OwnCriterion(sources[file].sha256, function, file)
+        names.setdefault(criterion, name)
+    return {name: criterion for criterion, name in names.items()}
+
+
+def trials_for(runs: Iterable[Run], criteria: Criteria) -> dict[CriterionTrial, list[Run]]:
+    """Each trial, with the runs that need it. Magnitude cannot fail, and has none."""
+    tried = [criterion for criterion in criteria.values() if criterion is not magnitude]
+    users: dict[tuple[Criterion | OwnCriterion, Tokens], list[Run]] = {}
+    for run in runs:
+        if run.mask and run.mask.criterion and run.mask.criterion in tried:
+            users.setdefault((run.mask.criterion, run.tokens), []).append(run)
+    trials = {}
+    for (criterion, tokens), own in users.items():
+        rounds = 2 if any(run.source and run.source.mask for run in own) else 1
+        trials[CriterionTrial(criterion, tokens, own[0].prunes_embeddings, rounds, own[0])] = own
+    return trials
