@@ -5,6 +5,7 @@ import atexit
 from winning_tickets.internals.snakemake_api import replace_slurm_executor
 from winning_tickets.jobs.controller import Controller
 from winning_tickets.jobs.executor import SlurmExecutor
+from winning_tickets.jobs.forecast import dry_run_text
 
 controller = Controller(launch)
 
@@ -13,6 +14,8 @@ if process.is_controller:
         controller.check_study()
     replace_slurm_executor(SlurmExecutor)
     process.after_each_job(controller.print_new_warnings)
+    process.word_progress(lambda *jobs: controller.progress(process.planned_folders, *jobs))
+    process.on_failed_job(controller.report_failure)
 
 
 onstart:
@@ -34,3 +37,5 @@ onstart:
 def end():
     if process.is_controller and process.runs_jobs:
         controller.end()
+    elif process.is_controller and process.is_dry_run:
+        print(f"\n{dry_run_text(study, process.planned_folders)}")

@@ -9,8 +9,26 @@ from transformers import AutoModelForSequenceClassification
 
 from tests.support.gpu import IS_REAL
 from tests.support.gpu.cuda import simulated_cuda
-from tests.support.samples import MARKUP, ODD_LABELS, invented_rows, save_tiny_model, write_csv
-from tests.support.studies import GIVEN, QUICK, edited, make, plan, unshipped
+from tests.support.samples import (
+    MARKUP,
+    ODD_LABELS,
+    OWN_CRITERION,
+    invented_rows,
+    save_tiny_model,
+    write_csv,
+)
+from tests.support.studies import (
+    GIVEN,
+    QUICK,
+    edited,
+    make,
+    make_all_rates,
+    plan,
+    prepare,
+    publish_parts,
+    unshipped,
+)
+from tests.support.tasks import TASK_SETTINGS, write_tasks
 from winning_tickets.study.analyses import Inference
 from winning_tickets.trained.export import export
 
@@ -111,11 +129,44 @@ def shipped(base_settings, fine_tuned, tmp_path_factory):
     return make(study, *(s for s in study.stages.values() if not isinstance(s, Inference)))
 
 
+@pytest.fixture(scope="session")
+def several_settings(base_settings, tmp_path_factory):
+    """Of a study of three kinds of data, with criteria, transfer and a list of learning rates."""
+    folder = tmp_path_factory.mktemp("several")
+    (folder / "mine.py").write_text(OWN_CRITERION)
+    tasks = {"data": {"path": str(write_tasks(folder / "tasks.csv"))}}
+    moods = {"data": base_settings["data"], "training": {"learning_rate": [1e-6, 0.005, 1e30]}}
+    edits = {
+        "results": str(folder / "results"),
+        "data": None,
+        "datasets": {
+            "moods": moods,
+            "prices": edited(TASK_SETTINGS["scores"], tasks) | {"margin": 0.3},
+            "tags": edited(TASK_SETTINGS["tags"], tasks),
+        },
+        "seeds": [1, 2],
+        "margin": 0.2,
+        "training": {"epochs": 4},
+        "pruning": {"methods": ["one_shot"], "ratios": [0.5], "transfer": True},
+    }
+    edits["pruning"]["criteria"] = ["magnitude", "taylor", f"{folder}/mine.py:score"]
+    return edited(base_settings, edits)
+
+
+@pytest.fixture(scope="session")
+def several(several_settings):
+    """Finished with its tables, and not to be changed."""
+    study = make(make_all_rates(prepare(plan(several_settings))))
+    publish_parts(study, "baselines", "tickets")
+    return study
+
+
 @pytest.fixture
 def study_with(request):
     """From an exhibit to a finished study that has it."""
-    of_cut_runs = ("accuracy_vs_latency", "deployment", "shapes")
-    return lambda e: request.getfixturevalue("shipped" if e.name in of_cut_runs else "full")
+    fixtures = dict.fromkeys(["accuracy_vs_latency", "deployment", "shapes"], "shipped")
+    fixtures |= dict.fromkeys(["learning_rates", "criteria", "transfer"], "several")
+    return lambda exhibit: request.getfixturevalue(fixtures.get(exhibit.name, "full"))
 
 
 @pytest.fixture

@@ -3,11 +3,12 @@
 import re
 from typing import get_args
 
+import pytest
 from ruamel.yaml import YAML
 
 from winning_tickets.cli import WORKFLOW
 from winning_tickets.jobs.site import Site
-from winning_tickets.settings.hashed import Training
+from winning_tickets.settings.hashed import TrainingSettings
 from winning_tickets.settings.schema import Section
 from winning_tickets.study.config import Config
 from winning_tickets.study.exhibits import EXHIBITS
@@ -20,7 +21,11 @@ def settings_of(section, prefix=""):
     for name, field in section.model_fields.items():
         kinds = (field.annotation, *get_args(field.annotation))
         inner = next((k for k in kinds if isinstance(k, type) and issubclass(k, Section)), None)
-        if inner and (inner is not Training or prefix + name == "training"):
+        if (
+            inner
+            and name != "datasets"
+            and (inner is not TrainingSettings or prefix + name == "training")
+        ):
             yield from settings_of(inner, f"{prefix}{name}.")
         else:
             is_plain = not (inner or field.is_required())
@@ -74,3 +79,13 @@ def test_links_lead_to_a_file_and_a_heading():
             if not target.exists() or anchor not in ["", *anchors]:
                 broken.append((page.name, file, anchor))
     assert broken == []
+
+
+@pytest.mark.parametrize("page", ["criteria.md", "recipes.md"])
+def test_the_configs_in_the_manual_are_accepted(page):
+    blocks = re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
+    for settings in map(YAML(typ="safe").load, blocks):
+        Config.check(
+            settings if "datasets" in settings else settings | {"data": {"path": "a"}}, page
+        )
+    assert blocks

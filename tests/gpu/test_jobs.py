@@ -18,8 +18,10 @@ from tests.support.samples import FAMILIES, invented_rows
 from tests.support.studies import GIVEN, copied, edited, make, outputs, plan, run_of
 from tests.support.tasks import TASK_SETTINGS, write_tasks
 from tests.support.training import pruned
+from winning_tickets.cli import WORKFLOW
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.progress import Progress
+from winning_tickets.pruning.criteria import CRITERIA
 from winning_tickets.study.analyses import Explained, WordScores
 from winning_tickets.training.step import Stepper
 
@@ -32,6 +34,10 @@ CONTROLS = ["random_mask", "reinit", "pretrained_mask", "scratch"]
 KINDS = {
     "controls": {"pruning": {"methods": ["one_shot"], "controls": CONTROLS}},
     "rewinding": {"pruning": {"methods": ["iterative"], "ratios": [0.3, 0.5], "rewind": [0.5, 1]}},
+    "criteria": {
+        "pruning": {"methods": ["iterative"], "ratios": [0.3, 0.5], "criteria": [*CRITERIA]},
+        "training": {"class_weights": "balanced"},
+    },
     "embeddings": {"pruning": {"methods": ["one_shot", "gradual"], "embeddings": True}},
     "cut": {"pruning": {"methods": ["structured"], "controls": ["fewer_layers"]}},
     "by layer": {"pruning": {"methods": ["one_shot", "gradual"], "ranking": "layer"}},
@@ -56,6 +62,18 @@ def assert_trained_on_a_gpu(study):
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_kind_of_training(kind, settings):
     assert_trained_on_a_gpu(make(brief(settings, KINDS[kind])))
+
+
+def test_a_user_s_criterion_is_given_the_gpu_and_may_answer_from_the_cpu(settings):
+    code = (WORKFLOW / "docs/criteria.md").read_text().split("```python\n")[1].split("```")[0]
+    code += "def on_host(context):\n    open('device', 'w').write(context.model.device.type)\n"
+    code += "    return {n: s.detach().cpu().numpy() for n, s in score(context).items()}\n"
+    Path("mine.py").write_text(code)
+    pruning = {"methods": ["one_shot"], "criteria": ["mine.py:score", "mine.py:on_host"]}
+    study = make(brief(settings, {"pruning": pruning}))
+    assert_trained_on_a_gpu(study)
+    masks = {path.read_bytes() for path in study.results.glob("runs/*/*/*/mask.safetensors")}
+    assert (Path("device").read_text(), len(masks) == 1 or IS_REAL) == ("cuda", True)
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -11,9 +11,8 @@ from hypothesis import given, strategies
 
 from tests.support.extras import needs_latex
 from tests.support.samples import ODD_LABELS
-from tests.support.studies import copied, publish_parts
+from tests.support.studies import copied, plan, publish_parts, table_of
 from winning_tickets.escaping import as_latex_text
-from winning_tickets.report.exhibits import maker
 from winning_tickets.report.printed import PrintedTable
 from winning_tickets.study.config import FORMATS
 from winning_tickets.study.exhibits import EXHIBITS, wanted_parts
@@ -21,18 +20,26 @@ from winning_tickets.study.exhibits import EXHIBITS, wanted_parts
 pytestmark = pytest.mark.xdist_group("full")
 
 
+def elsewhere(study, folder, **figures):
+    shutil.copytree(study.results, folder)
+    return plan(
+        study.config.model_dump(exclude_unset=True) | {"results": folder, "figures": figures}
+    )
+
+
 @pytest.fixture(scope="module")
-def results(full, shipped, tmp_path_factory):
+def results(full, shipped, several, tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.chdir(tmp_path_factory.mktemp("published"))
         publish_parts(study := copied(full, figures={"formats": "pdf"}), *wanted_parts(full))
-        for_cut_runs = Path("cut").absolute()
-        shutil.copytree(shipped.results, for_cut_runs)
-        config = study.config.figures
-        config = shipped.config.model_copy(update={"results": str(for_cut_runs), "figures": config})
-        publish_parts(replace(shipped, config=config), "deployment", "masks")
+        publish_parts(cut := elsewhere(shipped, "cut", formats=["pdf"]), "deployment", "masks")
         for folder in ("tables", "figures"):
-            shutil.copytree(for_cut_runs / folder, study.results / folder, dirs_exist_ok=True)
+            shutil.copytree(cut.results / folder, study.results / folder, dirs_exist_ok=True)
+        # The exhibits that only such a study has.
+        publish_parts(several := elsewhere(several, "several", formats=["pdf"]), "tickets")
+        for name in ("learning_rates", "criteria", "transfer"):
+            for path in several.results.glob(f"*/{name}.*"):
+                shutil.copy(path, study.results / path.parent.name)
         return study.results.absolute()
 
 
@@ -52,6 +59,7 @@ def compiled(folder, body, options=""):
 def test_every_exhibit_has_the_files_that_its_rule_declares(results):
     declared = {results / file for exhibit in EXHIBITS for file in exhibit.files(["pdf"])}
     declared |= {results / f"tables/{name}.txt" for name in ("summary", "answer", "deployment")}
+    declared.add(results / "tables/study.json")
     assert {*results.glob("tables/*"), *results.glob("figures/*.*")} == declared
     assert len(list(results.glob("figures/explanations/*"))) == 4 * len(
         ["pdf", "csv", "txt", "tex"]
@@ -66,10 +74,10 @@ def test_every_exhibit_has_the_files_that_its_rule_declares(results):
 def test_an_exhibit_needs_nothing_that_it_does_not_wait_for(exhibit, study_with, settings):
     full = study_with(exhibit)
     study = replace(full, config=full.config.model_copy(update={"results": "results"}))
-    for stage in {stage.folder: stage for stage in exhibit.reads(full)}.values():
+    for stage in {stage.folder: stage for stage in exhibit.stages_in(full)}.values():
         study.folder(stage).parent.mkdir(parents=True, exist_ok=True)
         study.folder(stage).symlink_to(full.folder(stage))
-    assert not maker(exhibit).tabulate(study).empty
+    assert not table_of(study, exhibit.name).empty
 
 
 def test_fonts_are_embedded_and_none_is_of_type_3(results):
@@ -96,6 +104,19 @@ def test_every_table_and_figure_compiles_and_fits_a_page_of_two_columns(results)
 
 
 @needs_latex
+def test_tables_for_one_column_fit_one_and_each_set_s_figures_are_found(several, settings):
+    study = elsewhere(several, "results", width="one_column", formats=["pdf"])
+    publish_parts(study, "baselines", "tickets", "masks")
+    files = sorted(path.relative_to(study.results) for path in study.results.glob("**/*.tex"))
+    assert not [
+        file for file in files if "*}" in (study.results / file).read_text().split("[tp]")[0]
+    ]
+    log = compiled(study.results, "".join(rf"\input{{{f}}}\clearpage" for f in files), "twocolumn")
+    assert not re.search("Overfull|too large|multiply", log)
+    assert Path("datasets/tags/figures/layers.tex") in files
+
+
+@needs_latex
 def test_a_long_table_of_any_characters_compiles_in_parts(tmp_path):
     texts = [chr(code) * 2 for code in [*range(0x180), 0x416, 0x1EDF, 0x202E, 0x597D, 0x1F600]]
     latex = PrintedTable.of({"Text": texts, "Again": texts}, "".join(texts[:128])).latex("all")
@@ -105,7 +126,7 @@ def test_a_long_table_of_any_characters_compiles_in_parts(tmp_path):
 
 @given(strategies.text())
 def test_no_text_leaves_a_special_character_of_latex_bare(text):
-    bare = re.sub(r"\\[#$%&_{}]|\$(-|\\pm|\\times|\^2)\$", "", as_latex_text(text))
+    bare = re.sub(r"\\[#$%&_{}]|\$(-|\\pm|\\times|\\downarrow|\^2)\$", "", as_latex_text(text))
     assert not set(bare) & set("#$%&_^~\n")
     assert bare.count("{") == bare.count("}")
 

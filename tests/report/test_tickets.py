@@ -1,5 +1,7 @@
 """Verdicts and the answer, from runs whose predictions the tests lay down."""
 
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -42,9 +44,11 @@ def judged(finished, settings):
             rows = pd.concat(tables.values())
             shuffled = rows.sample(frac=1, random_state=place)
             shuffled.to_parquet(study.folder(run) / "predictions.parquet")
+        rows_by_split = {split: {"all": ROWS} for split in ("validation", "test")}
+        write_json(study.marker(study.splits), {"rows": rows_by_split})
         runs = runs_table(study)
         tickets = tickets_table(study)
-        text = summary_text(runs, tickets) + " ".join(answer_text(study, tickets).split())
+        text = summary_text(runs, tickets, study) + " ".join(answer_text(study, tickets).split())
         return tickets.set_index(["method", "target_sparsity"]), text
 
     return judged
@@ -70,8 +74,20 @@ def test_the_answer_is_the_sparsest_match_beside_distilbert(judged):
     assert one_shot["difference"].tolist() == pytest.approx([0, 0, -0.05])
     assert one_shot["sparsest_match"].tolist() == [False, True, False]
     assert tickets["winning_ticket"].tolist() == [True, True, *[False] * 4]
-    assert "70% sparsity (one-shot) is the sparsest within 1 point" in text
-    assert "50.5 million of 110 million parameters, beside DistilBERT's 67.0 million" in text
+    in_order = [
+        "54% of the model can be removed: 50.5 million of its 110 million parameters remain",
+        "(DistilBERT has 67.0 million). That is 70% of the prunable weights",
+        "gets no faster",
+        "Test accuracy goes from 0.900 to 0.900",
+        "the test rows confirm it",
+        "The method is one-shot pruning: it removes",
+        "It costs 10 training steps, after the 10",
+        "it is a winning ticket",
+        "A random mask at this sparsity scores 0.900 and matches too",
+        "The next sparsity tried, 90%, is worse",
+        "Next, add 0.8 to pruning.ratios",
+    ]
+    assert sorted(in_order, key=text.index) == in_order
     assert f"export results/{one_shot['path'][0.7]} DIR" in text
 
 
@@ -81,7 +97,8 @@ def test_the_test_rows_have_no_say_in_the_choice(judged):
 
     tickets, text = judged(accuracy)
     assert tickets.loc["one_shot", "sparsest_match"].tolist() == [True, False, False]
-    assert "the test rows show it to be worse (-5.0 points" in text
+    assert "the test rows show a larger loss (verdict: worse), so do not rely on it" in text
+    assert "at 90% sparsity matches too, but is not recommended" in text
     assert "winning ticket" not in text
 
 
@@ -93,15 +110,20 @@ def test_gradual_is_never_called_a_ticket_and_its_cost_is_given(judged):
     tickets, text = judged(accuracy, pruning=pruning)
     assert set(tickets.loc["gradual", "verdict"]) == {"matches"}
     assert not tickets.loc["gradual", "winning_ticket"].any()
-    assert "90% sparsity (gradual)" in text
-    assert "It is no ticket, and took 3.5 times its parent's steps" in text
-    assert "Of the tickets it is 50% sparsity (one-shot)" in text
+    assert "The method is gradual pruning" in text
+    assert "It costs 35 training steps, after the 10 that" in text
+    assert "it is not a lottery ticket" in text
+    assert "validation rows is one-shot pruning at 50% sparsity (test verdict: matches)" in text
+    assert "A random mask at this sparsity scores 0.850, which is clearly lower" in text
+    assert (
+        "highest sparsity tried with that method, so more may be removable. Next, add 0.95" in text
+    )
 
 
 def test_a_run_that_is_rewound_late_is_no_winning_ticket(judged):
     tickets, text = judged(holding_up_to(0.9), pruning={"rewind": [0.1]})
     assert (set(tickets["verdict"]), tickets["winning_ticket"].any()) == ({"matches"}, False)
-    assert "It is no ticket, since it starts from trained weights" in text
+    assert "It starts from fine-tuned weights, so it is not a lottery ticket" in text
 
 
 def test_one_seed_never_matches(judged):
@@ -139,11 +161,44 @@ def test_losing_a_rare_class_is_no_match_and_a_fall_in_its_recall_is_named(judge
     tickets, text = judged(lambda *_: 0.99, predict, margin=0.05)
     assert tickets.loc["one_shot", "verdict"].tolist() == ["matches", "undecided", "undecided"]
     assert tickets.loc["one_shot", "collapsed"].tolist() == [False, True, True]
-    assert "50% sparsity (one-shot) is the sparsest" in text
+    assert "That is 50% of the prunable weights" in text
     assert "Its recall fell clearly for: rare (from 0.94 to 0.31)" in text
 
 
 def test_an_answer_without_a_match_says_how_near_it_came(judged):
     _, text = judged(holding_up_to(0))
-    assert "no sparsity is shown to be within 1 point" in text
-    assert "50% sparsity (one-shot) is worse (-5.0 points" in text
+    assert "no pruned model clearly stays within 1 point (0.01)" in text
+    assert "The nearest is one-shot pruning at 50% sparsity" in text
+    assert "it is at -5.0 points" in text
+    assert "Next, add 0.25 to pruning.ratios" in text
+
+
+def test_a_match_on_the_test_rows_alone_is_named_and_not_recommended(judged):
+    def accuracy(run, split):
+        return 0.85 if run.sparsity > 0.5 and split == "validation" else 0.9
+
+    _, text = judged(accuracy)
+    assert "That is 50% of the prunable weights" in text
+    assert "disagree on one-shot pruning at 90% sparsity: it matches on the test rows" in text
+
+
+def test_iterative_pruning_costs_all_its_rounds(judged):
+    _, text = judged(holding_up_to(0.9), pruning={"methods": ["iterative"], "controls": []})
+    assert "It costs 30 training steps in 3 runs" in text
+    assert "No random mask has been tried at this sparsity. Add random_mask" in text
+
+
+def test_the_seeds_that_the_answer_asks_for_do_decide_it(judged):
+    def accuracy(run, _):
+        return 0.9 - (run.sparsity > 0) * [0.008, 0.002, -0.004][run.seed % 3]
+
+    tickets, text = judged(accuracy)
+    assert tickets["validation_verdict"].iloc[0] == "undecided"
+    seeds = int(re.search(r"Next, use (\d+) seeds in place of 3:", text)[1])
+    tickets, _ = judged(accuracy, seeds=list(range(1, seeds + 1)))
+    assert (tickets["validation_verdict"].iloc[0], seeds < 7) == ("matches", True)
+
+
+def test_where_seeds_cannot_decide_it_the_answer_asks_for_rows(judged):
+    _, text = judged(lambda run, _: 0.892 if run.sparsity else 0.9)
+    assert "Next, hold out about 6,000 validation rows in place of 2,000" in text

@@ -11,11 +11,13 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from tests.support.studies import edited, make, outputs, parent_of, plan, run_of
+from winning_tickets.devices.compute import Compute
 from winning_tickets.errors import UserError
 from winning_tickets.models.loading import initial_model
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.ranking import global_magnitude
+from winning_tickets.training.run import load_split
 from winning_tickets.training.starting_point import starting_point
 from winning_tickets.training.step import Stepper
 
@@ -33,7 +35,9 @@ def initial(tiny_model):
 
 
 def start_of(study, run):
-    model, mask, _ = starting_point(study, run, classes=2, pad_id=0)
+    model, mask, _ = starting_point(
+        study, run, load_split(study, run.tokens, "train"), Compute(torch.device("cpu"))
+    )
     return model.state_dict(), mask.pruned
 
 

@@ -17,6 +17,11 @@ FILLERS = ["the", "a", "film", "day", "was", "is", "so", "my", "train", "soup", 
 WORDS = [*FILLERS, *(word for words in MOODS.values() for word in words)]
 MARKUP = "<script>window.ran=1</script> $x_{ \N{PILE OF POO}"
 ODD_LABELS = {"negative": "=$\\no_{$ <b>\N{THUMBS DOWN SIGN}", "positive": "[50%] & {{7*7}} |é*"}
+# It keeps the smallest weights, which no built-in criterion does.
+OWN_CRITERION = """\
+def score(context):
+    return {name: -weight.abs() for name, weight in context.weights.items()}
+"""
 FAMILIES = ["bert", "roberta", "distilbert", "xlnet", "gpt2"]
 CUT_FAMILIES = ["bert", "roberta", "distilbert", "xlm-roberta", "electra"]
 OTHER_FAMILIES = ["albert", "bart", "bertweet", "deberta-v2", "electra", "llama", "modernbert"]

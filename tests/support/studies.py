@@ -1,6 +1,7 @@
 """Studies that run in the test's own process, which saves every job its imports."""
 
 import shutil
+from contextlib import suppress
 from functools import partial
 
 from ruamel.yaml import YAML
@@ -8,6 +9,7 @@ from ruamel.yaml import YAML
 from winning_tickets.jobs.folders import build
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Site
+from winning_tickets.report.tables import Tables
 from winning_tickets.stages.inputs import Cleaned, Pretrained, Splits, Tokens, WordList
 from winning_tickets.stages.run import Run
 from winning_tickets.steps import (
@@ -35,8 +37,10 @@ from winning_tickets.study.analyses import (
 )
 from winning_tickets.study.config import Config
 from winning_tickets.study.criteria import CriterionTrial
+from winning_tickets.study.exhibits import EXHIBITS
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import find_sources
+from winning_tickets.training.loop import DivergedError
 
 STEPS = {Splits: split, Cleaned: clean, Pretrained: download_model, Tokens: tokenize, Run: train}
 STEPS |= {WordList: download_word_list, MaskCounts: count_masks, CriterionTrial: try_criterion}
@@ -93,6 +97,19 @@ def make(study, *stages):
     return study
 
 
+def make_all_rates(study):
+    """Trains the dense runs that choose the learning rates, and returns the study that follows."""
+    for run in study.awaited_rates:
+        with suppress(DivergedError):
+            make(study, run)
+    return Study(study.config, study.sources)
+
+
+def table_of(study, name):
+    """As figures and printed tables get it."""
+    return Tables(study).joined(next(exhibit for exhibit in EXHIBITS if exhibit.name == name))
+
+
 def publish_parts(study, *parts):
     for part in parts:
         publish.main(Launch(study, Site()), part)
@@ -124,4 +141,5 @@ def copied(study, **edits):
 def outputs(folder):
     """The bytes of all that a run's training decides."""
     names = ["model.safetensors", "predictions.parquet", "history.csv", "metrics.json"]
+    names += ["losses.csv"]
     return {name: (folder / name).read_bytes() for name in names}

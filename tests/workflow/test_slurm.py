@@ -3,6 +3,7 @@
 import os
 import re
 import shutil
+import subprocess
 from contextlib import contextmanager
 
 import psutil
@@ -12,6 +13,7 @@ import torch
 from tests.support.cluster import Cluster, why_unavailable
 from tests.support.gpu import GPU_ENVIRONMENT
 from tests.support.project import BIN, Project, training_jobs, wait_for
+from tests.support.samples import OWN_CRITERION
 from tests.support.studies import edited, make, outputs, plan, prepare, write_yaml
 from winning_tickets.cli import WORKFLOW
 
@@ -118,6 +120,27 @@ def test_the_bare_command_runs_a_study_in_a_checkout(cluster, settings, finished
     assert rules == ["rule_split", "rule_clean_text", "rule_tokenize", *["rule_train"] * 3]
     for path in checkout.runs_table()["path"]:
         assert outputs(tmp_path / "results" / path) == outputs(finished.results / path)
+
+
+def test_rates_transfer_and_a_criterion_that_is_edited_while_its_jobs_wait(trial, settings):
+    (trial.folder / "mine.py").write_text(OWN_CRITERION)
+    rates = {"training": {"learning_rate": [0.005, 1e30]}}
+    own = {"data": settings["data"]}
+    pruning = {"methods": ["one_shot"], "ratios": [0.5], "controls": [], "transfer": True}
+    edits = {
+        "data": None,
+        "datasets": {"a": own | rates, "b": own | {"metric": "mcc"}},
+        "pruning": pruning | {"criteria": ["mine.py:score"]},
+    }
+    write_yaml(trial.folder / "config.yaml", edited(settings, edits))
+    with trial.start("run", "tickets", *ON_SLURM[1:], output=subprocess.PIPE) as process:
+        wait_for(lambda: list(trial.folder.glob("results/criteria/*.py")))
+        (trial.folder / "mine.py").write_text("def score(context): half edited")
+        output = process.communicate(timeout=600)[0]
+    assert process.returncode == 0, output
+    runs = trial.runs_table().dropna(subset="criterion")
+    assert (runs["dataset"] + runs["mask_from"]).tolist() == ["aa", "ab", "bb", "ba"]
+    assert len(trial.cluster.jobs(trial.folder, "train_at_rate", "%i")) == 2
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="needs a machine without a real GPU")

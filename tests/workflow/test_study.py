@@ -41,7 +41,7 @@ def test_every_start_ends_with_the_main_table_the_paths_and_the_answer(first_run
         ending = output[output.index("bert, light cleaning: test accuracy") :]
         assert re.search(r"iterative +51.0%.*undecided", ending)
         assert "Report:  results/report.html\nTables:  results/tables" in ending
-        assert ending.endswith("there is none, since one seed cannot show a match.\n")
+        assert "There is no answer, since one seed cannot show a match." in ending
 
 
 def test_a_study_too_small_for_a_verdict_is_told_so_before_it_trains(first_run):
@@ -158,3 +158,37 @@ def test_the_wheel_runs_in_any_folder_with_no_environment_active(project, tmp_pa
     output = user.run("tickets", "report", "-p")
     assert f"{packages}/winning_tickets/workflow/" in output
     assert user.runs_table()["target_sparsity"].max() == 0.3
+
+
+def test_an_error_in_the_data_is_said_once_and_bare(project):
+    (project.folder / "texts.csv").write_text("text,label\nso good,yes\n")
+    output = project.run("splits", fails=True)
+    assert output.count("needs two classes or more") == 1
+    assert not re.search("Exception|Error|exit status", output)
+
+
+def test_a_start_shows_its_progress_in_jobs_and_runs(first_run):
+    assert re.search(r"\d+ of \d+ jobs done, 3 of 4 runs trained, .* left", first_run[1])
+    assert not re.search(r"of \d+ steps", first_run[1])
+
+
+def test_a_list_of_rates_is_chosen_from_and_followed_in_one_start(project):
+    before = project.trained()
+    project.configure({"training": {"learning_rate": [0.005, 1e30]}, "pruning": {"ratios": [0.4]}})
+    planned = project.run("tickets", "-n")
+    assert "Runs to train: 1 of the study's 3" in planned
+    assert "If the rate that leads so far wins, 1 more runs follow" in planned
+
+    output = project.run("tickets")
+    assert (before.items() <= project.trained().items(), "Failed" in output) == (True, False)
+    assert len(project.trained()) == len(before) + 1
+    assert project.runs_table()["target_sparsity"].max() == 0.4
+    assert "No run has to be trained" in project.run("tickets", "-n")
+
+
+def test_a_faulty_criterion_stops_the_start_before_any_training(project):
+    (project.folder / "mine.py").write_text("def score(context):\n    return 1 / 0\n")
+    project.configure({"seeds": [2], "pruning": {"criteria": ["magnitude", "mine.py:score"]}})
+    output = project.run("tickets", fails=True)
+    assert "mine.py, line 2: ZeroDivisionError: division by zero.\n    return 1 / 0" in output
+    assert "Training on" not in output

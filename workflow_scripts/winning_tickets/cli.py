@@ -14,16 +14,17 @@ import typer
 from rich import filesize
 from rich.console import Console, RenderableType
 
+from winning_tickets import __version__
 from winning_tickets.errors import UserError, exit_on_user_error
 from winning_tickets.escaping import printable_lines
-from winning_tickets.files import Json
+from winning_tickets.files import Json, write_bytes
 from winning_tickets.internals.snakemake_api import parse_overrides
 from winning_tickets.jobs.leftovers import deletable, refuse_while_jobs_run
 from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.overview import overview
 from winning_tickets.jobs.overwrites import refuse_overwriting_sources
 from winning_tickets.settings.values import ExportFormat
-from winning_tickets.study.config_files import read_config_file
+from winning_tickets.study.config_files import DEFAULT_FILE, read_config_file
 from winning_tickets.study.data_settings import Data
 from winning_tickets.study.plan import Study
 
@@ -48,6 +49,36 @@ _SNAKEMAKE = [sys.executable, "-P", "-m", "snakemake"]
 _SNAKEFILE = f"--snakefile={WORKFLOW / 'Snakefile'}"
 _ALL_CORES, _QUIET = ["--cores", "all"], ["--quiet", "rules", "host"]
 _SHRINKING_RATIOS = ["0.5,0.75,0.9"]
+_READY_MADE = "A ready-made split. Otherwise it is drawn from FILE."
+_RUN_HELP = """\
+Usage: winning-tickets run [TARGET ...] [OPTIONS]
+
+Runs the study in config.yaml. Only what is missing is made, and stopped runs go on.
+
+Targets:
+  all            Everything that the config asks for (the default)
+  downloads      Fetch the models and word lists, as before going offline
+  splits         Read the data, and write the splits with their data card
+  cleaned        The cleaned text of each split
+  baselines      The dense models and their table
+  tickets        All pruned runs, the verdicts, the main figure and table, and the answer
+  deployment     Export the models, time them, and name the fastest that matches
+  explanations   Which words decide the predictions
+  ensemble       Combine the dense models
+  stability      How much the seed matters
+  figures        Every table and figure
+  report         report.html
+  check          Try the models on a training node, and find the fastest settings
+
+Options:
+  -n, --dry-run        Count the jobs, runs, hours and disk, and make nothing
+  --profile slurm      Submit the jobs to a SLURM cluster
+  --configfile FILE    Read another config. Put targets before this option and the next
+  --config KEY=VALUE   Change one setting, as in --config 'seeds=[1,2]'
+  --cores N            Use at most N cores. By default, all
+  -p                   Show each job's command
+
+Every other option of Snakemake works too. `snakemake --help` lists them."""
 
 ConfigFiles = Annotated[
     list[Path] | None, typer.Option("--configfile", help="The study's config, if not config.yaml.")
@@ -57,18 +88,78 @@ Overrides = Annotated[
 ]
 
 
+TextColumns = Annotated[
+    list[str] | None, typer.Option(help="A name, or a position from 0. Twice, for pairs.")
+]
+LabelColumns = Annotated[
+    list[str] | None, typer.Option(help="The same. Repeat it for columns of 0 and 1.")
+]
+Metric = Annotated[str | None, typer.Option(help="Such as macro_f1.")]
+
+
+def _print_version(is_asked: bool) -> None:
+    if is_asked:
+        print(f"winning-tickets {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    _: Annotated[
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    pass
+
+
 @app.command()
-def init() -> None:
-    """Write a config and the SLURM profile into this folder. Overwrites nothing."""
-    for name, template in _TEMPLATES.items():
-        path = Path(name)
-        if os.path.lexists(path):
-            print(f"Kept  {name}")
-        else:
-            path.parent.mkdir(exist_ok=True)
-            path.write_bytes((WORKFLOW / template).read_bytes())
-            print(f"Wrote {name}")
-    print("Name your data in config.yaml, or leave the demo's, then: winning-tickets run")
+def init(
+    file: Annotated[
+        str | None, typer.Argument(help="Labelled texts. Without them, the config is the demo's.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="bert (the default), bert-tiny, a hub name or a folder.")
+    ] = None,
+    validation: Annotated[str | None, typer.Option(metavar="FILE", help=_READY_MADE)] = None,
+    test: Annotated[str | None, typer.Option(metavar="FILE", help=_READY_MADE)] = None,
+    text_column: TextColumns = None,
+    label_column: LabelColumns = None,
+    task: Annotated[
+        Literal["single_label", "multi_label", "regression"] | None,
+        typer.Option(help="By default, as the labels suggest."),
+    ] = None,
+    metric: Metric = None,
+    margin: Annotated[
+        float | None, typer.Option(help="By default, the narrowest that the rows can decide.")
+    ] = None,
+) -> None:
+    """Write a config that suits FILE and the model, and the SLURM profile. Overwrites nothing."""
+    contents = {name: (WORKFLOW / template).read_bytes() for name, template in _TEMPLATES.items()}
+    data = _given(text_column=text_column, label_column=label_column, task=task)
+    with exit_on_user_error():
+        if file:
+            from winning_tickets.starter.first_config import first_config
+
+            if os.path.lexists(DEFAULT_FILE):
+                raise UserError(f"{DEFAULT_FILE} exists already. Delete it, or use another folder.")
+            held_out = _given(validation=validation, test=test)
+            data = {"path": {"train": file, **held_out} if held_out else file} | data
+            config, notes = first_config(data, model or "bert", metric, margin)
+            contents[str(DEFAULT_FILE)] = config.encode()
+            print(notes, end="\n\n")
+        elif data or model or validation or test or metric or margin:
+            raise UserError("These options need a file, as in: init texts.csv --model bert")
+        for name, content in contents.items():
+            if os.path.lexists(name):
+                print(f"Kept  {name}")
+            else:
+                write_bytes(Path(name), content)
+                print(f"Wrote {name}")
+    if file:
+        print("Next: `winning-tickets run -n` shows the cost, and `winning-tickets run` starts.")
+    else:
+        print("`winning-tickets run` starts the demo. For your own data: init FILE --model NAME")
 
 
 @app.command(
@@ -76,14 +167,18 @@ def init() -> None:
     add_help_option=False,
 )
 def run(context: typer.Context) -> None:
-    """Run the study in this folder. All arguments go to Snakemake; -p shows each job."""
+    """Run the study in this folder. `run --help` lists the targets."""
     # This parser only detects which of Snakemake's options the user has given.
     parser = ArgumentParser(add_help=False, allow_abbrev=False)
     parser.add_argument("--cores", "-c", "--jobs", "-j", nargs="?", const="given")
     parser.add_argument("--profile", nargs="?", const="given")
     parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
     parser.add_argument("--quiet", "-q", "--verbose", "--printshellcmds", "-p", nargs="?", const=1)
+    parser.add_argument("--help", "-h", action="store_true")
     given, _ = parser.parse_known_args(context.args)
+    if given.help:
+        print(_RUN_HELP)
+        return
     # Snakemake reads config files before the workflow does, and shows a traceback for a bad one.
     with exit_on_user_error():
         for file in given.configfile:
@@ -105,16 +200,12 @@ def shrink(
     test: Annotated[
         str | None, typer.Option(metavar="FILE", help="More such rows, to confirm the choice.")
     ] = None,
-    text_column: Annotated[
-        list[str] | None, typer.Option(help="A name, or a position from 0. Twice, for pairs.")
-    ] = None,
-    label_column: Annotated[
-        list[str] | None, typer.Option(help="The same. Repeat it for columns of 0 and 1.")
-    ] = None,
+    text_column: TextColumns = None,
+    label_column: LabelColumns = None,
     labels: Annotated[
         str | None, typer.Option(help="The model's names for the classes: 0=NEGATIVE,1=POSITIVE.")
     ] = None,
-    metric: Annotated[str | None, typer.Option(help="Such as macro_f1.")] = None,
+    metric: Metric = None,
     margin: Annotated[float, typer.Option(help="The largest loss that still matches.")] = 0.01,
     ratios: Annotated[
         list[str], typer.Option(help="The shares of the encoder to cut out, with commas between.")
@@ -218,9 +309,7 @@ def predict(
         bool,
         typer.Option("--ids", help="Split each line at its first comma into an id and a text."),
     ] = False,
-    text_column: Annotated[
-        list[str] | None, typer.Option(help="A name, or a position from 0. Twice, for pairs.")
-    ] = None,
+    text_column: TextColumns = None,
     encoding: Annotated[str | None, typer.Option(help="Such as cp1251.")] = None,
     separator: Annotated[str | None, typer.Option(help="One character.")] = None,
     quoting: Annotated[

@@ -12,7 +12,6 @@ from winning_tickets.errors import UserError, first_line
 from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json, write_bytes
 from winning_tickets.report.deployment_answer import deployment_answers, described
-from winning_tickets.report.names import capitalised
 from winning_tickets.settings.model_names import canonical_name, is_folder
 from winning_tickets.stages.file_names import MODEL_CARD
 from winning_tickets.study.config import Config
@@ -92,7 +91,7 @@ def hand_over(study: Study, output: Path) -> str:
     with new_folder(output) as folder:
         shutil.copytree(exported, folder)
         with (folder / MODEL_CARD).open("a", encoding="utf-8") as card:
-            card.write(f"\n## Evidence\n\n{as_markdown_text(capitalised(answer.text))}\n")
+            card.write(f"\n## Evidence\n\n{as_markdown_text(answer.text)}\n")
     sentences = [f"Wrote {output}: {described(answer.best)}."]
     if not answer.best["target_sparsity"]:
         sentences.append("No faster pruned model is shown to match.")

@@ -22,7 +22,7 @@ def compare_criteria(study: Study) -> pd.DataFrame:
         for sparsity, seeds in by_sparsity.items():
             key = (series.model, series.cleaning, series.method, series.rewind, sparsity)
             rivals.setdefault(key, []).append(seeds)
-    order, comparison = list(study.criteria), _Comparison(study)
+    order, comparison = list(study.criteria), Comparison(study)
     rows = []
     for criteria in rivals.values():
         criteria.sort(key=lambda seeds: order.index(str(seeds[0].series.criterion)))
@@ -40,14 +40,14 @@ def compare_criteria(study: Study) -> pd.DataFrame:
 
 def compare_transfers(study: Study) -> Iterator[Json]:
     """Each transferred mask beside the ticket that this data set found for itself."""
-    series, comparison = grouped(study.ticket_search), _Comparison(study)
+    series, comparison = grouped(study.ticket_search), Comparison(study)
     for transfer in (one for one in series if one.mask_from):
         own = series.get(transfer.without_transfer, {})
         for sparsity, seeds in series[transfer].items():
             yield from (seeds[0].key | row for row in comparison.of(seeds, own.get(sparsity, [])))
 
 
-class _Comparison:
+class Comparison:
     def __init__(self, study: Study) -> None:
         self._study = study
         # Room for all criteria at one sparsity, so that each run is read once.

@@ -84,11 +84,7 @@ def groups_in(rows: pd.DataFrame) -> Array | None:
 def compare_estimates(
     runs: Sequence[Estimate], others: Sequence[Estimate], groups: Array | None = None
 ) -> Difference:
-    gains = [
-        run.pseudo_values - other.pseudo_values for run, other in zip(runs, others, strict=True)
-    ]
-    influence = max(estimate.largest_influence for estimate in (*runs, *others))
-    return paired_difference(np.column_stack(gains), influence, groups)
+    return spread_between(runs, others, groups).bounds()
 
 
 def paired_difference(
@@ -99,8 +95,40 @@ def paired_difference(
     For accuracy, that is 1 where only the one run is right, and -1 where only the other is. Both
     rows and seeds are a sample. With one seed, the bounds are over rows alone.
     """
+    return _spread(gains, largest_influence, groups).bounds()
+
+
+class Spread(NamedTuple):
+    """A mean difference, and what makes it uncertain."""
+
+    mean: float
+    seeds: int
+    # The variance between the seeds' differences.
+    of_seeds: float
+    # The rows' part of the squared half-width.
+    of_rows: float
+    # The rule of three: an error that the sample happens to lack may be worth three of its rows.
+    guard: float
+
+    def bounds(self) -> Difference:
+        t = stdtrit(self.seeds - 1, _CONFIDENCE) if self.seeds > 1 else 0
+        half_width = math.sqrt(t**2 * self.of_seeds / self.seeds + self.of_rows + self.guard**2)
+        return Difference(self.mean, self.mean - half_width, self.mean + half_width)
+
+
+def spread_between(
+    runs: Sequence[Estimate], others: Sequence[Estimate], groups: Array | None
+) -> Spread:
+    gains = [
+        run.pseudo_values - other.pseudo_values for run, other in zip(runs, others, strict=True)
+    ]
+    influence = max(estimate.largest_influence for estimate in (*runs, *others))
+    return _spread(np.column_stack(gains), influence, groups)
+
+
+def _spread(gains: NDArray[np.float64], influence: float | None, groups: Array | None) -> Spread:
     mean, quantile = float(gains.mean()), Z
-    influence = largest_influence or 1 / len(gains)
+    influence = influence or 1 / len(gains)
     if groups is not None:
         # The rows of one group err together, so it is the groups that are the sample.
         by_group = _by_group(gains, groups)
@@ -108,17 +136,15 @@ def paired_difference(
         quantile = stdtrit(len(gains) - 1, _CONFIDENCE)
     rows, seeds = gains.shape
     if rows < 2:
-        return Difference(mean, -math.inf, math.inf)
+        return Spread(mean, seeds, 0, math.inf, 0)
     by_row, by_seed = gains.mean(axis=1), gains.mean(axis=0)
     of_seeds = noise = 0.0
     if seeds > 1:
-        of_seeds = stdtrit(seeds - 1, _CONFIDENCE) ** 2 * by_seed.var(ddof=1) / seeds
+        of_seeds = by_seed.var(ddof=1)
         residuals = gains - by_row[:, None] - by_seed + mean
         noise = (residuals**2).sum() / ((rows - 1) * (seeds - 1))
     of_rows = quantile**2 * max(by_row.var(ddof=1) - noise / seeds, 0) / rows
-    # The rule of three: an error that the sample happens to lack may be worth three of its rows.
-    half_width = math.sqrt(of_seeds + of_rows + (3 * influence) ** 2)
-    return Difference(mean, mean - half_width, mean + half_width)
+    return Spread(mean, seeds, of_seeds, of_rows, 3 * influence)
 
 
 def _by_group(gains: NDArray[np.float64], groups: Array) -> NDArray[np.float64]:

@@ -7,10 +7,11 @@ from typing import Literal
 import pandas as pd
 
 from winning_tickets import confusion
-from winning_tickets.analysis.paired import Difference, compare
+from winning_tickets.analysis.paired import Difference, Spread, compare
 
 Verdict = Literal["matches", "worse", "undecided"]
 _LEAST_FALL_IN_RECALL = 0.01
+_MOST_SEEDS, _FACTORS_ON_ROWS = 10, (1, 1.5, 2, 3, 5, 10)
 
 
 def verdict(
@@ -46,6 +47,20 @@ def rows_to_decide(difference: Difference, margin: float, rows: int, guard: floa
     # Rounded up to two digits.
     unit = 10 ** max(0, math.floor(math.log10(needed)) - 1)
     return float((round(needed, 6) // unit + 1) * unit)
+
+
+def effort_to_decide(spread: Spread, margin: float) -> tuple[int, float] | None:
+    """The seeds, and the factor on the rows, that would decide a verdict if the difference held.
+
+    Seeds come first, since they need no new data. None if no practical effort would do.
+    """
+    for factor in _FACTORS_ON_ROWS:
+        for seeds in range(spread.seeds, max(spread.seeds, _MOST_SEEDS) + 1):
+            of_rows, guard = spread.of_rows / factor, spread.guard / factor
+            more = spread._replace(seeds=seeds, of_rows=of_rows, guard=guard)
+            if non_inferiority(more.bounds(), margin, can_match=True) != "undecided":
+                return seeds, factor
+    return None
 
 
 def has_collapsed(parent: pd.DataFrame) -> bool:
@@ -84,7 +99,7 @@ def _class_tables(answers: pd.DataFrame) -> dict[str, pd.DataFrame]:
 
 
 def sparsest_match(verdicts: Sequence[Verdict]) -> int | None:
-    """The index of the last match before the first other verdict, in order of rising sparsity.
+    """The index of the highest sparsity that matches, with all lower ones matching too.
 
     A match at a higher sparsity than a failure may be luck, so it is not chosen.
     """

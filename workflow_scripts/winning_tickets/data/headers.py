@@ -14,7 +14,7 @@ USUAL_HEADERS = {
     "label": frozenset({"label", "sentiment", "class", "target", "polarity", "category"}),
 }
 # The further names of the label's column, by task.
-_LABEL_HEADERS = {
+LABEL_HEADERS = {
     "regression": {"score", "rating", "similarity"},
     "multi_label": {"labels", "tags"},
 }
@@ -45,7 +45,7 @@ def wanted_columns(raw: RawFile) -> dict[str, Wanted]:
     if isinstance(raw.label_column, tuple):
         wanted |= {f"{INDICATOR}{column}": column for column in raw.label_column}
     elif not raw.label:
-        usual = USUAL_HEADERS["label"] | _LABEL_HEADERS.get(str(raw.task), set())
+        usual = USUAL_HEADERS["label"] | LABEL_HEADERS.get(str(raw.task), set())
         wanted["label"] = usual if raw.label_column is None else raw.label_column
     others = {"group": raw.group_column, "order": raw.order_column}
     return wanted | {key: column for key, column in others.items() if column is not None}
@@ -118,7 +118,7 @@ def _other_task(header: Row, key: str, sample: list[Row]) -> str:
         return f" For pairs of texts, set data.text_column: {list(pair)}." if pair else ""
     if indicator_columns(header, sample):
         return " If the columns of 0 and 1 are a text's labels, set data.task: multi_label."
-    for task, usual in _LABEL_HEADERS.items():
+    for task, usual in LABEL_HEADERS.items():
         for name in sorted(usual.intersection(names_in(header))):
             return f" A column called {name} suggests data.task: {task}."
     return ""

@@ -12,13 +12,20 @@ from typing import Any
 
 # How the SLURM plugin reports that sbatch refused a job. The group is SLURM's reason.
 SBATCH_REFUSAL = re.compile(r"SLURM sbatch failed\. The error message was '(.*?)'\.\n", re.DOTALL)
-# Even when it is quiet, Snakemake logs these lines for each job, beside its count of steps.
+# Even when it is quiet, Snakemake logs these lines for each job, beside its count of jobs.
 CHATTER = (
     "Select jobs",
     r"Execute \d+ jobs",
     "Touching output",
     "Finished jobid",
     "Rules claiming",
+)
+# What Snakemake adds when one of our steps has failed, whose own message the controller prints.
+_FAILED_STEP = re.compile(
+    r"RuleException:\s+CalledProcessError.* -m winning_tickets\.steps "
+    r"|Exiting because a job execution failed"
+    r"|WorkflowError:\s+At least one job did not complete",
+    re.DOTALL,
 )
 
 
@@ -59,6 +66,16 @@ class SnakemakeProcess:
         return bool(self.workflow.executor_plugin) and not self.workflow.dryrun
 
     @property
+    def is_dry_run(self) -> bool:
+        return bool(self.workflow.executor_plugin and self.workflow.dryrun and self.workflow.dag)
+
+    @property
+    def planned_folders(self) -> set[str]:
+        """The wildcard `folder` of each job that has to run, or that has run in this start."""
+        jobs = self.workflow.dag.needrun_jobs(exclude_finished=False)
+        return {job.wildcards_dict["folder"] for job in jobs if "folder" in job.wildcards_dict}
+
+    @property
     def on_cluster(self) -> bool:
         return bool(self.workflow.non_local_exec)
 
@@ -95,6 +112,31 @@ class SnakemakeProcess:
 
         # It goes first, since the filter that hides chatter drops this very record.
         self.logger.filters.insert(0, watch)
+
+    def word_progress(self, line: Callable[[int, int], str]) -> None:
+        """Replaces "3 of 9 steps done", since a step is the optimizer's. `line` gets 3 and 9."""
+        from snakemake_interface_logger_plugins.common import LogEvent
+
+        def reword(record: logging.LogRecord) -> bool:
+            if getattr(record, "event", None) == LogEvent.PROGRESS:
+                fields = vars(record)
+                record.msg = line(fields["done"], fields["total"])
+                # Snakemake shows the message of this event as it is, unless progress is hidden.
+                fields["event"] = LogEvent.RESOURCES_INFO
+            return True
+
+        self.logger.addFilter(reword)
+
+    def on_failed_job(self, is_explained: Callable[[list[Path]], bool]) -> None:
+        """`is_explained` gets the job's logs. If it says so, Snakemake's own report is left out."""
+        from snakemake_interface_logger_plugins.common import LogEvent
+
+        def shows(record: logging.LogRecord) -> bool:
+            if getattr(record, "event", None) == LogEvent.JOB_ERROR:
+                return not is_explained([Path(log) for log in vars(record)["log"]])
+            return not (self.runs_jobs and _FAILED_STEP.match(str(record.msg)))
+
+        self.logger.addFilter(shows)
 
     def hide_chatter_if_quiet(self) -> None:
         if "RULES" in {quietness.name for quietness in self.workflow.output_settings.quiet or ()}:

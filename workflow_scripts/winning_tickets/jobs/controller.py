@@ -10,6 +10,7 @@ from winning_tickets.devices.workstation import count_gpus, memory_mb
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.ending import results_text
 from winning_tickets.jobs.folders import restore_earlier_results
+from winning_tickets.jobs.forecast import Forecast
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.logs import KILLED, JobLog
@@ -35,6 +36,7 @@ class Controller:
         self._started_at = float("inf")
         self._warned: set[str] = set()
         self._lock = ExitStack()
+        self._forecast = Forecast()
 
     def check_study(self) -> None:
         """Validate the study before any rule is declared, so that an error shows no traceback."""
@@ -82,6 +84,18 @@ class Controller:
                 self._warned.add(warning)
                 print(warning, file=sys.stderr, flush=True)
 
+    def progress(self, planned: set[str], done: int, total: int) -> str:
+        return self._forecast.line(self.launch, planned, done, total)
+
+    def report_failure(self, logs: list[Path]) -> bool:
+        """Whether the job has left its cause, which is then printed once, when the start ends."""
+        for path in logs:
+            if (log := self._log_of_this_launch(path)) and log.error:
+                line = f"A job has failed. The cause is printed at the end, and is in {path}"
+                print(line, file=sys.stderr, flush=True)
+                return True
+        return False
+
     def end(self) -> None:
         """Print the outcome, and only then release the lock on the results that it is read from."""
         with self._lock:
@@ -97,7 +111,7 @@ class Controller:
         elif failures := self._failures():
             print(*failures[:_MOST_FAILURES_SHOWN], sep="\n", file=sys.stderr)
             if len(failures) > _MOST_FAILURES_SHOWN:
-                print(f"\n{len(failures)} failed: see `winning-tickets status`.", file=sys.stderr)
+                print("\nMore have failed: see `winning-tickets status`.", file=sys.stderr)
             if any(study.marker(run).exists() for run in study.runs.values()):
                 print(f"\n{_PARTIAL_HINT}", file=sys.stderr)
         else:
@@ -113,10 +127,14 @@ class Controller:
             if not study.marker(stage).exists()
         }
         logs |= dict.fromkeys((study.results / "logs").glob("*.log"))
+        causes: dict[str, list[Path]] = {}
+        for path, default_cause in logs.items():
+            if (log := self._log_of_this_launch(path)) and (cause := log.error or default_cause):
+                causes.setdefault(cause, []).append(path)
         return [
-            f"\nFailed: {cause}\n   Log: {path}"
-            for path, default_cause in logs.items()
-            if (log := self._log_of_this_launch(path)) and (cause := log.error or default_cause)
+            f"\nFailed: {cause}\n   Log: {first}"
+            + (f", and {len(others)} more job(s) with this cause" if others else "")
+            for cause, (first, *others) in causes.items()
         ]
 
     def _log_of_this_launch(self, path: Path) -> JobLog | None:

@@ -10,6 +10,7 @@ from winning_tickets.pruning.criteria import ROWS_TO_SCORE_ON, magnitude
 from winning_tickets.settings.values import EXPORT_FORMATS
 from winning_tickets.stages.run import Run
 from winning_tickets.study.analyses import Inference, Latency, Shipped
+from winning_tickets.study.model_sizes import BERT_BASE, size_of
 from winning_tickets.study.plan import Study
 
 # Well below what current hardware does, since a job that runs out of time must queue again.
@@ -34,6 +35,7 @@ TIMED_TEXTS, TIMED_ROUNDS = 64, 3
 _SECONDS_TO_EXPORT = 300
 # On a CPU, a cut run keeps its teacher's hidden states in memory if they take no more than this.
 MOST_REMEMBERED_BYTES = 4e9
+_BYTES_FOR_A_TOKEN, _TOKENS_IN_A_TEXT = 4, 25
 # Cutting passes a sample through both models in each of its stages.
 _TOKEN_EQUIVALENTS_OF_A_CUT = 400_000
 
@@ -55,6 +57,19 @@ class RunCost:
             return None
         paces = read_paces(study, run.tokens.model)
         return cls(run, model, tokens, compile=study.config.compile, paces=paces)
+
+    @classmethod
+    def guessed(cls, study: Study, run: Run) -> Self:
+        """From the sizes of the raw files, as if they held short English texts."""
+        size = size_of(run.tokens.model, study.results) or BERT_BASE
+        model = {"parameters": size.parameters, "prunable_parameters": size.prunable_parameters}
+        splits = run.tokens.cleaned.splits
+        all_tokens = 1e6 * _raw_mb(study.owner_of(splits)) / _BYTES_FOR_A_TOKEN
+        shares = {"validation": splits.split.validation, "test": splits.split.test}
+        shares["train"] = 1 - sum(shares.values())
+        tokens = {split: share * all_tokens for split, share in shares.items()}
+        rows = {split: max(1, count / _TOKENS_IN_A_TEXT) for split, count in tokens.items()}
+        return cls(run, model, {"tokens": tokens, "rows": rows, "longest": run.tokens.max_length})
 
     def threads(self, gpu: bool) -> int:
         return training_threads(self.model, gpu)

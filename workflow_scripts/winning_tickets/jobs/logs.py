@@ -27,6 +27,10 @@ class _PrintableFormatter(logging.Formatter):
         return printable_lines(super().format(record))
 
 
+def _has_error(path: Path) -> bool:
+    return path.is_file() and bool((log := JobLog.read(path)) and log.error)
+
+
 def start_log(path: Path, job: str, on_cluster: bool) -> None:
     """Log to `path`, and to the terminal under the job's name, since jobs share a terminal."""
     terminal = logging.StreamHandler()
@@ -34,6 +38,9 @@ def start_log(path: Path, job: str, on_cluster: bool) -> None:
     terminal.setFormatter(
         _PrintableFormatter("[{job}] {message}", style="{", defaults={"job": job})
     )
+    if not on_cluster:
+        # The controller prints an error that it finds in the log. A full disk may keep it out.
+        terminal.addFilter(lambda record: record.levelno < logging.ERROR or not _has_error(path))
     logger = logging.getLogger("winning_tickets")
     logger.setLevel(logging.DEBUG)
     logger.handlers = [terminal]
@@ -43,7 +50,8 @@ def start_log(path: Path, job: str, on_cluster: bool) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     file = logging.FileHandler(path, encoding="utf-8")
     file.setFormatter(_PrintableFormatter("{asctime} {levelname} {message}", "%F %T", style="{"))
-    logger.addHandler(file)
+    # The file comes first, so that the terminal's filter can see what it has taken.
+    logger.handlers = [file, terminal]
     kind = " of a cluster job" if on_cluster else ""
     logger.debug("Started on %s as process %d%s", socket.gethostname(), os.getpid(), kind)
 

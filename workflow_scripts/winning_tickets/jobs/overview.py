@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from rich import box, filesize
+from rich import box
 from rich.console import RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -39,15 +39,17 @@ def overview(study: Study) -> Iterator[RenderableType]:
 
     counts = Counter(status[folder].state for folder in study.runs)
     yield f"{len(study.runs)} runs: " + ", ".join(f"{counts[s]} {s}" for s in _STYLES)
+    if len(study.points) > len({point.run.folder for point in study.points}):
+        yield "A row with an entry under `same runs as` repeats runs, which are trained only once."
     yield _spent(study, expects_gpu(study, status))
-    if counts["finished"] < len(study.runs):
-        yield _still_needed(study, status, unfinished=len(study.runs) - counts["finished"])
+    if unfinished := [run for name, run in study.runs.items() if status[name].state != "finished"]:
+        yield f"Still needed: {remaining_cost(study, status, unfinished)}"
 
     for folder, stage in study.stages.items():
         if error := status[folder].error:
-            yield f"\nFailed: {stage.stem}\n  {error}\n  Log: {study.folder(stage) / LOG}"
+            yield f"\nFailed: {study.name_of(stage)}\n  {error}\n  Log: {study.folder(stage) / LOG}"
         elif status[folder].state in ("running", "queued") and not isinstance(stage, Run):
-            yield f"Other work: {stage.stem} is {status[folder].state}"
+            yield f"Other work: {study.name_of(stage)} is {status[folder].state}"
     yield from (f"\n{warning}" for warning in study_warnings(study))
     # Runs that seem unused now may be those of the rate that wins.
     yield from [] if study.awaited_rates else _unused(study)
@@ -107,19 +109,6 @@ def _spent(study: Study, gpu: bool) -> str:
     units = {"cuda": "GPU-hours", "cpu": "hours on CPUs"}
     shown = [kind for kind in units if spent[kind] or kind == ("cuda" if gpu else "cpu")]
     return "Spent: " + ", ".join(f"{spent[kind] / 3600:.2f} {units[kind]}" for kind in shown)
-
-
-def _still_needed(study: Study, status: dict[str, Status], unfinished: int) -> str:
-    needed = remaining_cost(study, status)
-    if needed.unknown_runs == unfinished:
-        return "Still needed: not known until the data is tokenized"
-    hours = f"{needed.seconds / 3600:.2f} {'GPU-hours' if needed.gpu else 'hours on CPUs'}"
-    rest = (
-        f", beside {needed.unknown_runs} runs whose data is not tokenized yet"
-        if needed.unknown_runs
-        else ""
-    )
-    return f"Still needed: about {hours} and {filesize.decimal(needed.disk_bytes)} of disk{rest}"
 
 
 def _unused(study: Study) -> Iterator[str]:

@@ -38,6 +38,8 @@ class ProgressReporter:
         self._path = folder / PROGRESS
         self._device_type = device_type
         self._reported_at = time.monotonic()
+        # The step and the time of this attempt's first tick, from which its pace is measured.
+        self._first_tick: tuple[int, float] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -48,10 +50,13 @@ class ProgressReporter:
     def tick(self, step: int) -> None:
         progress = self._progress
         progress.step = step
+        first_step, first_time = self._first_tick = self._first_tick or (step, time.monotonic())
         if time.monotonic() - self._reported_at >= _SECONDS_BETWEEN_REPORTS:
-            if step:
+            if step > first_step:
+                pace = (time.monotonic() - first_time) / (step - first_step)
+                total, left = progress.total_steps, duration(pace * (progress.total_steps - step))
                 percent = 100 * progress.fraction_done
-                log.info("Step %d of at most %d (%d%%)", step, progress.total_steps, percent)
+                log.info("Step %d of at most %d (%d%%), %s left", step, total, percent, left)
             self._write()
 
     def _write(self) -> None:
@@ -59,6 +64,12 @@ class ProgressReporter:
         self._progress.seconds[self._device_type] += now - self._reported_at
         self._reported_at = now
         write_json(self._path, asdict(self._progress))
+
+
+def duration(seconds: float) -> str:
+    if seconds < 60:
+        return "under a minute"
+    return f"about {seconds / 60:.0f} min" if seconds < 5400 else f"about {seconds / 3600:,.1f} h"
 
 
 def seconds_spent(folders: Iterable[Path]) -> dict[str, float]:

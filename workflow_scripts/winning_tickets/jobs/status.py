@@ -1,7 +1,10 @@
 """The state of each run, read from its folder and the queue. Takes no lock and writes nothing."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal
+
+from rich import filesize
 
 from winning_tickets.devices.workstation import count_gpus
 from winning_tickets.jobs.costs import RunCost
@@ -10,6 +13,7 @@ from winning_tickets.jobs.logs import KILLED, JobLog
 from winning_tickets.jobs.progress import Progress
 from winning_tickets.jobs.slurm import QueuedJob, queued_jobs
 from winning_tickets.stages.fingerprint import FINISHED, LOG, Stage
+from winning_tickets.stages.run import Run
 from winning_tickets.study.plan import Study
 
 State = Literal["finished", "running", "queued", "failed", "to do"]
@@ -33,8 +37,13 @@ class RemainingCost:
     seconds: float
     disk_bytes: int
     gpu: bool
-    # Runs whose model or data is not prepared yet, and whose cost is therefore left out.
-    unknown_runs: int
+    # Whether the data of some run is not tokenized yet, so that its cost is a rough guess.
+    is_guessed: bool
+
+    def __str__(self) -> str:
+        hours = f"{self.seconds / 3600:,.2f} {'GPU-hours' if self.gpu else 'hours on CPUs'}"
+        text = f"about {hours} and {filesize.decimal(self.disk_bytes)} of disk"
+        return text + (", as a rough guess until the data is tokenized" if self.is_guessed else "")
 
 
 def statuses(study: Study) -> dict[str, Status]:
@@ -55,27 +64,22 @@ def expects_gpu(study: Study, status: dict[str, Status]) -> bool:
     return has_used_slurm(study.results) or count_gpus() > 0
 
 
-def remaining_cost(study: Study, status: dict[str, Status]) -> RemainingCost:
-    costs = {folder: RunCost.of(study, run) for folder, run in study.runs.items()}
-    started = {folder: p for folder in costs if (p := status[folder].progress) and p.step}
+def remaining_cost(study: Study, status: dict[str, Status], runs: Iterable[Run]) -> RemainingCost:
+    """Of these unfinished runs."""
     gpu = expects_gpu(study, status)
-
     # The estimate is scaled by the ratio of measured to calculated time in the runs so far.
-    measured = calculated = seconds = 0.0
-    disk_bytes = unknown_runs = 0
-    for folder, cost in costs.items():
-        if cost and folder in started:
-            measured += sum(started[folder].seconds.values())
-            calculated += cost.seconds(gpu) * status[folder].fraction_done
-        if status[folder].state == "finished":
-            continue
-        if cost:
-            seconds += cost.seconds(gpu) * (1 - status[folder].fraction_done)
-            disk_bytes += cost.disk_bytes
-        else:
-            unknown_runs += 1
+    measured = calculated = 0.0
+    for folder, run in study.runs.items():
+        progress = status[folder].progress
+        if progress and progress.step and (cost := RunCost.of(study, run)):
+            measured += sum(progress.seconds.values())
+            calculated += cost.seconds(gpu) * progress.fraction_done
+    known = {run: RunCost.of(study, run) for run in runs}
+    costs = [cost or RunCost.guessed(study, run) for run, cost in known.items()]
+    seconds = sum(c.seconds(gpu) * (1 - status[c.run.folder].fraction_done) for c in costs)
     correction = measured / calculated if calculated else 1
-    return RemainingCost(seconds * correction, disk_bytes, gpu, unknown_runs)
+    disk_bytes = sum(cost.disk_bytes for cost in costs)
+    return RemainingCost(seconds * correction, disk_bytes, gpu, not all(known.values()))
 
 
 def _status(study: Study, stage: Stage, job: QueuedJob | None) -> Status:

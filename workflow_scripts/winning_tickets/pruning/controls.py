@@ -66,6 +66,7 @@ CONTROLS = [
         rewinds=True,
         copies_sparsity_by_matrix=True,
         look=Look("#009E73", "^", "--"),
+        summary="trains like a ticket, but keeps randomly chosen weights, as many in each matrix",
     ),
     Method(
         "reinit",
@@ -75,6 +76,7 @@ CONTROLS = [
         rewinds=True,
         copies_mask=True,
         look=Look("#E69F00", "v", "--"),
+        summary="trains a ticket's mask from new random weights, in place of the pretrained ones",
     ),
     Method(
         "pretrained_mask",
@@ -83,9 +85,22 @@ CONTROLS = [
         Role.CONTROL,
         rewinds=True,
         look=Look("#56B4E9", "P", "--"),
+        summary="trains like a ticket, but removes the smallest weights of the pretrained model",
     ),
-    Method("scratch", "From scratch", scratch, Role.CONTROL, look=Look("#999999", "+", "-.")),
     Method(
-        "fewer_layers", "Fewer layers", fewer_layers, Role.CONTROL, look=Look("#999933", "<", "--")
+        "scratch",
+        "From scratch",
+        scratch,
+        Role.CONTROL,
+        look=Look("#999999", "+", "-."),
+        summary="trains the whole model from random weights, with no pre-training",
+    ),
+    Method(
+        "fewer_layers",
+        "Fewer layers",
+        fewer_layers,
+        Role.CONTROL,
+        look=Look("#999933", "<", "--"),
+        summary="drops the top layers, down to the size of structured pruning, and is distilled",
     ),
 ]

@@ -89,19 +89,41 @@ def structured(search: Search) -> Iterator[Run]:
 
 
 # The colours are Okabe and Ito's, and Tol's, which colour-blind readers can tell apart.
-# One-shot's marker is large enough to show behind iterative's, which often lands on it.
 METHODS = [
-    Method("one_shot", "One-shot", one_shot, rewinds=True, look=Look("#0072B2", "o", "-", 6.5)),
+    Method(
+        "one_shot",
+        "One-shot",
+        one_shot,
+        rewinds=True,
+        look=Look("#0072B2", "o", "-", 5),
+        summary="removes the lowest-scoring weights of the fine-tuned model at once, and "
+        "fine-tunes the rest again",
+    ),
     Method(
         "iterative",
         "Iterative",
         iterative,
         sparsities=by_rounds,
         rewinds=True,
-        look=Look("#D55E00", "s", "-", 3.5),
+        look=Look("#D55E00", "s", "-", 4),
+        summary="removes the lowest-scoring weights in rounds, and fine-tunes the rest again after "
+        "each round",
     ),
     Method(
-        "gradual", "Gradual", gradual, criterion=weight_times_gradient, look=Look("#CC79A7", "D")
+        "gradual",
+        "Gradual",
+        gradual,
+        criterion=weight_times_gradient,
+        look=Look("#CC79A7", "D"),
+        summary="removes weights little by little, while the model trains to imitate the dense one "
+        "(knowledge distillation)",
     ),
-    Method("structured", "Structured", structured, look=Look("#882255", "h", "-", 5)),
+    Method(
+        "structured",
+        "Structured",
+        structured,
+        look=Look("#882255", "h", "-", 5),
+        summary="cuts out whole attention heads and neurons, and trains the smaller model to "
+        "imitate the dense one (knowledge distillation)",
+    ),
 ]

@@ -59,6 +59,8 @@ class Method:
     copies_mask: bool = False
     copies_sparsity_by_matrix: bool = False
     look: Look = Look()
+    # For the answer and the report: what it does, as the rest of a sentence that starts with "It".
+    summary: str = ""
 
     @property
     def finds_tickets(self) -> bool:

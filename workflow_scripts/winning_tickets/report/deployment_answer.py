@@ -7,20 +7,40 @@ from collections.abc import Iterator
 import pandas as pd
 
 from winning_tickets.analysis.deployment import are_references
-from winning_tickets.escaping import printable
-from winning_tickets.report import names
-from winning_tickets.report.answer import ON_THE_TEST_ROWS, Answer, assumption, gain, recall_note
+from winning_tickets.report import advice, names, phrases
+from winning_tickets.report.answer import Answer, in_paragraphs
 from winning_tickets.study.plan import Study
-from winning_tickets.study.warnings import shared_test_rows
 
 
 def deployment_answers(study: Study, table: pd.DataFrame) -> Iterator[Answer]:
     """One for each model and cleaning, at the first of `deployment.batch_sizes`."""
     table = table[table["batch_size"] == study.config.deployment.batch_sizes[0]]
     for _, rows in table.groupby(["model", "cleaning"], sort=False):
+        parent = rows[are_references(rows)].iloc[0]
         best = next((row for _, row in rows[rows["fastest_match"]].iterrows()), None)
-        command = None if best is None else _command(study, best)
-        yield Answer(rows, best, " ".join(_sentences(study, rows, best)), command)
+        given = phrases.assumption(study, parent["path"])
+        if parent["validation_collapsed"]:
+            short = "There is no answer, since the dense model is not clearly better than guessing."
+            yield Answer(rows, None, short, [short], None)
+        elif best is None:
+            short = f"No faster export is shown to stay {phrases.within_margin(rows)}."
+            faster = _faster_candidate(rows, parent, parent)
+            yield Answer(
+                rows, None, short, in_paragraphs([short], faster, _timing(rows), given), None
+            )
+        else:
+            short = (
+                f"The fastest export that matches is {best['speedup']:.1f} times as fast, and "
+                f"takes {_instead(best, parent, 'megabytes', 'MB')}. It is {described(best)}, "
+                f"and the test verdict is: {best['verdict']}."
+            )
+            paragraphs = in_paragraphs(
+                [*_gain(study, best, parent), *_timing(rows)],
+                [*phrases.evidence(study, best), *_rows_needed(best, "test"), *given],
+                _method(study, best),
+                _faster_candidate(rows, best, parent),
+            )
+            yield Answer(rows, best, short, paragraphs, _command(study, best))
 
 
 def described(row: pd.Series) -> str:
@@ -28,38 +48,44 @@ def described(row: pd.Series) -> str:
     if not row["target_sparsity"]:
         return f"the unpruned model {format_}"
     method = names.uncapitalised(names.series_name(row))
-    return f"the model with {names.percent(row['target_sparsity'])} pruned ({method}), {format_}"
+    pruned = f"{names.percent(row['target_sparsity'])} of its layers' weights pruned"
+    return f"the model with {pruned} ({method}), {format_}"
 
 
-def _sentences(study: Study, rows: pd.DataFrame, best: pd.Series | None) -> Iterator[str]:
-    parent, others = rows[are_references(rows)].iloc[0], rows[~are_references(rows)]
-    metric = printable(names.metric_name(rows, with_class=True))
-    within = f"within {names.points(parent['margin'])} of the dense model's {metric}"
-    if parent["validation_collapsed"]:
-        yield "there is none, since the dense model is not clearly better than guessing."
+def _gain(study: Study, best: pd.Series, parent: pd.Series) -> Iterator[str]:
+    yield f"The fastest export that matches the dense model is {described(best)}."
+    if best["target_sparsity"]:
+        metrics = study.summary(study.runs[best["path"]])
+        share = phrases.removed(metrics["parameters_left"], metrics["parameters"])
+        yield f"That removes {share} of the whole model's parameters."
+    yield _speed_and_size(best, parent)
+
+
+def _timing(rows: pd.DataFrame) -> Iterator[str]:
+    batch = f"at batch size {rows['batch_size'].iloc[0]}"
+    yield f"Times are for one text, {batch}, on {names.machine_phrase(rows)}."
+
+
+def _method(study: Study, best: pd.Series) -> Iterator[str]:
+    if best["target_sparsity"]:
+        yield from phrases.method_sentence(study, best)
+    if best["format"] == "onnx_int8":
+        yield "The export stores each weight as an 8-bit integer, which needs no training."
+
+
+def _faster_candidate(rows: pd.DataFrame, best: pd.Series, parent: pd.Series) -> Iterator[str]:
+    if (nearest := _nearest(rows[~are_references(rows)], best)) is None:
+        if best is not parent:
+            yield "No faster export was tried. Next, give the method `structured` a higher ratio."
         return
-    if best is None:
-        yield f"no faster export is shown to stay {within} on the validation rows."
-    else:
-        yield f"the fastest export that stays {within} on the validation rows is {described(best)}."
-        yield _speed_and_size(best, parent)
-        confirmation = "it has collapsed on the test rows"
-        if not best["collapsed"]:
-            confirmation = f"{ON_THE_TEST_ROWS[best['verdict']]} ({gain(best)})"
-        yield f"It scores {best['score']:.3f} for {parent['score']:.3f}, and {confirmation}."
-        yield from _rows_needed(best, "test")
-        if shared := shared_test_rows(study):
-            yield f"But {shared} are validation rows too, so that is no independent check."
-        yield from recall_note(best)
-    if (nearest := _nearest(others, parent if best is None else best)) is not None:
-        yield f"The nearest {'' if best is None else 'faster one '}is {described(nearest)}."
-        yield _speed_and_size(nearest, parent)
-        verdict = "collapsed" if nearest["validation_collapsed"] else nearest["validation_verdict"]
-        yield f"On the validation rows it is {verdict} ({gain(nearest, 'validation_')})."
-        yield from _rows_needed(nearest, "validation")
-    batch = f"at batch size {parent['batch_size']}"
-    yield f"Times are {batch}, on {printable(names.machine_phrase(rows))}."
-    yield from assumption(study, parent["path"])
+    yield f"The faster export that comes nearest to a match is {described(nearest)}."
+    yield _speed_and_size(nearest, parent)
+    yield from advice.on_validation_rows(nearest)
+    if nearest["verdict"] == "matches":
+        yield "It matches on the test rows, but rows that choose a model can no longer check it."
+    yield from _rows_needed(nearest, "validation")
+    if nearest["method"] == "structured":
+        yield "Next, raise pruning.structured.epochs, which usually lowers the loss."
 
 
 def _nearest(rows: pd.DataFrame, best: pd.Series) -> pd.Series | None:
@@ -74,23 +100,24 @@ def _nearest(rows: pd.DataFrame, best: pd.Series) -> pd.Series | None:
 
 
 def _speed_and_size(row: pd.Series, parent: pd.Series) -> str:
-    own, theirs = (
-        {name: names.three_digits(one[name]) for name in ("milliseconds", "megabytes")}
-        for one in (row, parent)
-    )
     return (
         f"It is {row['speedup']:.1f} times as fast as the dense model in transformers "
-        f"({own['milliseconds']} ms a text for {theirs['milliseconds']}), and has "
-        f"{own['megabytes']} MB for {theirs['megabytes']}."
+        f"({_instead(row, parent, 'milliseconds', 'ms')}), and its file takes "
+        f"{_instead(row, parent, 'megabytes', 'MB')}."
     )
+
+
+def _instead(row: pd.Series, parent: pd.Series, column: str, unit: str) -> str:
+    own, theirs = (names.three_digits(one[column]) for one in (row, parent))
+    return f"{own} {unit} instead of {theirs}"
 
 
 def _rows_needed(row: pd.Series, split: str) -> Iterator[str]:
     prefix = "" if split == "test" else "validation_"
     if math.isfinite(needed := row[f"{prefix}rows_needed"]):
         yield (
-            f"If that difference held, about {needed:,.0f} {split} rows would decide it, and "
-            f"there are {row[f'{prefix}rows']:,}."
+            f"If that difference held, about {needed:,.0f} {split} rows would decide it. There "
+            f"are {row[f'{prefix}rows']:,}."
         )
 
 

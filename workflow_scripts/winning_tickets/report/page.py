@@ -11,7 +11,7 @@ from matplotlib.colors import to_hex
 from winning_tickets.escaping import printable
 from winning_tickets.files import Json, write_bytes
 from winning_tickets.report import names
-from winning_tickets.report.answer import study_answers
+from winning_tickets.report.answer import Answer, study_answers
 from winning_tickets.report.data_card import cleaned_card, printed_card, splits_card
 from winning_tickets.report.deployment_answer import deployment_answers, described
 from winning_tickets.report.exhibits import maker
@@ -21,6 +21,7 @@ from winning_tickets.report.exhibits.explanations import (
     subject_of,
     words_and_pairs,
 )
+from winning_tickets.report.phrases import removed
 from winning_tickets.report.printed import numbers, points_gained
 from winning_tickets.report.provenance import config_text, provenance
 from winning_tickets.report.sheet import Sheet
@@ -36,6 +37,19 @@ from winning_tickets.study.warnings import study_warnings
 # Figure widths in inches. A phone gets its own layout, not the wide figure scaled down.
 _WIDTHS = {"wide": 7.5, "narrow": 3.25}
 _MOST_ROWS_UNFOLDED = 8
+_VERDICTS = {
+    "matches": "within the margin",
+    "undecided": "undecided, since the interval spans the margin",
+    "worse": "worse than the margin allows",
+}
+_CRITERIA = {
+    "magnitude": "its absolute value",
+    "taylor": "its absolute product with the gradient of the loss",
+    "movement": "how far fine-tuning has moved it away from zero",
+    "wanda": "its absolute value times the size of its input",
+}
+# So many words of an explained text have their weight written beside them.
+_WORDS_WITH_A_NUMBER = 3
 # The opacity of the darkest highlight, on which text must stay readable.
 _STRONGEST_TINT = 0.55
 # A word is underlined if its weight is negative by more than this fraction of the largest weight.
@@ -44,9 +58,13 @@ _UNDERLINE_THRESHOLD = 0.05
 
 def write_page(tables: Tables, exhibits: list[Exhibit], root: Path) -> None:
     study = tables.study
-    views = {e: [_view(tables, e, *shown) for shown in tables.shown(e)] for e in exhibits}
+    views = {e: [_view(e, *shown) for shown in tables.shown(e)] for e in exhibits}
     parts = {part: [v for e in views if e.part == part for v in views[e]] for part in PARTS}
-    has_exports = any(exhibit.name == "deployment" for exhibit in exhibits)
+    answers: list[Json] = []
+    for one in study.sets:
+        answers += _answers(one, tables.of("tickets", one))
+        if any(exhibit.name == "deployment" for exhibit in exhibits):
+            answers += _exports(one, tables.of("deployment", one))
     runs = pd.concat(tables.of("runs", one) for one in study.sets)
     templates = Environment(
         loader=PackageLoader(__package__),
@@ -57,15 +75,11 @@ def write_page(tables: Tables, exhibits: list[Exhibit], root: Path) -> None:
     )
     page = templates.get_template(PAGE).render(
         notice=study.notice,
-        metric="x",
+        methods=[m for m in dict.fromkeys(p.method for p in study.points) if m.summary],
+        criteria=_criteria(study),
         left_out={e.title: why for one in study.sets for e in EXHIBITS if (why := e.obstacle(one))},
         data=", ".join(one.data_name for one in study.sets),
-        answers=[a for one in study.sets for a in _answers(one, tables.of("tickets", one))],
-        exports=[
-            export
-            for one in (study.sets if has_exports else [])
-            for export in _exports(one, tables.of("deployment", one))
-        ],
+        answers=answers,
         warnings=[*environment_warnings(runs), *study_warnings(study)],
         data_cards=list(map(_data_card, study.sets)),
         parts=[(part, PARTS[part], exhibits) for part, exhibits in parts.items() if exhibits],
@@ -73,6 +87,16 @@ def write_page(tables: Tables, exhibits: list[Exhibit], root: Path) -> None:
         config=config_text(study),
     )
     write_bytes(root / PAGE, page.encode())
+
+
+def _criteria(study: Study) -> dict[str, str]:
+    """How the tickets score weights, in words."""
+    if not any(point.method.takes_criteria for point in study.points):
+        return {}
+    return {
+        names.criterion_name(name): _CRITERIA.get(name, "a function in that file")
+        for name in study.criteria
+    }
 
 
 def _data_card(study: Study) -> Json:
@@ -91,37 +115,38 @@ def _data_card(study: Study) -> Json:
 
 
 def _answers(study: Study, tickets: pd.DataFrame) -> Iterator[Json]:
-    headings, gains = names.headings(tickets), pd.Series(points_gained(tickets), tickets.index)
-    test_rows = sum(study.summary(study.splits)["rows"]["test"].values())
-    for rows, best, text, command in study_answers(study, tickets):
-        answer: Json = {"heading": headings[rows.index[0]], "command": command, "best": None}
-        if best is not None:
-            answer["best"] = {
-                "sparsity": names.percent(best["target_sparsity"]),
-                "method": names.series_name(best),
-                "verdict": best["verdict"],
-                "gain": gains.at[best.name],
-                "basis": f"{best['seeds']} seeds and {test_rows:,} test rows",
-            }
-        yield answer | {"text": names.capitalised(text)}
+    for answer in study_answers(study, tickets):
+        facts = []
+        if (best := answer.best) is not None:
+            left, total = best["parameters_left"], best["parent_parameters"]
+            counts = " of ".join(map(names.parameter_count, (left, total)))
+            facts = [("Can be removed", f"{removed(left, total)} of the model", f"{counts} remain")]
+        yield _card(answer, "", facts)
 
 
 def _exports(study: Study, deployment: pd.DataFrame) -> Iterator[Json]:
-    for rows, best, text, command in deployment_answers(study, deployment):
-        answer: Json = {"heading": names.headings(rows).iloc[0], "command": command, "best": None}
-        if best is not None:
-            answer["best"] = {
-                "speedup": f"{best['speedup']:.1f}",
-                "model": described(best),
-                "megabytes": names.three_digits(best["megabytes"]),
-                "verdict": best["verdict"],
-                "gain": points_gained(rows.loc[[best.name]])[0],
-                "basis": f"{best['rows']:,} test rows",
-            }
-        yield answer | {"text": names.capitalised(text)}
+    for answer in deployment_answers(study, deployment):
+        facts = []
+        if (best := answer.best) is not None:
+            size = f"{names.three_digits(best['megabytes'])} MB: {described(best)}"
+            facts = [("The export to use", f"{best['speedup']:.1f} times as fast", size)]
+        yield _card(answer, ", exported", facts)
 
 
-def _view(tables: Tables, exhibit: Exhibit, study: Study, table: pd.DataFrame) -> Json:
+def _card(answer: Answer, suffix: str, facts: list[tuple[str, str, str]]) -> Json:
+    """A fact is a title, a value in large type, and a note."""
+    if (best := answer.best) is not None:
+        scores = f"{best['score'] - best['difference']:.3f} to {best['score']:.3f}"
+        gain = points_gained(answer.rows.loc[[best.name]])[0]
+        metric = names.metric_name(answer.rows, with_class=True)
+        facts.append((f"Test {metric}", scores, f"{gain} points: {_VERDICTS[best['verdict']]}"))
+    return answer._asdict() | {
+        "heading": names.headings(answer.rows).iloc[0] + suffix,
+        "facts": facts,
+    }
+
+
+def _view(exhibit: Exhibit, study: Study, table: pd.DataFrame) -> Json:
     """The values that the template needs to show one exhibit."""
     title = ": ".join(filter(None, [exhibit.title, study.own_folder.name]))
     view: Json = {"title": title, "table": None, "figure": None, "texts": []}
@@ -131,7 +156,7 @@ def _view(tables: Tables, exhibit: Exhibit, study: Study, table: pd.DataFrame) -
         view["figure"] = _figure(study, exhibit, table)
     if exhibit.table:
         view["table"] = printed = maker(exhibit).printed(table)
-        is_detail = exhibit.figure or exhibit.name == "runs"
+        is_detail = exhibit.figure or exhibit.name in ("runs", "criteria")
         view["folded"] = is_detail and len(printed.rows) > _MOST_ROWS_UNFOLDED
     return view
 
@@ -168,19 +193,26 @@ def _highlighted(table: pd.DataFrame) -> Iterator[Json]:
 
 def _tinted(words: pd.DataFrame) -> list[Json]:
     largest = words["weight"].abs().max() or 1
+    strongest = words["weight"].abs().nlargest(_WORDS_WITH_A_NUMBER).index
     parts = words["part"] if "part" in words else pd.Series(1, words.index)
     return [
         {
             "text": printable(word),
             "weight": weight,
+            "shows_weight": place in strongest,
             "starts_second_text": starts,
             "is_against": relative < -_UNDERLINE_THRESHOLD,
             "color": to_hex(
                 (AWAY if relative < 0 else TOWARDS, _STRONGEST_TINT * abs(relative)), True
             ),
         }
-        for word, relative, weight, starts in zip(
-            words["word"], words["weight"] / largest, _signed(words), parts.diff() > 0, strict=True
+        for place, word, relative, weight, starts in zip(
+            words.index,
+            words["word"],
+            words["weight"] / largest,
+            _signed(words),
+            parts.diff() > 0,
+            strict=True,
         )
     ]
 

@@ -106,6 +106,17 @@ class PrintedTable:
         columns = zip(self.columns, *self.rows, strict=True)
         return sum(2 + max(map(len, cells)) for cells in columns) > _CHARACTERS_PER_PAGE_COLUMN
 
+    @property
+    def narrowest(self) -> int:
+        """Its width in characters where text may wrap between words, and numbers may not."""
+        widths = (
+            max(map(len, [*name.split(), *(cells if is_number else " ".join(cells).split())]))
+            for is_number, name, *cells in zip(
+                self.are_numbers, self.columns, *self.rows, strict=True
+            )
+        )
+        return sum(2 + width for width in widths)
+
     def tabular(self) -> Iterator[str]:
         kinds = "".join("r" if right else "l" for right in self.are_numbers)
         yield from (f"\\begin{{tabular}}{{{kinds}}}", "\\toprule", _latex_row(self.columns))

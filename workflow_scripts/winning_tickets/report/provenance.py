@@ -27,7 +27,7 @@ def provenance(study: Study) -> dict[str, str]:
     environments = pd.DataFrame(study.summary(run)["environment"] for run in study.runs.values())
     spent = seconds_spent(map(study.folder, study.runs.values()))
     facts = {
-        "Runs": f"{len(study.runs):,}",
+        "Runs that were trained": f"{len(study.runs):,}",
         "GPU-hours of training": f"{spent['cuda'] / 3600:.2f}",
         "Hours of training on CPUs": f"{spent['cpu'] / 3600:.2f}",
         **{

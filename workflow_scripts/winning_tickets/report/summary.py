@@ -12,8 +12,11 @@ from winning_tickets.report.names import counted, metric_name
 from winning_tickets.study.plan import Study
 
 _LEGEND = (
-    "points: gained over the dense parent, with the 90% interval over {over}.\n"
-    "*: the sparsest match of its method, chosen on the validation rows."
+    "points: 100 times the test score's difference from the dense parent, with its 90% interval\n"
+    "  over {over}.\n"
+    "verdict: matches if the whole interval is above minus the margin, worse if it is all below,\n"
+    "  and otherwise undecided. It is of the test rows.\n"
+    "*: the highest sparsity of its method that matches on the validation rows."
 )
 
 

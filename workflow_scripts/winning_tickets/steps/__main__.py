@@ -28,10 +28,9 @@ def main(step: str, log_path: str, *arguments: str) -> int:
     try:
         launch = Launch.inherited()
         stage = launch.study.stages.get(arguments[0]) if arguments else None
-        name = stage.stem.split("/", 1)[1] if stage else " ".join([step, *arguments])
-        launch = launch.for_stage(stage) if stage else launch
-        if launch.study.dataset and launch.study.has_several_sets:
-            name = f"{launch.study.dataset}: {name}"
+        name = " ".join([step, *arguments])
+        if stage:
+            name, launch = launch.study.name_of(stage).split("/", 1)[1], launch.for_stage(stage)
         start_log(Path(log_path), name, launch.on_cluster)
         module = _import_quickly(f"winning_tickets.steps.{step}")
         if stage:

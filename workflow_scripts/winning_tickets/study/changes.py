@@ -6,6 +6,7 @@ from typing import Any
 from winning_tickets.files import Json
 from winning_tickets.stages.run import Run
 from winning_tickets.study.plan import Study
+from winning_tickets.study.sources import remembered_sources
 
 # From a key in settings.json to what users call it.
 _NAMES = {
@@ -45,7 +46,11 @@ def why_unused(study: Study, folder: str, settings: Json) -> str:
     _, model, seed, kind = stem.split("/")
     if model not in (pretrained.name for pretrained in study.models.values()):
         edited = ", or its folder's content has changed" if "tokens.model.sha256" in stored else ""
-        return f"models no longer has {model}{edited}"
+        digest = stored.get("tokens.model.sha256")
+        paths = (
+            p for p, source in remembered_sources(study.results).items() if source.sha256 == digest
+        )
+        return f"models no longer has {next(paths, model)}{edited}"
     if settings["seed"] not in study.seeds:
         return f"seeds no longer has {seed.removeprefix('seed')}"
     return f"pruning (as by its methods, criteria, ratios or controls) no longer asks for {kind}"

@@ -101,7 +101,7 @@ def replaced_heads(study: Study) -> Iterator[str]:
     for name, model in study.models.items():
         config = _config(study, model)
         own = (run for run in study.runs.values() if run.tokens.model == model)
-        if _has_head(config) and any(not (run.is_given or run.start_run) for run in own):
+        if has_head(config) and any(not (run.is_given or run.start_run) for run in own):
             classes = ", ".join(classes_of_head(config))
             yield (
                 f"{name} is fine-tuned already, for {classes}. Its head is "
@@ -152,7 +152,7 @@ def held_out_assumption(ready_made: list[str]) -> str:
 
 
 def _check_head(name: str, config: Json, task: Task) -> None:
-    if not _has_head(config):
+    if not has_head(config):
         raise UserError(
             f"models: {name} has no head that classifies texts, so it cannot be taken as it is. "
             "Name a fine-tuned model, or set training.epochs above 0."
@@ -191,7 +191,7 @@ def _config(study: Study, model: Pretrained) -> Json:
     return read_optional_json(study.folder(model) / PRETRAINED / "config.json")
 
 
-def _has_head(config: Json) -> bool:
+def has_head(config: Json) -> bool:
     return any("ForSequenceClassification" in name for name in config.get("architectures") or [])
 
 

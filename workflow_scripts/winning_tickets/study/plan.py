@@ -105,6 +105,13 @@ class Study:
         heading = f"{model}, {cleaning} cleaning"
         return f"{self.dataset}: {heading}" if self.has_several_sets else heading
 
+    def name_of(self, stage: Stage) -> str:
+        """For messages: the start of its folder, with the config's names of model and data."""
+        name, owner = stage.stem, self.owner_of(stage)
+        for model in (model for model in self.models.values() if model.path):
+            name = name.replace(model.name, Path(model.label).name or model.label)
+        return f"{name} ({owner.dataset})" if owner.own_folder.name else name
+
     def owner_of(self, stage: Stage) -> "Study":
         """The set whose settings the stage's job needs. A model belongs to all of them."""
         if isinstance(stage, Pretrained):
@@ -271,6 +278,9 @@ class Study:
     def summary(self, stage: Stage) -> Json:
         """A finished stage's summary.json or, for a run, its metrics.json."""
         return read_marker(self.marker(stage))
+
+    def held_out_rows(self, split: str) -> int:
+        return int(sum(self.summary(self.splits)["rows"][split].values()))
 
     def stamp(self, name: str) -> Path:
         """A file that exists only while the fixed-path output `name` matches the config."""

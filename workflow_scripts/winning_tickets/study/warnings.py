@@ -6,17 +6,15 @@ from winning_tickets.escaping import printable
 from winning_tickets.pruning.search import Role
 from winning_tickets.study.idle_settings import idle_settings, learns_from_labels
 from winning_tickets.study.model_checks import changed_cleanings, replaced_heads
+from winning_tickets.study.model_sizes import size_of
 from winning_tickets.study.plan import Study
+from winning_tickets.study.rows_needed import IMBALANCE, LONG_TAIL, rows_needed
 from winning_tickets.tasks import MultiLabel
 from winning_tickets.tasks.task import METRIC_NAMES
 
 _SEEDS = 3
-# The rows that 0.01 of accuracy needs. The interval narrows with the square root of their number.
-_ROWS_FOR_ONE_POINT = 2000
-# Classes count as imbalanced if the commonest has this many times the rows of the rarest.
-_IMBALANCE = 4
-# Scores have a long tail if their kurtosis is this many times that of their ranks.
-_LONG_TAIL = 4
+# A learning rate gets a warning from this many times the usual one for its model.
+_FAR_TOO_HIGH = 5
 # Classes whose names show that they are the positive one.
 _PLAINLY_POSITIVE = ("1", "true", "yes", "positive", "pos")
 # From these fractions on, a count in the data card also gets a warning.
@@ -37,7 +35,7 @@ def study_warnings(study: Study) -> list[str]:
 def _warnings_of(study: Study) -> list[str]:
     found = [*idle_settings(study), *_too_few_seeds(study), *replaced_heads(study)]
     found += [*_rows_that_a_given_model_may_know(study), *changed_cleanings(study)]
-    found += _refused_formats(study)
+    found += [*_refused_formats(study), *_rates_that_are_too_high(study)]
     if study.marker(study.splits).exists():
         found += [*_of_the_data(study), *_too_few_rows(study), *_unsuited_metric(study)]
     return [*found, *_unseen_text(study), *_collapsed_dense_runs(study), *_rates_at_an_edge(study)]
@@ -116,6 +114,18 @@ def _collapsed_dense_runs(study: Study) -> Iterator[str]:
             )
 
 
+def _rates_that_are_too_high(study: Study) -> Iterator[str]:
+    for series, search in study.dense_runs.items():
+        lowest, (run, *_) = next(iter(search.runs.items()))
+        size = size_of(run.tokens.model, study.results)
+        if size and not run.is_given and round(lowest / size.usual_rate, 6) >= _FAR_TOO_HIGH:
+            yield (
+                f"a learning rate of {lowest:g} is {lowest / size.usual_rate:.0f} times the usual "
+                f"one for a model as wide as {series.model}, which may then learn nothing. Set "
+                f"training.learning_rate to about {size.usual_rate:g}, or to a list that has both."
+            )
+
+
 def _rates_at_an_edge(study: Study) -> Iterator[str]:
     for series, search in study.dense_runs.items():
         rates = list(search.runs)
@@ -168,7 +178,9 @@ def _too_few_rows(study: Study) -> Iterator[str]:
     if not _prunes(study):
         return
     margin, classes = study.config.margin, study.summary(study.splits)["rows"]
-    task, needed = study.task, _rows_needed(study)
+    task = study.task_of(study.splits)
+    gross_error = study.summary(study.splits).get("gross_error", {}).get(task.metric, 0)
+    needed = rows_needed(task, _class_shares(study), margin, gross_error)
     of_metric = "" if task.metric == "accuracy" else f" in {METRIC_NAMES[task.metric]}"
     rows = {split: sum(classes[split].values()) for split in ("validation", "test")}
     if short := [f"{count:,} {split} rows" for split, count in rows.items() if count < needed]:
@@ -179,22 +191,10 @@ def _too_few_rows(study: Study) -> Iterator[str]:
         )
 
 
-def _rows_needed(study: Study) -> int:
-    """A rough number of held-out rows with which equal models would be shown to match."""
-    task, shares, margin = study.task_of(study.splits), _class_shares(study), study.config.margin
-    for_luck = _ROWS_FOR_ONE_POINT * task.rows_factor(shares) * (0.01 / margin) ** 2
-    # One row's largest influence, times the rows. The bounds allow for three such rows, and that
-    # may take up half of the margin.
-    influence = study.summary(study.splits).get("gross_error", {}).get(task.metric, 0)
-    if task.metric in ("macro_f1", "balanced_accuracy"):
-        influence = 1 / (len(shares) * min(shares.values()))
-    return round(float(f"{max(for_luck, 6 * influence / margin):.2g}"))
-
-
 def _unsuited_metric(study: Study) -> Iterator[str]:
     task, shares = study.task_of(study.splits), _class_shares(study)
     gross = study.summary(study.splits).get("gross_error", {})
-    if study.config.metric is None and gross.get("pearson", 0) > _LONG_TAIL * gross.get(
+    if study.config.metric is None and gross.get("pearson", 0) > LONG_TAIL * gross.get(
         "spearman", 0
     ):
         yield (
@@ -202,7 +202,7 @@ def _unsuited_metric(study: Study) -> Iterator[str]:
             "or take the scores' logarithm. To keep it and not be warned, set metric: pearson."
         )
     rarest, commonest = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)
-    if study.config.metric is None and shares[commonest] >= _IMBALANCE * shares[rarest]:
+    if study.config.metric is None and shares[commonest] >= IMBALANCE * shares[rarest]:
         suited = "macro_f1" if isinstance(task, MultiLabel) else "macro_f1 or balanced_accuracy"
         if task.positive_class:
             suited = f"mcc or macro_f1, or f1 with positive_class: {rarest}"

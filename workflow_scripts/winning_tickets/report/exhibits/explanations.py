@@ -81,18 +81,20 @@ def words_and_pairs(example: pd.DataFrame) -> tuple[dict[str, pd.DataFrame], pd.
 
 
 def example_title(row: pd.Series) -> str:
-    which = {1: "The {}", 2: "The second {}"}.get(row["rank"], f"Number {row['rank']} of the {{}}")
-    which = which.format(row["kind"])
+    """What the model predicted, and why this text is shown."""
+    rank = {1: "The", 2: "The second"}.get(row["rank"], f"Number {row['rank']} of the")
+    label, prediction = row["label"], row["prediction"]
     if row["task"] == "regression":
-        return f"{which} prediction: {row['prediction']:.4g} for a score of {row['label']:.4g}"
+        return f"True: {label:.4g}. Predicted: {prediction:.4g}. {rank} {row['kind']} prediction"
+    which, probability = f"{rank} {row['kind']} prediction of this class", row["probability"]
     if row["task"] == "multi_label":
         return (
-            f"{which} of class {row['label']}, which gets probability {row['probability']:.4f}: "
-            f"predicted {row['prediction'] or 'no class'}"
+            f"{'Right' if probability > 0.5 else 'Wrong'}. True: {label}, which gets probability "
+            f"{probability:.4f}. Predicted: {prediction or 'no class'}. {which}"
         )
     return (
-        f"{which} of class {row['label']}: predicted {row['prediction']}, "
-        f"with probability {row['probability']:.4f}"
+        f"{'Right' if label == prediction else 'Wrong'}. True: {label}. Predicted: {prediction}, "
+        f"with probability {probability:.4f}. {which}"
     )
 
 
@@ -136,7 +138,8 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     texts = [_shortened(first[column]) for column in text_columns(table)]
     if len(texts) > 1:
         texts = [f"{number}: {text}" for number, text in enumerate(texts, start=1)]
-    heading = "\n".join([example_title(first), *texts])
+    title = [names.headings(table).iloc[0]] if sheet.settings.titles else []
+    heading = "\n".join([*title, example_title(first), *texts])
     height = LINE_HEIGHT * (len(shown) + 1)
     blocks = [
         Block(heading, len(explainers), height, min_width=6, y_labels=shown, heading_is_title=False)

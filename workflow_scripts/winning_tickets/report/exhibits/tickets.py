@@ -37,8 +37,9 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "Pruned models and controls on the test rows, over "
         f"{names.counted(table['seeds'], 'seed')}. Points are gained over the dense parent, with "
         f"the {names.interval_phrase(table['seeds'])}. A model matches if the whole interval is "
-        f"above a loss of {names.points(table['margin'].iloc[0])}, and is worse if all of it is "
-        "below. * marks a method's sparsest match on the validation rows."
+        f"above a loss of {names.points(table['margin'].iloc[0])}, is worse if all of it is below, "
+        "and is otherwise undecided. * marks the highest sparsity of a method that matches on the "
+        "validation rows, which may disagree with the test rows."
     )
     if table["metric"].iloc[0] != "accuracy":
         caption += f" A point is 0.01 of {names.metric_name(table, with_class=True)}."

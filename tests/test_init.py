@@ -1,0 +1,107 @@
+"""`winning-tickets init FILE`."""
+
+import random
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from tests.support.command import command, refusal
+from tests.support.samples import invented_rows, write_csv
+from tests.support.studies import make, plan
+from tests.support.tasks import write_tasks
+from winning_tickets import __version__
+from winning_tickets.cli import WORKFLOW
+from winning_tickets.settings.schema import read_yaml
+from winning_tickets.study.warnings import study_warnings
+
+pytestmark = pytest.mark.usefixtures("settings")
+
+
+def written(*arguments):
+    output = command("init", *arguments)
+    return read_yaml(Path("config.yaml")), output
+
+
+def warnings_once_split(config):
+    study = plan(config)
+    return study_warnings(make(study, study.splits))
+
+
+@pytest.mark.parametrize(("model", "rate"), [("bert", 3e-5), ("bert-tiny", 3e-4)])
+def test_a_large_file_gets_the_usual_margin_enough_rows_and_the_model_s_rate(model, rate):
+    write_csv(Path("a.csv"), invented_rows(20_000))
+    config, _ = written("a.csv", "--model", model)
+    assert (config["margin"], config["training"]["learning_rate"]) == (0.01, rate)
+    assert 0.1 <= config["split"]["test"] < 0.13
+    assert (warnings_once_split(config), Path("slurm/config.yaml").exists()) == ([], True)
+
+
+def test_an_imbalanced_file_gets_a_metric_and_weights_and_a_margin_that_it_can_decide():
+    rows = [row for n, row in enumerate(invented_rows(9000)) if n % 2 or n % 16 == 0]
+    write_csv(Path("a.csv"), [*rows, ("a typing error", "positve")])
+    config, output = written("a.csv")
+    assert (config["metric"], config["training"]["class_weights"]) == ("macro_f1", "balanced")
+    assert "are left out: positve" in output
+    assert (config["margin"] > 0.01, "The usual margin of 0.01 would need" in output) == (
+        True,
+        True,
+    )
+    assert warnings_once_split(config) == []
+
+
+@pytest.mark.parametrize(
+    ("columns", "header", "expected"),
+    [
+        ({"first": "Body: #1", "mood": "How"}, True, ["Body: #1", "How", "single_label"]),
+        ({"mood": "a", "customer": "b", "both": "c"}, False, [2, 0, "single_label"]),
+        ({"both": "text", "labels": "tags"}, True, ["text", "tags", "multi_label"]),
+        ({"both": "a", "labels": "b"}, False, [0, 1, "multi_label"]),
+        (
+            {"first": "sentence1", "second": "sentence2", "price": "score"},
+            True,
+            [["sentence1", "sentence2"], "score", "regression"],
+        ),
+    ],
+)
+def test_columns_and_task_are_told_from_the_cells(columns, header, expected):
+    table = pd.read_csv(write_tasks("all.csv")).sort_values("mood")
+    table[list(columns)].rename(columns=columns).to_csv("a.csv", index=False, header=header)
+    config, _ = written("a.csv")
+    assert [config["data"][key] for key in ("text_column", "label_column", "task")] == expected
+    warnings_once_split(config)
+    assert plan(config).summary(plan(config).splits)["counts"]["read"] == len(table)
+
+
+def test_doubt_is_left_to_the_user_and_nothing_is_written():
+    write_tasks("a.csv")
+    assert "Name it with --text-column" in refusal("init", "a.csv")
+    assert "Name it with --label-column" in refusal("init", "a.csv", "--text-column", "both")
+    assert "there is no file b.csv" in refusal("init", "b.csv")
+    assert "need a file" in refusal("init", "--model", "bert")
+    assert not Path("config.yaml").exists()
+    config, _ = written("a.csv", "--text-column", "both", "--label-column", "3", "--margin", "0.3")
+    assert (config["data"]["label_column"], config["margin"]) == ("mood", 0.3)
+    assert "exists already" in refusal("init", "a.csv")
+
+
+def test_long_texts_raise_the_length_and_given_splits_are_kept():
+    draw = random.Random(0)
+    for name in ("a.csv", "b.csv"):
+        rows = invented_rows(seed=draw.randrange(99))
+        write_csv(Path(name), [(f"{text} " * 12 + name, label) for text, label in rows])
+    config, _ = written("a.csv", "--test", "b.csv")
+    assert (config["training"]["max_length"], list(config["split"])) == (256, ["validation"])
+
+
+def test_a_fine_tuned_model_is_taken_as_it_is(fine_tuned, settings):
+    config, _ = written(settings["data"]["path"], "--model", fine_tuned)
+    assert (config["training"]["epochs"], config["pruning"]["methods"]) == (0, ["structured"])
+
+
+def test_the_version_and_the_targets_are_shown():
+    assert command("--version") == f"winning-tickets {__version__}\n"
+    listed = [line.split()[0] for line in command("run", "--help").splitlines() if line[:2] == "  "]
+    table = (WORKFLOW / "docs/outputs.md").read_text().split("\n\n| Target")[1].split("\n\n")[0]
+    documented = {t for row in table.splitlines()[2:] for t in row.split("|")[1].split("`")[1::2]}
+    assert {name for name in listed if name[0] != "-"} == documented

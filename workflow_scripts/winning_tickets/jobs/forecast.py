@@ -1,0 +1,71 @@
+"""What a start says of the work ahead: in a dry run, and after each job."""
+
+import time
+from collections.abc import Collection
+
+from winning_tickets.jobs.costs import job_cost
+from winning_tickets.jobs.launch import Launch
+from winning_tickets.jobs.progress import duration
+from winning_tickets.jobs.status import remaining_cost, statuses
+from winning_tickets.stages.run import Run
+from winning_tickets.study.analyses import Inference
+from winning_tickets.study.plan import Study
+
+# Jobs run side by side, so the first one to end gives too slow a pace.
+_JOBS_TO_TIME = 2
+
+
+def dry_run_text(study: Study, planned: Collection[str]) -> str:
+    """`planned` has the folders of the jobs that Snakemake would start."""
+    unfinished = {name: run for name, run in study.runs.items() if not study.marker(run).exists()}
+    runs = [run for name, run in unfinished.items() if name in planned]
+    if not runs:
+        return "No run has to be trained."
+    status = statuses(study)
+    lines = [
+        f"Runs to train: {len(runs):,} of the study's {len(study.runs):,}. If none stops early, "
+        f"they need {remaining_cost(study, status, runs)}."
+    ]
+    if trials := [run for run in runs if run in study.awaited_rates]:
+        later = [run for run in unfinished.values() if run not in trials]
+        lines.append(
+            "These choose the learning rate, and the jobs that follow are planned after them. If "
+            f"the rate that leads so far wins, {len(later):,} more runs follow"
+            + (f", which need {remaining_cost(study, status, later)}." if later else ".")
+            + " If another wins, all pruned runs are trained at that rate."
+        )
+    return "\n".join(lines)
+
+
+class Forecast:
+    """The time left is the calculated work that is left, at the pace of this start so far."""
+
+    def __init__(self) -> None:
+        self._started_at = time.monotonic()
+        self._seconds: dict[str, float] = {}
+
+    def line(self, launch: Launch, planned: Collection[str], done: int, total: int) -> str:
+        study, line = launch.study, f"{done} of {total} jobs done"
+        stages = [study.stages[name] for name in planned if name in study.stages]
+        if study.awaited_rates:
+            # Snakemake plans the other runs only once the learning rate is chosen.
+            later = (run for run in study.runs.values() if not study.marker(run).exists())
+            stages = list({stage.folder: stage for stage in [*stages, *later]}.values())
+        costly = [stage for stage in stages if isinstance(stage, Run | Inference)]
+        finished = [stage for stage in costly if study.marker(stage).exists()]
+        if runs := [stage for stage in costly if isinstance(stage, Run)]:
+            line += f", {sum(isinstance(s, Run) for s in finished)} of {len(runs)} runs trained"
+        if not finished:
+            # Preparing the data says nothing of the pace of training.
+            self._started_at = time.monotonic()
+            return line
+        for stage in (stage for stage in costly if stage.folder not in self._seconds):
+            if cost := job_cost(study, stage):
+                self._seconds[stage.folder] = cost.seconds(launch.expects_gpu)
+        work, work_done = (
+            sum(self._seconds.get(s.folder, 0) for s in of) for of in (costly, finished)
+        )
+        if len(finished) < _JOBS_TO_TIME or not 0 < work_done < work:
+            return line
+        left = (time.monotonic() - self._started_at) * (work - work_done) / work_done
+        return f"{line}, {duration(left)} left"

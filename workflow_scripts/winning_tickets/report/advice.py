@@ -1,0 +1,146 @@
+"""The end of an answer: what the controls say, and what would narrow the answer most."""
+
+from collections.abc import Iterator
+
+import pandas as pd
+
+from winning_tickets.analysis.comparisons import Comparison
+from winning_tickets.analysis.paired import Scored, answers, groups_in, spread_between
+from winning_tickets.analysis.verdicts import effort_to_decide
+from winning_tickets.pruning.schedules import at_ratios
+from winning_tickets.report import names
+from winning_tickets.report.grouping import by_series
+from winning_tickets.report.phrases import described, gain
+from winning_tickets.study.plan import Study
+from winning_tickets.study.series import Point, method_named
+
+_ON_THE_VALIDATION_ROWS = {
+    "undecided": "Its loss may or may not exceed the margin (verdict: undecided)",
+    "worse": "Its loss clearly exceeds the margin (verdict: worse)",
+    "matches": "It matches",
+}
+# Sparsities that are closer than this are not worth telling apart.
+_FINEST_STEP = 0.02
+
+
+def on_validation_rows(row: pd.Series) -> Iterator[str]:
+    yield f"On the validation rows, which choose the answer, it is at {gain(row, 'validation_')}."
+    if row["validation_collapsed"]:
+        yield "It has collapsed: it is not clearly better than guessing."
+    else:
+        yield f"{_ON_THE_VALIDATION_ROWS[row['validation_verdict']]}."
+
+
+def overruled_matches(rows: pd.DataFrame, best: pd.Series | None) -> Iterator[str]:
+    """Why the table may show `matches` for a sparser model than the answer names."""
+    sparser = rows[rows["target_sparsity"] > (0 if best is None else best["target_sparsity"])]
+    if (matches := sparser[sparser["verdict"] == "matches"]).empty:
+        return
+    row = matches.iloc[matches["target_sparsity"].argmax()]
+    if row["validation_verdict"] == "matches":
+        yield (
+            f"{names.capitalised(described(row))} matches too, but is not recommended: a lower "
+            "sparsity of that method is not shown to match, so this may be luck."
+        )
+    else:
+        yield (
+            f"The two sets of rows disagree on {described(row)}: it matches on the test rows, but "
+            f"is {row['validation_verdict']} on the validation rows. It is not recommended, since "
+            "test rows that choose a model can no longer check it."
+        )
+
+
+def controls(study: Study, judged: pd.DataFrame, best: pd.Series) -> Iterator[str]:
+    """Whether a random mask, or for a cut model a shallow one, did as well."""
+    tried = judged[judged["target_sparsity"] == best["target_sparsity"]].drop_duplicates("method")
+    wanted = ["random_mask", *(["fewer_layers"] if study.runs[best["path"]].cut else [])]
+    found = [row for _, row in tried.iterrows() if row["method"] in wanted]
+    if not found:
+        is_planned = "random_mask" in study.config.pruning.controls
+        remedy = "" if is_planned else f" Add {wanted[-1]} to pruning.controls for such a check."
+        yield f"No random mask has been tried at this sparsity.{remedy}"
+    for row in found:
+        what = "A random mask" if row["method"] == "random_mask" else "Dropping the top layers"
+        scores = f"{what} at this sparsity scores {row['score']:.3f}"
+        ahead = next(Comparison(study).of(_seeds(study, best), _seeds(study, row)), None)
+        if ahead and ahead["seeds"] > 1 and ahead["lower"] > 0:
+            also = ", though it also matches" if row["verdict"] == "matches" else ""
+            yield f"{scores}, which is clearly lower{also}."
+        elif row["verdict"] == "matches":
+            yield f"{scores} and matches too, so it hardly matters which weights are kept."
+        else:
+            yield f"{scores}, which is not clearly lower, but is not shown to match either."
+
+
+def next_step(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
+    sparsity = best["target_sparsity"]
+    series = next(series for series in by_series(rows) if best.name in series.index)
+    if not (higher := series[series["target_sparsity"] > sparsity]).empty:
+        row = higher.iloc[higher["target_sparsity"].argmin()]
+        verdict = "collapsed" if row["validation_collapsed"] else row["validation_verdict"]
+        yield (
+            f"The next sparsity tried, {names.percent(row['target_sparsity'])}, is {verdict} on "
+            f"the validation rows ({gain(row, 'validation_')})."
+        )
+        yield from how_to_decide(study, row, matching=sparsity)
+    elif study.notice:
+        yield "It is the highest sparsity of that method that has finished so far."
+    else:
+        yield "It is the highest sparsity tried with that method, so more may be removable."
+        if _goes_by_rounds(study, best):
+            yield "Next, raise pruning.iterative.rounds."
+        elif (ratio := round((1 + sparsity) / 2, 3)) < 1:
+            yield f"Next, add {ratio:g} to pruning.ratios."
+
+
+def how_to_decide(study: Study, row: pd.Series, matching: float) -> Iterator[str]:
+    """`row` is the first point that fails to match, and `matching` the sparsity before it."""
+    if row["validation_verdict"] == "undecided" and not row["validation_collapsed"]:
+        if effort := _effort(study, row):
+            yield f"Next, {effort}: if that difference held, this would decide it."
+            return
+        yield "That is too near the margin for more seeds or rows to be likely to decide it."
+    if row["target_sparsity"] - matching < _FINEST_STEP:
+        yield "That pins the limit down."
+    elif _goes_by_rounds(study, row):
+        yield "Next, lower pruning.iterative.rate, for finer rounds."
+    else:
+        yield f"Next, add {(matching + row['target_sparsity']) / 2:.2g} to pruning.ratios."
+
+
+def _effort(study: Study, row: pd.Series) -> str | None:
+    points = _seeds(study, row)
+    if len(points) < 2:
+        return "finish more seeds"
+    task = study.task_of(points[0].run)
+    runs, parents = (
+        [Scored.of(answers(study.folder(run), "validation"), task) for run in side if run]
+        for side in ([point.run for point in points], [point.parent for point in points])
+    )
+    estimates, of_parents = ([scored.estimate for scored in side] for side in (runs, parents))
+    spread = spread_between(estimates, of_parents, groups_in(runs[0].answers))
+    if not (effort := effort_to_decide(spread, row["margin"])):
+        return None
+    (seeds, factor), rows = effort, len(runs[0].answers)
+    steps = [f"use {seeds} seeds in place of {len(points)}"] if seeds > len(points) else []
+    if factor > 1:
+        wanted = float(f"{factor * rows:.2g}")
+        steps.append(f"hold out about {wanted:,.0f} validation rows in place of {rows:,}")
+    return " and ".join(steps)
+
+
+def _seeds(study: Study, row: pd.Series) -> list[Point]:
+    """The points that a row of tickets.csv sums up."""
+    return [
+        point
+        for point in study.ticket_search
+        if all(
+            pd.isna(row[name]) if value is None else row[name] == value
+            for name, value in point.key.items()
+        )
+    ]
+
+
+def _goes_by_rounds(study: Study, row: pd.Series) -> bool:
+    pruning = study.config.pruning
+    return method_named(row["method"]).sparsities(pruning) != at_ratios(pruning)

@@ -1,0 +1,1 @@
+"""`winning-tickets init FILE`: a first config that suits the file and the model."""

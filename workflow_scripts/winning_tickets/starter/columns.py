@@ -1,0 +1,163 @@
+"""Telling from a sample of a table which columns hold texts and labels, and what the task is."""
+
+import re
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from statistics import fmean, mode
+from typing import Self
+
+from winning_tickets.data.formats import read_rows
+from winning_tickets.data.headers import (
+    LABEL_HEADERS,
+    USUAL_HEADERS,
+    indicator_columns,
+    names_in,
+    usual_pair,
+)
+from winning_tickets.data.label_sets import labels_in_cell
+from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
+from winning_tickets.errors import UserError
+from winning_tickets.labels import MISSING, label_key
+from winning_tickets.stages.inputs import RawFile
+
+_SAMPLED_ROWS = 2000
+_NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
+# A column of text has at least so many characters in a cell, and mostly distinct cells.
+_SHORTEST_TEXT = 12
+# With more distinct numbers than this, labels are scores.
+_MOST_NUMBERED_CLASSES = 10
+_USUAL_LABELS = USUAL_HEADERS["label"].union(*LABEL_HEADERS.values())
+
+
+@dataclass(frozen=True)
+class Sample:
+    """A table's first row, which may be its header, and rows from all over the rest."""
+
+    first: Row
+    rows: list[Row]
+
+    @classmethod
+    def of(cls, raw: RawFile) -> Self:
+        content = Path(raw.path).expanduser().read_bytes()
+        # Rows are taken at even distances, since a file may be sorted by its label.
+        every = 1 + sum(1 for _ in read_rows(content, raw)) // _SAMPLED_ROWS
+        rows = (row for row in read_rows(content, raw) if not row.is_blank)
+        top = list(islice(rows, MAX_TITLE_ROWS + 1))
+        if len(sample := [*top, *islice(rows, 0, None, every)]) < 2:
+            raise UserError("It has no rows of data.")
+        # Rows of titles fill fewer cells than the table's do.
+        width, filled = mode(len(row.cells) for row in sample), mode(map(_filled_cells, sample))
+        fitting = [row for row in sample if len(row.cells) == width]
+        start = next(
+            (n for n, row in enumerate(fitting) if _filled_cells(row) >= min(filled, 2)), 0
+        )
+        return cls(fitting[start], fitting[start + 1 :])
+
+    def cells(self, column: int) -> list[str]:
+        cells = (row.text(column, strict=False).strip() for row in self.rows)
+        return [cell for cell in cells if cell and cell.casefold() not in MISSING]
+
+    def place_of(self, column: int | str) -> int:
+        """For a column that the user has named."""
+        if isinstance(column, int) and column < len(self.first.cells):
+            return column
+        if column not in names_in(self.first):
+            raise UserError(f"It has no column {column}. {self._listing}")
+        return names_in(self.first).index(str(column))
+
+    def text_columns(self) -> list[int]:
+        names = names_in(self.first)
+        if pair := usual_pair(self.first):
+            return list(map(names.index, pair))
+        if len(named := self._named(USUAL_HEADERS["text"])) == 1:
+            return named
+        if len(found := list(filter(self._holds_text, range(len(names))))) == 1:
+            return found
+        raise UserError(
+            "It is not clear which column holds the texts. Name it with --text-column, by its name "
+            f"or its position from 0, and twice for pairs. {self._listing}"
+        )
+
+    def label_columns(self, texts: list[int]) -> list[int]:
+        if len(named := self._named(_USUAL_LABELS)) == 1:
+            return named
+        others = [column for column in range(len(self.first.cells)) if column not in texts]
+        marks = [column for column in indicator_columns(self.first, self.rows) if column in others]
+        if not named and len(marks) > 1 and not self._holds_text_in_first_row(texts):
+            return marks
+        found = others if len(others) == 1 else list(filter(self._may_hold_labels, others))
+        if len(found) == 1:
+            return found
+        raise UserError(
+            "It is not clear which column holds the labels. Name it with --label-column, by its "
+            f"name or its position from 0. {self._listing}"
+        )
+
+    def task(self, labels: list[int]) -> str:
+        if len(labels) > 1:
+            return "multi_label"
+        cells = self.cells(labels[0])
+        distinct = set(map(label_key, cells))
+        if cells and all(map(_NUMBER.fullmatch, cells)):
+            # 4,27 may list two classes, but most scores that are written so have the comma.
+            has_fractions = any("." in key for key in distinct)
+            has_fractions |= sum("," in cell for cell in cells) > len(cells) / 2
+            is_named_so = names_in(self.first)[labels[0]] in LABEL_HEADERS["regression"]
+            is_varied = len(distinct) > _MOST_NUMBERED_CLASSES
+            if is_varied and (has_fractions or is_named_so or len(distinct) > len(cells) / 5):
+                return "regression"
+        lists = {tuple(labels_in_cell(cell)) for cell in cells}
+        classes = {name for names in lists for name in names}
+        # A class's name may have a comma too, but then its parts combine with nothing else.
+        combines = len(classes) < len(lists) and any(len(names) > 1 for names in lists)
+        return "multi_label" if combines else "single_label"
+
+    def settings_for(self, texts: list[int], labels: list[int]) -> list[list[int | str]]:
+        """Both by their names if the first row is a header, and else by their positions."""
+        names, used = names_in(self.first), [*texts, *labels]
+        is_header = self.first.line == 0 or not (
+            self._holds_text_in_first_row(texts) or any(_NUMBER.fullmatch(names[c]) for c in used)
+        )
+        is_header &= all(self.first.text(c, strict=False) not in self.cells(c) for c in labels)
+        by_name = is_header and all(names[c] and names.count(names[c]) == 1 for c in used)
+        by_name &= not any(names[column].isdecimal() for column in used)
+        return [
+            [self.first.text(column).strip() if by_name else column for column in columns]
+            for columns in (texts, labels)
+        ]
+
+    def _named(self, usual: frozenset[str]) -> list[int]:
+        """The columns with such a name that their own cells do not repeat, as data would."""
+        found = [
+            (column, name) for column, name in enumerate(names_in(self.first)) if name in usual
+        ]
+        return [c for c, name in found if name not in map(str.casefold, self.cells(c))]
+
+    def _holds_text(self, column: int) -> bool:
+        cells = self.cells(column)
+        if len(set(cells)) <= len(self.rows) / 10:
+            return False
+        # Dates, addresses and ids have many digits, or no spaces. So has Chinese, but not in ASCII.
+        is_prose = (
+            sum(map(str.isdigit, cell)) < len(cell) / 4 and (" " in cell or not cell.isascii())
+            for cell in cells
+        )
+        return fmean(map(len, cells)) >= _SHORTEST_TEXT and fmean(is_prose) > 0.5
+
+    def _holds_text_in_first_row(self, texts: list[int]) -> bool:
+        return any(len(self.first.text(column, strict=False).split()) > 3 for column in texts)
+
+    def _may_hold_labels(self, column: int) -> bool:
+        cells = self.cells(column)
+        is_score = all(map(_NUMBER.fullmatch, cells)) and any("." in label_key(c) for c in cells)
+        return is_score or 1 < len(set(cells)) <= len(self.rows) / 4
+
+    @property
+    def _listing(self) -> str:
+        cells = (self.first.text(i, strict=False)[:30] for i in range(len(self.first.cells)))
+        return f"Its first row is: {', '.join(f'{i} {cell!r}' for i, cell in enumerate(cells))}."
+
+
+def _filled_cells(row: Row) -> int:
+    return sum(bool(row.text(column, strict=False).strip()) for column in range(len(row.cells)))
