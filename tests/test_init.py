@@ -47,7 +47,14 @@ def test_an_imbalanced_file_gets_a_metric_and_weights_and_a_margin_that_it_can_d
         True,
         True,
     )
-    assert warnings_once_split(config) == []
+    assert ["positve" in warning for warning in warnings_once_split(config)] == [True]
+
+
+def test_a_message_of_the_reader_names_the_option_that_helps():
+    rows = (f'{text} "x,{label}\n' for text, label in invented_rows())
+    Path("a.csv").write_text('text,label\n"odd" one,positive\n' + "".join(rows))
+    assert "set --quoting to false" in refusal("init", "a.csv")
+    assert written("a.csv", "--quoting", "false")[0]["data"]["quoting"] is False
 
 
 @pytest.mark.parametrize(
@@ -76,6 +83,7 @@ def test_columns_and_task_are_told_from_the_cells(columns, header, expected):
 def test_doubt_is_left_to_the_user_and_nothing_is_written():
     write_tasks("a.csv")
     assert "Name it with --text-column" in refusal("init", "a.csv")
+    pd.read_csv("a.csv").rename(columns={"labels": "x"}).to_csv("a.csv", index=False)
     assert "Name it with --label-column" in refusal("init", "a.csv", "--text-column", "both")
     assert "there is no file b.csv" in refusal("init", "b.csv")
     assert "need a file" in refusal("init", "--model", "bert")

@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 from pathlib import Path
 
@@ -67,9 +68,11 @@ def test_each_row_has_its_own_file_s_size_and_score(shipped):
 def test_one_seed_can_match_and_the_fastest_match_is_the_answer(shipped, settings):
     study = timed(shipped)
     answer = answer_of(study)
-    assert "is the model with 40% pruned (structured), as ONNX int8. It is 6.7 times" in answer
+    assert re.search(
+        r"40% of its layers' weights pruned \(structured\), as ONNX int8.*6\.7 times", answer
+    )
     assert "the test rows confirm it" in answer
-    assert "nearest faster one is the model with 99% pruned" in answer
+    assert "nearest to a match is the model with 99% of" in answer
     assert "This assumes that the model was not fine-tuned on" in answer
     assert answer.endswith(f"{run_of(study, 'structured', 0.4).folder} DIR --format onnx_int8")
     write_report.main(Launch(study, Site()))
@@ -90,8 +93,8 @@ def test_the_test_rows_confirm_and_do_not_choose(shipped, settings):
     rows.loc[rows["split"] == "test", "prediction"] = "negative"
     rows.to_parquet(path)
     answer = answer_of(study)
-    assert "rows is the model with 40% pruned" in answer
-    assert "the test rows show it to be worse" in answer
+    assert "matches the dense model is the model with 40% of" in answer
+    assert "the test rows show a larger loss" in answer
     assert "recall fell clearly for: positive" in answer
     with pytest.raises(UserError, match="test rows show the chosen export to be worse"):
         hand_over(study, Path("out"))
@@ -108,15 +111,15 @@ def test_an_export_that_is_slower_than_the_parent_is_no_answer(shipped, settings
     for timing in summary["timings"]:
         timing["milliseconds"] = MILLISECONDS[timing["format"]]
     study.marker(study.analyses.latency).write_text(json.dumps(summary))
-    assert "no faster export is shown" in answer_of(study)
+    assert "No faster export is shown" in answer_of(study)
 
 
 def test_too_few_rows_match_nothing_and_the_answer_says_how_many_would_do(shipped, settings):
     study = timed(shipped, margin=0.01)
     answer = answer_of(study)
-    assert "no faster export is shown to stay within 1 point" in answer
-    assert "The nearest is the model with 40% pruned" in answer
-    assert "validation rows would decide it, and there are 4" in answer
+    assert "No faster export is shown to stay within 1 point" in answer
+    assert "nearest to a match is the model with 40% of" in answer
+    assert "validation rows would decide it. There are 4" in answer
     with pytest.raises(UserError, match="Nothing is shown to match"):
         hand_over(study, Path("out"))
     assert not Path("out").exists()
@@ -160,7 +163,7 @@ def test_a_format_that_fails_is_left_out_with_a_warning(shipped, settings, monke
     study = copied(shipped, pruning={"methods": []})
     shutil.rmtree(study.folder(*study.analyses.latency.shipped))
     make(study, *study.analyses.latency.shipped, study.analyses.latency)
-    assert "no faster export is shown" in answer_of(study)
+    assert "No faster export is shown" in answer_of(study)
     assert "lacks onnx_int8 for dense" in " ".join(study_warnings(study))
 
 

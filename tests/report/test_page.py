@@ -117,7 +117,7 @@ def collapse(study):
         ("finished", {"seeds": [1, 2]}, None, "No match is shown"),
         ("finished", {}, collapse, "No match is shown"),
         ("several", {"margin": 0.001}, None, "moods: Nothing is shown.*prices.*tags: Nothing"),
-        ("shipped", {}, None, r"times as fast|No match"),
+        ("shipped", {}, None, "times as fast"),
     ],
     ids=["partial", "collapsed", "several sets, no match", "exports"],
 )
@@ -129,7 +129,7 @@ def test_other_studies_fit_a_phone(fixture, edits, change, answer, browser, requ
     write_page(Tables(whole), parts, study.results)
     for width in (390, 700):
         assert_fits(page := opened(browser, study.results / "report.html", width), answer)
-    assert ("has collapsed" in page.locator(".card").first.inner_text()) == bool(change)
+    assert ("parent has collapsed" in page.locator(".card").first.inner_text()) == bool(change)
 
 
 @needs_chromium

@@ -8,7 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from tests.support.studies import copied, run_of, write_yaml
+from tests.support.studies import copied, run_of, table_of, write_yaml
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.locks import holding_results
 from winning_tickets.report.exhibits import maker
@@ -39,7 +39,11 @@ def test_all_that_is_drawn_from_some_runs_says_so(finished, settings):
     root = study.results / "partial"
     shown = pd.read_csv(root / "figures/accuracy_vs_sparsity.csv")
     assert shown.query("target_sparsity == 0.8")["method"].tolist() == ["iterative"]
-    read = [path for path in root.rglob("*.*") if path.suffix != ".csv" and path.stem != "answer"]
+    read = [
+        path
+        for path in root.rglob("*.*")
+        if path.suffix not in (".csv", ".json") and path.stem != "answer"
+    ]
     assert {"Partial: 4 of 6 runs" in path.read_text("utf-8") for path in read} == {True}
     assert "Answer so far" in (root / "tables/answer.txt").read_text()
     assert not [*study.results.glob("figures"), *study.results.glob(".current")]
@@ -69,7 +73,7 @@ def test_whichever_runs_are_missing_the_tables_count_only_the_others(seed, full,
     so_far, tables = PartialStudy(study.config, study.sources), {}
     for exhibit in exhibits_of(so_far, *PARTS):
         if so_far.has(*exhibit.reads(so_far)):
-            tables[exhibit.name] = table = maker(exhibit).tabulate(so_far)
+            tables[exhibit.name] = table = table_of(so_far, exhibit.name)
             assert not exhibit.table or maker(exhibit).printed(table).caption
     runs = tables["runs"]
     assert set(runs["parent"].dropna()) <= set(runs["path"]) < set(study.runs)

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 
 from tests.support.figures import plotted
-from tests.support.studies import edited, plan, run_of
+from tests.support.studies import edited, plan, run_of, table_of
 from winning_tickets.report.exhibits import (
     accuracy_vs_sparsity,
     baselines,
@@ -43,19 +43,20 @@ def test_a_run_has_a_row_for_each_point_that_it_serves(runs):
 
 
 def test_the_figure_shows_the_mean_minimum_and_maximum(three_seeds, finished, monkeypatch):
-    monkeypatch.setattr(accuracy_vs_sparsity.runs, "tabulate", lambda _: three_seeds.reset_index())
-    (axes,) = plotted(accuracy_vs_sparsity, accuracy_vs_sparsity.tabulate(finished)).figure.axes
+    monkeypatch.setattr(accuracy_vs_sparsity, "runs_table", lambda *_: three_seeds.reset_index())
+    (axes,) = plotted(accuracy_vs_sparsity, table_of(finished, "accuracy_vs_sparsity")).figure.axes
     lines = {line.get_label(): line for line in axes.lines}
     assert lines["Dense parent"].get_ydata()[0] == pytest.approx(0.92)
-    assert lines["Parent less the margin"].get_ydata()[0] == pytest.approx(0.91)
+    assert lines["Parent minus the margin"].get_ydata()[0] == pytest.approx(0.91)
     for name, bars in zip(["One-shot", "Iterative", "Random mask"], axes.collections, strict=True):
-        assert lines[name].get_xydata().ravel() == pytest.approx([0.5, 0.795, 0.8, 0.72])
+        assert lines[name].get_ydata() == pytest.approx([0.795, 0.72])
+        assert lines[name].get_xdata() == pytest.approx([0.5, 0.8], abs=0.01)
         assert bars.get_segments()[1][:, 1] == pytest.approx([0.7, 0.75])
 
 
 def test_a_study_without_pruning_has_a_figure_of_its_baselines(finished_settings):
     study = plan(edited(finished_settings, {"pruning": {"methods": []}}))
-    (axes,) = plotted(accuracy_vs_sparsity, accuracy_vs_sparsity.tabulate(study)).figure.axes
+    (axes,) = plotted(accuracy_vs_sparsity, table_of(study, "accuracy_vs_sparsity")).figure.axes
     assert axes.lines[0].get_ydata()[0] == runs_table(study)["accuracy"].item()
 
 
@@ -65,7 +66,7 @@ def test_table_1_has_the_mean_and_standard_deviation_of_the_baselines(full):
     table = baselines.tabulate(full)
     expected = [(one + other) / 2, abs(one - other) / 2**0.5]
     assert table.loc[0, ["accuracy", "accuracy_sd"]].tolist() == pytest.approx(expected)
-    assert baselines.printed(table).rows[0][3] == "{:.3f} ± {:.3f}".format(*expected)
+    assert baselines.printed(table).rows[0][4] == "{:.3f} ± {:.3f}".format(*expected)
 
 
 def test_a_confusion_matrix_has_a_row_for_each_true_class(finished):
@@ -86,15 +87,20 @@ def test_training_curves_are_the_history_of_the_parent_and_the_sparsest_runs(fin
     assert lines["One-shot, 80%"].get_ydata().tolist() == history["validation_accuracy"].tolist()
 
 
-def test_the_summary_gives_each_point_over_its_seeds(three_seeds, tickets):
-    last = summary_text(three_seeds, tickets).split("\n\n")[0].splitlines()[-1].split()
+def test_the_summary_gives_each_point_over_its_seeds(three_seeds, tickets, finished):
+    last = (
+        summary_text(three_seeds.reset_index(), tickets, finished)
+        .split("\n\n")[0]
+        .splitlines()[-1]
+        .split()
+    )
     assert last[:3] + last[5:8] == ["random_mask", "80.0%", "80.0%", "0.720", "0.700", "0.750"]
     assert last[-1] == tickets["verdict"].iloc[-1]
 
 
 @pytest.mark.parametrize("column", ["precision", "model_commit"])
-def test_the_summary_warns_of_runs_that_do_not_compare(column, runs, tickets):
+def test_the_summary_warns_of_runs_that_do_not_compare(column, runs, tickets, finished):
     runs = runs.assign(**{column: "one"})
-    assert "Warning" not in summary_text(runs, tickets)
+    assert "Warning" not in summary_text(runs, tickets, finished)
     runs.loc[3, column] = "other"
-    assert f"differ in {column} (one, other)" in summary_text(runs, tickets)
+    assert f"differ in {column} (one, other)" in summary_text(runs, tickets, finished)

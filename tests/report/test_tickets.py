@@ -141,7 +141,7 @@ def test_nothing_matches_a_parent_that_has_collapsed(judged):
     tickets, text = judged(collapsing_on("validation"))
     assert set(tickets["verdict"]) == set(tickets["validation_verdict"]) == {"undecided"}
     assert "export" not in text
-    assert "its dense parent has collapsed" in text
+    assert "the dense parent has collapsed" in text
 
 
 def test_a_collapse_on_the_test_rows_spoils_their_verdict_but_not_the_choice(judged):

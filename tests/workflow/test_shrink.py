@@ -31,7 +31,7 @@ def test_one_command_shrinks_a_model_and_leaves_an_ordinary_study(fine_tuned, tm
     assert "the data has 0, 1" in project.call(*shrink, fails=True)
     assert not project.trained()
     output = " ".join(project.call(*shrink, "--labels=0=NEGATIVE,1=POSITIVE").split())
-    assert "the fastest export that stays within 10 points" in output
+    assert "The fastest export that matches the dense model is" in output
     assert "Wrote out: " in output
     assert "drawn from the training file" not in output
     exported, given = (

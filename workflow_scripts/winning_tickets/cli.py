@@ -1,6 +1,7 @@
 """The `winning-tickets` command."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -49,6 +50,7 @@ _SNAKEMAKE = [sys.executable, "-P", "-m", "snakemake"]
 _SNAKEFILE = f"--snakefile={WORKFLOW / 'Snakefile'}"
 _ALL_CORES, _QUIET = ["--cores", "all"], ["--quiet", "rules", "host"]
 _SHRINKING_RATIOS = ["0.5,0.75,0.9"]
+_READING_KEY = re.compile(r"data\.(\w+_column|task|encoding|separator|quoting|sheet):?")
 _READY_MADE = "A ready-made split. Otherwise it is drawn from FILE."
 _RUN_HELP = """\
 Usage: winning-tickets run [TARGET ...] [OPTIONS]
@@ -94,6 +96,13 @@ TextColumns = Annotated[
 LabelColumns = Annotated[
     list[str] | None, typer.Option(help="The same. Repeat it for columns of 0 and 1.")
 ]
+Encoding = Annotated[str | None, typer.Option(help="Such as cp1251.")]
+Separator = Annotated[str | None, typer.Option(help="One character.")]
+Quoting = Annotated[
+    Literal["true", "false", "'"] | None,
+    typer.Option(help="false if quotes are plain text, or ' for single quotes."),
+]
+Sheet = Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")]
 Metric = Annotated[str | None, typer.Option(help="Such as macro_f1.")]
 
 
@@ -133,10 +142,16 @@ def init(
     margin: Annotated[
         float | None, typer.Option(help="By default, the narrowest that the rows can decide.")
     ] = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Write a config that suits FILE and the model, and the SLURM profile. Overwrites nothing."""
     contents = {name: (WORKFLOW / template).read_bytes() for name, template in _TEMPLATES.items()}
     data = _given(text_column=text_column, label_column=label_column, task=task)
+    data |= _given(encoding=encoding, separator=separator, sheet=sheet)
+    data |= _given(quoting={"true": True, "false": False}.get(str(quoting), quoting))
     with exit_on_user_error():
         if file:
             from winning_tickets.starter.first_config import first_config
@@ -145,7 +160,11 @@ def init(
                 raise UserError(f"{DEFAULT_FILE} exists already. Delete it, or use another folder.")
             held_out = _given(validation=validation, test=test)
             data = {"path": {"train": file, **held_out} if held_out else file} | data
-            config, notes = first_config(data, model or "bert", metric, margin)
+            try:
+                config, notes = first_config(data, model or "bert", metric, margin)
+            except UserError as error:
+                # The readers name keys of the config, which does not exist yet.
+                raise UserError(_READING_KEY.sub(_as_option, str(error))) from None
             contents[str(DEFAULT_FILE)] = config.encode()
             print(notes, end="\n\n")
         elif data or model or validation or test or metric or margin:
@@ -310,13 +329,10 @@ def predict(
         typer.Option("--ids", help="Split each line at its first comma into an id and a text."),
     ] = False,
     text_column: TextColumns = None,
-    encoding: Annotated[str | None, typer.Option(help="Such as cp1251.")] = None,
-    separator: Annotated[str | None, typer.Option(help="One character.")] = None,
-    quoting: Annotated[
-        Literal["true", "false", "'"] | None,
-        typer.Option(help="false if quotes are plain text, or ' for single quotes."),
-    ] = None,
-    sheet: Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")] = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    quoting: Quoting = None,
+    sheet: Sheet = None,
     batch_size: Annotated[int, typer.Option(min=1, help="As training.batch_size.")] = 32,
     device: Literal["auto", "cpu", "cuda"] = "auto",
     precision: Annotated[
@@ -353,6 +369,10 @@ def explain(
 
     texts = text if second_text is None else (text, second_text)
     _show(explain_text(run, texts, label, perturbations, device))
+
+
+def _as_option(key: re.Match[str]) -> str:
+    return "--" + key[1].replace("_", "-")
 
 
 def _given(**options: object) -> Json:

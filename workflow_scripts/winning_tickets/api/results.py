@@ -71,7 +71,6 @@ class Results:
             dtype=dict.fromkeys(_NAMES, "str"),
             keep_default_na=False,
             na_values=[""],
-            float_precision="round_trip",
         )
         # The file guards spreadsheets against formulas with an apostrophe.
         return table.replace(r"^'(\s*[-+=@])", r"\1", regex=True)

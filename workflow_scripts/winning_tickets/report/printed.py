@@ -93,7 +93,7 @@ class PrintedTable:
                 caption = f"Table~\\ref{{tab:{label}}}, continued."
             narrow = [r"\footnotesize\setlength{\tabcolsep}{3pt}"] if one_column else []
             body = [r"\small", *narrow, r"\setbox0\hbox{%", *part.tabular(), _FIT_BOX]
-            floats.append(latex_float("table", self._is_wide and not one_column, body, caption))
+            floats.append(_float(self._is_wide and not one_column, body, caption))
         return "\\clearpage\n".join(floats)
 
     def _without_minor(self) -> Self:
@@ -129,8 +129,8 @@ class PrintedTable:
         yield from ("\\bottomrule", "\\end{tabular}%")
 
 
-def latex_float(kind: str, is_wide: bool, body: list[str], caption: str) -> str:
-    name = f"{kind}*" if is_wide else kind
+def _float(is_wide: bool, body: list[str], caption: str) -> str:
+    name = "table*" if is_wide else "table"
     lines = [f"\\begin{{{name}}}[tp]", "\\centering", *body, f"\\caption{{{caption}}}"]
     return "\n".join([*lines, f"\\end{{{name}}}\n"])
 

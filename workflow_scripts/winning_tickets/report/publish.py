@@ -13,7 +13,6 @@ from winning_tickets.files import write_bytes, write_json
 from winning_tickets.report.answer import answer_text, as_text
 from winning_tickets.report.deployment_answer import deployment_answers
 from winning_tickets.report.exhibits import maker
-from winning_tickets.report.printed import latex_float
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot, figure_style, rendered
 from winning_tickets.report.summary import summary_text
@@ -35,12 +34,17 @@ _WIDEST_COLUMN_INCHES = 4
 # A page's text is about 9 inches high, and the caption needs some of that.
 _TALLEST_INCHES = 7.75
 _SMALLEST_FONT = 5
-# LaTeX includes a figure unscaled, to keep its font size, unless it is too wide or too tall.
-_INCLUDE = (
-    r"\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{"
-    r"\resizebox{!}{\ifdim\height>0.87\textheight0.87\textheight\else\height\fi}{"
-    r"\includegraphics{%s}}}"
-)
+# The caption is set first, to learn how much of the page it leaves. The figure is then included
+# unscaled, to keep its font size, unless it is too wide or too tall.
+_FIGURE = r"""\begin{%(float)s}[tp]
+\centering
+\setbox2\vbox{\caption{%(caption)s}}
+\edef\room{\the\dimexpr\textheight-\ht2-\dp2-\baselineskip}
+\resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%%
+\resizebox{!}{\ifdim\height>\room\room\else\height\fi}{\includegraphics{%(file)s}}}\par
+\unvbox2
+\end{%(float)s}
+"""
 
 
 def publish(tables: Tables, exhibit: Exhibit, root: Path) -> dict[Path, str]:
@@ -106,7 +110,8 @@ def _write_figures(
         # A paper's \graphicspath names results/figures.
         included = f"../{one.own_folder}/figures/{name}" if one.own_folder.name else name
         labelled = f"{as_latex_text(caption)}\\label{{fig:{_label(str(name), one)}}}"
-        latex = latex_float("figure", not _is_narrow(settings), [_INCLUDE % included], labelled)
+        kind = "figure" if _is_narrow(settings) else "figure*"
+        latex = _FIGURE % {"float": kind, "caption": labelled, "file": included}
         texts = {"csv": csv_text(tables.for_a_file(plot.data)), "txt": f"{caption}\n", "tex": latex}
         files = {end: text.encode() for end, text in texts.items()}
         with figure_style(fitted):

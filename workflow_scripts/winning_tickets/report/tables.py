@@ -55,5 +55,5 @@ class Tables:
             unused.append("mask_from")
         elif "mask_from" in table:
             own = table["dataset"].where(table["target_sparsity"] > 0)
-            table = table.assign(mask_from=table["mask_from"].fillna(own))
+            table = table.assign(mask_from=table["mask_from"].astype("str").fillna(own))
         return table.drop(columns=unused, errors="ignore")

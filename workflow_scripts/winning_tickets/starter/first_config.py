@@ -163,6 +163,6 @@ def _flow(value: Any) -> str:
     text, yaml = StringIO(), YAML(typ="safe", pure=True)
     yaml.default_flow_style, yaml.width = True, 10**6
     yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    # Within a list, so that a lone value gets no end of document.
-    yaml.dump([value], text)
-    return text.getvalue().strip()[1:-1]
+    # Under a key, so that a lone value gets no end of document.
+    yaml.dump({"key": value}, text)
+    return text.getvalue().strip().removeprefix("{key: ").removesuffix("}")

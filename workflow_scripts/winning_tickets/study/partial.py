@@ -69,7 +69,8 @@ class PartialStudy(Study):
         if self.within:
             return self.within.notice
         notice = f"Partial: {len(self.runs)} of {len(self.whole.runs)} runs have finished."
-        return notice + (" The learning rate is not chosen yet." if self.awaited_rates else "")
+        is_open = self.whole.awaited_rates
+        return notice + (" The learning rate is not chosen yet." if is_open else "")
 
     def _ready(self, points: list[Point]) -> list[Point]:
         return [point for point in points if self.has(point.run, point.parent or point.run)]

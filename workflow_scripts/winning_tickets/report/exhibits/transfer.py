@@ -36,12 +36,12 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     headings = names.headings(table) + ", " + table["target_sparsity"].map(names.percent)
     own = table[[f"own_{name}" for name in _JUDGED]].rename(columns=lambda name: name[4:])
     columns: dict[str, Iterable[str]] = {
-        "Mask from": table["mask_from"].fillna("itself"),
+        "Mask from": table["mask_from"].astype("str").fillna("itself"),
         "Score": numbers(table["score"]),
         "Over the parent": points_gained(table),
         "Verdict": table["verdict"],
         "Over its own ticket": points_gained(own),
-        "Verdict there": own["verdict"].fillna(""),
+        "Verdict there": own["verdict"].astype("str").fillna(""),
     }
     caption = (
         f"{_what(table)} Points are gained on the test rows over that set's dense parent, and over "
@@ -52,7 +52,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    cells = table.assign(mask_from=table["mask_from"].fillna(table["dataset"]))
+    cells = table.assign(mask_from=table["mask_from"].astype("str").fillna(table["dataset"]))
     sets = list(dict.fromkeys([*cells["dataset"], *cells["mask_from"]]))
     ticks = [wrap(name, _LONGEST_NAME, lines=1) for name in sets]
     models = cells.groupby(names.headings(cells.drop(columns="dataset")), sort=False)
