@@ -1,7 +1,7 @@
-# The demo: real tweets and a small pretrained BERT, in six to nine minutes on two cores.
-# For your own study, change data, models, training and margin. Every key is in docs/config.md.
+# The demo: real tweets and a small pretrained BERT. Every key is in docs/config.md.
+# For your own data, `winning-tickets init FILE --model NAME` writes a config that suits it.
 
-results: results                # where everything is written; give each data set its own
+results: results                # where everything is written
 
 data:
   path: demo                    # your CSV, TSV, parquet, JSON Lines or xlsx file; `demo` is fetched
@@ -13,7 +13,7 @@ data:
   # task: multi_label           # or regression; by default a text has one label
   # labels: {0: negative, 4: positive}    # renames; a label mapped to null is left out
 
-split: {validation: 0.1, test: 0.2, seed: 0}     # also group_column, or order_column
+split: {validation: 0.2, test: 0.2, seed: 0}     # also group_column, or order_column
 # metric: macro_f1              # decides epochs and verdicts; by default accuracy
 cleanings: [light]              # also social and paper; several are compared with the first
 
@@ -28,18 +28,20 @@ training:
   learning_rate: 3.0e-4         # suits bert-tiny; the full-sized models want about 3.0e-5
 
 pruning:
-  methods: [one_shot, iterative, gradual]
-  ratios: [0.5, 0.9]            # shares of the encoder's matrices to remove
-  # iterative: {rate: 0.3, rounds: 7}     # without this, the rounds step through the ratios
-  controls: [random_mask]       # also reinit, pretrained_mask and scratch
+  # one_shot looks for lottery tickets, and structured makes the model smaller and faster.
+  methods: [one_shot, structured]         # also iterative and gradual
+  ratios: [0.5, 0.9]            # shares of the weights in the model's layers to remove
+  # criteria: [magnitude, taylor, mine.py:score]            # how tickets score weights
+  controls: [random_mask]       # also reinit, pretrained_mask, scratch and fewer_layers
 
 # The loss in the metric that still counts as matching. The usual 0.01 needs about 2,000 validation
 # rows and as many test rows, which the demo does not have.
 margin: 0.025
 
 # The analyses train nothing. `enabled: false` leaves one out.
-explanations: {enabled: true, rows: 50}
-stability: {enabled: true}
+deployment: {enabled: true, batch_sizes: [1]}     # exports the models, and times them
+explanations: {enabled: true, rows: 20}
+stability: {enabled: true, rows: 20}
 ensemble: {enabled: true}       # needs two models or cleanings
 
 figures: {width: two_columns, font_size: 8, formats: [pdf, svg, png]}   # or width: one_column

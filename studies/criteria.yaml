@@ -26,11 +26,11 @@ datasets:
       label_column: 1
       task: multi_label
     metric: micro_f1
-    training: {epochs: 1, learning_rate: [1.0e-3, 2.0e-3]}
+    training: {epochs: 1, learning_rate: [5.0e-4, 1.0e-3, 2.0e-3]}
 
 models: [bert-tiny]
 seeds: [1, 2, 3]
-training: {epochs: 2, batch_size: 32, learning_rate: [1.0e-4, 3.0e-4, 1.0e-3]}
+training: {epochs: 2, batch_size: 32, learning_rate: [1.0e-4, 3.0e-4, 1.0e-3, 2.0e-3]}
 pruning:
   methods: [one_shot]
   ratios: [0.9]

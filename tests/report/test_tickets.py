@@ -98,6 +98,7 @@ def test_the_test_rows_have_no_say_in_the_choice(judged):
     tickets, text = judged(accuracy)
     assert tickets.loc["one_shot", "sparsest_match"].tolist() == [True, False, False]
     assert "the test rows show a larger loss (verdict: worse), so do not rely on it" in text
+    assert "The validation rows suggest, against the test rows, that 39%" in text
     assert "at 90% sparsity matches too, but is not recommended" in text
     assert "winning ticket" not in text
 
@@ -169,7 +170,7 @@ def test_an_answer_without_a_match_says_how_near_it_came(judged):
     _, text = judged(holding_up_to(0))
     assert "no pruned model clearly stays within 1 point (0.01)" in text
     assert "The nearest is one-shot pruning at 50% sparsity" in text
-    assert "it is at -5.0 points" in text
+    assert "from the dense model is -5.0 points" in text
     assert "Next, add 0.25 to pruning.ratios" in text
 
 
@@ -202,3 +203,13 @@ def test_the_seeds_that_the_answer_asks_for_do_decide_it(judged):
 def test_where_seeds_cannot_decide_it_the_answer_asks_for_rows(judged):
     _, text = judged(lambda run, _: 0.892 if run.sparsity else 0.9)
     assert "Next, hold out about 6,000 validation rows in place of 2,000" in text
+
+
+def test_an_equally_sparse_match_on_the_test_rows_is_named_beside_an_undecided_answer(judged):
+    def accuracy(run, split):
+        is_behind = run.sparsity and bool(run.ramp) == (split == "validation")
+        return 0.892 if is_behind else 0.9
+
+    _, text = judged(accuracy, pruning={"methods": ["one_shot", "gradual"], "ratios": [0.5]})
+    assert "The method is one-shot pruning" in text
+    assert "disagree on gradual pruning at 50% sparsity: it matches on the test rows" in text

@@ -177,7 +177,7 @@ def test_a_list_of_rates_is_chosen_from_and_followed_in_one_start(project):
     project.configure({"training": {"learning_rate": [0.005, 1e30]}, "pruning": {"ratios": [0.4]}})
     planned = project.run("tickets", "-n")
     assert "Runs to train: 1 of the study's 3" in planned
-    assert "If the rate that leads so far wins, 1 more runs follow" in planned
+    assert "If the rate that leads so far wins, the study has 1 more to train" in planned
 
     output = project.run("tickets")
     assert (before.items() <= project.trained().items(), "Failed" in output) == (True, False)

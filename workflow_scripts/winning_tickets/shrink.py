@@ -12,6 +12,7 @@ from winning_tickets.errors import UserError, first_line
 from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json, write_bytes
 from winning_tickets.report.deployment_answer import deployment_answers, described
+from winning_tickets.report.phrases import is_refuted
 from winning_tickets.settings.model_names import canonical_name, is_folder
 from winning_tickets.stages.file_names import MODEL_CARD
 from winning_tickets.study.config import Config
@@ -80,7 +81,7 @@ def hand_over(study: Study, output: Path) -> str:
             "export, with its folder."
         )
     exported = study.results / answer.best["export"]
-    if answer.best["verdict"] == "worse" or answer.best["collapsed"]:
+    if is_refuted(answer.best):
         raise UserError(
             f"\nThe test rows show the chosen export to be worse, so {output} was not written. "
             "Give both --validation and --test, with rows that are alike and that the model has "

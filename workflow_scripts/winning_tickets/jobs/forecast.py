@@ -28,11 +28,13 @@ def dry_run_text(study: Study, planned: Collection[str]) -> str:
     ]
     if trials := [run for run in runs if run in study.awaited_rates]:
         later = [run for run in unfinished.values() if run not in trials]
+        rest = "no other run has to be trained"
+        if later:
+            cost = remaining_cost(study, status, later)
+            rest = f"the study has {len(later):,} more to train, which need {cost}"
         lines.append(
-            "These choose the learning rate, and the jobs that follow are planned after them. If "
-            f"the rate that leads so far wins, {len(later):,} more runs follow"
-            + (f", which need {remaining_cost(study, status, later)}." if later else ".")
-            + " If another wins, all pruned runs are trained at that rate."
+            "These choose the learning rate, and the other jobs are planned after them. If the "
+            f"rate that leads so far wins, {rest}. Another winner needs all its own pruned runs."
         )
     return "\n".join(lines)
 
@@ -43,10 +45,13 @@ class Forecast:
     def __init__(self) -> None:
         self._started_at = time.monotonic()
         self._seconds: dict[str, float] = {}
+        # Snakemake forgets the finished jobs when it plans again after a checkpoint.
+        self._planned: set[str] = set()
 
     def line(self, launch: Launch, planned: Collection[str], done: int, total: int) -> str:
         study, line = launch.study, f"{done} of {total} jobs done"
-        stages = [study.stages[name] for name in planned if name in study.stages]
+        self._planned.update(planned)
+        stages = [study.stages[name] for name in self._planned if name in study.stages]
         if study.awaited_rates:
             # Snakemake plans the other runs only once the learning rate is chosen.
             later = (run for run in study.runs.values() if not study.marker(run).exists())

@@ -24,23 +24,32 @@ _FINEST_STEP = 0.02
 
 
 def on_validation_rows(row: pd.Series) -> Iterator[str]:
-    yield f"On the validation rows, which choose the answer, it is at {gain(row, 'validation_')}."
+    yield "On the validation rows, which choose the answer,"
+    yield f"its difference from the dense model is {gain(row, 'validation_')}."
     if row["validation_collapsed"]:
         yield "It has collapsed: it is not clearly better than guessing."
     else:
         yield f"{_ON_THE_VALIDATION_ROWS[row['validation_verdict']]}."
+    if row["verdict"] not in (row["validation_verdict"], "matches"):
+        yield f"On the test rows, its verdict is: {row['verdict']}."
 
 
 def overruled_matches(rows: pd.DataFrame, best: pd.Series | None) -> Iterator[str]:
-    """Why the table may show `matches` for a sparser model than the answer names."""
-    sparser = rows[rows["target_sparsity"] > (0 if best is None else best["target_sparsity"])]
-    if (matches := sparser[sparser["verdict"] == "matches"]).empty:
+    """Why the table may show `matches` for a model that the answer does not name."""
+    sparsity = 0 if best is None else best["target_sparsity"]
+    rivals = rows["target_sparsity"] > sparsity
+    if best is not None and best["verdict"] != "matches":
+        rivals |= rows["target_sparsity"] == sparsity
+    if (matches := rows[rivals & (rows["verdict"] == "matches")]).empty:
         return
     row = matches.iloc[matches["target_sparsity"].argmax()]
-    if row["validation_verdict"] == "matches":
+    name = names.capitalised(described(row))
+    if row["sparsest_match"]:
+        yield f"{name} matches on both sets of rows. It was behind on those that choose."
+    elif row["validation_verdict"] == "matches":
         yield (
-            f"{names.capitalised(described(row))} matches too, but is not recommended: a lower "
-            "sparsity of that method is not shown to match, so this may be luck."
+            f"{name} matches too, but is not recommended: a lower sparsity of that method is not "
+            "shown to match, so this may be luck."
         )
     else:
         yield (
@@ -69,7 +78,7 @@ def controls(study: Study, judged: pd.DataFrame, best: pd.Series) -> Iterator[st
         elif row["verdict"] == "matches":
             yield f"{scores} and matches too, so it hardly matters which weights are kept."
         else:
-            yield f"{scores}, which is not clearly lower, but is not shown to match either."
+            yield f"{scores}. That is not clearly lower, though it is not shown to match."
 
 
 def next_step(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
@@ -95,7 +104,9 @@ def next_step(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str
 
 def how_to_decide(study: Study, row: pd.Series, matching: float) -> Iterator[str]:
     """`row` is the first point that fails to match, and `matching` the sparsity before it."""
-    if row["validation_verdict"] == "undecided" and not row["validation_collapsed"]:
+    # Where the loss looks larger than the margin, more evidence would only confirm the failure.
+    may_match = row["validation_difference"] > -row["margin"] and not row["validation_collapsed"]
+    if row["validation_verdict"] == "undecided" and may_match:
         if effort := _effort(study, row):
             yield f"Next, {effort}: if that difference held, this would decide it."
             return

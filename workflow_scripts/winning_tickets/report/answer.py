@@ -16,6 +16,7 @@ from winning_tickets.report.phrases import (
     assumption,
     described,
     evidence,
+    is_refuted,
     method_sentence,
     recall_note,
     removed,
@@ -60,8 +61,7 @@ def study_answers(study: Study, tickets: pd.DataFrame) -> Iterator[Answer]:
             [*advice.controls(study, judged, best), *advice.next_step(study, rows, best)],
         )
         short = (
-            f"{removed(best['parameters_left'], best['parent_parameters'])} of the model can be "
-            f"removed, by {described(best)}. Test {names.metric_name(rows)} goes from "
+            f"{_claim(best)}, by {described(best)}. Test {names.metric_name(rows)} goes from "
             f"{best['parent_score']:.3f} to {best['score']:.3f}, and the test verdict is: "
             f"{best['verdict']}."
         )
@@ -99,12 +99,19 @@ def in_paragraphs(*sentences: Iterable[str]) -> list[str]:
     return list(filter(None, map(" ".join, sentences)))
 
 
+def _claim(best: pd.Series) -> str:
+    claim = f"{removed(best['parameters_left'], best['parent_parameters'])} of the model"
+    if is_refuted(best):
+        return f"The validation rows suggest, against the test rows, that {claim} can be removed"
+    return f"{claim} can be removed"
+
+
 def _gain(study: Study, best: pd.Series) -> Iterator[str]:
     left, total = best["parameters_left"], best["parent_parameters"]
     share, run = removed(left, total), study.runs[best["path"]]
     where = "its layers and its embeddings" if run.prunes_embeddings else "its layers"
     yield (
-        f"{share} of the model can be removed: {names.parameter_count(left)} of its "
+        f"{_claim(best)}: {names.parameter_count(left)} of its "
         f"{names.parameter_count(total)} parameters remain{_beside_distilbert(study)}. That is "
         f"{names.percent(best['target_sparsity'])} of the prunable weights, which are the matrices "
         f"of {where}."

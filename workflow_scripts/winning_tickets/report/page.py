@@ -21,7 +21,7 @@ from winning_tickets.report.exhibits.explanations import (
     subject_of,
     words_and_pairs,
 )
-from winning_tickets.report.phrases import removed
+from winning_tickets.report.phrases import is_refuted, removed
 from winning_tickets.report.printed import numbers, points_gained
 from winning_tickets.report.provenance import config_text, provenance
 from winning_tickets.report.sheet import Sheet
@@ -120,7 +120,8 @@ def _answers(study: Study, tickets: pd.DataFrame) -> Iterator[Json]:
         if (best := answer.best) is not None:
             left, total = best["parameters_left"], best["parent_parameters"]
             counts = " of ".join(map(names.parameter_count, (left, total)))
-            facts = [("Can be removed", f"{removed(left, total)} of the model", f"{counts} remain")]
+            title = "Chosen, but refuted by the test rows" if is_refuted(best) else "Can be removed"
+            facts = [(title, f"{removed(left, total)} of the model", f"{counts} remain")]
         yield _card(answer, "", facts)
 
 
@@ -129,7 +130,8 @@ def _exports(study: Study, deployment: pd.DataFrame) -> Iterator[Json]:
         facts = []
         if (best := answer.best) is not None:
             size = f"{names.three_digits(best['megabytes'])} MB: {described(best)}"
-            facts = [("The export to use", f"{best['speedup']:.1f} times as fast", size)]
+            title = "Refuted by the test rows" if is_refuted(best) else "The export to use"
+            facts = [(title, f"{best['speedup']:.1f} times as fast", size)]
         yield _card(answer, ", exported", facts)
 
 

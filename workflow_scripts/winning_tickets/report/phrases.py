@@ -23,6 +23,11 @@ def removed(left: float, total: float) -> str:
     return f"{share:.0%}" if 0.01 <= share <= 0.99 else f"{share:.2%}"
 
 
+def is_refuted(row: pd.Series) -> bool:
+    """Whether the test rows speak against a model that the validation rows have chosen."""
+    return bool(row["verdict"] == "worse" or row["collapsed"])
+
+
 def described(row: pd.Series) -> str:
     method, _, variant = names.uncapitalised(names.series_name(row)).partition(", ")
     variant = f" ({variant})" if variant else ""

@@ -79,7 +79,7 @@ class Sheet:
         self, headings: Iterable[str], height: float, share_y: bool = True
     ) -> tuple["Layout", list[Axes]]:
         titles = list(headings)
-        block = Block(titles[0] if len(titles) == 1 else "", len(titles), height, min_width=16)
+        block = Block(titles[0] if len(titles) == 1 else "", len(titles), height, min_width=14)
         layout = self.lay_out([block], share_y)
         for title, axes in zip(titles, layout.panels[0], strict=True):
             axes.set_title(title if len(titles) > 1 else "")

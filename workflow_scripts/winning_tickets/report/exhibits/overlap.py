@@ -13,7 +13,7 @@ from winning_tickets.report import names
 from winning_tickets.report.grouping import by_model
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Block, Sheet
-from winning_tickets.report.style import Plot, line_look, sparsity_axis
+from winning_tickets.report.style import Plot, line_look, side_by_side, sparsity_axis
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import Point, grouped
 
@@ -111,8 +111,9 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
 
 def _draw(axes: Axes, rows: pd.DataFrame, table: pd.DataFrame) -> None:
     others = [f"other_{name}" for name in _OF_A_MASK[:-1]]
-    for _, series in rows.groupby(others, sort=False, dropna=False):
-        look, x = line_look(series.iloc[0], table, "other_"), series["other_target_sparsity"]
+    lines = [series for _, series in rows.groupby(others, sort=False, dropna=False)]
+    for series, x in zip(lines, side_by_side(lines, "other_target_sparsity"), strict=True):
+        look = line_look(series.iloc[0], table, "other_")
         axes.plot(x, series["overlap"], **look)
         axes.plot(x, series["chance"], color=look["color"], **_CHANCE)
     sparsity_axis(axes, rows["other_target_sparsity"])

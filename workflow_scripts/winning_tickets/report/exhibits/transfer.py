@@ -19,6 +19,8 @@ _KEPT = ["seeds", "score", "parent_score", "margin", "metric", "path"]
 # The size of a cell in ems.
 _WIDE, _HIGH = 5.4, 3.2
 _LONGEST_NAME = 7
+# So that one set which fails wholly does not wash out the colours of the others.
+_POINTS_OF_FULL_COLOUR = 10
 
 
 def tabulate(study: Study, verdicts: pd.DataFrame) -> pd.DataFrame:
@@ -80,10 +82,10 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
 
 def _draw(axes: Axes, rows: pd.DataFrame, sets: list[str], reach: float, has_room: bool) -> None:
     gains = 100 * rows.pivot_table("difference", "mask_from", "dataset")
-    edges, reach = np.arange(len(sets) + 1) - 0.5, 1.8 * max(reach, 1)
-    values = gains.reindex(index=sets, columns=sets).to_numpy(float)
+    edges, reach = np.arange(len(sets) + 1) - 0.5, np.clip(reach, 1, _POINTS_OF_FULL_COLOUR)
+    values = gains.reindex(index=sets, columns=sets).to_numpy(float).clip(-reach, reach) / reach
     # The scale is wider than the values, so that black text stays readable.
-    axes.pcolormesh(edges, edges, values, cmap="RdBu", vmin=-reach, vmax=reach, ec="white")
+    axes.pcolormesh(edges, edges, values, cmap="RdBu", vmin=-1.8, vmax=1.8, ec="white")
     axes.grid(visible=False)
     for _, row in rows.iterrows():
         text = numbers([100 * row["difference"]], "+z.1f" if has_room else "+z.0f")[0]
