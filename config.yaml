@@ -28,9 +28,9 @@ training:
   learning_rate: 3.0e-4         # suits bert-tiny; the full-sized models want about 3.0e-5
 
 pruning:
-  # one_shot looks for lottery tickets, and structured makes the model smaller and faster.
-  methods: [one_shot, structured]         # also iterative and gradual
-  ratios: [0.5, 0.9]            # shares of the weights in the model's layers to remove
+  # The first two look for lottery tickets, and structured makes the model smaller and faster.
+  methods: [one_shot, iterative, structured]                # also gradual
+  ratios: [0.5, 0.8]            # shares of the weights in the model's layers to remove
   # criteria: [magnitude, taylor, mine.py:score]            # how tickets score weights
   controls: [random_mask]       # also reinit, pretrained_mask, scratch and fewer_layers
 

@@ -113,3 +113,28 @@ def test_the_version_and_the_targets_are_shown():
     table = (WORKFLOW / "docs/outputs.md").read_text().split("\n\n| Target")[1].split("\n\n")[0]
     documented = {t for row in table.splitlines()[2:] for t in row.split("|")[1].split("`")[1::2]}
     assert {name for name in listed if name[0] != "-"} == documented
+
+
+@pytest.mark.parametrize(
+    ("columns", "message"),
+    [
+        ({"id": range(300)}, "--label-column"),
+        (
+            {"stance": ["for", "against"] * 150, "a": [0, 1] * 150, "b": [1, 0] * 150},
+            "--label-column",
+        ),
+        ({"label": [f"{n % 7},{n % 5}" for n in range(300)]}, "--task"),
+        ({"label": [n % 150 for n in range(300)]}, "--task"),
+    ],
+)
+def test_labels_that_could_be_read_in_two_ways_are_not_guessed(columns, message):
+    pd.DataFrame({"text": dict(invented_rows()).keys(), **columns}).to_csv("a.csv", index=False)
+    assert message in refusal("init", "a.csv")
+
+
+def test_the_columns_taken_are_named_beside_others_that_look_like_labels():
+    table = pd.DataFrame(invented_rows(), columns=["tweet", "stance"])
+    table.assign(target=["tax", "tax", "war"] * 100).to_csv("a.csv", index=False)
+    _, output = written("a.csv")
+    assert "the labels in 'target'. These look like labels too" in output
+    assert "['stance']" in output

@@ -81,6 +81,16 @@ def test_a_function_gets_the_bounds_of_the_built_in_metric(name, function):
     assert expected.lower > 0
 
 
+def test_own_tables_of_ratings_are_scores_and_f1_takes_the_named_class():
+    ratings = np.arange(100) % 5
+    near, far = (pd.DataFrame({"label": ratings, "prediction": k * ratings + 0.1}) for k in (1, -1))
+    assert winning_tickets.compare(near, far).difference == pytest.approx(2)
+    labels = ratings // 4
+    right, never = (pd.DataFrame({"label": labels, "prediction": k * labels}) for k in (1, 0))
+    gains = [winning_tickets.compare(right, never, "f1", positive_class=c)[0] for c in "01"]
+    assert gains == pytest.approx([1 / 9, 1])
+
+
 def test_a_model_and_its_mask_are_those_of_the_run(study, several):
     point = next(p for p in several.sets[0].points if p.series.criterion == "taylor")
     model, mask = study.model(point.run.folder), study.mask(point.run.folder)
@@ -117,6 +127,9 @@ MISTAKES = {
     "Did you mean target_sparsity": lambda study: study.series(target_sparsty=0.5),
     "has no mask, since it is dense": lambda study: study.mask(study.runs["path"][0]),
     "Name the figure's dataset": lambda study: study.figure("layers"),
+    "Say whose F1": lambda study: winning_tickets.compare(
+        side := study.series(dataset="moods", **TAYLOR), side, "f1"
+    ),
     "the same seeds": lambda study: winning_tickets.compare(
         side := study.series(dataset="moods", **TAYLOR), side[::-1]
     ),

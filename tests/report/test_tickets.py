@@ -115,7 +115,10 @@ def test_gradual_is_never_called_a_ticket_and_its_cost_is_given(judged):
     assert "It costs 35 training steps, after the 10 that" in text
     assert "it is not a lottery ticket" in text
     assert "validation rows is one-shot pruning at 50% sparsity (test verdict: matches)" in text
-    assert "A random mask at this sparsity scores 0.850, which is clearly lower" in text
+    assert (
+        "A random mask at this sparsity, trained like a ticket, scores 0.850, which is clearly lower"
+        in text
+    )
     assert (
         "highest sparsity tried with that method, so more may be removable. Next, add 0.95" in text
     )
@@ -213,3 +216,17 @@ def test_an_equally_sparse_match_on_the_test_rows_is_named_beside_an_undecided_a
     _, text = judged(accuracy, pruning={"methods": ["one_shot", "gradual"], "ratios": [0.5]})
     assert "The method is one-shot pruning" in text
     assert "disagree on gradual pruning at 50% sparsity: it matches on the test rows" in text
+
+
+def test_the_random_mask_that_is_quoted_is_rewound_as_the_answer_s_model_is(judged):
+    def accuracy(run, _):
+        return 0.9 if run.start or not run.mask else 0.85
+
+    _, text = judged(accuracy, pruning={"rewind": [0, 1]})
+    assert "one-shot pruning (not rewound)" in text
+    assert "A random mask at this sparsity scores 0.900 and matches too" in text
+
+
+def test_a_structured_match_is_named_beside_a_ticket_that_is_no_faster(judged):
+    _, text = judged(holding_up_to(0.7), pruning={"methods": ["one_shot", "structured"]})
+    assert "For a faster one, structured pruning at 70% sparsity matches" in text

@@ -62,6 +62,8 @@ def test_a_warning_names_its_set_unless_it_holds_for_all(settings):
     warnings = " ".join(study_warnings(plan(as_sets(settings, b=other))))
     assert "Warning: b: positive_class has no effect" in warnings
     assert warnings.count("with 1 seed") == 1
+    overruled = as_sets(settings) | {"model_training": {settings["models"][0]: {"epochs": 1}}}
+    assert "datasets.a.training.epochs is overruled" in study_warnings(plan(overruled))[0]
     alone = plan(edited(settings, {"pruning": {"transfer": True}}))
     assert "pruning.transfer has no effect" in study_warnings(alone)[0]
 
@@ -122,6 +124,8 @@ def test_clean_keeps_all_trials_and_waits_for_the_choice(settings, tmp_path):
     make(make_all_rates(prepare(plan(settings | {"pruning": {"methods": []}}))))
     assert command("clean") == "Nothing to delete.\n"
     assert "diverged" in command("status")
+    # A rate that has lost may yet win, and is then pruned from.
+    assert command("clean", "--weights") == "Nothing to delete.\n"
 
 
 @pytest.mark.parametrize(("model", "is_warned"), [("bert", True), ("bert-tiny", False)])

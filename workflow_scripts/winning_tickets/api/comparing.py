@@ -23,7 +23,11 @@ _ROWS_TO_CHANGE = 50
 
 
 def compare(
-    runs: Predictions, others: Predictions, metric: str | Metric | None = None, split: str = "test"
+    runs: Predictions,
+    others: Predictions,
+    metric: str | Metric | None = None,
+    split: str = "test",
+    positive_class: str | None = None,
 ) -> Difference:
     """How much `runs` gain over `others`: the `difference`, with `lower` and `upper` bounds.
 
@@ -32,6 +36,7 @@ def compare(
 
     `metric` is by default the study's. It may be the name of another, or a function of the labels
     and the predictions. A function is called once for each distinct pair of label and prediction.
+    The name "f1" needs `positive_class`, unless it is the study's metric.
     """
     sides = [[side] if isinstance(side, pd.DataFrame) else list(side) for side in (runs, others)]
     seeds = [[table.attrs.get("seed") for table in side] for side in sides]
@@ -47,27 +52,43 @@ def compare(
             f"The sides have the seeds {seeds[0]} and {seeds[1]}. "
             "Give both the same seeds, each once and in the same order."
         )
-    return compare_scored(*([_scored(table, metric, split) for table in side] for side in sides))
+    return compare_scored(
+        *([_scored(table, metric, split, positive_class) for table in side] for side in sides)
+    )
 
 
-def _scored(table: pd.DataFrame, metric: str | Metric | None, split: str) -> Scored:
+def _scored(
+    table: pd.DataFrame, metric: str | Metric | None, split: str, positive: str | None
+) -> Scored:
     rows = table[table["split"] == split] if "split" in table else table
     if rows.empty:
         raise UserError(f"A table has no {split} rows. `split` is validation or test.")
     rows = (rows.set_index("id") if "id" in rows else rows).sort_index()
-    labels, predictions = rows["label"].to_numpy(), rows["prediction"].to_numpy()
     if callable(metric):
-        return Scored(rows, _jackknife(metric, labels, predictions))
+        return Scored(
+            rows, _jackknife(metric, rows["label"].to_numpy(), rows["prediction"].to_numpy())
+        )
+    if rows["label"].dtype.kind in "biu" and rows["prediction"].dtype.kind in "biu":
+        # Classes are known by their names.
+        rows = rows.astype({"label": "str", "prediction": "str"})
+    if rows["prediction"].dtype.kind == "f" and rows["label"].dtype.kind not in "iuf":
+        raise UserError(
+            "The predictions are numbers, and the labels are not. Give `metric` a function."
+        )
+    labels, predictions = rows["label"].to_numpy(), rows["prediction"].to_numpy()
     task = table.attrs.get("task") or _task_of(rows)
     if metric and metric not in task.metrics:
         raise UserError(f"{metric} is no metric of this task. {suggest(metric, task.metrics)}")
-    task = replace(task, metric=metric or task.metric)
+    if metric == "f1" and task.metric != "f1" and positive is None:
+        raise UserError(f"Say whose F1 is meant, as in positive_class={task.classes[-1]!r}.")
+    chosen = task.chosen_positive if positive is None else str(positive)
+    task = replace(task, metric=metric or task.metric, chosen_positive=chosen)
     return Scored.of(rows.assign(right=(labels == predictions).astype(int)), task)
 
 
 def _task_of(rows: pd.DataFrame) -> Task:
     """For a table that does not come from `Results`."""
-    if rows["label"].dtype == float:
+    if rows["label"].dtype.kind == "f" or rows["prediction"].dtype.kind == "f":
         return Regression(Regression.metrics[0])
     kind = MultiLabel if isinstance(rows["label"].iloc[0], tuple) else SingleLabel
     classes = pd.concat([rows["label"], rows["prediction"]]).explode().dropna()

@@ -18,7 +18,6 @@ from winning_tickets.settings.hashed import SPLITS
 from winning_tickets.settings.values import EXPORT_FORMATS
 from winning_tickets.stages import file_names
 from winning_tickets.stages.fingerprint import FINISHED, LENGTH, LOG, SETTINGS, Stage
-from winning_tickets.stages.run import Run
 from winning_tickets.study.exhibits import EXHIBITS, OTHER_FILES, PARTIAL
 from winning_tickets.study.plan import Study
 
@@ -135,7 +134,8 @@ def _spare_weights(study: Study) -> Iterator[Leftover]:
     The sparsest matching runs keep their weights too, since they are the study's result.
     """
     read_by_runs = [needed for run in study.runs.values() for needed in run.weights_needed]
-    to_read: list[Run] = []
+    # A learning rate that has lost may yet win, and its runs are then pruned.
+    to_read = [run for search in study.rate_searches for run in search.trials]
     for analyses in (one.analyses for one in study.sets):
         inferences = (one for target in analyses.wanted for one in analyses.inferences(target))
         to_read += [one.run for one in inferences if not study.marker(one).exists()]

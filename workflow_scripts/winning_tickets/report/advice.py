@@ -61,24 +61,42 @@ def overruled_matches(rows: pd.DataFrame, best: pd.Series | None) -> Iterator[st
 
 def controls(study: Study, judged: pd.DataFrame, best: pd.Series) -> Iterator[str]:
     """Whether a random mask, or for a cut model a shallow one, did as well."""
-    tried = judged[judged["target_sparsity"] == best["target_sparsity"]].drop_duplicates("method")
+    tried = judged[judged["target_sparsity"] == best["target_sparsity"]]
+    # A control that is rewound as the answer's model is goes first.
+    tried = tried.iloc[(tried["rewind"] != best["rewind"]).argsort(kind="stable")]
     wanted = ["random_mask", *(["fewer_layers"] if study.runs[best["path"]].cut else [])]
-    found = [row for _, row in tried.iterrows() if row["method"] in wanted]
+    found = [
+        row for _, row in tried.drop_duplicates("method").iterrows() if row["method"] in wanted
+    ]
     if not found:
-        is_planned = "random_mask" in study.config.pruning.controls
-        remedy = "" if is_planned else f" Add {wanted[-1]} to pruning.controls for such a check."
-        yield f"No random mask has been tried at this sparsity.{remedy}"
+        yield "No random mask has been tried at this sparsity."
+        yield from _how_to_add_a_control(study, wanted[-1])
     for row in found:
-        what = "A random mask" if row["method"] == "random_mask" else "Dropping the top layers"
-        scores = f"{what} at this sparsity scores {row['score']:.3f}"
+        is_random = row["method"] == "random_mask"
+        what = "A random mask" if is_random else "Dropping the top layers"
+        is_unlike = is_random and not method_named(best["method"]).finds_tickets
+        how = ", trained like a ticket," if is_unlike else ""
+        scores = f"{what} at this sparsity{how} scores {row['score']:.3f}"
         ahead = next(Comparison(study).of(_seeds(study, best), _seeds(study, row)), None)
-        if ahead and ahead["seeds"] > 1 and ahead["lower"] > 0:
+        if ahead and ahead["seeds"] > 1 and ahead["lower"] * ahead["upper"] > 0:
             also = ", though it also matches" if row["verdict"] == "matches" else ""
-            yield f"{scores}, which is clearly lower{also}."
+            is_ahead = ahead["difference"] > 0
+            yield f"{scores}, which is clearly {'lower' + also if is_ahead else 'higher'}."
         elif row["verdict"] == "matches":
-            yield f"{scores} and matches too, so it hardly matters which weights are kept."
+            lesson = ", so it hardly matters which weights are kept" if is_random else ""
+            yield f"{scores} and matches too{lesson}."
         else:
             yield f"{scores}. That is not clearly lower, though it is not shown to match."
+
+
+def _how_to_add_a_control(study: Study, control: str) -> Iterator[str]:
+    pruning = study.config.pruning
+    if control in pruning.controls:
+        return
+    if control == "fewer_layers" or any(method_named(m).finds_tickets for m in pruning.methods):
+        yield f"Add {control} to pruning.controls for such a check."
+    elif not any(run.is_given for run in study.runs.values()):
+        yield f"Add {control} to pruning.controls, and one_shot to pruning.methods, for that."
 
 
 def next_step(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:

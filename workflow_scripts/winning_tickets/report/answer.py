@@ -55,7 +55,7 @@ def study_answers(study: Study, tickets: pd.DataFrame) -> Iterator[Answer]:
             yield Answer(rows, None, short, in_paragraphs([short], *rest, given), None)
             continue
         paragraphs = in_paragraphs(
-            _gain(study, best),
+            _gain(study, rows, best),
             [*evidence(study, best), *advice.overruled_matches(rows, best), *given],
             _method(study, rows, best),
             [*advice.controls(study, judged, best), *advice.next_step(study, rows, best)],
@@ -106,7 +106,7 @@ def _claim(best: pd.Series) -> str:
     return f"{claim} can be removed"
 
 
-def _gain(study: Study, best: pd.Series) -> Iterator[str]:
+def _gain(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
     left, total = best["parameters_left"], best["parent_parameters"]
     share, run = removed(left, total), study.runs[best["path"]]
     where = "its layers and its embeddings" if run.prunes_embeddings else "its layers"
@@ -126,8 +126,16 @@ def _gain(study: Study, best: pd.Series) -> Iterator[str]:
     else:
         yield (
             f"They are only set to zero, so a compressed file shrinks by up to {share}, but the "
-            "model gets no faster. The method `structured` makes a faster one."
+            "model gets no faster."
         )
+        cut = rows[[bool(study.runs[path].cut) for path in rows["path"]]]
+        if cut.empty:
+            yield "The method `structured` makes a faster one."
+        elif (faster := sparsest_of(cut)) is not None:
+            yield (
+                f"For a faster one, {described(faster)} matches on the validation rows too (test "
+                f"verdict: {faster['verdict']})."
+            )
 
 
 def _method(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:

@@ -39,7 +39,7 @@ _WIDTHS = {"wide": 7.5, "narrow": 3.25}
 _MOST_ROWS_UNFOLDED = 8
 _VERDICTS = {
     "matches": "within the margin",
-    "undecided": "undecided, since the interval spans the margin",
+    "undecided": "undecided, so neither a match nor a failure is shown",
     "worse": "worse than the margin allows",
 }
 _CRITERIA = {
@@ -62,9 +62,9 @@ def write_page(tables: Tables, exhibits: list[Exhibit], root: Path) -> None:
     parts = {part: [v for e in views if e.part == part for v in views[e]] for part in PARTS}
     answers: list[Json] = []
     for one in study.sets:
-        answers += _answers(one, tables.of("tickets", one))
         if any(exhibit.name == "deployment" for exhibit in exhibits):
             answers += _exports(one, tables.of("deployment", one))
+        answers += _answers(one, tables.of("tickets", one))
     runs = pd.concat(tables.of("runs", one) for one in study.sets)
     templates = Environment(
         loader=PackageLoader(__package__),

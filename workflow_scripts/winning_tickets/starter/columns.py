@@ -25,8 +25,8 @@ _SAMPLED_ROWS = 2000
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 # A column of text has at least so many characters in a cell, and mostly distinct cells.
 _SHORTEST_TEXT = 12
-# With more distinct numbers than this, labels are scores.
-_MOST_NUMBERED_CLASSES = 10
+# With more distinct numbers than these, labels may be scores, and with fractions they surely are.
+_MOST_NUMBERED_CLASSES, _FEWEST_UNNAMED_SCORES = 10, 20
 _USUAL_LABELS = USUAL_HEADERS["label"].union(*LABEL_HEADERS.values())
 
 
@@ -82,31 +82,40 @@ class Sample:
     def label_columns(self, texts: list[int]) -> list[int]:
         if len(named := self._named(_USUAL_LABELS)) == 1:
             return named
-        others = [column for column in range(len(self.first.cells)) if column not in texts]
-        marks = [column for column in indicator_columns(self.first, self.rows) if column in others]
-        if not named and len(marks) > 1 and not self._holds_text_in_first_row(texts):
-            return marks
-        found = others if len(others) == 1 else list(filter(self._may_hold_labels, others))
-        if len(found) == 1:
+        found = self.other_labels(texts)
+        marks = [column for column in indicator_columns(self.first, self.rows) if column in found]
+        if len(found) == 1 or (
+            found and found == marks and not self._holds_text_in_first_row(texts)
+        ):
             return found
         raise UserError(
             "It is not clear which column holds the labels. Name it with --label-column, by its "
             f"name or its position from 0. {self._listing}"
         )
 
+    def other_labels(self, used: list[int]) -> list[int]:
+        """The columns beside these that look like labels."""
+        unused = (column for column in range(len(self.first.cells)) if column not in used)
+        return list(filter(self._may_hold_labels, unused))
+
     def task(self, labels: list[int]) -> str:
         if len(labels) > 1:
             return "multi_label"
-        cells = self.cells(labels[0])
-        distinct = set(map(label_key, cells))
-        if cells and all(map(_NUMBER.fullmatch, cells)):
-            # 4,27 may list two classes, but most scores that are written so have the comma.
-            has_fractions = any("." in key for key in distinct)
-            has_fractions |= sum("," in cell for cell in cells) > len(cells) / 2
-            is_named_so = names_in(self.first)[labels[0]] in LABEL_HEADERS["regression"]
+        cells, name = self.cells(labels[0]), names_in(self.first)[labels[0]]
+        is_numeric = bool(cells) and all(map(_NUMBER.fullmatch, cells))
+        if is_numeric and name not in LABEL_HEADERS["multi_label"]:
+            distinct, is_named_so = set(map(label_key, cells)), name in LABEL_HEADERS["regression"]
             is_varied = len(distinct) > _MOST_NUMBERED_CLASSES
-            if is_varied and (has_fractions or is_named_so or len(distinct) > len(cells) / 5):
+            has_point, has_comma = (any(sign in key for key in distinct) for sign in ".,")
+            if is_named_so and (is_varied or has_point or has_comma):
                 return "regression"
+            if has_point and len(distinct) > _FEWEST_UNNAMED_SCORES:
+                return "regression"
+            if has_comma or (is_varied and (has_point or len(distinct) > len(cells) / 5)):
+                raise UserError(
+                    f"Labels such as {max(cells, key=len)!r} may be classes, lists of classes or "
+                    "scores. Say which with --task single_label, multi_label or regression."
+                )
         lists = {tuple(labels_in_cell(cell)) for cell in cells}
         classes = {name for names in lists for name in names}
         # A class's name may have a comma too, but then its parts combine with nothing else.
@@ -150,7 +159,9 @@ class Sample:
 
     def _may_hold_labels(self, column: int) -> bool:
         cells = self.cells(column)
-        is_score = all(map(_NUMBER.fullmatch, cells)) and any("." in label_key(c) for c in cells)
+        is_score = all(map(_NUMBER.fullmatch, cells)) and any(
+            re.search("[.,]", label_key(c)) for c in cells
+        )
         return is_score or 1 < len(set(cells)) <= len(self.rows) / 4
 
     @property

@@ -34,7 +34,7 @@ def first_config(
     data: Json, model: str, metric: str | None, margin: float | None
 ) -> tuple[str, str]:
     """Returns the config, and what to tell the user. `data` has what the options say of it."""
-    data = _with_columns(data, model)
+    data, columns_note = _with_columns(data, model)
     study = _study({"data": data, "models": [model], "metric": metric, "margin": margin})
     with collected_warnings() as doubts:
         rows, _ = read_labelled(study.splits.files)
@@ -43,7 +43,7 @@ def first_config(
             raise UserError("All rows have one label. Name another column with --label-column.")
         choices = Choices(distinct, study.task.kind, metric, margin)
         parts = [
-            (_described(choices), {"data": data}),
+            (f"{_described(choices)} {columns_note}".strip(), {"data": data}),
             *_judging(choices),
             *_training(choices, model),
         ]
@@ -59,20 +59,26 @@ def _study(settings: Json) -> Study:
     return Study(config, find_sources(config))
 
 
-def _with_columns(data: Json, model: str) -> Json:
-    """Fills in the columns and the task, where the options leave them open."""
+def _with_columns(data: Json, model: str) -> tuple[Json, str]:
+    """Fills in the columns and the task that the options leave open, and says what it took."""
     study = _study({"data": data | {"task": "multi_label"}, "models": [model]})
     raw, given = study.splits.files[0], study.config.own_data
     if raw.format == "folder" or not Path(raw.path).expanduser().exists():
-        return data
+        return data, ""
     with collected_warnings(raw.path):
         sample = Sample.of(replace(raw, task=None))
         texts = list(map(sample.place_of, _listed(given.text_column))) or sample.text_columns()
         labels = list(map(sample.place_of, _listed(given.label_column)))
         labels = labels or sample.label_columns(texts)
+        task = data.get("task") or sample.task(labels)
     columns = [c if len(c) > 1 else c[0] for c in sample.settings_for(texts, labels)]
     found = dict(zip(["text_column", "label_column"], columns, strict=True))
-    return data | found | {"task": data.get("task") or sample.task(labels)}
+    note = "The texts are in the column {text_column!r}, and the labels in {label_column!r}."
+    note = note.format(**found)
+    if given.label_column is None and (others := sample.other_labels([*texts, *labels])):
+        _, names = sample.settings_for(texts, others)
+        note += f" These look like labels too, and --label-column chooses one: {names}."
+    return data | found | {"task": task}, note
 
 
 def _listed(columns: int | str | tuple[int | str, ...] | None) -> list[int | str]:

@@ -17,12 +17,27 @@ def idle_settings(study: Study) -> Iterator[str]:
     for key, reason in dict(_without_effect(study)).items():
         if _is_given(study.config, key):
             yield f"{key} has no effect, since {reason}."
+    yield from _overruled_settings_of_a_set(study)
     for name in sorted(study.config.cleaning_steps.keys() - set(study.config.cleanings)):
         yield f"cleaning_steps.{name} has no effect, since cleanings does not name it."
 
 
 def learns_from_labels(study: Study) -> bool:
     return not all(run.is_given or run.teacher for run in study.runs.values())
+
+
+def _overruled_settings_of_a_set(study: Study) -> Iterator[str]:
+    if not (study.within and study.dataset):
+        return
+    own = study.within.config.datasets[study.dataset].training.model_fields_set
+    overriding = {
+        f"model_training.{name}": one for name, one in study.config.model_training.items()
+    }
+    for section, settings in (
+        overriding | {"pruning.training": study.config.pruning.training}
+    ).items():
+        for key in sorted(own & settings.model_fields_set):
+            yield f"datasets.{study.dataset}.training.{key} is overruled where {section} applies."
 
 
 def _without_effect(study: Study) -> Iterator[tuple[str, str]]:
