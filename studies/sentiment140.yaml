@@ -1,4 +1,4 @@
-# The README's study: MiniLM on 20,000 tweets of Sentiment140 (Go, Bhayani and Huang 2009).
+# MiniLM on 20,000 tweets of Sentiment140 (Go, Bhayani and Huang 2009).
 #   winning-tickets run --configfile studies/sentiment140.yaml --set-threads train=1
 # It is sized for two CPU cores. As in the paper, tickets train on a part of the baselines' rows.
 

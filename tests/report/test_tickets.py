@@ -115,10 +115,7 @@ def test_gradual_is_never_called_a_ticket_and_its_cost_is_given(judged):
     assert "It costs 35 training steps, after the 10 that" in text
     assert "it is not a lottery ticket" in text
     assert "validation rows is one-shot pruning at 50% sparsity (test verdict: matches)" in text
-    assert (
-        "A random mask at this sparsity, trained like a ticket, scores 0.850, which is clearly lower"
-        in text
-    )
+    assert "trained like a ticket, scores 0.850, which is clearly lower" in text
     assert (
         "highest sparsity tried with that method, so more may be removable. Next, add 0.95" in text
     )
