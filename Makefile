@@ -12,8 +12,9 @@ jamspell: install
 	envs/build-jamspell.sh $(BIN)/python
 
 # Three workers suit two cores, since the one with the SLURM tests mostly waits.
+# The tests start hundreds of processes, which must not each compile the package again.
 test: lint
-	OMP_NUM_THREADS=1 $(BIN)/pytest --numprocesses 3 --dist loadgroup
+	OMP_NUM_THREADS=1 PYTHONDONTWRITEBYTECODE= $(BIN)/pytest --numprocesses 3 --dist loadgroup
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check

@@ -1,3 +1,4 @@
+import gc
 import shutil
 from contextlib import nullcontext
 from functools import cache
@@ -38,6 +39,12 @@ hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, 
 hypothesis_settings.load_profile("seeded")
 # As many as the workflow gives a small model, so that results compare bit for bit.
 torch.set_num_threads(1)
+
+
+def pytest_collection_finish():
+    # Otherwise the garbage collector scans the libraries' millions of objects again and again.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(autouse=True)

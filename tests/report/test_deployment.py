@@ -76,7 +76,7 @@ def test_one_seed_can_match_and_the_fastest_match_is_the_answer(shipped, setting
     assert "This assumes that the model was not fine-tuned on" in answer
     assert answer.endswith(f"{run_of(study, 'structured', 0.4).folder} DIR --format onnx_int8")
     write_report.main(Launch(study, Site()))
-    assert "6.7 times</dd>" in Path("results/report.html").read_text()
+    assert "6.7 times as fast</dd>" in Path("results/report.html").read_text()
     assert "seed(s)" not in " ".join(study_warnings(study))
 
     hand_over(study, Path("out"))

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from tests.support.command import command
-from tests.support.studies import copied, publish_parts, write_yaml
+from tests.support.studies import copied, plan, publish_parts, write_yaml
 from winning_tickets.analysis.paired import answers, compare
-from winning_tickets.report.partial import publish_partial
+from winning_tickets.report import partial
 from winning_tickets.trained.stored_run import StoredRun
 
 pytestmark = pytest.mark.xdist_group("full")
@@ -119,12 +119,14 @@ def test_each_set_has_its_own_figures_and_one_set_alone_has_the_plain_paths(seve
     write_yaml(study.results.absolute().parent / "config.yaml", config)
     assert "0 to do" in command("status")
     assert "tables/transfer.csv" in command("clean")
-    command("partial")
-    assert not {"dataset", "mask_from"} & set(pd.read_csv("results/partial/tables/runs.csv"))
+    publish_parts(alone := plan(config), "tickets")
+    assert not {"dataset", "mask_from"} & set(table(alone, "runs"))
+    assert (alone.results / "figures/accuracy_vs_sparsity.svg").exists()
 
 
 @pytest.mark.parametrize("missing", ["a set", "a seed's criterion", "own tickets", "a rate"])
-def test_partial_results_show_what_is_there(missing, several, settings):
+def test_partial_results_show_what_is_there(missing, several, settings, monkeypatch):
+    monkeypatch.setattr(partial, "wanted_parts", lambda _: ["baselines", "tickets"])
     study = copied(several, figures={"formats": ["svg"]}, seeds=[1, 2])
     moods, prices, _ = study.sets
     gone = {
@@ -135,7 +137,7 @@ def test_partial_results_show_what_is_there(missing, several, settings):
     }[missing]
     for run in gone:
         shutil.rmtree(study.folder(run))
-    text = publish_partial(type(study)(study.config, study.sources))
+    text = partial.publish_partial(type(study)(study.config, study.sources))
     runs = pd.read_csv("results/partial/tables/runs.csv")
     assert set(runs["dataset"]) == set(METRICS) - ({"moods"} if missing == "a set" else set())
     assert not set(runs["path"]) & {run.folder for run in gone}

@@ -14,7 +14,16 @@ from transformers import pipeline
 
 from tests.support.command import command, printed_by_card, refusal
 from tests.support.figures import drawn_texts, faults
-from tests.support.studies import GIVEN, edited, make, plan, publish_parts, run_of, unshipped
+from tests.support.studies import (
+    GIVEN,
+    edited,
+    make,
+    plan,
+    publish_parts,
+    run_of,
+    table_of,
+    unshipped,
+)
 from tests.support.tasks import TASK_SETTINGS, reference_score, write_tasks
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.launch import Launch
@@ -124,7 +133,7 @@ def test_figures_are_legible_and_name_the_metric(study, name, monkeypatch):
     shown = exhibits_of(study, *wanted_parts(study))
     assert {"confusion", "faithfulness", "diversity"} - {e.name for e in shown} == LEFT_OUT[name]
     for exhibit in shown:
-        table = maker(exhibit).tabulate(study)
+        table = table_of(study, exhibit.name)
         if exhibit.table:
             assert maker(exhibit).printed(table).rows
         if exhibit.figure:

@@ -18,7 +18,7 @@ def test_figures_are_redrawn_from_the_config_and_a_copy_of_the_results_alone(pro
     assert training_jobs(project.run("figures")) == 0
     changed = {name.split(".")[0] for name, content in files().items() if content != before[name]}
     assert files().keys() == before.keys()
-    assert changed - {"summary"} == {"accuracy_vs_sparsity", "tickets"}
+    assert changed - {"summary"} == {"accuracy_vs_sparsity", "main", "study", "tickets"}
 
 
 def test_a_start_with_partial_set_trains_nothing_and_needs_no_lock(project):

@@ -183,7 +183,7 @@ def test_a_list_of_rates_is_chosen_from_and_followed_in_one_start(project):
     assert (before.items() <= project.trained().items(), "Failed" in output) == (True, False)
     assert len(project.trained()) == len(before) + 1
     assert project.runs_table()["target_sparsity"].max() == 0.4
-    assert "No run has to be trained" in project.run("tickets", "-n")
+    assert "No run has to be trained" in project.run("report", "-n")
 
 
 def test_a_faulty_criterion_stops_the_start_before_any_training(project):

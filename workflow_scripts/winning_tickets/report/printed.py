@@ -152,7 +152,9 @@ def _latex_cell(text: str) -> str:
         return rf"\textbf{{{as_latex_text(text)}}}"
     if len(text) <= _CHARACTERS_PER_CELL:
         return as_latex_text(text)
-    return rf"\parbox[t]{{0.31\linewidth}}{{\raggedright {as_latex_text(text)}\strut}}"
+    # A path has no spaces to break at.
+    breakable = as_latex_text(text).replace("/", r"/\allowbreak{}")
+    return rf"\parbox[t]{{0.31\linewidth}}{{\raggedright {breakable}\strut}}"
 
 
 def numbers(values: Iterable[float], format_: str = ".3f") -> list[str]:

@@ -61,10 +61,11 @@ class Regression(Task):
         Mirroring a score about the mean costs 2 z^2. Rows far out do most of the harm, so z^2 is
         weighted by itself, which gives twice the kurtosis.
         """
-        from scipy.stats import kurtosis, rankdata
-
-        values = rankdata(labels) if self.metric == "spearman" else labels
-        return float(2 * kurtosis(values, fisher=False) if np.ptp(values) else len(labels))
+        values = _ranks(labels)[0] if self.metric == "spearman" else labels
+        squares = (values - values.mean()) ** 2
+        return float(
+            2 * (squares**2).mean() / squares.mean() ** 2 if np.ptp(values) else len(labels)
+        )
 
     def all_scores(self, labels: Array, logits: Array) -> Json:
         predictions = self.predictions(logits)
@@ -84,19 +85,23 @@ def _correlation(labels: Array, predictions: Array, by_rank: bool) -> tuple[floa
 
     A constant has no correlation with anything, which counts as 0.
     """
-    from scipy.stats import rankdata
-
     rows = len(labels)
     if np.ptp(labels) == 0 or np.ptp(predictions) == 0:
         return 0.0, np.zeros(rows)
-    sides = [rankdata(side) if by_rank else side for side in (labels, predictions)]
+    ranked = [_ranks(side) for side in (labels, predictions) if by_rank]
+    sides = [ranks for ranks, _ in ranked] or [labels, predictions]
     x, y = ((side - side.mean()) / side.std() for side in sides)
     r = float(np.mean(x * y))
     influences = x * y - r * (x**2 + y**2) / 2
     if by_rank:
         # A row also raises the rank of each row above it by one, and of each tie by a half.
-        for ranks, slopes in zip(sides, (y - r * x, x - r * y), strict=True):
-            _, level = np.unique(ranks, return_inverse=True)
+        for (ranks, level), slopes in zip(ranked, (y - r * x, x - r * y), strict=True):
             by_level = np.bincount(level, slopes / ranks.std())
             influences += (by_level.sum() - by_level.cumsum() + by_level / 2)[level]
     return r, influences / rows
+
+
+def _ranks(values: Array) -> tuple[Array, Array]:
+    """Each value's rank, which ties share, and its place among the distinct values."""
+    _, level, counts = np.unique(values, return_inverse=True, return_counts=True)
+    return (counts.cumsum() - (counts - 1) / 2)[level], level
