@@ -119,6 +119,7 @@ def test_the_version_and_the_targets_are_shown():
     ("columns", "message"),
     [
         ({"id": range(300)}, "--label-column"),
+        ({"score": ["#DIV/0!", *(n / 7 for n in range(299))]}, "line 2 of a.csv has the label"),
         (
             {"stance": ["for", "against"] * 150, "a": [0, 1] * 150, "b": [1, 0] * 150},
             "--label-column",

@@ -103,7 +103,7 @@ def test_the_main_figure_spans_the_sparsities_tried_and_no_bar_hides_another(ful
     places = [line[0, 0] for bars in axes.collections for line in bars.get_segments()]
     assert len(set(places)) == len(places) == (table["target_sparsity"] > 0).sum()
     legend = {text.get_text() for text in figure.legends[0].get_texts()}
-    assert {f"Verdict: {verdict}" for verdict in table["verdict"].dropna()} < legend
+    assert {verdict.capitalize() for verdict in table["verdict"].dropna()} < legend
 
 
 @pytest.mark.parametrize(("score", "is_drawn"), [(0.5, False), (0.89, True)])
@@ -112,7 +112,7 @@ def test_the_trivial_score_is_drawn_only_where_it_is_near(score, is_drawn, full)
     assert set(table["trivial_score"]) == {0.5}
     table = table.assign(score=0.95, min=0.9, max=1, margin=0.01, trivial_score=score)
     legend = plotted(accuracy_vs_sparsity, table).figure.legends[0].get_texts()
-    assert ("Always the same answer" in [text.get_text() for text in legend]) == is_drawn
+    assert ("Constant answer" in [text.get_text() for text in legend]) == is_drawn
 
 
 @pytest.mark.parametrize("titles", [True, False])

@@ -47,7 +47,7 @@ def test_the_figure_shows_the_mean_minimum_and_maximum(three_seeds, finished, mo
     (axes,) = plotted(accuracy_vs_sparsity, table_of(finished, "accuracy_vs_sparsity")).figure.axes
     lines = {line.get_label(): line for line in axes.lines}
     assert lines["Dense parent"].get_ydata()[0] == pytest.approx(0.92)
-    assert lines["Parent minus the margin"].get_ydata()[0] == pytest.approx(0.91)
+    assert lines["Parent minus margin"].get_ydata()[0] == pytest.approx(0.91)
     for name, bars in zip(["One-shot", "Iterative", "Random mask"], axes.collections, strict=True):
         assert lines[name].get_ydata() == pytest.approx([0.795, 0.72])
         assert lines[name].get_xdata() == pytest.approx([0.5, 0.8], abs=0.01)

@@ -28,6 +28,8 @@ def on_validation_rows(row: pd.Series) -> Iterator[str]:
     yield f"its difference from the dense model is {gain(row, 'validation_')}."
     if row["validation_collapsed"]:
         yield "It has collapsed: it is not clearly better than guessing."
+    elif row["validation_verdict"] == "undecided" and row.get("seeds") == 1:
+        yield "That interval leaves out the luck of the seed."
     else:
         yield f"{_ON_THE_VALIDATION_ROWS[row['validation_verdict']]}."
     if row["verdict"] not in (row["validation_verdict"], "matches"):

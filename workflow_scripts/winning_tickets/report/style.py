@@ -170,7 +170,7 @@ def explain_verdicts(axes: Axes, verdicts: pd.Series) -> None:
     """Adds the fills that occur to the legend."""
     for verdict in (name for name in _VERDICT_FILLS if (verdicts == name).any()):
         look: Json = {"marker": "o", "markersize": 5, "color": INK, **_VERDICT_FILLS[verdict]}
-        axes.plot([], [], label=f"Verdict: {verdict}", **look)
+        axes.plot([], [], label=verdict.capitalize(), **look)
 
 
 def side_by_side(series: list[pd.DataFrame], column: str = "target_sparsity") -> list[pd.Series]:

@@ -22,6 +22,7 @@ from winning_tickets.labels import MISSING, label_key
 from winning_tickets.stages.inputs import RawFile
 
 _SAMPLED_ROWS = 2000
+_MOSTLY = 0.95
 _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 # A column of text has at least so many characters in a cell, and mostly distinct cells.
 _SHORTEST_TEXT = 12
@@ -102,7 +103,7 @@ class Sample:
         if len(labels) > 1:
             return "multi_label"
         cells, name = self.cells(labels[0]), names_in(self.first)[labels[0]]
-        is_numeric = bool(cells) and all(map(_NUMBER.fullmatch, cells))
+        is_numeric = _are_numbers(cells)
         if is_numeric and name not in LABEL_HEADERS["multi_label"]:
             distinct, is_named_so = set(map(label_key, cells)), name in LABEL_HEADERS["regression"]
             is_varied = len(distinct) > _MOST_NUMBERED_CLASSES
@@ -159,15 +160,18 @@ class Sample:
 
     def _may_hold_labels(self, column: int) -> bool:
         cells = self.cells(column)
-        is_score = all(map(_NUMBER.fullmatch, cells)) and any(
-            re.search("[.,]", label_key(c)) for c in cells
-        )
+        is_score = _are_numbers(cells) and any(re.search("[.,]", label_key(c)) for c in cells)
         return is_score or 1 < len(set(cells)) <= len(self.rows) / 4
 
     @property
     def _listing(self) -> str:
         cells = (self.first.text(i, strict=False)[:30] for i in range(len(self.first.cells)))
         return f"Its first row is: {', '.join(f'{i} {cell!r}' for i, cell in enumerate(cells))}."
+
+
+def _are_numbers(cells: list[str]) -> bool:
+    """A few stray cells do not make classes of scores. The reader then names their line."""
+    return sum(bool(_NUMBER.fullmatch(cell)) for cell in cells) > _MOSTLY * len(cells)
 
 
 def _filled_cells(row: Row) -> int:

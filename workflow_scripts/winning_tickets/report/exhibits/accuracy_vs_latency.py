@@ -54,7 +54,7 @@ def _draw(axes: Axes, rows: pd.DataFrame) -> None:
         axes.plot([], [], _MARKERS[format_], color="#888888", label=names.FORMATS[format_])
     explain_verdicts(axes, rows["verdict"])
     threshold = reference["score"] - reference["margin"]
-    axes.axhline(threshold, color=INK, linestyle=":", label="Dense minus the margin")
+    axes.axhline(threshold, color=INK, linestyle=":", label="Dense minus margin")
 
 
 def _latency_axis(axes: Axes, milliseconds: pd.Series) -> None:

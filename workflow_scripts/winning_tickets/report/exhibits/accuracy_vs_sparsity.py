@@ -86,6 +86,7 @@ def _caption(table: pd.DataFrame, metric: str) -> str:
             f"minus the margin of {names.margin_phrase(table)}. A marker's fill gives the verdict "
             "of the paired test against that line."
         )
+    caption += " Where it is near, the best score of a constant answer is drawn too."
     caption += names.collapse_note(table[has_role(table, Role.BASELINE, Role.PARENT)])
     if not (collapsed := table[table["collapsed"] & (table["target_sparsity"] > 0)]).empty:
         points = pd.Series(names.point_names(collapsed), collapsed.index)
@@ -103,7 +104,7 @@ def _draw(axes: Axes, rows: pd.DataFrame, table: pd.DataFrame, notes: dict[str, 
         axes.axhspan(*first[["min", "max"]], color=look["color"], alpha=_BAND_ALPHA, lw=0)
         if method_named(first["method"]).role is Role.PARENT:
             threshold = first["score"] - first["margin"]
-            axes.axhline(threshold, color=INK, linestyle=":", label="Parent minus the margin")
+            axes.axhline(threshold, color=INK, linestyle=":", label="Parent minus margin")
     pruned = by_series(rows[rows["target_sparsity"] > 0])
     for series, x in zip(pruned, side_by_side(pruned), strict=True):
         look = line_look(series.iloc[0], table)
@@ -115,7 +116,7 @@ def _draw(axes: Axes, rows: pd.DataFrame, table: pd.DataFrame, notes: dict[str, 
 def _draw_trivial_score(axes: Axes, score: float) -> None:
     low, high = axes.get_ylim()
     if score > low - _NEAR * (high - low):
-        axes.axhline(score, color="#999999", linestyle=(0, (6, 3)), label="Always the same answer")
+        axes.axhline(score, color="#999999", linestyle=(0, (6, 3)), label="Constant answer")
         axes.set_ylim(min(low, score - 0.05 * (high - low)), max(high, score + 0.05 * (high - low)))
 
 

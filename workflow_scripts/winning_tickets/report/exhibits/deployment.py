@@ -35,4 +35,6 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "paired 90% interval over rows. A model matches if the whole interval is above a loss of "
         f"{names.points(table['margin'].iloc[0])}. * marks the fastest match on validation rows."
     )
-    return PrintedTable.of(columns, caption, headings[table.index])
+    return PrintedTable.of(
+        columns, caption, headings[table.index], ["ms", names.metric_heading(table)]
+    )
