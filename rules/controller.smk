@@ -38,4 +38,4 @@ def end():
     if process.is_controller and process.runs_jobs:
         controller.end()
     elif process.is_controller and process.is_dry_run:
-        print(f"\n{dry_run_text(study, process.planned_folders)}")
+        sys.stdout.write(f"\n{dry_run_text(study, process.planned_folders)}\n")

@@ -15,6 +15,7 @@ from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.progress import ProgressReporter
 from winning_tickets.jobs.site import Site, load_site
 from winning_tickets.report.exhibits.runs import tabulate as runs_table
+from winning_tickets.study.naming import stage_name
 
 
 @pytest.fixture(autouse=True)
@@ -160,3 +161,8 @@ def test_clean_finds_the_reports_that_the_config_can_no_longer_make(finished_set
         write_bytes(study.results / "tables" / name, b"")
     command("clean", "--yes")
     assert {path.name for path in study.results.glob("tables/*")} == {"layers.csv", "mine.csv"}
+
+
+def test_a_model_from_a_folder_is_called_by_its_own_name(finished):
+    assert "folder-" in (run := finished.baselines[0].run).stem
+    assert stage_name(finished, run) == f"runs/{Path(finished.config.models[0]).name}/seed1/dense"

@@ -17,6 +17,7 @@ from winning_tickets.models.loading import initial_model
 from winning_tickets.models.padded import PaddedModel
 from winning_tickets.models.shapes import fill_with_zeros, keep_units, load_weights, shape_of
 from winning_tickets.models.tensor_files import save_tensors
+from winning_tickets.pruning import cutting
 from winning_tickets.pruning.cutting import cut_down, sample_batches, unit_scores
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.refitting import refit
@@ -145,3 +146,12 @@ def test_units_that_do_nothing_go_first(start):
     )
     assert shape_of(model) == [{"heads": 1, "neurons": 24}, {"heads": 2, "neurons": 32}]
     torch.testing.assert_close(packed_logits(model, examples), packed_logits(parent, examples))
+
+
+def test_the_best_head_stays_where_neurons_alone_would_fill_the_budget(tiny_model):
+    model = initial_model(tiny_model("bert"), classes=2, seed=1, pad_id=0)
+    parts = sublayers_of(model)
+    scores = [torch.full([part.units], float(n % 2)) for n, part in enumerate(parts)]
+    scores[2][1] = 1e-6
+    cutting._keep_best(parts, scores, 1.5 * parts[0].weights_per_unit, needs_a_head=True)
+    assert [layer["heads"] for layer in shape_of(model)] == [0, 1]

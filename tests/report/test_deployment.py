@@ -72,7 +72,7 @@ def test_one_seed_can_match_and_the_fastest_match_is_the_answer(shipped, setting
         r"40% of its layers' weights pruned \(structured\), as ONNX int8.*6\.7 times", answer
     )
     assert "the test rows confirm it" in answer
-    assert "nearest to a match is the model with 99% of" in answer
+    assert "closest to a match is the model with 99% of" in answer
     assert "This assumes that the model was not fine-tuned on" in answer
     assert answer.endswith(f"{run_of(study, 'structured', 0.4).folder} DIR --format onnx_int8")
     write_report.main(Launch(study, Site()))
@@ -118,7 +118,7 @@ def test_too_few_rows_match_nothing_and_the_answer_says_how_many_would_do(shippe
     study = timed(shipped, margin=0.01)
     answer = answer_of(study)
     assert "No faster export is shown to stay within 1 point" in answer
-    assert "nearest to a match is the model with 40% of" in answer
+    assert "closest to a match is the model with 40% of" in answer
     assert "validation rows would decide it. There are 4" in answer
     with pytest.raises(UserError, match="Nothing is shown to match"):
         hand_over(study, Path("out"))

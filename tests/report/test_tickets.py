@@ -77,6 +77,7 @@ def test_the_answer_is_the_sparsest_match_beside_distilbert(judged):
     in_order = [
         "54% of the model can be removed: 50.5 million of its 110 million parameters remain",
         "(DistilBERT has 67.0 million). That is 70% of the prunable weights",
+        "are 23% of this model, and all stay",
         "gets no faster",
         "Test accuracy goes from 0.900 to 0.900",
         "the test rows confirm it",
@@ -84,7 +85,7 @@ def test_the_answer_is_the_sparsest_match_beside_distilbert(judged):
         "It costs 10 training steps, after the 10",
         "it is a winning ticket",
         "A random mask at this sparsity scores 0.900 and matches too",
-        "The next sparsity tried, 90%, is worse",
+        "At 90%, the next sparsity tried, one-shot pruning is worse",
         "Next, add 0.8 to pruning.ratios",
     ]
     assert sorted(in_order, key=text.index) == in_order
@@ -115,10 +116,8 @@ def test_gradual_is_never_called_a_ticket_and_its_cost_is_given(judged):
     assert "It costs 35 training steps, after the 10 that" in text
     assert "it is not a lottery ticket" in text
     assert "validation rows is one-shot pruning at 50% sparsity (test verdict: matches)" in text
-    assert "trained like a ticket, scores 0.850, which is clearly lower" in text
-    assert (
-        "highest sparsity tried with that method, so more may be removable. Next, add 0.95" in text
-    )
+    assert "trained like a ticket, scores 0.850. The chosen model is clearly ahead (+5.0" in text
+    assert "of gradual pruning was tried, so more may be removable. Next, add 0.95" in text
 
 
 def test_a_run_that_is_rewound_late_is_no_winning_ticket(judged):
@@ -168,8 +167,8 @@ def test_losing_a_rare_class_is_no_match_and_a_fall_in_its_recall_is_named(judge
 
 def test_an_answer_without_a_match_says_how_near_it_came(judged):
     _, text = judged(holding_up_to(0))
-    assert "no pruned model clearly stays within 1 point (0.01)" in text
-    assert "The nearest is one-shot pruning at 50% sparsity" in text
+    assert "no pruned model that was tried clearly stays within 1 point (0.01)" in text
+    assert "The closest to a match is one-shot pruning at 50% sparsity" in text
     assert "from the dense model is -5.0 points" in text
     assert "Next, add 0.25 to pruning.ratios" in text
 
@@ -227,3 +226,12 @@ def test_the_random_mask_that_is_quoted_is_rewound_as_the_answer_s_model_is(judg
 def test_a_structured_match_is_named_beside_a_ticket_that_is_no_faster(judged):
     _, text = judged(holding_up_to(0.7), pruning={"methods": ["one_shot", "structured"]})
     assert "For a faster one, structured pruning at 70% sparsity matches" in text
+
+
+def test_the_answer_says_which_criterion_leads_and_whom_it_beats(judged):
+    def accuracy(run, _):
+        return 0.85 if "wanda" in run.name else 0.9 - 0.0005 * ("taylor" not in run.name)
+
+    _, text = judged(accuracy, pruning={"criteria": ["magnitude", "wanda", "taylor"]})
+    assert "Taylor has the highest test score at 90% sparsity (0.900)" in text
+    assert "It is clearly better than Wanda, but not than the rest" in text

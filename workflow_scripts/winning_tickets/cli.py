@@ -1,7 +1,6 @@
 """The `winning-tickets` command."""
 
 import os
-import re
 import signal
 import subprocess
 import sys
@@ -16,6 +15,20 @@ from rich import filesize
 from rich.console import Console, RenderableType
 
 from winning_tickets import __version__
+from winning_tickets.cli_options import (
+    RUN_HELP,
+    ConfigFiles,
+    Encoding,
+    LabelColumns,
+    Metric,
+    Overrides,
+    Quoting,
+    ReadyMade,
+    Separator,
+    Sheet,
+    TextColumns,
+    with_options_for_keys,
+)
 from winning_tickets.errors import UserError, exit_on_user_error
 from winning_tickets.escaping import printable_lines
 from winning_tickets.files import Json, write_bytes
@@ -50,60 +63,6 @@ _SNAKEMAKE = [sys.executable, "-P", "-m", "snakemake"]
 _SNAKEFILE = f"--snakefile={WORKFLOW / 'Snakefile'}"
 _ALL_CORES, _QUIET = ["--cores", "all"], ["--quiet", "rules", "host"]
 _SHRINKING_RATIOS = ["0.5,0.75,0.9"]
-_READING_KEY = re.compile(r"data\.(\w+_column|task|encoding|separator|quoting|sheet):?")
-_READY_MADE = "A ready-made split. Otherwise it is drawn from FILE."
-_RUN_HELP = """\
-Usage: winning-tickets run [TARGET ...] [OPTIONS]
-
-Runs the study in config.yaml. Only what is missing is made, and stopped runs go on.
-
-Targets:
-  all            Everything that the config asks for (the default)
-  downloads      Fetch the models and word lists, as before going offline
-  splits         Read the data, and write the splits with their data card
-  cleaned        The cleaned text of each split
-  baselines      The dense models and their table
-  tickets        All pruned runs, the verdicts, the main figure and table, and the answer
-  deployment     Export the models, time them, and name the fastest that matches
-  explanations   Which words decide the predictions
-  ensemble       Combine the dense models
-  stability      How much the seed matters
-  figures        Every table and figure
-  report         report.html
-  check          Try the models on a training node, and find the fastest settings
-
-Options:
-  -n, --dry-run        Count the jobs, runs, hours and disk, and make nothing
-  --profile slurm      Submit the jobs to a SLURM cluster
-  --configfile FILE    Read another config. Put targets before this option and the next
-  --config KEY=VALUE   Change one setting, as in --config 'seeds=[1,2]'
-  --cores N            Use at most N cores. By default, all
-  -p                   Show each job's command
-
-Every other option of Snakemake works too. `snakemake --help` lists them."""
-
-ConfigFiles = Annotated[
-    list[Path] | None, typer.Option("--configfile", help="The study's config, if not config.yaml.")
-]
-Overrides = Annotated[
-    list[str] | None, typer.Option("--config", help="KEY=VALUE, as it was given to `run`.")
-]
-
-
-TextColumns = Annotated[
-    list[str] | None, typer.Option(help="A name, or a position from 0. Twice, for pairs.")
-]
-LabelColumns = Annotated[
-    list[str] | None, typer.Option(help="The same. Repeat it for columns of 0 and 1.")
-]
-Encoding = Annotated[str | None, typer.Option(help="Such as cp1251.")]
-Separator = Annotated[str | None, typer.Option(help="One character.")]
-Quoting = Annotated[
-    Literal["true", "false", "'"] | None,
-    typer.Option(help="false if quotes are plain text, or ' for single quotes."),
-]
-Sheet = Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")]
-Metric = Annotated[str | None, typer.Option(help="Such as macro_f1.")]
 
 
 def _print_version(is_asked: bool) -> None:
@@ -130,8 +89,8 @@ def init(
     model: Annotated[
         str | None, typer.Option(help="bert (the default), bert-tiny, a hub name or a folder.")
     ] = None,
-    validation: Annotated[str | None, typer.Option(metavar="FILE", help=_READY_MADE)] = None,
-    test: Annotated[str | None, typer.Option(metavar="FILE", help=_READY_MADE)] = None,
+    validation: ReadyMade = None,
+    test: ReadyMade = None,
     text_column: TextColumns = None,
     label_column: LabelColumns = None,
     task: Annotated[
@@ -164,7 +123,7 @@ def init(
                 config, notes = first_config(data, model or "bert", metric, margin)
             except UserError as error:
                 # The readers name keys of the config, which does not exist yet.
-                raise UserError(_READING_KEY.sub(_as_option, str(error))) from None
+                raise UserError(with_options_for_keys(str(error))) from None
             contents[str(DEFAULT_FILE)] = config.encode()
             print(notes, end="\n\n")
         elif data or model or validation or test or metric or margin:
@@ -196,7 +155,7 @@ def run(context: typer.Context) -> None:
     parser.add_argument("--help", "-h", action="store_true")
     given, _ = parser.parse_known_args(context.args)
     if given.help:
-        print(_RUN_HELP)
+        print(RUN_HELP)
         return
     # Snakemake reads config files before the workflow does, and shows a traceback for a bad one.
     with exit_on_user_error():
@@ -369,10 +328,6 @@ def explain(
 
     texts = text if second_text is None else (text, second_text)
     _show(explain_text(run, texts, label, perturbations, device))
-
-
-def _as_option(key: re.Match[str]) -> str:
-    return "--" + key[1].replace("_", "-")
 
 
 def _given(**options: object) -> Json:

@@ -97,7 +97,10 @@ def find_column(header: Row, key: str, wanted: Wanted, sample: list[Row]) -> int
     else:
         problem = f"there is no {wanted!r}"
     columns = ", ".join(f"{i} {header.text(i)[:30]!r}" for i in range(len(header.cells)))
-    fix = f"Set {setting_of(key)} to a name, or to a position from 0"
+    option = (
+        "" if key in _SETTINGS else f" (--{setting_of(key)[5:].replace('_', '-')} in a command)"
+    )
+    fix = f"Set {setting_of(key)}{option} to a name, or to a position from 0"
     fix += "; or, if these are not the file's columns, set data.separator"
     if len(header.cells) == 1:
         fix += "; or, for one file a class, see data.path in the manual"

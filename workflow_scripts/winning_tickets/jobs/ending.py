@@ -28,6 +28,8 @@ def results_text(study: Study) -> str:
     if any(exhibit.figure for exhibit in exhibits):
         places["Figures"] = "figures"
     text = _text(study, study.results, places, has_answer="tickets" in made)
+    if made and "Report" not in places and (study.results / PAGE).exists():
+        text += f"\n{PAGE} is still that of an earlier config. The target `report` renews it.\n"
     if "deployment" in made:
         text += (study.results / DEPLOYMENT_ANSWER).read_text("utf-8")
     elif "tickets" in made and "deployment" not in study.config.disabled:

@@ -24,7 +24,8 @@ def dry_run_text(study: Study, planned: Collection[str]) -> str:
     status = statuses(study)
     lines = [
         f"Runs to train: {len(runs):,} of the study's {len(study.runs):,}. If none stops early, "
-        f"they need {remaining_cost(study, status, runs)}."
+        f"they need {remaining_cost(study, status, runs)}.",
+        "The hours are added up over the runs, several of which may train at once.",
     ]
     if trials := [run for run in runs if run in study.awaited_rates]:
         later = [run for run in unfinished.values() if run not in trials]

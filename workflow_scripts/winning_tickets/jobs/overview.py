@@ -16,6 +16,7 @@ from winning_tickets.stages.file_names import METRICS
 from winning_tickets.stages.fingerprint import LOG
 from winning_tickets.stages.run import Run
 from winning_tickets.study.changes import why_unused
+from winning_tickets.study.naming import heading, stage_name
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import Series
 from winning_tickets.study.warnings import study_warnings
@@ -47,9 +48,10 @@ def overview(study: Study) -> Iterator[RenderableType]:
 
     for folder, stage in study.stages.items():
         if error := status[folder].error:
-            yield f"\nFailed: {study.name_of(stage)}\n  {error}\n  Log: {study.folder(stage) / LOG}"
+            log = study.folder(stage) / LOG
+            yield f"\nFailed: {stage_name(study, stage)}\n  {error}\n  Log: {log}"
         elif status[folder].state in ("running", "queued") and not isinstance(stage, Run):
-            yield f"Other work: {study.name_of(stage)} is {status[folder].state}"
+            yield f"Other work: {stage_name(study, stage)} is {status[folder].state}"
     yield from (f"\n{warning}" for warning in study_warnings(study))
     # Runs that seem unused now may be those of the rate that wins.
     yield from [] if study.awaited_rates else _unused(study)
@@ -63,7 +65,7 @@ def _grids(study: Study, status: dict[str, Status], seeds: list[int]) -> Iterato
             rows = panels.setdefault((series.model, series.cleaning), {})
             rows.setdefault((name, run.sparsity), []).append(run)
     for (model, cleaning), rows in sorted(panels.items()):
-        title = Text(printable(study.heading(model, cleaning)))
+        title = Text(printable(heading(study, model, cleaning)))
         columns = ["method", "sparsity", *(f"seed {seed}" for seed in seeds), "same runs as"]
         grid = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
         first_names: dict[str, str] = {}

@@ -53,7 +53,8 @@ def cut_down(
         if _weights_in(sublayers_of(model)) <= budget:
             continue
         log.info("Cutting to %.1f%% of the encoder's weights", 100 * budget / whole)
-        _keep_best(sublayers_of(model), unit_scores(model, batches[::2], task), budget)
+        scores = unit_scores(model, batches[::2], task)
+        _keep_best(sublayers_of(model), scores, budget, needs_a_head=True)
         refit(model, parent, batches, compute)
 
 
@@ -106,13 +107,21 @@ def _stages(left: float, target: float, whole: float) -> Iterator[float]:
         yield left
 
 
-def _keep_best(sublayers: list[Sublayer], scores: list[Tensor], budget: float) -> None:
+def _keep_best(
+    sublayers: list[Sublayer], scores: list[Tensor], budget: float, needs_a_head: bool = False
+) -> None:
     """A head that no longer fits is passed over, so that neurons use up the budget."""
     costs = [part.weights_per_unit for part in sublayers for _ in range(part.units)]
     worth = torch.cat(scores) / torch.tensor(costs)
+    order = worth.argsort(descending=True, stable=True).tolist()
+    if needs_a_head:
+        # Without any attention, the classifier sees no word. So the best head goes first.
+        is_head = [n % 2 == 0 for n, part in enumerate(sublayers) for _ in range(part.units)]
+        best = next((unit for unit in order if is_head[unit]), None)
+        order.sort(key=lambda unit: unit != best)
     kept = torch.zeros(len(costs), dtype=torch.bool)
     left = round(budget)
-    for unit in worth.argsort(descending=True, stable=True).tolist():
+    for unit in order:
         if costs[unit] <= left:
             kept[unit], left = True, left - costs[unit]
     for part, own in zip(sublayers, kept.split([part.units for part in sublayers]), strict=True):

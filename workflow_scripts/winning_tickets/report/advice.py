@@ -81,14 +81,14 @@ def controls(study: Study, judged: pd.DataFrame, best: pd.Series) -> Iterator[st
         scores = f"{what} at this sparsity{how} scores {row['score']:.3f}"
         ahead = next(Comparison(study).of(_seeds(study, best), _seeds(study, row)), None)
         if ahead and ahead["seeds"] > 1 and ahead["lower"] * ahead["upper"] > 0:
-            also = ", though it also matches" if row["verdict"] == "matches" else ""
-            is_ahead = ahead["difference"] > 0
-            yield f"{scores}, which is clearly {'lower' + also if is_ahead else 'higher'}."
+            side = "ahead" if ahead["difference"] > 0 else "behind"
+            also = ", and matches too" if row["verdict"] == "matches" else ""
+            yield f"{scores}{also}. The chosen model is clearly {side} ({gain(pd.Series(ahead))})."
         elif row["verdict"] == "matches":
             lesson = ", so it hardly matters which weights are kept" if is_random else ""
             yield f"{scores} and matches too{lesson}."
         else:
-            yield f"{scores}. That is not clearly lower, though it is not shown to match."
+            yield f"{scores}. It is not shown to match, nor to be behind the chosen model."
 
 
 def _how_to_add_a_control(study: Study, control: str) -> Iterator[str]:
@@ -101,21 +101,47 @@ def _how_to_add_a_control(study: Study, control: str) -> Iterator[str]:
         yield f"Add {control} to pruning.controls, and one_shot to pruning.methods, for that."
 
 
+def ranking_of_criteria(study: Study, rows: pd.DataFrame) -> Iterator[str]:
+    """At the highest sparsity of the first method, where criteria differ the most."""
+    if (rivals := rows.dropna(subset="criterion")).empty:
+        return
+    first = rivals.iloc[0]
+    rivals = rivals[(rivals["method"] == first["method"]) & (rivals["rewind"] == first["rewind"])]
+    rivals = rivals[rivals["target_sparsity"] == rivals["target_sparsity"].max()]
+    if len(rivals) < 2:
+        return
+    leader, *others = (row for _, row in rivals.sort_values("score", ascending=False).iterrows())
+    comparison, beaten = Comparison(study), []
+    for row in others:
+        lead = next(comparison.of(_seeds(study, leader), _seeds(study, row)), None)
+        if lead and lead["seeds"] > 1 and lead["lower"] > 0:
+            beaten.append(names.criterion_name(row["criterion"]))
+    outcome = "is not clearly better than any other"
+    if beaten:
+        rest = ", but not than the rest" if len(beaten) < len(others) else ""
+        outcome = f"is clearly better than {', '.join(beaten)}{rest}"
+    yield (
+        f"Of the criteria, {names.criterion_name(leader['criterion'])} has the highest test score "
+        f"at {names.percent(leader['target_sparsity'])} sparsity ({leader['score']:.3f}). It "
+        f"{outcome}. tables/criteria.md compares each pair."
+    )
+
+
 def next_step(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
-    sparsity = best["target_sparsity"]
+    sparsity, name = best["target_sparsity"], described(best).partition(" at ")[0]
     series = next(series for series in by_series(rows) if best.name in series.index)
     if not (higher := series[series["target_sparsity"] > sparsity]).empty:
         row = higher.iloc[higher["target_sparsity"].argmin()]
         verdict = "collapsed" if row["validation_collapsed"] else row["validation_verdict"]
         yield (
-            f"The next sparsity tried, {names.percent(row['target_sparsity'])}, is {verdict} on "
-            f"the validation rows ({gain(row, 'validation_')})."
+            f"At {names.percent(row['target_sparsity'])}, the next sparsity tried, {name} is "
+            f"{verdict} on the validation rows ({gain(row, 'validation_')})."
         )
         yield from how_to_decide(study, row, matching=sparsity)
     elif study.notice:
-        yield "It is the highest sparsity of that method that has finished so far."
+        yield f"No sparser run of {name} has finished so far."
     else:
-        yield "It is the highest sparsity tried with that method, so more may be removable."
+        yield f"No higher sparsity of {name} was tried, so more may be removable."
         if _goes_by_rounds(study, best):
             yield "Next, raise pruning.iterative.rounds."
         elif (ratio := round((1 + sparsity) / 2, 3)) < 1:

@@ -23,9 +23,13 @@ from winning_tickets.report.phrases import (
     within_margin,
 )
 from winning_tickets.settings.model_names import SHORT_NAMES
+from winning_tickets.study.naming import data_name
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import method_named
 from winning_tickets.study.warnings import judges_only_exports
+
+# From this share of weights that cannot be pruned, the answer points it out.
+_MUCH_UNPRUNED = 0.05
 
 
 class Answer(NamedTuple):
@@ -50,15 +54,17 @@ def study_answers(study: Study, tickets: pd.DataFrame) -> Iterator[Answer]:
         if (rows := judged[has_role(judged, Role.PRUNING)]).empty:
             continue
         given = assumption(study, rows["path"].iloc[0])
+        criteria = advice.ranking_of_criteria(study, rows)
         if (best := sparsest_of(rows)) is None:
             short, *rest = _without_a_match(study, rows)
-            yield Answer(rows, None, short, in_paragraphs([short], *rest, given), None)
+            yield Answer(rows, None, short, in_paragraphs([short], *rest, criteria, given), None)
             continue
         paragraphs = in_paragraphs(
             _gain(study, rows, best),
             [*evidence(study, best), *advice.overruled_matches(rows, best), *given],
             _method(study, rows, best),
             [*advice.controls(study, judged, best), *advice.next_step(study, rows, best)],
+            criteria,
         )
         short = (
             f"{_claim(best)}, by {described(best)}. Test {names.metric_name(rows)} goes from "
@@ -79,7 +85,7 @@ def as_text(study: Study, answers: Iterable[Answer], title: str) -> str:
     for answer in answers:
         model, cleaning = answer.rows[["model", "cleaning"]].iloc[0]
         cleaned = f", {cleaning} cleaning" if len(study.cleanings) > 1 else ""
-        lines += ["", printable(f"{title} for {model} on {study.data_name}{cleaned}:")]
+        lines += ["", printable(f"{title} for {model} on {data_name(study)}{cleaned}:")]
         lines += (
             textwrap.fill(
                 printable(paragraph),
@@ -116,17 +122,19 @@ def _gain(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
         f"{names.percent(best['target_sparsity'])} of the prunable weights, which are the matrices "
         f"of {where}."
     )
+    if (fixed := 1 - (total - left) / total / best["sparsity"]) > _MUCH_UNPRUNED:
+        yield f"The other weights, mostly embeddings, are {fixed:.0%} of this model, and all stay."
     if run.cut:
         sizes = [names.three_digits(4 * parameters / 1e6) for parameters in (total, left)]
         yield (
-            f"They are cut out, so the weights shrink from {sizes[0]} to {sizes[1]} MB, and the "
+            f"What goes is cut out, so the weights shrink from {sizes[0]} to {sizes[1]} MB. The "
             f"layers do {names.percent(1 - best['target_sparsity'])} of the arithmetic. The target "
             "`deployment` measures how much faster that is."
         )
     else:
         yield (
-            f"They are only set to zero, so a compressed file shrinks by up to {share}, but the "
-            "model gets no faster."
+            f"What goes is only set to zero, so a compressed file shrinks by up to {share}, but "
+            "the model gets no faster."
         )
         cut = rows[[bool(study.runs[path].cut) for path in rows["path"]]]
         if cut.empty:
@@ -168,7 +176,7 @@ def _without_a_match(study: Study, rows: pd.DataFrame) -> tuple[str, list[str], 
     lowest = rows[rows["target_sparsity"] == rows["target_sparsity"].min()]
     nearest = lowest.iloc[lowest["validation_lower"].argmax()]
     found = [
-        f"The nearest is {described(nearest)}, which removes "
+        f"The closest to a match is {described(nearest)}, which removes "
         f"{removed(nearest['parameters_left'], nearest['parent_parameters'])} of the model.",
         *advice.on_validation_rows(nearest),
         *recall_note(nearest),
@@ -177,7 +185,8 @@ def _without_a_match(study: Study, rows: pd.DataFrame) -> tuple[str, list[str], 
         more = "Wait for the other seeds." if len(study.seeds) > 1 else "Set `seeds: [1, 2, 3]`."
         return "There is no answer, since one seed cannot show a match.", found, [more]
     return (
-        f"Nothing is shown to be removable: no pruned model clearly stays {within_margin(rows)}.",
+        f"Nothing is shown to be removable: on the validation rows, no pruned model that was "
+        f"tried clearly stays {within_margin(rows)}.",
         [*found, *advice.overruled_matches(rows, None)],
         list(advice.how_to_decide(study, nearest, matching=0)),
     )

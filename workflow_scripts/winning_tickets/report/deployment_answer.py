@@ -24,7 +24,7 @@ def deployment_answers(study: Study, table: pd.DataFrame) -> Iterator[Answer]:
             yield Answer(rows, None, short, [short], None)
         elif best is None:
             short = f"No faster export is shown to stay {phrases.within_margin(rows)}."
-            faster = _faster_candidate(rows, parent, parent)
+            faster = _faster_candidate(study, rows, parent, parent)
             yield Answer(
                 rows, None, short, in_paragraphs([short], faster, _timing(rows), given), None
             )
@@ -35,10 +35,10 @@ def deployment_answers(study: Study, table: pd.DataFrame) -> Iterator[Answer]:
                 f"and the test verdict is: {best['verdict']}."
             )
             paragraphs = in_paragraphs(
-                [*_gain(study, best, parent), *_timing(rows)],
+                [*_gain(study, rows, best, parent), *_timing(rows)],
                 [*phrases.evidence(study, best), *_rows_needed(best, "test"), *given],
                 _method(study, best),
-                _faster_candidate(rows, best, parent),
+                _faster_candidate(study, rows, best, parent),
             )
             yield Answer(rows, best, short, paragraphs, _command(study, best))
 
@@ -52,13 +52,20 @@ def described(row: pd.Series) -> str:
     return f"the model with {pruned} ({method}), {format_}"
 
 
-def _gain(study: Study, best: pd.Series, parent: pd.Series) -> Iterator[str]:
+def _gain(study: Study, rows: pd.DataFrame, best: pd.Series, parent: pd.Series) -> Iterator[str]:
     yield f"The fastest export that matches the dense model is {described(best)}."
     if best["target_sparsity"]:
         metrics = study.summary(study.runs[best["path"]])
         share = phrases.removed(metrics["parameters_left"], metrics["parameters"])
         yield f"That removes {share} of the whole model's parameters."
     yield _speed_and_size(best, parent)
+    unpruned = rows[(rows["target_sparsity"] == 0) & (rows["format"] == best["format"])]
+    if best["target_sparsity"] and best["format"] != "torch" and not unpruned.empty:
+        speedup, megabytes = unpruned.iloc[0][["speedup", "megabytes"]]
+        yield (
+            f"The format alone, without pruning, gives {speedup:.1f} times the speed and "
+            f"{names.three_digits(megabytes)} MB."
+        )
 
 
 def _timing(rows: pd.DataFrame) -> Iterator[str]:
@@ -73,19 +80,26 @@ def _method(study: Study, best: pd.Series) -> Iterator[str]:
         yield "The export stores each weight as an 8-bit integer, which needs no training."
 
 
-def _faster_candidate(rows: pd.DataFrame, best: pd.Series, parent: pd.Series) -> Iterator[str]:
+def _faster_candidate(
+    study: Study, rows: pd.DataFrame, best: pd.Series, parent: pd.Series
+) -> Iterator[str]:
     if (nearest := _nearest(rows[~are_references(rows)], best)) is None:
         if best is not parent:
             yield "No faster export was tried. Next, give the method `structured` a higher ratio."
         return
-    yield f"The faster export that comes nearest to a match is {described(nearest)}."
+    if best is not parent:
+        yield "No faster export is shown to match."
+    yield f"The closest to a match is {described(nearest)}."
     yield _speed_and_size(nearest, parent)
     yield from advice.on_validation_rows(nearest)
     if nearest["verdict"] == "matches":
         yield "It matches on the test rows, but rows that choose a model can no longer check it."
     yield from _rows_needed(nearest, "validation")
-    if nearest["method"] == "structured":
-        yield "Next, raise pruning.structured.epochs, which usually lowers the loss."
+    if nearest["method"] == "structured" and not nearest["validation_collapsed"]:
+        yield (
+            "Longer distillation usually lowers the loss: in the config, raise "
+            f"pruning.structured.epochs from {study.config.pruning.structured.epochs}."
+        )
 
 
 def _nearest(rows: pd.DataFrame, best: pd.Series) -> pd.Series | None:

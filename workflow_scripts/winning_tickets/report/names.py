@@ -154,6 +154,12 @@ def collapse_note(table: pd.DataFrame) -> str:
     return f" A dense run of {whose} has collapsed: it is not clearly better than guessing."
 
 
+def one_seed_note(table: pd.DataFrame) -> str:
+    if table["seeds"].max() > 1:
+        return ""
+    return " With one seed no method can match, though a single exported model can."
+
+
 def tpr_note(table: pd.DataFrame) -> str:
     positive = table["positive_class"].iloc[0]
     if pd.isna(positive):

@@ -31,6 +31,7 @@ from winning_tickets.report.tables import Tables
 from winning_tickets.report.token_card import printed_tokens, token_counts
 from winning_tickets.study.config import Figures
 from winning_tickets.study.exhibits import EXHIBITS, PAGE, PARTS, Exhibit
+from winning_tickets.study.naming import data_name
 from winning_tickets.study.plan import Study
 from winning_tickets.study.warnings import study_warnings
 
@@ -78,7 +79,7 @@ def write_page(tables: Tables, exhibits: list[Exhibit], root: Path) -> None:
         methods=[m for m in dict.fromkeys(p.method for p in study.points) if m.summary],
         criteria=_criteria(study),
         left_out={e.title: why for one in study.sets for e in EXHIBITS if (why := e.obstacle(one))},
-        data=", ".join(one.data_name for one in study.sets),
+        data=", ".join(data_name(one) for one in study.sets),
         answers=answers,
         warnings=[*environment_warnings(runs), *study_warnings(study)],
         data_cards=list(map(_data_card, study.sets)),

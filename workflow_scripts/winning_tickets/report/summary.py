@@ -8,28 +8,29 @@ from winning_tickets.analysis.runs import ENVIRONMENT
 from winning_tickets.escaping import printable
 from winning_tickets.pruning.search import Role
 from winning_tickets.report.grouping import by_series, has_role, looked_up
-from winning_tickets.report.names import counted, metric_name
+from winning_tickets.report.names import counted, metric_name, one_seed_note
+from winning_tickets.study.naming import heading
 from winning_tickets.study.plan import Study
 
-_LEGEND = (
-    "points: 100 times the test score's difference from the dense parent, with its 90% interval\n"
-    "  over {over}.\n"
-    "verdict: matches if the whole interval is above minus the margin, worse if it is all below,\n"
-    "  and otherwise undecided. It is of the test rows.\n"
-    "*: the highest sparsity of its method that matches on the validation rows."
-)
+_LEGEND = """\
+points: 100 times the test score's difference from the dense parent, with its 90% interval.
+validation, test: the verdict on those rows. A model matches if it is shown to lose less than the
+  margin, is worse if it is shown to lose more, and is otherwise undecided."""
+_STAR = "*: the highest sparsity of its method that matches on the validation rows."
 
 
 def summary_text(runs: pd.DataFrame, tickets: pd.DataFrame, study: Study) -> str:
     """Of one data set."""
     metric = printable(metric_name(runs, with_class=True))
     blocks = [
-        f"{study.heading(str(model), str(cleaning))}: test {metric} over "
+        f"{heading(study, str(model), str(cleaning))}: test {metric} over "
         f"{counted(pd.Series(group['seed'].nunique()), 'seed')}\n" + _table(group, tickets)
         for (model, cleaning), group in runs.groupby(["model", "cleaning"], sort=False)
     ]
     if not tickets.empty and study is (study.within or study).sets[-1]:
-        blocks.append(_LEGEND.format(over=tickets["interval"].iloc[0]))
+        has_star = study.has_several_sets or tickets["sparsest_match"].any()
+        notes = [_LEGEND, _STAR if has_star else "", one_seed_note(tickets).strip()]
+        blocks.append("\n".join(filter(None, notes)))
     return "\n\n".join([*blocks, *environment_warnings(runs)]) + "\n"
 
 
@@ -68,7 +69,8 @@ def _verdict(ticket: pd.Series | None) -> dict[str, str]:
     middle, lower, upper = (100 * ticket[name] for name in ("difference", "lower", "upper"))
     return {
         "points": f"{middle:+z.1f} ({lower:+z.1f} to {upper:+z.1f})",
-        "verdict": ("*" if ticket["sparsest_match"] else "") + ticket["verdict"],
+        "validation": ("*" if ticket["sparsest_match"] else "") + ticket["validation_verdict"],
+        "test": ticket["verdict"],
         "note": "collapsed" if ticket["collapsed"] else "",
     }
 

@@ -8,6 +8,7 @@ from winning_tickets.analysis.judging import judge
 from winning_tickets.report.exhibits import maker
 from winning_tickets.report.printed import PrintedTable
 from winning_tickets.study.exhibits import EXHIBITS, Exhibit
+from winning_tickets.study.naming import data_name
 from winning_tickets.study.plan import Study
 
 
@@ -27,7 +28,7 @@ class Tables:
                 self._verdicts[one.dataset] = judge(one)
             verdicts = [self._verdicts[one.dataset]] if exhibit.from_verdicts else []
             table = maker(exhibit).tabulate(one, *verdicts).copy()
-            table.insert(0, "dataset", one.data_name)
+            table.insert(0, "dataset", data_name(one))
             self._made[name, one.dataset] = table
         return self._made[name, one.dataset]
 

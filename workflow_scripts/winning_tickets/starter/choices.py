@@ -12,7 +12,7 @@ from winning_tickets.data.classes import class_sizes, classes_in
 from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import Json, read_json
 from winning_tickets.settings.model_names import canonical_name, is_folder
-from winning_tickets.study.model_sizes import BERT_BASE, KNOWN_SIZES, ModelSize
+from winning_tickets.study.model_sizes import KNOWN_SIZES
 from winning_tickets.study.rows_needed import IMBALANCE, LONG_TAIL, rows_needed
 from winning_tickets.tasks import Regression, Task, task_named
 from winning_tickets.texts import text_columns
@@ -126,7 +126,7 @@ def model_config(name: str) -> Json:
     if is_folder(name):
         return read_json(Path(name).expanduser() / "config.json", "save the model again")
     if size := KNOWN_SIZES.get(canonical_name(name)):
-        return {"hidden_size": size.width, "num_hidden_layers": size.layers}
+        return dict(zip(("hidden_size", "num_hidden_layers", "vocab_size"), size, strict=True))
     try:
         return read_json(Path(hf_hub_download(canonical_name(name), "config.json")))
     except (OSError, ValueError) as error:
@@ -134,7 +134,3 @@ def model_config(name: str) -> Json:
             f"--model: {name} is no folder, and was not found on the Hugging Face hub "
             f"({first_line(error)}). Check its name, or name a folder."
         ) from None
-
-
-def usual_rate(config: Json) -> float:
-    return (ModelSize.of_config(config) or BERT_BASE).usual_rate

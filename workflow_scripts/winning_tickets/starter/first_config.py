@@ -15,10 +15,11 @@ from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
 from winning_tickets.escaping import printable
 from winning_tickets.files import Json
-from winning_tickets.starter.choices import Choices, model_config, usual_rate
+from winning_tickets.starter.choices import Choices, model_config
 from winning_tickets.starter.columns import Sample
 from winning_tickets.study.config import Config
 from winning_tickets.study.model_checks import classes_of_head, has_head
+from winning_tickets.study.model_sizes import BERT_BASE, ModelSize
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import find_sources
 from winning_tickets.tasks.task import METRIC_NAMES
@@ -134,7 +135,8 @@ def _training(choices: Choices, model: str) -> Iterator[_Part]:
         reason = "It is cut to these shares of its layers' weights, exported and timed."
         yield reason, {"pruning": pruning, "explanations": {"enabled": False}}
         return
-    training = {"epochs": choices.epochs, "learning_rate": usual_rate(config), **training}
+    size = ModelSize.of_config(config) or BERT_BASE
+    training = {"epochs": choices.epochs, "learning_rate": size.usual_rate, **training}
     training |= {"class_weights": "balanced"} if choices.is_imbalanced else {}
     yield (
         f"A learning rate of {training['learning_rate']:g} is usual for a model as wide as "
@@ -143,8 +145,10 @@ def _training(choices: Choices, model: str) -> Iterator[_Part]:
     )
     pruning = {"methods": ["one_shot", "gradual"], "ratios": [0.5, 0.9]}
     yield (
-        "one_shot looks for lottery tickets, and gradual usually keeps more of the score. Both "
-        "only set weights to zero: for a faster model, add structured.",
+        "The ratios are shares of the weights in the model's layers, which are about "
+        f"{size.prunable_parameters / size.parameters:.0%} of it. The rest, mostly embeddings, "
+        "stays. one_shot looks for lottery tickets. gradual trains three times as long, and "
+        "usually keeps more of the score. For a model that is faster too, add structured.",
         {"pruning": pruning | {"controls": ["random_mask"]}},
     )
     yield (

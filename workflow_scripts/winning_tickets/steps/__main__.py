@@ -18,6 +18,7 @@ from winning_tickets.errors import plain_message
 from winning_tickets.jobs.folders import build
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.logs import start_log
+from winning_tickets.study.naming import stage_name
 
 log = logging.getLogger("winning_tickets.steps")
 
@@ -30,7 +31,7 @@ def main(step: str, log_path: str, *arguments: str) -> int:
         stage = launch.study.stages.get(arguments[0]) if arguments else None
         name = " ".join([step, *arguments])
         if stage:
-            name, launch = launch.study.name_of(stage).split("/", 1)[1], launch.for_stage(stage)
+            name, launch = stage_name(launch.study, stage).split("/", 1)[1], launch.for_stage(stage)
         start_log(Path(log_path), name, launch.on_cluster)
         module = _import_quickly(f"winning_tickets.steps.{step}")
         if stage:

@@ -69,9 +69,10 @@ def outputs_for_classes(study: Study, model: Pretrained, task: Task) -> list[int
     outputs = matching_outputs(own, task.classes)
     if sorted(outputs) == list(range(len(own))):
         return outputs
+    in_order = ",".join(map("=".join, zip(task.classes, own, strict=False)))
     remedy = (
         "Give each of the data's labels the model's name for it, with data.labels: {OLD: NEW} "
-        "(--labels OLD=NEW,OLD=NEW for `shrink`)."
+        f"(--labels OLD=NEW,OLD=NEW for `shrink`). If both are in the same order: {in_order}"
         if len(own) == len(task.classes)
         else "The data needs rows of each of them and of no other. data.labels renames, merges "
         "and leaves out classes."

@@ -23,7 +23,7 @@ from winning_tickets.study.criteria import Criteria, CriterionTrial, criteria_of
 from winning_tickets.study.rates import RateSearch
 from winning_tickets.study.raw_files import raw_files
 from winning_tickets.study.series import BASELINE, PARENT, Point, Series, pruning_points
-from winning_tickets.study.sources import DEMO, Source, find_sources
+from winning_tickets.study.sources import Source, find_sources
 from winning_tickets.tasks import SINGLE_LABEL, Task
 from winning_tickets.text import mitton
 from winning_tickets.text.cleanings import ADD_NEGATED, STEPS_WITH_A_FILE
@@ -83,34 +83,6 @@ class Study:
     def own_folder(self) -> Path:
         """Where a set's own figures and views go, from the results folder."""
         return Path(DATASETS, self.dataset) if self.dataset and self.has_several_sets else Path()
-
-    @property
-    def data_name(self) -> str:
-        """What titles call one data set: its name in `datasets`, or else its files."""
-        if self.dataset:
-            return self.dataset
-        paths = [Path(path) for path in self.config.data_paths]
-        if paths == [Path(DEMO)]:
-            return "the demo's tweets"
-        if (
-            len(paths) > 1
-            and len({p.parent for p in paths}) == 1
-            and paths[0].parent.name.strip(".")
-        ):
-            return paths[0].parent.name
-        return paths[0].name + (" and other files" if len(paths) > 1 else "")
-
-    def heading(self, model: str, cleaning: str) -> str:
-        """For the terminal, with the config's own names."""
-        heading = f"{model}, {cleaning} cleaning"
-        return f"{self.dataset}: {heading}" if self.has_several_sets else heading
-
-    def name_of(self, stage: Stage) -> str:
-        """For messages: the start of its folder, with the config's names of model and data."""
-        name, owner = stage.stem, self.owner_of(stage)
-        for model in (model for model in self.models.values() if model.path):
-            name = name.replace(model.name, Path(model.label).name or model.label)
-        return f"{name} ({owner.dataset})" if owner.own_folder.name else name
 
     def owner_of(self, stage: Stage) -> "Study":
         """The set whose settings the stage's job needs. A model belongs to all of them."""

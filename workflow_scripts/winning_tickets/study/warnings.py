@@ -187,7 +187,7 @@ def _too_few_rows(study: Study) -> Iterator[str]:
         yield (
             f"a margin of {margin:g}{of_metric} needs about {needed:,} test rows and as many "
             f"validation rows, but there are {' and '.join(short)}. Expect undecided verdicts, "
-            "or hold out more rows (`split`), or widen `margin`."
+            "or give it more held-out rows, or widen the margin."
         )
 
 

@@ -14,7 +14,7 @@ With the `winning-tickets` command, which cleans the text too:
 winning-tickets predict THIS_FOLDER {file}
 ```
 
-With {libraries} alone, on text that is cleaned already:
+With {libraries} alone, on text that has any cleaning which "Input" names:
 
 ```python
 {code}

@@ -9,6 +9,8 @@ from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, points_gained
 from winning_tickets.study.plan import Study
 
+_IS_WITHIN = {"matches": "yes", "worse": "no", "undecided": "undecided"}
+
 
 def tabulate(study: Study) -> pd.DataFrame:
     return compare_criteria(study)
@@ -21,16 +23,16 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "Criterion": list(map(names.criterion_name, table["criterion"])),
         "Against": list(map(names.criterion_name, table["other_criterion"])),
         "Points gained": points_gained(table),
-        "Verdict": table["verdict"],
-        "Better": list(map(names.criterion_name, table["winner"].fillna(""))),
+        "Better": list(map(names.criterion_name, table["winner"].fillna("neither is shown to be"))),
+        "Within the margin": table["verdict"].map(_IS_WITHIN),
     }
     points = names.point_names(table.assign(criterion=None))
     headings = (f"{one}: {point}" for one, point in zip(names.headings(table), points, strict=True))
     caption = (
         f"Each pair of criteria by their test {names.metric_name(table)}, over "
         f"{names.counted(table['seeds'], 'seed')}. Points are gained over the second, with the "
-        f"{names.interval_phrase(table['seeds'])}. The first matches the second if the whole "
-        f"interval is above a loss of {names.margin_phrase(table)}. One is named as better if the "
-        "interval excludes zero. The intervals are not corrected for the number of pairs."
+        f"{names.interval_phrase(table['seeds'])}. One is named as better if that interval "
+        "excludes zero. The first is within the margin if it is shown to lose less than "
+        f"{names.margin_phrase(table)}. The intervals are not corrected for the number of pairs."
     )
-    return PrintedTable.of(columns, caption, headings, minor=["Verdict"])
+    return PrintedTable.of(columns, caption, headings, minor=["Within the margin"])

@@ -32,7 +32,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     caption = (
         f"Exported models, with the milliseconds for a text on {names.machine_phrase(table)}. "
         "Speed-up and points are over the dense model in transformers, on the test rows, with the "
-        "paired 90% interval over rows. A model matches if the whole interval is above a loss of "
+        "paired 90% interval over rows. A model matches if it is shown to lose less than "
         f"{names.points(table['margin'].iloc[0])}. * marks the fastest match on validation rows."
     )
     return PrintedTable.of(

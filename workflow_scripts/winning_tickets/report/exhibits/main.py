@@ -54,6 +54,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "sparsity is bold, whether or not its lead is significant. Marks give the paired test "
         f"against the dense parent, with a margin of {names.margin_phrase(table)}: "
         f"{_MARKS['matches']} matches, {_MARKS['worse']} worse, {_MARKS['undecided']} undecided."
+        + names.one_seed_note(table)
     )
     return PrintedTable.of(columns, caption, [heading for heading, _ in rows])
 

@@ -48,7 +48,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     caption = (
         f"{_what(table)} Points are gained on the test rows over that set's dense parent, and over "
         f"the ticket that it found itself, with the {names.interval_phrase(table['seeds'])}. A "
-        f"verdict is a match if the whole interval is above a loss of {names.margin_phrase(table)}."
+        f"run matches if it is shown to lose less than {names.margin_phrase(table)}."
     )
     return PrintedTable.of(columns, caption, headings, minor=["Score", "Verdict there"])
 
