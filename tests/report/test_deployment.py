@@ -114,6 +114,17 @@ def test_an_export_that_is_slower_than_the_parent_is_no_answer(shipped, settings
     assert "No faster export is shown" in answer_of(study)
 
 
+def test_a_much_smaller_match_is_named_beside_the_fastest(shipped, settings, monkeypatch):
+    monkeypatch.setitem(MILLISECONDS, "onnx_int8", 7)
+    study = timed(shipped)
+    table = judge_exports(study).query("target_sparsity == 0.4 and format == 'onnx_int8'")
+    (study.results / table["export"].iloc[0] / "model.onnx").stat()
+    stage = next(one for _, one in study.analyses.shipped if one.run.sparsity == 0.4)
+    print(study.summary(stage)["formats"]["onnx_int8"].keys())
+    answer = answer_of(study)
+    assert re.search(r"the smallest match is the model with 40%.*int8\. It is 2\.9 times", answer)
+
+
 def test_too_few_rows_match_nothing_and_the_answer_says_how_many_would_do(shipped, settings):
     study = timed(shipped, margin=0.01)
     answer = answer_of(study)

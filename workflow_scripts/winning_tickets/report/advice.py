@@ -47,7 +47,10 @@ def overruled_matches(rows: pd.DataFrame, best: pd.Series | None) -> Iterator[st
     row = matches.iloc[matches["target_sparsity"].argmax()]
     name = names.capitalised(described(row))
     if row["sparsest_match"]:
-        yield f"{name} matches on both sets of rows. It was behind on those that choose."
+        yield (
+            f"{name} matches on both sets of rows. Among equally sparse matches, the answer prefers "
+            "a lottery ticket, and then the better bound on the validation rows."
+        )
     elif row["validation_verdict"] == "matches":
         yield (
             f"{name} matches too, but is not recommended: a lower sparsity of that method is not "

@@ -11,6 +11,9 @@ from winning_tickets.report import advice, names, phrases
 from winning_tickets.report.answer import Answer, in_paragraphs
 from winning_tickets.study.plan import Study
 
+# The share of the fastest match's size below which a slower one is worth a mention.
+_MUCH_SMALLER = 0.75
+
 
 def deployment_answers(study: Study, table: pd.DataFrame) -> Iterator[Answer]:
     """One for each model and cleaning, at the first of `deployment.batch_sizes`."""
@@ -38,7 +41,10 @@ def deployment_answers(study: Study, table: pd.DataFrame) -> Iterator[Answer]:
                 [*_gain(study, rows, best, parent), *_timing(rows)],
                 [*phrases.evidence(study, best), *_rows_needed(best, "test"), *given],
                 _method(study, best),
-                _faster_candidate(study, rows, best, parent),
+                [
+                    *_faster_candidate(study, rows, best, parent),
+                    *_smaller_match(rows, best, parent),
+                ],
             )
             yield Answer(rows, best, short, paragraphs, _command(study, best))
 
@@ -100,6 +106,16 @@ def _faster_candidate(
             "Longer distillation usually lowers the loss: in the config, raise "
             f"pruning.structured.epochs from {study.config.pruning.structured.epochs}."
         )
+
+
+def _smaller_match(rows: pd.DataFrame, best: pd.Series, parent: pd.Series) -> Iterator[str]:
+    """On a small model int8 can be slower than fp32, and is still a quarter of the size."""
+    matches = rows[rows["validation_verdict"] == "matches"]
+    smallest = matches.iloc[matches["megabytes"].argmin()]
+    if smallest["megabytes"] < _MUCH_SMALLER * best["megabytes"]:
+        yield f"If size matters more than speed, the smallest match is {described(smallest)}."
+        yield _speed_and_size(smallest, parent)
+        yield f"Its test verdict is: {smallest['verdict']}."
 
 
 def _nearest(rows: pd.DataFrame, best: pd.Series) -> pd.Series | None:
