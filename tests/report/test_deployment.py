@@ -117,10 +117,12 @@ def test_an_export_that_is_slower_than_the_parent_is_no_answer(shipped, settings
 def test_a_much_smaller_match_is_named_beside_the_fastest(shipped, settings, monkeypatch):
     monkeypatch.setitem(MILLISECONDS, "onnx_int8", 7)
     study = timed(shipped)
-    table = judge_exports(study).query("target_sparsity == 0.4 and format == 'onnx_int8'")
-    (study.results / table["export"].iloc[0] / "model.onnx").stat()
+    assert "If size matters" not in answer_of(study)
+    # A tiny model's file is mostly its graph, so int8 does not shrink it.
     stage = next(one for _, one in study.analyses.shipped if one.run.sparsity == 0.4)
-    print(study.summary(stage)["formats"]["onnx_int8"].keys())
+    summary = study.summary(stage)
+    summary["formats"]["onnx_int8"]["bytes"] = 1000
+    study.marker(stage).write_text(json.dumps(summary))
     answer = answer_of(study)
     assert re.search(r"the smallest match is the model with 40%.*int8\. It is 2\.9 times", answer)
 

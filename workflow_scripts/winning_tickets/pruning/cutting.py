@@ -49,12 +49,13 @@ def cut_down(
     if cut.from_the_top:
         _drop_top_layers(model, target, batches, task)
         return
+    has_room_for_a_head = sublayers_of(parent)[0].weights_per_unit <= round(target)
     for budget in _stages(_weights_in(sublayers_of(model)), target, whole):
         if _weights_in(sublayers_of(model)) <= budget:
             continue
         log.info("Cutting to %.1f%% of the encoder's weights", 100 * budget / whole)
         scores = unit_scores(model, batches[::2], task)
-        _keep_best(sublayers_of(model), scores, budget, needs_a_head=True)
+        _keep_best(sublayers_of(model), scores, budget, needs_a_head=has_room_for_a_head)
         refit(model, parent, batches, compute)
 
 

@@ -48,8 +48,8 @@ def overruled_matches(rows: pd.DataFrame, best: pd.Series | None) -> Iterator[st
     name = names.capitalised(described(row))
     if row["sparsest_match"]:
         yield (
-            f"{name} matches on both sets of rows. Among equally sparse matches, the answer prefers "
-            "a lottery ticket, and then the better bound on the validation rows."
+            f"{name} matches on both sets of rows. Among equally sparse matches, the answer "
+            "prefers a lottery ticket, and then the better bound on the validation rows."
         )
     elif row["validation_verdict"] == "matches":
         yield (

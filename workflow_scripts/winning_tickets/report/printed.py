@@ -2,9 +2,10 @@
 
 import math
 import re
+from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Self
 
 import pandas as pd
@@ -81,20 +82,26 @@ class PrintedTable:
         """
         if one_column and self._is_wide and set(self.minor) & set(self.columns):
             return self._without_minor().latex(label, one_column)
-        lines = len(self.rows) + len(self.groups)
-        size = math.ceil(len(self.rows) / math.ceil(lines / _LINES_PER_PAGE)) if lines else 1
-        floats = []
-        for start in range(0, len(self.rows) or 1, size):
-            span = slice(start, start + size)
+        floats, spans_page = [], self._is_wide and not one_column
+        for span in self._pages(_CHARACTERS_PER_CELL // (1 if spans_page else 2)):
             part = replace(self, rows=self.rows[span], headings=self.headings[span])
-            if start == 0:
+            if span.start == 0:
                 caption = f"{as_latex_text(self.caption)}\\label{{tab:{label}}}"
             else:
                 caption = f"Table~\\ref{{tab:{label}}}, continued."
             narrow = [r"\footnotesize\setlength{\tabcolsep}{3pt}"] if one_column else []
             body = [r"\small", *narrow, r"\setbox0\hbox{%", *part.tabular(), _FIT_BOX]
-            floats.append(_float(self._is_wide and not one_column, body, caption))
+            floats.append(_float(spans_page, body, caption))
         return "\\clearpage\n".join(floats)
+
+    def _pages(self, wrapped_width: int) -> list[slice]:
+        """Spans of rows of about equal height. A long cell wraps at `wrapped_width` characters."""
+        longest = [max(map(len, row)) for row in self.rows]
+        heights = [math.ceil(n / wrapped_width) if n > _CHARACTERS_PER_CELL else 1 for n in longest]
+        count = math.ceil((sum(heights) + len(self.groups)) / _LINES_PER_PAGE)
+        ends = list(accumulate(heights))
+        breaks = {bisect(ends, sum(heights) * page / count) for page in range(1, count)} - {0}
+        return [slice(*span) for span in pairwise([0, *sorted(breaks), len(self.rows)])]
 
     def _without_minor(self) -> Self:
         kept = [n for n, name in enumerate(self.columns) if name not in self.minor]
