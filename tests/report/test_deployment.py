@@ -101,6 +101,19 @@ def test_the_test_rows_confirm_and_do_not_choose(shipped, settings):
     assert not Path("out").exists()
 
 
+def test_a_faster_export_that_matches_on_the_test_rows_alone_is_explained(shipped, settings):
+    study = timed(shipped)
+    assert "disagree" not in answer_of(study)
+    stage = next(one for _, one in study.analyses.shipped if one.run.sparsity == 0.4)
+    rows = pd.read_parquet(path := study.folder(stage) / "predictions.parquet")
+    rows.loc[rows.eval("split == 'validation' and format == 'onnx_int8'"), "prediction"] = (
+        "negative"
+    )
+    rows.to_parquet(path)
+    pattern = r"disagree on the model with 40%[^.]* int8: it matches on the test rows, but is worse"
+    assert re.search(pattern, answer_of(study))
+
+
 def test_an_export_that_is_slower_than_the_parent_is_no_answer(shipped, settings, monkeypatch):
     for format_ in ("onnx", "onnx_int8"):
         monkeypatch.setitem(MILLISECONDS, format_, 13)

@@ -57,11 +57,15 @@ def overruled_matches(rows: pd.DataFrame, best: pd.Series | None) -> Iterator[st
             "shown to match, so this may be luck."
         )
     else:
-        yield (
-            f"The two sets of rows disagree on {described(row)}: it matches on the test rows, but "
-            f"is {row['validation_verdict']} on the validation rows. It is not recommended, since "
-            "test rows that choose a model can no longer check it."
-        )
+        yield disagreement(described(row), row)
+
+
+def disagreement(name: str, row: pd.Series) -> str:
+    return (
+        f"The two sets of rows disagree on {name}: it matches on the test rows, but is "
+        f"{row['validation_verdict']} on the validation rows. It is not recommended, since test "
+        "rows that choose a model can no longer check it."
+    )
 
 
 def controls(study: Study, judged: pd.DataFrame, best: pd.Series) -> Iterator[str]:

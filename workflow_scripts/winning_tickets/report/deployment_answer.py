@@ -98,14 +98,21 @@ def _faster_candidate(
     yield f"The closest to a match is {described(nearest)}."
     yield _speed_and_size(nearest, parent)
     yield from advice.on_validation_rows(nearest)
-    if nearest["verdict"] == "matches":
-        yield "It matches on the test rows, but rows that choose a model can no longer check it."
     yield from _rows_needed(nearest, "validation")
     if nearest["method"] == "structured" and not nearest["validation_collapsed"]:
         yield (
             "Longer distillation usually lowers the loss: in the config, raise "
             f"pruning.structured.epochs from {study.config.pruning.structured.epochs}."
         )
+    yield from _overruled_match(rows, best)
+
+
+def _overruled_match(rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
+    """Why the table may show `matches` for a faster export than the answer's."""
+    faster = rows[(rows["milliseconds"] < best["milliseconds"]) & (rows["verdict"] == "matches")]
+    if not faster.empty:
+        row = faster.iloc[faster["milliseconds"].argmin()]
+        yield advice.disagreement(described(row), row)
 
 
 def _smaller_match(rows: pd.DataFrame, best: pd.Series, parent: pd.Series) -> Iterator[str]:
