@@ -24,7 +24,7 @@ def outputs_of(exhibit):
 
     def reported(path, kind, of, label=exhibit.title, **more):
         caption = str(exhibits.caption_file(of, exhibit, kind).absolute())
-        labels = {"Result": f"{label}, {of.dataset}" if of.own_folder.name else label, "Kind": kind}
+        labels = {"Result": f"{label}, {of.dataset}" if of.set_name else label, "Kind": kind}
         return report(path, caption, exhibits.PARTS[exhibit.part], labels=labels, **more)
 
     for file in exhibit.table_files:

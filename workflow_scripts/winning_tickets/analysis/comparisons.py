@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations
+from typing import Literal
 
 import pandas as pd
 
@@ -30,10 +31,8 @@ def compare_criteria(study: Study) -> pd.DataFrame:
             names = {"criterion": seeds[0].series.criterion}
             names["other_criterion"] = others[0].series.criterion
             for row in comparison.of(seeds, others):
-                winner = names["criterion"] if row["lower"] > 0 else None
-                winner = names["other_criterion"] if row["upper"] < 0 else winner
-                # With one seed, the bounds leave out the luck of training.
-                winner = winner if row["seeds"] > 1 else None
+                winners = {"ahead": names["criterion"], "behind": names["other_criterion"]}
+                winner = winners.get(clear_lead(row))
                 rows.append(seeds[0].key | names | row | {"winner": winner})
     return pd.DataFrame(rows)
 
@@ -45,6 +44,14 @@ def compare_transfers(study: Study) -> Iterator[Json]:
         own = series.get(transfer.without_transfer, {})
         for sparsity, seeds in series[transfer].items():
             yield from (seeds[0].key | row for row in comparison.of(seeds, own.get(sparsity, [])))
+
+
+def clear_lead(row: Json | None) -> Literal["ahead", "behind", ""]:
+    """Where a row of `Comparison.of` shows its first side to be. Empty if it shows neither."""
+    # With one seed, the bounds leave out the luck of training.
+    if row is None or row["seeds"] == 1:
+        return ""
+    return "ahead" if row["lower"] > 0 else "behind" if row["upper"] < 0 else ""
 
 
 class Comparison:

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from rich import box
 from rich.console import RenderableType
@@ -29,7 +30,12 @@ _STYLES: dict[State, str] = {
     "to do": "dim",
 }
 _SEEDS_PER_GRID = 5
-_AT_RATE = " at rate "
+
+
+class _Row(NamedTuple):
+    name: str
+    sparsity: float
+    is_trial_of_a_rate: bool = False
 
 
 def overview(study: Study) -> Iterator[RenderableType]:
@@ -59,18 +65,18 @@ def overview(study: Study) -> Iterator[RenderableType]:
 
 def _grids(study: Study, status: dict[str, Status], seeds: list[int]) -> Iterator[Table]:
     """One for each model and cleaning. A row that repeats another's runs says so."""
-    panels: dict[tuple[str, str], dict[tuple[str, float], list[Run]]] = {}
-    for series, name, run in _named_runs(study):
+    panels: dict[tuple[str, str], dict[_Row, list[Run]]] = {}
+    for series, row, run in _rows_of_runs(study):
         if run.seed in seeds:
             rows = panels.setdefault((series.model, series.cleaning), {})
-            rows.setdefault((name, run.sparsity), []).append(run)
+            rows.setdefault(row, []).append(run)
     for (model, cleaning), rows in sorted(panels.items()):
         title = Text(printable(heading(study, model, cleaning)))
         columns = ["method", "sparsity", *(f"seed {seed}" for seed in seeds), "same runs as"]
         grid = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
         first_names: dict[str, str] = {}
-        for (name, sparsity), runs in rows.items():
-            cells = (_cell(study, run, status.get(run.folder), name) for run in runs)
+        for (name, sparsity, is_trial), runs in rows.items():
+            cells = (_cell(study, run, status.get(run.folder), is_trial) for run in runs)
             first = first_names.setdefault(runs[0].folder, name)
             grid.add_row(printable(name), f"{sparsity:.1%}", *cells, "" if first == name else first)
         if len(first_names) == len(rows):
@@ -78,25 +84,26 @@ def _grids(study: Study, status: dict[str, Status], seeds: list[int]) -> Iterato
         yield grid
 
 
-def _named_runs(study: Study) -> Iterator[tuple[Series, str, Run]]:
+def _rows_of_runs(study: Study) -> Iterator[tuple[Series, _Row, Run]]:
     for point in study.points:
         series = point.series
         parts = [series.method.name, series.criterion]
         parts += [f"rewind {series.rewind:g}" if series.rewind else None]
         parts += [series.mask_from and f"mask from {series.mask_from}"]
-        yield series, ", ".join(filter(None, parts)), point.run
+        yield series, _Row(", ".join(filter(None, parts)), point.run.sparsity), point.run
     listed = set()
     for series, search in study.dense_runs.items():
         for run in (run for run in search.trials if run not in listed):
             listed.add(run)
-            yield series, f"{series.method.name}{_AT_RATE}{run.training.learning_rate:g}", run
+            name = f"{series.method.name} at rate {run.training.learning_rate:g}"
+            yield series, _Row(name, run.sparsity, is_trial_of_a_rate=True), run
 
 
-def _cell(study: Study, run: Run, status: Status | None, name: str) -> Text:
+def _cell(study: Study, run: Run, status: Status | None, is_trial_of_a_rate: bool) -> Text:
     if status is None:
         return Text("diverged", style=_STYLES["failed"])
     text: str = status.state
-    if study.marker(run).exists() and _AT_RATE in name:
+    if study.marker(run).exists() and is_trial_of_a_rate:
         # Test scores would tempt a reader to choose the rate by them.
         text = f"validation {study.summary(run)['validation'][study.task.metric]:.3f}"
     elif study.marker(run).exists():

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from winning_tickets.analysis.comparisons import Comparison
+from winning_tickets.analysis.comparisons import Comparison, clear_lead
 from winning_tickets.analysis.paired import Scored, answers, groups_in, spread_between
 from winning_tickets.analysis.verdicts import effort_to_decide
 from winning_tickets.pruning.schedules import at_ratios
 from winning_tickets.report import names
 from winning_tickets.report.grouping import by_series
-from winning_tickets.report.phrases import described, gain
+from winning_tickets.report.phrases import described, gain, method_phrase
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import Point, method_named
 
@@ -80,15 +80,15 @@ def controls(study: Study, judged: pd.DataFrame, best: pd.Series) -> Iterator[st
     if not found:
         yield "No random mask has been tried at this sparsity."
         yield from _how_to_add_a_control(study, wanted[-1])
+    comparison, chosen = Comparison(study), _seeds(study, best)
     for row in found:
         is_random = row["method"] == "random_mask"
         what = "A random mask" if is_random else "Dropping the top layers"
         is_unlike = is_random and not method_named(best["method"]).finds_tickets
         how = ", trained like a ticket," if is_unlike else ""
         scores = f"{what} at this sparsity{how} scores {row['score']:.3f}"
-        ahead = next(Comparison(study).of(_seeds(study, best), _seeds(study, row)), None)
-        if ahead and ahead["seeds"] > 1 and ahead["lower"] * ahead["upper"] > 0:
-            side = "ahead" if ahead["difference"] > 0 else "behind"
+        ahead = next(comparison.of(chosen, _seeds(study, row)), None)
+        if side := clear_lead(ahead):
             also = ", and matches too" if row["verdict"] == "matches" else ""
             yield f"{scores}{also}. The chosen model is clearly {side} ({gain(pd.Series(ahead))})."
         elif row["verdict"] == "matches":
@@ -121,7 +121,7 @@ def ranking_of_criteria(study: Study, rows: pd.DataFrame) -> Iterator[str]:
     comparison, beaten = Comparison(study), []
     for row in others:
         lead = next(comparison.of(_seeds(study, leader), _seeds(study, row)), None)
-        if lead and lead["seeds"] > 1 and lead["lower"] > 0:
+        if clear_lead(lead) == "ahead":
             beaten.append(names.criterion_name(row["criterion"]))
     outcome = "is not clearly better than any other"
     if beaten:
@@ -135,7 +135,7 @@ def ranking_of_criteria(study: Study, rows: pd.DataFrame) -> Iterator[str]:
 
 
 def next_step(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
-    sparsity, name = best["target_sparsity"], described(best).partition(" at ")[0]
+    sparsity, name = best["target_sparsity"], method_phrase(best)
     series = next(series for series in by_series(rows) if best.name in series.index)
     if not (higher := series[series["target_sparsity"] > sparsity]).empty:
         row = higher.iloc[higher["target_sparsity"].argmin()]

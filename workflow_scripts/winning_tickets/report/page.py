@@ -103,7 +103,7 @@ def _criteria(study: Study) -> dict[str, str]:
 def _data_card(study: Study) -> Json:
     splits, tokens = study.summary(study.splits), token_counts(study)
     return {
-        "name": study.own_folder.name,
+        "name": study.set_name,
         "files": ", ".join(Path(path).name for path in study.config.data_paths),
         "splits": printed_card(*splits_card(splits)),
         "cleanings": {
@@ -151,7 +151,7 @@ def _card(answer: Answer, suffix: str, facts: list[tuple[str, str, str]]) -> Jso
 
 def _view(exhibit: Exhibit, study: Study, table: pd.DataFrame) -> Json:
     """The values that the template needs to show one exhibit."""
-    title = ": ".join(filter(None, [exhibit.title, study.own_folder.name]))
+    title = ": ".join(filter(None, [exhibit.title, study.set_name]))
     view: Json = {"title": title, "table": None, "figure": None, "texts": []}
     if exhibit.folder:
         return view | {"texts": list(_highlighted(table))}

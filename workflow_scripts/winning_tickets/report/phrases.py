@@ -28,10 +28,13 @@ def is_refuted(row: pd.Series) -> bool:
     return bool(row["verdict"] == "worse" or row["collapsed"])
 
 
-def described(row: pd.Series) -> str:
+def method_phrase(row: pd.Series) -> str:
     method, _, variant = names.uncapitalised(names.series_name(row)).partition(", ")
-    variant = f" ({variant})" if variant else ""
-    return f"{method} pruning{variant} at {names.percent(row['target_sparsity'])} sparsity"
+    return f"{method} pruning" + (f" ({variant})" if variant else "")
+
+
+def described(row: pd.Series) -> str:
+    return f"{method_phrase(row)} at {names.percent(row['target_sparsity'])} sparsity"
 
 
 def within_margin(rows: pd.DataFrame) -> str:
@@ -71,7 +74,7 @@ def evidence(study: Study, row: pd.Series) -> Iterator[str]:
 def method_sentence(study: Study, row: pd.Series) -> Iterator[str]:
     """What the method does, and the training that leads from the dense model to this run."""
     method, run = method_named(row["method"]), study.runs[row["path"]]
-    name, _, _ = described(row).partition(" at ")
+    name = method_phrase(row)
     yield f"The method is {name}" + (f": it {method.summary}." if method.summary else ".")
     parent = next(point.parent for point in study.ticket_search if point.run == run)
     needed, waiting = {}, [run]

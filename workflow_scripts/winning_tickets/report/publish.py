@@ -108,7 +108,7 @@ def _write_figures(
         plot, fitted = plotted_to_fit(exhibit, rows, settings, one.notice)
         caption = _with_notice(one, plot.caption)
         # A paper's \graphicspath names results/figures.
-        included = f"../{one.own_folder}/figures/{name}" if one.own_folder.name else name
+        included = f"../{one.own_folder}/figures/{name}" if one.set_name else name
         labelled = f"{as_latex_text(caption)}\\label{{fig:{_label(str(name), one)}}}"
         kind = "figure" if _is_narrow(settings) else "figure*"
         latex = _FIGURE % {"float": kind, "caption": labelled, "file": included}
@@ -155,7 +155,7 @@ def _is_narrow(settings: Figures) -> bool:
 
 
 def _label(name: str, one: Study) -> str:
-    return f"{name}-{one.dataset}" if one.own_folder.name else name
+    return f"{name}-{one.dataset}" if one.set_name else name
 
 
 def _with_notice(study: Study, caption: str) -> str:

@@ -44,7 +44,7 @@ class Tables:
 
     def printed(self, exhibit: Exhibit, one: Study, table: pd.DataFrame) -> PrintedTable:
         printed = maker(exhibit).printed(table)
-        of_one_set = f"{one.dataset}: " if one.own_folder.name else ""
+        of_one_set = f"{one.dataset}: " if one.set_name else ""
         return replace(printed, caption=of_one_set + printed.caption)
 
     def for_a_file(self, table: pd.DataFrame) -> pd.DataFrame:

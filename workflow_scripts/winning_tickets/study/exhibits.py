@@ -93,7 +93,7 @@ def _runs(study: Study) -> Sequence[Stage]:
 
 
 def _rates(study: Study) -> Sequence[Stage]:
-    return [run for s in study.rate_searches for run in s.trials if run not in s.diverged]
+    return [run for search in study.rate_searches for run in search.stable_trials]
 
 
 def _judged(study: Study) -> Sequence[Stage]:
@@ -228,5 +228,5 @@ def wanted_parts(study: Study) -> list[str]:
 
 def caption_file(study: Study, exhibit: Exhibit, kind: str) -> Path:
     """Where Snakemake's own report finds the caption. `kind` is "table" or "figure"."""
-    name = ".".join(filter(None, [exhibit.name, study.own_folder.name, kind, "rst"]))
+    name = ".".join(filter(None, [exhibit.name, study.set_name, kind, "rst"]))
     return study.stamp(exhibit.part).with_name(name)

@@ -31,4 +31,4 @@ def stage_name(study: Study, stage: Stage) -> str:
     name, owner = stage.stem, study.owner_of(stage)
     for model in (model for model in study.models.values() if model.path):
         name = name.replace(model.name, Path(model.label).name or model.label)
-    return f"{name} ({owner.dataset})" if owner.own_folder.name else name
+    return f"{name} ({owner.dataset})" if owner.set_name else name

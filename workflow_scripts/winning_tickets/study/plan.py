@@ -80,9 +80,14 @@ class Study:
         return len((self.within or self).config.datasets) > 1
 
     @property
+    def set_name(self) -> str:
+        """What tells a set from the others in titles and file names. Empty if it is alone."""
+        return self.dataset if self.dataset and self.has_several_sets else ""
+
+    @property
     def own_folder(self) -> Path:
         """Where a set's own figures and views go, from the results folder."""
-        return Path(DATASETS, self.dataset) if self.dataset and self.has_several_sets else Path()
+        return Path(DATASETS, self.set_name) if self.set_name else Path()
 
     def owner_of(self, stage: Stage) -> "Study":
         """The set whose settings the stage's job needs. A model belongs to all of them."""
@@ -198,7 +203,7 @@ class Study:
     @cached_property
     def runs(self) -> dict[str, Run]:
         """By folder. A run that serves several points is here once."""
-        trials = (run for s in self.rate_searches for run in s.trials if run not in s.diverged)
+        trials = (run for search in self.rate_searches for run in search.stable_trials)
         return {run.folder: run for run in [*trials, *(point.run for point in self.points)]}
 
     @cached_property

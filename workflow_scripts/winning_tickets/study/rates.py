@@ -34,6 +34,10 @@ class RateSearch:
         """These have no result, and their rates lose."""
         return [run for run in self.trials if (self.results / run.folder / DIVERGED).exists()]
 
+    @property
+    def stable_trials(self) -> list[Run]:
+        return [run for run in self.trials if run not in self.diverged]
+
     @cached_property
     def validations(self) -> dict[Run, Json]:
         """The validation scores of each trial that has finished."""
@@ -43,7 +47,7 @@ class RateSearch:
     @property
     def awaited(self) -> list[Run]:
         """The trials without which the choice is not final."""
-        return [r for r in self.trials if r not in self.validations and r not in self.diverged]
+        return [run for run in self.stable_trials if run not in self.validations]
 
     @cached_property
     def rate(self) -> float:

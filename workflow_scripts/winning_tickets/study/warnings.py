@@ -177,12 +177,11 @@ def _too_few_seeds(study: Study) -> Iterator[str]:
 def _too_few_rows(study: Study) -> Iterator[str]:
     if not _prunes(study):
         return
-    margin, classes = study.config.margin, study.summary(study.splits)["rows"]
-    task = study.task_of(study.splits)
+    margin, task = study.config.margin, study.task_of(study.splits)
     gross_error = study.summary(study.splits).get("gross_error", {}).get(task.metric, 0)
     needed = rows_needed(task, _class_shares(study), margin, gross_error)
     of_metric = "" if task.metric == "accuracy" else f" in {METRIC_NAMES[task.metric]}"
-    rows = {split: sum(classes[split].values()) for split in ("validation", "test")}
+    rows = {split: study.held_out_rows(split) for split in ("validation", "test")}
     if short := [f"{count:,} {split} rows" for split, count in rows.items() if count < needed]:
         yield (
             f"a margin of {margin:g}{of_metric} needs about {needed:,} test rows and as many "

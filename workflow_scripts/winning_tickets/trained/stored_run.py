@@ -77,10 +77,8 @@ class StoredRun:
         """The settings of the dense run that this one descends from, which may be itself."""
         settings: Json = self.settings["teacher"] if self.is_cut else self.settings
         # A transferred mask comes from another data set's run, which is no ancestor.
-        while (source := settings.get("mask", {}).get("source")) and settings["mask"][
-            "ranking"
-        ] != COPIED:
-            settings = source
+        while (mask := settings.get("mask", {})).get("source") and mask["ranking"] != COPIED:
+            settings = mask["source"]
         return settings
 
     @property

@@ -124,7 +124,8 @@ def _draw(axes: Axes, rows: pd.DataFrame, metric: str) -> None:
     axes.axhline(first["parent_score"], color=INK, label=PARENT.label)
     bounds = rows[["lower", "difference", "upper"]].add(rows["parent_score"], axis="index")
     bounds = bounds.clip(-1 if first["metric"] in _CORRELATIONS else 0, 1)
-    for series, x in zip(by_series(rows), side_by_side(by_series(rows)), strict=True):
+    lines = by_series(rows)
+    for series, x in zip(lines, side_by_side(lines), strict=True):
         values = pd.concat([x, bounds.loc[series.index]], axis="columns")
         draw_series(axes, values, line_look(series.iloc[0], rows))
     name = wrap(names.capitalised(first["group"]), 20, lines=1)
