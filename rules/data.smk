@@ -55,7 +55,12 @@ rule tokenize:
         folder="prepared/tokens-[^/]+",
     priority: BEFORE_TRAINING
     resources:
-        **PREPARING_RESOURCES,
+        **resources_from(
+            requests.preparing_placement,
+            lambda w, attempt: requests.tokenizing_amounts(
+                controller.launch, stage_of(w), attempt
+            ),
+        ),
     shell:
         "{STEP} tokenize {log:q} {wildcards.folder}"
 

@@ -131,7 +131,7 @@ def test_wordnet_gives_every_base_form():
 def test_what_is_read_of_tokenizers(tiny_model, tmp_path):
     bertweet, bert = (hf.AutoTokenizer.from_pretrained(tiny_model(f)) for f in ("bertweet", "bert"))
     assert ("g", "o") in transformers_api.merge_rules(bertweet)
-    transformers_api.always_split_special_tokens(bert)
+    transformers_api.set_for_saving(bert, split_special_tokens=True)
     bert.save_pretrained(tmp_path)
     assert hf.AutoTokenizer.from_pretrained(tmp_path).split_special_tokens
 

@@ -109,12 +109,33 @@ def test_a_short_western_file_reads_right(text):
         assert read({"a": text.encode("cp1252"), "b": b"x"}, "txt")[0][1] == text
 
 
-def test_a_stray_byte_in_utf8_is_shown_and_then_found():
-    content = saved([(f"今天的天气非常好 {i}", i % 2) for i in range(40)]) + b"\xff,1\n"
-    with pytest.warns(DataWarning, match="It is not UTF-8"):
-        read(content)
+@pytest.mark.parametrize("text", ["今天的天气非常好", "un café très chaud"])
+def test_a_stray_byte_in_utf8_is_found(text):
+    content = saved([(f"{text} {i}", i % 2) for i in range(40)]) + b"caf\xe9,1\n"
     with pytest.raises(UserError, match="Line 42 cannot be read as utf-8"):
-        read(content, encoding="utf-8")
+        read(content)
+
+
+NATIVE = {
+    "cp1251": "Этот фильм оказался очень хорошим, и мы посмотрели его ещё раз",
+    "koi8-r": "Поезд снова опоздал, и весь день был испорчен",
+    "cp1250": "Pociąg znów się spóźnił, więc cały dzień był zły",
+    "gbk": "这部电影非常好看\uff0c我们昨天晚上又看了一遍",
+    "shift_jis": "この映画はとても面白かったので、もう一度見ました",
+}
+
+
+@pytest.mark.parametrize(("encoding", "text"), NATIVE.items(), ids=NATIVE)
+def test_code_pages_of_other_languages_read_right(encoding, text):
+    rows = [(f"{text} {i}", str(i % 2)) for i in range(20)]
+    with pytest.warns(DataWarning):
+        assert read(saved(rows, encoding=encoding)) == numbered(rows)
+
+
+def test_a_code_page_is_told_by_a_row_far_into_the_file():
+    rows = [*((f"a plain day {i}", str(i % 2)) for i in range(90_000)), ("un café très chaud", "1")]
+    with pytest.warns(DataWarning, match="line 90002"):
+        assert read(saved(rows, encoding="cp1252"))[-1][1] == "un café très chaud"
 
 
 def test_a_number_with_a_trailing_zero_is_the_same_class_unless_it_is_renamed():

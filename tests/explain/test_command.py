@@ -68,8 +68,8 @@ def test_attention_is_that_of_the_token_that_the_head_reads(family, tiny_model, 
     words = ["so", "good,good", "day"]
     with open_predictor(trained, "cpu") as predictor:
         found = attention(predictor, [words])
-        ids = predictor.tokenizer.unlabelled([" ".join(words)], 40).tokens.tolist()
-        owners = predictor.tokenizer.word_of_token([words], 40)
+        ids = predictor.tokenizer.unlabelled([" ".join(words)]).tokens.tolist()
+        owners = predictor.tokenizer.word_of_token([words])
     spelt = predictor.tokenizer._tokenizer.decode(np.array(ids)[owners == 2])
     assert spelt.strip() == "day"
     predictor.model.set_attn_implementation("eager")

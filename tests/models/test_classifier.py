@@ -58,12 +58,3 @@ def test_no_room_for_one_text_is_an_error(exercise):
     run = exercise()
     with pytest.raises(UserError, match="no room for even one text"):
         with_room_for(1, run).step(run.train, np.arange(5), learning_rate=0.0)
-
-
-def test_an_epoch_has_each_row_once_with_little_padding_and_in_a_new_order(encode):
-    examples = encode(invented_rows(2000))
-    first, second = (training_batches(examples, 16, seed=1, epoch=epoch) for epoch in (0, 1))
-    assert sorted(np.concatenate(first)) == list(range(2000))
-    assert not {frozenset(rows) for rows in first} & {frozenset(rows) for rows in second}
-    cells = sum(padded_inputs(examples, rows)["input_ids"].size for rows in first)
-    assert cells < 1.03 * examples.lengths.sum()

@@ -132,14 +132,14 @@ def test_a_tokenizer_that_is_only_a_sentencepiece_model(brief, tiny_model):
     )
     Path("model/spm.model").write_bytes(file.getvalue())
     fetch(brief)
-    assert len(set(Tokenizer(Path("model")).unlabelled(["good bad day"], 9).tokens)) == 5
+    assert len(set(Tokenizer(Path("model"), 9).unlabelled(["good bad day"]).tokens)) == 5
 
 
 def test_a_bertweet_tokenizer_that_saving_has_spoilt_is_refused(tiny_model, tmp_path):
     shutil.copy(tiny_model("bertweet") / "config.json", tmp_path)
     hf.AutoTokenizer.from_pretrained(tiny_model("bertweet")).save_pretrained(tmp_path)
     with pytest.raises(UserError, match="has lost a column"):
-        Tokenizer(tmp_path)
+        Tokenizer(tmp_path, 9)
 
 
 @pytest.fixture

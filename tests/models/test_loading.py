@@ -43,14 +43,16 @@ def test_a_model_that_needs_a_kernel_from_the_hub_is_refused(family, more, tmp_p
 def test_a_model_without_its_tokenizer_is_refused(tiny_model, tmp_path):
     shutil.copy(tiny_model("bert") / "config.json", tmp_path)
     with pytest.raises(UserError, match="no tokenizer"):
-        Tokenizer(tmp_path)
+        Tokenizer(tmp_path, 16)
 
 
 def test_a_model_refuses_another_tokenizer_s_ids(tiny_model, encode, tmp_path):
     encode([("a good day", "positive")], "bert").save(tmp_path / "tokens")
-    assert len(Examples.load(tmp_path / "tokens", Tokenizer(tiny_model("bert")).vocabulary)) == 1
+    assert (
+        len(Examples.load(tmp_path / "tokens", Tokenizer(tiny_model("bert"), 16).vocabulary)) == 1
+    )
     with pytest.raises(UserError, match="another tokenizer"):
-        Examples.load(tmp_path / "tokens", Tokenizer(tiny_model("roberta")).vocabulary)
+        Examples.load(tmp_path / "tokens", Tokenizer(tiny_model("roberta"), 16).vocabulary)
 
 
 @pytest.mark.parametrize(("max_length", "length"), [(10, 10), (512, 62)])

@@ -24,29 +24,29 @@ def logits(model, examples, few_shapes=False):
 
 def test_logits_are_those_of_plain_transformers(family, tiny_model):
     tokenizer, plain = (
-        Tokenizer(tiny_model(family)),
+        Tokenizer(tiny_model(family), 20),
         AutoTokenizer.from_pretrained(tiny_model(family)),
     )
     model = initial_model(tiny_model(family), 3, 0, tokenizer.vocabulary.pad_id).eval()
     inputs = (plain(*pair, truncation=True, max_length=20, return_tensors="pt") for pair in PAIRS)
     expected = torch.cat([model(**one).logits for one in inputs])
     for few_shapes in (False, True):
-        found = logits(model, tokenizer.unlabelled(PAIRS, 20), few_shapes)
+        found = logits(model, tokenizer.unlabelled(PAIRS), few_shapes)
         torch.testing.assert_close(found, expected, atol=1e-5, rtol=1e-4)
 
 
 def test_each_token_finds_its_word_though_the_longer_text_is_cut(family, tiny_model):
-    tokenizer = Tokenizer(tiny_model(family))
-    found = tokenizer.word_of_token([["so"] * 40, ["my", "day"]], 24)
+    tokenizer = Tokenizer(tiny_model(family), 24)
+    found = tokenizer.word_of_token([["so"] * 40, ["my", "day"]])
     words = list(dict.fromkeys(found[found >= 0]))
     assert words == [*range(len(words) - 2), 40, 41]
     assert 3 < len(words) < 24
 
 
 def test_a_head_takes_in_the_scale_of_the_scores(family, tiny_model, tmp_path):
-    tokenizer = Tokenizer(tiny_model(family))
+    tokenizer = Tokenizer(tiny_model(family), 20)
     model = initial_model(tiny_model(family), 1, 0, tokenizer.vocabulary.pad_id).eval()
-    tokenizer.unlabelled(PAIRS, 20).save(tmp_path / "examples")
+    tokenizer.unlabelled(PAIRS).save(tmp_path / "examples")
     examples = Examples.load(tmp_path / "examples", tokenizer.vocabulary)
     examples.labels[:] = np.array([1900, 2000, 2100])
     scale, standard = ScoreScale.of(model, examples.labels), logits(model, examples)

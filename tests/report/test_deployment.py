@@ -200,7 +200,7 @@ def test_clean_deletes_the_exports_that_the_config_no_longer_has(was_stopped, sh
         study.results.glob("analyses/shipped-*0.99*/.finished.json") if was_stopped else []
     ):
         marker.unlink()
-    for leftover in deletable(study, weights=False):
+    for leftover in deletable(study):
         leftover.delete(study.results)
     kept = {study.folder(one) for one in study.analyses.latency.shipped}
     assert set(study.results.glob("analyses/*")) == kept

@@ -18,6 +18,7 @@ from winning_tickets.devices.compute import Compute
 from winning_tickets.errors import UserError
 from winning_tickets.models.families import FAMILIES
 from winning_tickets.models.loading import initial_model
+from winning_tickets.settings.hashed import Training
 from winning_tickets.study.analyses import WordScores
 from winning_tickets.study.changes import why_unused
 from winning_tickets.training import distillation, run, starting_point
@@ -80,7 +81,7 @@ def test_a_teacher_remembers_what_it_would_compute_if_that_fits(cut, tiny_model,
     train = run.load_split(cut, run_of(cut, "dense").tokens, "train")
     model = initial_model(tiny_model("bert"), 2, 1, 0)
     teacher = distillation.Teacher(model, Compute(torch.device("cpu")))
-    rows = training_batches(train, 16, seed=1, epoch=0)[0][::-1]
+    rows = training_batches(train, Training(batch_size=16), seed=1, epoch=0)[0][::-1]
     expected = teacher.outputs(teacher._classifier.inputs(train, rows))
     with monkeypatch.context() as patch:
         patch.setattr(distillation, "MOST_REMEMBERED_BYTES", 1000)

@@ -30,6 +30,11 @@ LAST_RUNS = {
 }
 
 
+@pytest.fixture(autouse=True)
+def in_an_earlier_folder(monkeypatch):
+    monkeypatch.setattr("winning_tickets.study.earlier_releases.keeps_splits", lambda *_: True)
+
+
 @pytest.mark.parametrize(("folder", "edits"), LAST_RUNS.items(), ids=LAST_RUNS)
 def test_runs(folder, edits, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)

@@ -72,17 +72,6 @@ CASES = {
     "a second text": (SECOND_TEXT, "Column 0 ('q') holds text too", "is not read | 200 |"),
     "spilled cells": (SPILLED, "1 row(s), the first on line 202, have text", "is not read | 1 |"),
     "conflicts": (CONFLICTS, "100 of 262 rows are dropped", "elsewhere | 100 |"),
-    "twins": (
-        saved(
-            [
-                (text + end, label)
-                for text, label in ROWS[:40]
-                for end in ("", "!", "?", "...", "!!")
-            ]
-        ),
-        "30 of 30 test texts equal a training text apart from punctuation",
-        "apart from punctuation | 30 |",
-    ),
     "long texts": (
         saved([(text + " so" * 62, label) for text, label in ROWS]),
         "every text is cut at 62 tokens",

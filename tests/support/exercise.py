@@ -24,7 +24,7 @@ TASK = SINGLE_LABEL.with_classes(["negative", "positive"])
 def encode(tiny_model):
     def encode(rows, family="bert", max_length=128):
         table = pd.DataFrame(rows, columns=["text", "label"]).rename_axis("id").reset_index()
-        return Tokenizer(tiny_model(family)).encode(table, TASK, max_length)
+        return Tokenizer(tiny_model(family), max_length).encode(table, TASK)
 
     return encode
 

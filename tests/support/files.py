@@ -41,4 +41,4 @@ def read(*args, **settings):
 def split(*args, **settings):
     splits = stage(*args, **settings)
     task = task_named(splits.files[0].task)
-    return make_splits(read_labelled(splits.files)[0], splits.split, splits.ready_made, task)
+    return make_splits(read_labelled(splits.files)[0], splits, task)

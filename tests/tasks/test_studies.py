@@ -12,7 +12,7 @@ import torch
 from sklearn.preprocessing import MultiLabelBinarizer
 from transformers import pipeline
 
-from tests.support.command import command, printed_by_card, refusal
+from tests.support.command import command, assert_card_gives_what_predict_gives, refusal
 from tests.support.figures import drawn_texts, faults
 from tests.support.studies import (
     GIVEN,
@@ -197,8 +197,9 @@ def test_an_export_is_a_parent_as_it_is_and_ships_with_its_own_scores(study, nam
     parent = predicted_on_test(given, given.baselines[0].run.folder)
     logits = (np.stack(rows["logits"]) for rows in (parent, predicted_on_test(study, dense.folder)))
     np.testing.assert_allclose(*logits, rtol=0.03, atol=0.1)
-    printed = printed_by_card(given.results / table["export"].iloc[-1])
-    assert 500 < float(printed.strip("[]\n")) < 6000 if name == "scores" else "tive" in printed
+    folder = given.results / table["export"].iloc[-1]
+    text = ("a sad day", "so good") if name != "tags" else "a sad day, so good"
+    assert_card_gives_what_predict_gives(folder, [text])
 
 
 @pytest.fixture

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from transformers import AutoTokenizer
 
-from tests.support.command import command, printed_by_card, refusal
+from tests.support.command import command, predicted_by_card, refusal
 from tests.support.samples import CUT_FAMILIES
 from tests.support.studies import edited, make, plan, run_of
 from winning_tickets.data.store import read_splits
@@ -44,7 +44,8 @@ def test_onnx_runtime_gives_the_run_s_logits_for_any_batch(family, settings, tin
         inputs = tokenizer(list(batch["text"]), padding=True, truncation=True, return_tensors="np")
         (logits,) = session.run(["logits"], dict(inputs))
         np.testing.assert_allclose(logits, np.stack(batch["logits"]), atol=1e-4)
-    assert printed_by_card(Path("out")).strip() in ("['negative']", "['positive']")
+    by_card = predicted_by_card(Path("out"), rows["text"])
+    assert [row["prediction"] for row in by_card] == rows["prediction"].tolist()
     assert not Path("out/model.safetensors").exists()
     assert b"winning_tickets" not in Path("out/model.onnx").read_bytes()
 
@@ -125,5 +126,6 @@ def test_the_card_s_lines_truncate_on_the_tokenizer_s_side(settings, tiny_model)
     AutoTokenizer.from_pretrained(folder, truncation_side="left").save_pretrained(folder)
     _, run = run_in(settings, "./left", "structured")
     command("export", run, "out", "--format", "onnx")
-    assert "enable_truncation(12, direction='left')" in Path("out/README.md").read_text()
-    assert printed_by_card(Path("out"))
+    end = "so very good " * 4
+    long, short, start = predicted_by_card(Path("out"), ["bad " * 20 + end, end, "bad " * 20])
+    assert long == short != start

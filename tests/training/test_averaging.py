@@ -19,7 +19,7 @@ def plain_reading(run, kind):
     mean, entered = weights(), []
     for epoch in range(3):
         record = []
-        for batch in training_batches(run.train, 16, run.seed, epoch):
+        for batch in training_batches(run.train, run.training, run.seed, epoch):
             stepper.step(run.train, batch, learning_rate(run.state.step, 18, run.training))
             distance = float((weights() - mean).abs().sum())
             if kind == "aswa" or not record or distance > sum(record) / len(record):

@@ -10,7 +10,7 @@ from winning_tickets.models import families
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.loading import initial_model
 from winning_tickets.tasks import SINGLE_LABEL
-from winning_tickets.training.distillation import distillation_loss
+from winning_tickets.training.distillation import Lesson, distillation_loss
 
 TEXTS = 11
 BY_THE_LAST_TOKEN = {"xlnet", "gpt2", "llama", "bart", "t5"}
@@ -62,9 +62,9 @@ def assert_as_plain(student, teacher, examples, compute, head_reads=0):
     """The loss and its gradients. Returns the batch's inputs."""
     ours, theirs = Classifier(student, compute), Classifier(teacher, compute)
     inputs = ours.inputs(examples, np.arange(TEXTS))
+    lesson = Lesson(*theirs.logits_and_hidden(inputs))
     losses = (
-        distillation_loss(*(m.logits_and_hidden(inputs) for m in (ours, theirs)), SINGLE_LABEL)
-        / TEXTS,
+        distillation_loss(ours.logits_and_hidden(inputs), lesson, SINGLE_LABEL) / TEXTS,
         plain_loss(student, teacher, examples, head_reads),
     )
     weights = list(student.parameters())

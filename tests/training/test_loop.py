@@ -59,7 +59,7 @@ def test_training_equals_that_of_the_stock_padded_model_under_torch_s_pruning(ex
     for layer, gone in zip(layers, ours.mask.pruned.values(), strict=True):
         prune.custom_from_mask(layer, "weight", ~gone)
     plain.model.train()
-    for step, rows in enumerate(training_batches(plain.train, 16, seed=1, epoch=0)):
+    for step, rows in enumerate(training_batches(plain.train, plain.training, seed=1, epoch=0)):
         plain.model.zero_grad()
         logits = plain.model(**plain.state.compute.send(padded_inputs(plain.train, rows))).logits
         cross_entropy(logits, torch.from_numpy(plain.train.labels[rows])).backward()

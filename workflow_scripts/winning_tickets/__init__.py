@@ -6,15 +6,16 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.6.0"
-__all__ = ["Context", "Results", "compare", "load"]
+__version__ = "0.7.0"
+__all__ = ["Context", "Results", "cleaner", "compare", "load"]
 
 if TYPE_CHECKING:
+    from winning_tickets.api.cleaning import cleaner
     from winning_tickets.api.comparing import compare
     from winning_tickets.api.results import Results, load
     from winning_tickets.pruning.criteria import Context
 
-_MODULES = {"compare": "api.comparing", "Context": "pruning.criteria"}
+_MODULES = {"cleaner": "api.cleaning", "compare": "api.comparing", "Context": "pruning.criteria"}
 
 
 def __getattr__(name: str) -> Any:

@@ -17,26 +17,31 @@ from rich.console import Console, RenderableType
 from winning_tickets import __version__
 from winning_tickets.cli_options import (
     RUN_HELP,
+    AnyModel,
     ConfigFiles,
     Encoding,
     LabelColumns,
+    Labels,
     Metric,
     Overrides,
     Quoting,
     ReadyMade,
     Separator,
     Sheet,
+    TaskKind,
     TextColumns,
-    with_options_for_keys,
+    data_options,
+    given,
+    naming_options,
 )
 from winning_tickets.errors import UserError, exit_on_user_error
 from winning_tickets.escaping import printable_lines
-from winning_tickets.files import Json, write_bytes
+from winning_tickets.files import write_bytes
 from winning_tickets.internals.snakemake_api import parse_overrides
 from winning_tickets.jobs.leftovers import deletable, refuse_while_jobs_run
 from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.overview import overview
-from winning_tickets.jobs.overwrites import refuse_overwriting_sources
+from winning_tickets.jobs.overwrites import refuse_foreign_results, refuse_overwriting
 from winning_tickets.settings.values import ExportFormat
 from winning_tickets.study.config_files import DEFAULT_FILE, read_config_file
 from winning_tickets.study.data_settings import Data
@@ -93,10 +98,8 @@ def init(
     test: ReadyMade = None,
     text_column: TextColumns = None,
     label_column: LabelColumns = None,
-    task: Annotated[
-        Literal["single_label", "multi_label", "regression"] | None,
-        typer.Option(help="By default, as the labels suggest."),
-    ] = None,
+    labels: Labels = None,
+    task: TaskKind = None,
     metric: Metric = None,
     margin: Annotated[
         float | None, typer.Option(help="By default, the narrowest that the rows can decide.")
@@ -108,22 +111,18 @@ def init(
 ) -> None:
     """Write a config that suits FILE and the model, and the SLURM profile. Overwrites nothing."""
     contents = {name: (WORKFLOW / template).read_bytes() for name, template in _TEMPLATES.items()}
-    data = _given(text_column=text_column, label_column=label_column, task=task)
-    data |= _given(encoding=encoding, separator=separator, sheet=sheet)
-    data |= _given(quoting={"true": True, "false": False}.get(str(quoting), quoting))
     with exit_on_user_error():
+        data = data_options(labels, quoting, text_column=text_column, label_column=label_column)
+        data |= given(task=task, encoding=encoding, separator=separator, sheet=sheet)
         if file:
             from winning_tickets.starter.first_config import first_config
 
             if os.path.lexists(DEFAULT_FILE):
                 raise UserError(f"{DEFAULT_FILE} exists already. Delete it, or use another folder.")
-            held_out = _given(validation=validation, test=test)
+            held_out = given(validation=validation, test=test)
             data = {"path": {"train": file, **held_out} if held_out else file} | data
-            try:
+            with naming_options():
                 config, notes = first_config(data, model or "bert", metric, margin)
-            except UserError as error:
-                # The readers name keys of the config, which does not exist yet.
-                raise UserError(with_options_for_keys(str(error))) from None
             contents[str(DEFAULT_FILE)] = config.encode()
             print(notes, end="\n\n")
         elif data or model or validation or test or metric or margin:
@@ -153,17 +152,17 @@ def run(context: typer.Context) -> None:
     parser.add_argument("--configfile", "--configfiles", nargs="*", type=Path, default=[])
     parser.add_argument("--quiet", "-q", "--verbose", "--printshellcmds", "-p", nargs="?", const=1)
     parser.add_argument("--help", "-h", action="store_true")
-    given, _ = parser.parse_known_args(context.args)
-    if given.help:
+    options, _ = parser.parse_known_args(context.args)
+    if options.help:
         print(RUN_HELP)
         return
     # Snakemake reads config files before the workflow does, and shows a traceback for a bad one.
     with exit_on_user_error():
-        for file in given.configfile:
+        for file in options.configfile:
             read_config_file(file)
-    cores = [] if given.cores or given.profile else _ALL_CORES
+    cores = [] if options.cores or options.profile else _ALL_CORES
     # Snakemake's job messages repeat ours, but under a profile they also carry SLURM's errors.
-    quiet = [] if given.quiet or given.profile else _QUIET
+    quiet = [] if options.quiet or options.profile else _QUIET
     os.execv(sys.executable, [*_SNAKEMAKE, *quiet, *cores, _SNAKEFILE, *context.args])
 
 
@@ -178,37 +177,47 @@ def shrink(
     test: Annotated[
         str | None, typer.Option(metavar="FILE", help="More such rows, to confirm the choice.")
     ] = None,
+    held_out: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="In their place, if it has seen none of FILE."),
+    ] = None,
     text_column: TextColumns = None,
     label_column: LabelColumns = None,
-    labels: Annotated[
-        str | None, typer.Option(help="The model's names for the classes: 0=NEGATIVE,1=POSITIVE.")
-    ] = None,
+    labels: Labels = None,
+    task: TaskKind = None,
     metric: Metric = None,
     margin: Annotated[float, typer.Option(help="The largest loss that still matches.")] = 0.01,
     ratios: Annotated[
         list[str], typer.Option(help="The shares of the encoder to cut out, with commas between.")
     ] = _SHRINKING_RATIOS,
+    results: Annotated[str, typer.Option(metavar="DIR", help="The study's folder.")] = "results",
+    encoding: Encoding = None,
+    separator: Separator = None,
+    quoting: Quoting = None,
+    sheet: Sheet = None,
 ) -> None:
     """Make a fine-tuned model smaller and faster, and export the fastest that still matches."""
-    from winning_tickets.shrink import hand_over, parse_labels, shrinking_study
-    from winning_tickets.trained.export import refuse_existing
+    from winning_tickets import shrink as shrinking
 
     with exit_on_user_error():
-        refuse_existing(output)
-        data = {
-            "path": _given(train=file, validation=validation, test=test),
-            **_given(text_column=text_column, label_column=label_column),
-            **_given(labels=labels and parse_labels(labels)),
-        }
+        shrinking.check_folders(Path(results), output)
+        data = {"path": given(train=file, validation=validation, test=test)}
+        data |= data_options(labels, quoting, text_column=text_column, label_column=label_column)
+        data |= given(task=task, encoding=encoding, separator=separator, sheet=sheet)
+        data, split = shrinking.held_out_settings(data, held_out)
         shares = [ratio for listed in ratios for ratio in listed.replace(",", " ").split()]
-        study = shrinking_study(model, data, shares, _given(metric=metric, margin=margin))
-        print("Wrote config.yaml. If this is stopped, the same command goes on.", flush=True)
-        snakemake = subprocess.Popen([*_SNAKEMAKE, *_QUIET, *_ALL_CORES, _SNAKEFILE])
+        others = split | given(metric=metric, margin=margin, results=results)
+        with naming_options():
+            study, notes = shrinking.shrinking_study(model, data, shares, others)
+        _show([*notes, "Wrote config.yaml. If this is stopped, the same command goes on."])
         # Ctrl-C reaches the jobs too, and they need a moment to save their state.
-        signal.signal(signal.SIGINT, signal.SIG_IGN)
-        if snakemake.wait():
-            raise typer.Exit(1)
-        print(hand_over(study, output))
+        signal.signal(signal.SIGINT, lambda *_: None)
+        # The model is scored and exported first, so that whatever fails does so before training.
+        if not (parent := study.marker(shrinking.shipped_parent(study))).exists():
+            _run_workflow(str(parent))
+        shrinking.check_parent(study)
+        _run_workflow("all")
+        print(shrinking.hand_over(study, output))
 
 
 @app.command()
@@ -225,7 +234,7 @@ def partial(configfile: ConfigFiles = None, config: Overrides = None) -> None:
 
     with exit_on_user_error():
         study = _study(configfile, config)
-        refuse_overwriting_sources(study)
+        refuse_overwriting(study)
         print(publish_partial(study), end="")
 
 
@@ -239,12 +248,15 @@ def clean(
     yes: Annotated[bool, typer.Option("--yes", "-y", help="Delete what is listed.")] = False,
 ) -> None:
     """List what the config no longer needs, and delete it if told to."""
+    from winning_tickets.analysis.judging import possible_answers
+
     with exit_on_user_error(), ExitStack() as lock:
         study = _study(configfile, config)
+        refuse_foreign_results(study.results)
         if yes and study.results.exists():
             lock.enter_context(holding_results(study.results))
             refuse_while_jobs_run(study)
-        found = deletable(study, weights)
+        found = deletable(study, possible_answers if weights else None)
         total = filesize.decimal(sum(leftover.size for leftover in found))
         for leftover in found:
             print(f"{filesize.decimal(leftover.size):>10}  {leftover.path}")
@@ -277,7 +289,7 @@ def export(
 
 @app.command()
 def predict(
-    run: Annotated[Path, typer.Argument(help="A run's folder, or an exported one.")],
+    model: AnyModel,
     file: Annotated[Path, typer.Argument(help="A table, or a text a line. - is standard input.")],
     output: Annotated[
         Path | None,
@@ -298,7 +310,7 @@ def predict(
         Literal["fp32", "auto", "bf16", "fp16"], typer.Option(help="auto is the fastest.")
     ] = "fp32",
 ) -> None:
-    """Label every row of a file, cleaned as the run's text was."""
+    """Label every row of a file, cleaned as the model's text was."""
     reading = {"text_column": text_column or None, "encoding": encoding, "separator": separator}
     with exit_on_user_error():
         data = Data.check(
@@ -307,14 +319,14 @@ def predict(
         _check_output(output, file)
         from winning_tickets.trained.predict import predict_file
 
-        rows = predict_file(run, data, ids, output, batch_size, device, precision)
+        rows = predict_file(model, data, ids, output, batch_size, device, precision)
     if output:
         print(f"Labelled {rows:,} rows: {output}")
 
 
 @app.command()
 def explain(
-    run: Annotated[Path, typer.Argument(help="A run's folder, or an exported one.")],
+    model: AnyModel,
     text: Annotated[str, typer.Argument(help="In quotes. Put -- before one that starts with -.")],
     second_text: Annotated[str | None, typer.Argument(help="For a model that reads pairs.")] = None,
     label: Annotated[
@@ -327,11 +339,12 @@ def explain(
     from winning_tickets.explain.terminal import explain_text
 
     texts = text if second_text is None else (text, second_text)
-    _show(explain_text(run, texts, label, perturbations, device))
+    _show(explain_text(model, texts, label, perturbations, device))
 
 
-def _given(**options: object) -> Json:
-    return {name: value for name, value in options.items() if value is not None}
+def _run_workflow(target: str) -> None:
+    if subprocess.call([*_SNAKEMAKE, *_QUIET, *_ALL_CORES, _SNAKEFILE, "--", target]):
+        raise typer.Exit(1)
 
 
 def _show(parts: Iterable[RenderableType]) -> None:

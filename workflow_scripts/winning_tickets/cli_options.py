@@ -1,10 +1,15 @@
 """The options that several commands share, and the help of `run`."""
 
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
+
+from winning_tickets.errors import UserError
+from winning_tickets.files import Json
 
 ConfigFiles = Annotated[
     list[Path] | None, typer.Option("--configfile", help="The study's config, if not config.yaml.")
@@ -12,7 +17,10 @@ ConfigFiles = Annotated[
 Overrides = Annotated[
     list[str] | None, typer.Option("--config", help="KEY=VALUE, as it was given to `run`.")
 ]
-
+AnyModel = Annotated[
+    str,
+    typer.Argument(help="A run's folder, an export, or a fine-tuned model's folder or hub name."),
+]
 
 TextColumns = Annotated[
     list[str] | None, typer.Option(help="A name, or a position from 0. Twice, for pairs.")
@@ -28,6 +36,13 @@ Quoting = Annotated[
 ]
 Sheet = Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")]
 Metric = Annotated[str | None, typer.Option(help="Such as macro_f1.")]
+Labels = Annotated[
+    str | None, typer.Option(help="Renames them: 0=NEGATIVE,1=POSITIVE. OLD=null leaves rows out.")
+]
+TaskKind = Annotated[
+    Literal["single_label", "multi_label", "regression"] | None,
+    typer.Option(help="By default, as the labels and the model suggest."),
+]
 ReadyMade = Annotated[
     str | None,
     typer.Option(metavar="FILE", help="A ready-made split. Otherwise it is drawn from FILE."),
@@ -64,7 +79,28 @@ Options:
 Every other option of Snakemake works too. `snakemake --help` lists them."""
 
 
-def with_options_for_keys(message: str) -> str:
-    """Turns data.text_column into --text-column, and so on."""
-    keys = r"data\.(\w+_column|task|encoding|separator|quoting|sheet):?"
-    return re.sub(keys, lambda key: "--" + key[1].replace("_", "-"), message)
+def given(**options: object) -> Json:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def data_options(labels: str | None, quoting: str | None, **others: object) -> Json:
+    """The keys of the section `data` that options have set."""
+    pairs = [pair.split("=") for pair in labels.split(",")] if labels else []
+    if any(len(pair) != 2 or not all(map(str.strip, pair)) for pair in pairs):
+        raise UserError("--labels takes OLD=NEW with commas between, as in 0=NEGATIVE,1=POSITIVE.")
+    return given(
+        **others,
+        labels={old.strip(): new.strip() for old, new in pairs} or None,
+        quoting={"true": True, "false": False}.get(str(quoting), quoting),
+    )
+
+
+@contextmanager
+def naming_options() -> Iterator[None]:
+    """The readers name keys of the config, which does not exist yet: data.task becomes --task."""
+    try:
+        yield
+    except UserError as error:
+        keys = r"data\.(\w+_column|task|encoding|separator|quoting|sheet):?"
+        message = re.sub(keys, lambda key: "--" + key[1].replace("_", "-"), str(error))
+        raise UserError(message) from None

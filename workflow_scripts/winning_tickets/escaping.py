@@ -25,11 +25,15 @@ _LATEX = {
 }
 # The characters that pdfLaTeX can typeset without any package.
 _LATIN = re.compile("[ -~À-ÏÑ-ÖØ-Ýß-ïñ-öø-ýÿ]")
+# A signed number as any locale writes it, with its marks for thousands, an exponent or a unit.
+_NUMBER = re.compile(
+    r" *[-+][$€£]?[.,]?\d+(?:[.,' \u00a0\u202f]\d+)*\.?(?:[eE][-+]?\d+)?[ \u00a0]?[%$€£]? *"
+)
 
 
 def as_spreadsheet_text(cell: str) -> str:
     """Prefix an apostrophe to a cell that a spreadsheet would run as a formula. Numbers stay."""
-    return f"'{cell}" if re.match(r"(?![-+]?\d*\.?\d+\Z)\s*[-+=@]", cell) else cell
+    return f"'{cell}" if re.match(r"\s*[-+=@]", cell) and not _NUMBER.fullmatch(cell) else cell
 
 
 def as_markdown_text(text: str) -> str:

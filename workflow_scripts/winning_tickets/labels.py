@@ -8,6 +8,7 @@ from winning_tickets.errors import UserError
 
 # How spreadsheets, R and databases write a missing value, in lower case.
 MISSING = frozenset({"na", "nan", "n/a", "#n/a", "null"})
+_DASHES = frozenset({"-", "--", "---", "\N{EN DASH}", "\N{EM DASH}", "?", "??", "???", ".", "_"})
 
 
 def label_key(label: str) -> str:
@@ -15,6 +16,20 @@ def label_key(label: str) -> str:
     # 1.000 is left alone, because it may mean a thousand.
     folded = unicodedata.normalize("NFC", label.strip().casefold())
     return re.sub(r"^\+?(-?\d+)(?:[.,](?:0{1,2}|0{4,}))?$", r"\1", folded)
+
+
+def placeholders(labels: Iterable[str]) -> list[str]:
+    """The labels that seem to mean no label, such as SNLI's `-`, as `label_key` spells them."""
+    keys = set(map(label_key, labels))
+    found = keys & (MISSING | _DASHES)
+    others = keys - found
+    if not all(re.search(r"\w", key) for key in others):
+        # Beside `+`, a dash is a class.
+        found -= _DASHES
+    if all(len(key) == 2 and key.isalpha() for key in others):
+        # Beside EU and AF, so is NA.
+        found -= {"na"}
+    return sorted(found)
 
 
 def strip_trailing_zeros(key: str) -> str:

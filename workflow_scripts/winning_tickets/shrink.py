@@ -5,22 +5,21 @@ from io import StringIO
 from pathlib import Path
 
 from ruamel.yaml import YAML
-from transformers import PreTrainedConfig
 
-from winning_tickets.analysis.deployment import are_references, judge_exports
-from winning_tickets.errors import UserError, first_line
+from winning_tickets.analysis.deployment import judge_exports
+from winning_tickets.errors import UserError
 from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json, write_bytes
+from winning_tickets.jobs.new_folders import check_new_folder, new_folder
+from winning_tickets.jobs.overwrites import refuse_foreign_results, refuse_overwriting
 from winning_tickets.report.deployment_answer import deployment_answers, described
 from winning_tickets.report.phrases import is_refuted
-from winning_tickets.settings.model_names import canonical_name, is_folder
 from winning_tickets.stages.file_names import MODEL_CARD
-from winning_tickets.study.config import Config
+from winning_tickets.starter.data import data_settings, planned
+from winning_tickets.starter.model import NamedModel
+from winning_tickets.study.analyses import Shipped
 from winning_tickets.study.config_files import DEFAULT_FILE
-from winning_tickets.study.model_checks import cleaning_of_export, task_of_head
 from winning_tickets.study.plan import Study
-from winning_tickets.study.sources import find_sources
-from winning_tickets.trained.export import new_folder
 from winning_tickets.trained.model import TrainedModel
 
 _HEADER = (
@@ -28,52 +27,76 @@ _HEADER = (
 )
 # A copy of the config as it was written, by which one that the user has edited is told.
 _LAST_WRITTEN = Path(".snakemake/shrink.yaml")
-_HELD_OUT = 0.15
 
 
-def shrinking_study(model: str, data: Json, ratios: list[str], judging: Json) -> Study:
-    """Writes config.yaml. `data` and `judging` have the settings that the options gave."""
-    drawn = {split: _HELD_OUT for split in ("validation", "test") if split not in data["path"]}
-    task = _task_of(model)
-    # A config.json often leaves open whether a text may have several labels.
-    if task == "single_label" and len(data.get("label_column", [])) > 1:
-        task = "multi_label"
-    steps = cleaning_of_export(Path(model).expanduser()) or []
-    cleaning = "own" if steps else "raw"
-    settings = {
-        "data": data | {"task": task},
-        **({"split": drawn} if drawn else {}),
-        **judging,
-        "cleaning_steps": {cleaning: steps},
-        "cleanings": [cleaning],
-        "models": [model],
-        "seeds": [1],
-        "training": {"epochs": 0, "batch_size": 32, "max_length": 512},
-        "pruning": {"methods": ["structured"], "ratios": ratios},
-        "explanations": {"enabled": False},
-    }
-    config = Config.check(settings, "Error")
-    settings["pruning"] = {"methods": ["structured"], "ratios": config.pruning.ratios}
-    study = Study(config, find_sources(config))
+def check_folders(results: Path, output: Path) -> None:
+    check_new_folder(output)
+    refuse_foreign_results(results.expanduser())
+    if results.expanduser().resolve().is_relative_to(output.resolve()):
+        raise UserError(f"The study is written to {results}. Name another --output or --results.")
+
+
+def held_out_settings(options: Json, share: float | None) -> tuple[Json, Json]:
+    """The options of the data, and the section `split`. Nothing is drawn from a file unasked."""
+    if len(options["path"]) > 1:
+        if share is not None:
+            raise UserError("--held-out draws rows from FILE. Leave it out, or the held-out files.")
+        return options, {}
+    if share is None:
+        raise UserError(
+            "A verdict needs rows that the model has never trained on. Name a file of them with "
+            "--validation or --test. Or, if the model has seen none of FILE, hold out a share of "
+            "it, as with --held-out 0.3."
+        )
+    if not 0 < share < 1:
+        raise UserError("--held-out takes a share above 0 and below 1, as in 0.3 for 30%.")
+    return options | {"new_to_model": True}, {"split": {"validation": share / 2, "test": share / 2}}
+
+
+def shrinking_study(
+    model_name: str, options: Json, ratios: list[str], others: Json
+) -> tuple[Study, list[str]]:
+    """Writes config.yaml, and returns what to tell the user. `options` are those of the data."""
+    model = NamedModel.of(model_name, is_said_to_be_fine_tuned=True)
+    if not model.head:
+        raise UserError(
+            f"{model_name} has no head that classifies texts, or lacks some of its weights. Name a "
+            "fine-tuned model. `winning-tickets init` starts a study that fine-tunes one."
+        )
+    data, notes = data_settings(options, model, others.get("metric"))
+    pruning: Json = {"methods": ["structured"], "ratios": ratios}
+    settings = {"data": data, **others, **model.as_given, "pruning": pruning}
+    settings["explanations"] = {"enabled": False}
+    study = planned(settings)
+    pruning["ratios"] = study.config.pruning.ratios
+
+    # An earlier release wrote only the columns that the options named. Its runs stay valid if it
+    # read the same ones, which it did unless it missed a pair.
+    terse = settings | {"data": options | {"task": data["task"]}}
+    if (earlier := planned(terse)).keeps_earlier_defaults and (
+        earlier.config.own_data.has_pairs == study.config.own_data.has_pairs
+    ):
+        settings, study = terse, earlier
+    refuse_overwriting(study)
     _write_config(settings)
-    return study
+    return study, notes
 
 
-def parse_labels(labels: str) -> dict[str, str]:
-    pairs = [pair.split("=") for pair in labels.split(",")]
-    if any(len(pair) != 2 or not all(map(str.strip, pair)) for pair in pairs):
-        raise UserError("--labels takes OLD=NEW with commas between, as in 0=NEGATIVE,1=POSITIVE.")
-    return {old.strip(): new.strip() for old, new in pairs}
+def shipped_parent(study: Study) -> Shipped:
+    return next(shipped for _, shipped in study.analyses.shipped if shipped.run.is_given)
+
+
+def check_parent(study: Study) -> None:
+    if study.task.has_collapsed(study.summary(shipped_parent(study).run)["validation"]):
+        raise UserError(
+            "\nThe model itself is not clearly better than guessing here, so nothing was trained "
+            "or written. Check --text-column, --label-column and --labels, or hold out more rows."
+        )
 
 
 def hand_over(study: Study, output: Path) -> str:
     """Copies the very files that were judged and timed. Returns a line for the user."""
     (answer,) = deployment_answers(study, judge_exports(study))
-    if answer.rows[are_references(answer.rows)]["validation_collapsed"].any():
-        raise UserError(
-            f"\nThe model itself is not clearly better than guessing here, so {output} was not "
-            "written. Check --text-column, --label-column and --labels, or hold out more rows."
-        )
     if answer.best is None:
         raise UserError(
             f"\nNothing is shown to match, so {output} was not written. Give more held-out rows, a "
@@ -99,18 +122,6 @@ def hand_over(study: Study, output: Path) -> str:
     if answer.best["verdict"] == "undecided":
         sentences.append("The test rows neither confirm nor refute its match.")
     return "\n" + " ".join([*sentences, f"Its {MODEL_CARD} shows how to run it."])
-
-
-def _task_of(model: str) -> str:
-    place = Path(model).expanduser() if is_folder(model) else canonical_name(model)
-    try:
-        config, _ = PreTrainedConfig.get_config_dict(place)
-    except OSError as error:
-        raise UserError(
-            f"{model} is no model's folder, and was not found on the Hugging Face hub "
-            f"({first_line(error)}). Name a fine-tuned model."
-        ) from None
-    return task_of_head(config)
 
 
 def _write_config(settings: Json) -> None:

@@ -18,6 +18,7 @@ from winning_tickets.analysis.verdicts import (
     verdict,
 )
 from winning_tickets.files import Json
+from winning_tickets.pruning.search import Role
 from winning_tickets.study.plan import Study
 from winning_tickets.study.series import Point, grouped, method_named
 
@@ -55,6 +56,15 @@ def judge(study: Study) -> pd.DataFrame:
         chosen = sparsest_match([row["validation_verdict"] for row in own])
         rows += (row | {"sparsest_match": place == chosen} for place, row in enumerate(own))
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"rewind": float})
+
+
+def possible_answers(study: Study) -> set[str]:
+    """The folders of the sparsest matches. While a run is unfinished, any pruned run may be one."""
+    points = study.ticket_search
+    if not points or not all(study.marker(point.run).exists() for point in study.points):
+        return {point.run.folder for point in points if point.role is Role.PRUNING}
+    tickets = judge(study)
+    return set(tickets.loc[tickets["sparsest_match"], "path"])
 
 
 def _row(study: Study, seeds: list[Point], by_folder: pd.DataFrame, read: _Read) -> Json:

@@ -121,12 +121,11 @@ class Results:
         In a model that was cut, zeros stand in for the heads and neurons that are gone.
         """
         from winning_tickets.models.shapes import fill_with_zeros
-        from winning_tickets.models.tokenizer import Tokenizer
         from winning_tickets.trained.model import TrainedModel
 
         run = self._run(path)
         trained = TrainedModel.of_run(run)
-        model = trained.load(Tokenizer(trained.pretrained).vocabulary.pad_id)
+        model = trained.load(trained.tokenizer().vocabulary.pad_id)
         model.eval()
         if run.is_cut:
             fill_with_zeros(model)

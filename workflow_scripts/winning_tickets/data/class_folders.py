@@ -1,10 +1,17 @@
 """Reading a data set that is stored as a folder with one text per file."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from winning_tickets.data.decoding import to_utf8
+from winning_tickets.data.decoding import (
+    Opener,
+    TextFile,
+    guessed_encoding,
+    in_memory,
+    is_unicode,
+    on_disk,
+)
 from winning_tickets.data.rows import Row
 from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
@@ -24,12 +31,27 @@ def folder_rows(folder: Path, raw: RawFile) -> Iterator[Row]:
             "ready-made splits, name each: data.path: {train: data/train, test: data/test}."
         )
     yield Row(0, ["text", "label"])
-    encoding_warnings = []
+    files = {name: on_disk(folder / name) for name in names}
+    encodings = dict.fromkeys(names, raw.encoding) if raw.encoding else _guessed_encodings(files)
     for number, name in enumerate(names, start=1):
-        with collected_warnings(name) as data_warnings:
-            text = to_utf8((folder / name).read_bytes(), raw.encoding).decode()
-        encoding_warnings += data_warnings
+        with collected_warnings(name):
+            text = TextFile.checked(files[name], encodings[name]).read()
         yield Row(number, [text.removesuffix("\n"), name.partition("/")[0]])
-    # One warning about a guessed encoding is enough for the whole folder.
-    if encoding_warnings:
-        warnings.warn(encoding_warnings[0], stacklevel=1)
+
+
+def _guessed_encodings(files: Mapping[str, Opener]) -> dict[str, str]:
+    """One text is too short to tell code pages apart, so those files are guessed together."""
+    encodings, legacy = {}, {}
+    for name, open_bytes in files.items():
+        with collected_warnings(name), open_bytes() as file:
+            encodings[name] = guessed_encoding(open_bytes)
+            if not is_unicode(encodings[name]) and not (content := file.read()).isascii():
+                legacy[name] = content
+    if not legacy:
+        return encodings
+    shared, first = guessed_encoding(in_memory(b"\n".join(legacy.values()))), next(iter(legacy))
+    with collected_warnings(first) as doubts:
+        TextFile.checked(files[first], shared).warn_of_guess()
+    for doubt in doubts:
+        warnings.warn(doubt, stacklevel=1)
+    return encodings | dict.fromkeys(legacy, shared)

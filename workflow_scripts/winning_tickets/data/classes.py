@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from winning_tickets.data.warnings import warn_of_data
-from winning_tickets.labels import MISSING, class_names, label_key, sorted_classes
+from winning_tickets.labels import class_names, label_key, placeholders, sorted_classes
 from winning_tickets.tasks.regression import SCORE
 
 
@@ -14,9 +14,10 @@ def named_classes(labels: Iterable[str], renames: dict[str, str | None]) -> dict
     names = class_names(labels, renames)
     if unused := set(renames) - set(map(label_key, names)):
         warn_of_data(f"data.labels: no row has the label {', '.join(sorted(unused))}.")
-    for label in MISSING & {name.casefold() for name in names.values() if name}:
+    for label in placeholders(filter(None, names.values())):
         warn_of_data(
-            f"{label!r} is read as a class. If it means no label, map it to null in data.labels."
+            f"{label!r} is read as a class. If it means no label, map it to null, with "
+            f'data.labels: {{"{label}": null}}.'
         )
     for label, name in names.items():
         if (key := label_key(label)) not in renames and key != label_key(str(name)):

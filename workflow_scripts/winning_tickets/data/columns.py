@@ -2,8 +2,8 @@
 
 import logging
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, combinations, islice, product
+from collections.abc import Iterable, Iterator
+from itertools import chain, combinations, islice
 
 import pandas as pd
 
@@ -17,9 +17,7 @@ from winning_tickets.data.headers import (
     indicator_columns,
     names_in,
     setting_of,
-    usual_pair,
     wanted_columns,
-    wanted_texts,
 )
 from winning_tickets.data.label_sets import INDICATORS, labels_in_cell, marked_classes
 from winning_tickets.data.other_columns import check_second_text, check_spilled_cells
@@ -61,7 +59,7 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
     columns = {key: find_column(header, key, column, below) for key, column in wanted.items()}
     _check_distinct(columns)
 
-    rows = _check_widths(chain(top[first:], rows), header)
+    rows = check_widths(chain(top[first:], rows), header)
     sample = list(islice(rows, _SAMPLED_ROWS + 1))
     rows = chain(sample, rows)
     texts = [key for key in TEXT_COLUMNS if key in columns]
@@ -75,7 +73,8 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
         table = pd.concat([_to_dataframe(above, columns, raw), table])
     if table.empty:
         raise UserError("It has no rows of data. Check data.path.")
-    check_second_text(sample, columns.values(), len(table))
+    if len(texts) == 1:
+        check_second_text(sample, columns.values(), len(table))
     if raw.format is None and raw.quoting is None and "label" in columns:
         for key in texts:
             _check_no_merged_rows(table, key, label_is_last=columns["label"] > columns[key])
@@ -86,51 +85,14 @@ def labelled_texts(rows: Iterator[Row], raw: RawFile) -> pd.DataFrame:
         table = table.reset_index(drop=True)
         names = [header.text(columns[key]) if has_header else str(columns[key]) for key in marks]
         listed = marked_classes(table[marks].set_axis(names, axis="columns"), table["line"])
-        return table.drop(columns=marks).assign(label=listed)
-    return table.assign(label=raw.label) if raw.label else table
-
-
-def all_columns(
-    rows: Iterator[Row], settings: Sequence[int | str | tuple[int | str, ...] | None]
-) -> tuple[pd.DataFrame, list[int]]:
-    """All rows and columns of an unlabelled table, and the indices of its columns of text.
-
-    The first of `settings` whose columns the table has is used.
-    """
-    top = list(islice(rows, MAX_TITLE_ROWS + 1))
-    if not any(row.cells for row in top):
-        raise UserError("It has no rows.")
-    wanted, first = max(
-        product(map(wanted_texts, settings), range(len(top))),
-        key=lambda both: (columns_found(top[both[1]], both[0]), not top[both[1]].is_blank),
-    )
-    header, width = top[first], len(top[first].cells)
-    columns = [find_column(header, key, column, []) for key, column in wanted.items()]
-    has_header = (
-        header.line == 0
-        or not all(isinstance(column, int) for column in wanted.values())
-        or names_in(header)[columns[0]] in USUAL_HEADERS["text"]
-        or usual_pair(header)
-    )
-    above = (row for row in top[:first] if len(row.cells) == width)
-    if has_header and any(all(str(cell).strip() for cell in row.cells) for row in above):
-        raise UserError(
-            f"Line {header.line} looks like the header, but rows stand above it. Remove them "
-            f"or, if the file has no header, set data.text_column to {columns[0]}."
-        )
-    below = chain(top[first + 1 :] if has_header else top, rows)
-    # In a one-column file a blank line is an empty text. In a wider table it is skipped.
-    kept = (row for row in below if width == 1 or len(row.cells) > 1 or not row.is_blank)
-    filled = (row if row.cells else Row(row.line, [""]) for row in kept)
-    table = pd.DataFrame(
-        (
-            [row.text(i, strict=i in columns) for i in range(width)]
-            for row in _check_widths(filled, header)
-        ),
-        columns=[header.text(i) if has_header else str(i) for i in range(width)],
-        dtype="str",
-    )
-    return table, columns
+        table = table.drop(columns=marks).assign(label=listed)
+    elif raw.label:
+        table = table.assign(label=raw.label)
+    if raw.format not in ("lines", "folder"):
+        places = [columns[key] for key in texts]
+        named = [(has_header and names_in(header)[place]) or place for place in places]
+        table.attrs["layout"] = {"text_columns": named, "table_width": len(header.cells)}
+    return table
 
 
 def unlabelled_split_message(split: str, finding: str) -> str:
@@ -229,7 +191,7 @@ def _check_no_merged_rows(table: pd.DataFrame, column: str, label_is_last: bool)
         warn_of_data(_MERGED_ROWS_MESSAGE.format("may", line=doubtful[0]))
 
 
-def _check_widths(rows: Iterable[Row], first: Row) -> Iterator[Row]:
+def check_widths(rows: Iterable[Row], first: Row) -> Iterator[Row]:
     for row in rows:
         if len(row.cells) != len(first.cells):
             raise UserError(

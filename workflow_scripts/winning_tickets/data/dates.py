@@ -18,6 +18,8 @@ _MONTH_AND_YEAR = {
     r"^(0?[1-9]|1[0-2])[-/.]?((?:19|20)\d{2})$": r"\2-\1-01",
     r"^((?:19|20)\d{2})\.(0?[1-9]|1[0-2])$": r"\1-\2-01",
 }
+_TWO_FIELDS = r"^(\d{1,2})[.,]?(\d{2})$"
+_MOST_YEARS = 20
 _TIME_FIRST = r"^(\d{1,2}:\d{2}(?::\d{2})?(?: ?[AaPp][Mm])?),? +(.+)$"
 # pandas knows no time zone by its letters but UTC. These are the ones that RFC 5322 allows.
 _ZONES = {"EDT": 4, "EST": 5, "CDT": 5, "CST": 6, "MDT": 6, "MST": 7, "PDT": 7, "PST": 8}
@@ -55,6 +57,8 @@ def _readings(cells: pd.Series, date_order: str | None) -> dict[str, pd.Series]:
     for pattern, as_date in _MONTH_AND_YEAR.items():
         if cells.str.fullmatch(pattern).all():
             return {"": _times(cells.str.replace(pattern, as_date, regex=True))}
+    if readings := _short_months(cells, date_order):
+        return readings
     if cells.str.fullmatch(_WITHOUT_SEPARATORS).all():
         readings = _dates(cells.str.extract(_WITHOUT_SEPARATORS), date_order)
         # Digits that make no dates in any order are plain numbers.
@@ -75,6 +79,31 @@ def _readings(cells: pd.Series, date_order: str | None) -> dict[str, pd.Series]:
     return {
         name: pd.concat([others, dates]).reindex(cells.index) for name, dates in readings.items()
     }
+
+
+def _short_months(cells: pd.Series, date_order: str | None) -> dict[str, pd.Series]:
+    """Cells such as 04.21 look like numbers, and as numbers would sort by their month."""
+    # A spreadsheet drops the last zero of 04.20.
+    whole = cells.str.replace(r"^(\d\d?[.,]\d)$", r"\g<1>0", regex=True)
+    fields = whole.str.extract(_TWO_FIELDS).dropna().astype(int)
+    has_mark = cells.str.fullmatch(r"\d\d?[.,]\d\d").mean() > 0.5
+    if not (has_mark or (cells.str.fullmatch(r"\d{4}").all() and cells.min().startswith("0"))):
+        return {}
+    is_month = (fields.ge(1) & fields.le(12)).all()
+    if len(fields) <= len(cells) / 2 or not is_month.any():
+        return {}
+    first, second = (fields[place].reindex(cells.index) for place in (0, 1))
+    by_first, by_second = 100 * first + second, 100 * second + first
+    if date_order:
+        return {"": by_first if date_order == "ymd" else by_second}
+    # Years hardly span more than two decades. Days do.
+    if is_month[1] and not is_month[0] and first.max() - first.min() < _MOST_YEARS:
+        return {"": by_first}
+    raise UserError(
+        f"split.order_column: {cells.iloc[0]!r} may be a month and a year, a day and a month, or a "
+        "number. Write dates as 2021-04 or 2021-04-30. Or set split.date_order: to mdy or dmy if "
+        "the larger unit comes last, and to ymd if it comes first or these are numbers."
+    )
 
 
 def _dates(fields: pd.DataFrame, date_order: str | None) -> dict[str, pd.Series]:

@@ -4,10 +4,11 @@ import csv
 import logging
 import re
 from collections.abc import Iterator
+from itertools import islice
 
 import clevercsv
 
-from winning_tickets.data.decoding import lines, to_utf8
+from winning_tickets.data.decoding import Opener, TextFile
 from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
 from winning_tickets.errors import UserError
 from winning_tickets.limits import MAX_TEXT_CHARACTERS, too_long
@@ -15,38 +16,38 @@ from winning_tickets.stages.inputs import RawFile
 
 log = logging.getLogger(__name__)
 
-_SAMPLE_BYTES = 64_000
+_SAMPLED_CHARACTERS = 64_000
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+)")
-_QUOTED_TSV_CELL = re.compile(rb'(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n])')
+_QUOTED_TSV_CELL = re.compile(r'(?<![^\t\n])"(?:[^"]++|"")*+"(?![^\t\n])')
 
 
-def delimited_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
-    utf8 = to_utf8(content, raw.encoding)
+def delimited_rows(open_bytes: Opener, raw: RawFile) -> Iterator[Row]:
+    file = TextFile.checked(open_bytes, raw.encoding)
     csv.field_size_limit(MAX_TEXT_CHARACTERS)
-    if _starts_lines_with_labels(utf8, raw):
+    if _starts_lines_with_labels(file, raw):
         log.info("Reading each line as a label, a space and a text")
-        return _labelled_lines(utf8)
-    separator = raw.separator or _detect_separator(utf8)
-    quote = _quote_character(utf8, separator, raw.quoting)
+        return _labelled_lines(file)
+    separator = raw.separator or _detect_separator(file)
+    quote = _quote_character(file, separator, raw.quoting)
     log.info("Reading with the separator %r and the quote %r", separator, quote)
-    return _table_rows(utf8, separator, quote)
+    return _table_rows(file, separator, quote)
 
 
-def _starts_lines_with_labels(utf8: bytes, raw: RawFile) -> bool:
+def _starts_lines_with_labels(file: TextFile, raw: RawFile) -> bool:
     """Whether lines are `label text`, as in fastText and TREC files, and not rows of a table."""
     if raw.label or raw.text_column not in (None, 1) or raw.label_column not in (None, 0):
         return False
     if raw.separator is not None:
-        return raw.separator == " " and not _is_table(utf8, " ", '"')
-    if not _FASTTEXT_LABEL.match(utf8[:1000].decode(errors="ignore").lstrip()):
+        return raw.separator == " " and not _is_table(file, " ", '"')
+    if not _FASTTEXT_LABEL.match(start := file.read(1000).lstrip()):
         return False
-    has_columns = raw.text_column is not None and _is_table(utf8, _detect_separator(utf8), None)
-    return not has_columns and not re.match(rb"\s*__label__\w+[,;\t]", utf8)
+    has_columns = raw.text_column is not None and _is_table(file, _detect_separator(file), None)
+    return not has_columns and not re.match(r"__label__\w+[,;\t]", start)
 
 
-def _labelled_lines(utf8: bytes) -> Iterator[Row]:
+def _labelled_lines(file: TextFile) -> Iterator[Row]:
     yield Row(0, ["label", "text"])
-    for number, line in enumerate(lines(utf8), start=1):
+    for number, line in enumerate(file.lines(), start=1):
         if labels := _FASTTEXT_LABEL.findall(line):
             label, text = ",".join(labels), _FASTTEXT_LABEL.sub("", line)
         else:
@@ -54,9 +55,9 @@ def _labelled_lines(utf8: bytes) -> Iterator[Row]:
         yield Row(number, [label, text.strip()])
 
 
-def _table_rows(utf8: bytes, separator: str, quote: str | None) -> Iterator[Row]:
+def _table_rows(file: TextFile, separator: str, quote: str | None) -> Iterator[Row]:
     reader = csv.reader(
-        lines(utf8),
+        file.lines(),
         delimiter=separator,
         quotechar=quote,
         quoting=csv.QUOTE_MINIMAL if quote else csv.QUOTE_NONE,
@@ -76,55 +77,69 @@ def _table_rows(utf8: bytes, separator: str, quote: str | None) -> Iterator[Row]
         ) from None
 
 
-def _detect_separator(utf8: bytes) -> str:
+def _detect_separator(file: TextFile) -> str:
     # CleverCSV takes quadratic time in a word's length, so long words are truncated.
-    sample = re.sub(r"(\w{50})\w+", r"\1", utf8[:_SAMPLE_BYTES].decode(errors="ignore"))
+    sample = re.sub(r"(\w{50})\w+", r"\1", file.read(_SAMPLED_CHARACTERS))
     dialect = clevercsv.Detector().detect(sample, delimiters=[",", ";", "\t"])
     # CleverCSV finds no delimiter in a one-column file.
     return dialect.delimiter if dialect and dialect.delimiter else ","
 
 
-def _quote_character(utf8: bytes, separator: str, setting: bool | str | None) -> str | None:
+def _quote_character(file: TextFile, separator: str, setting: bool | str | None) -> str | None:
     if isinstance(setting, str):
         return setting
     if setting is not None:
         return '"' if setting else None
-    if _needs_single_quotes(utf8, separator):
+    if _needs_single_quotes(file, separator):
         return "'"
-    return '"' if _has_quoting(utf8, separator) else None
+    return '"' if _has_quoting(file, separator) else None
 
 
-def _needs_single_quotes(utf8: bytes, separator: str) -> bool:
+def _needs_single_quotes(file: TextFile, separator: str) -> bool:
     """Apostrophes are common in text, so they count as quotes only if nothing else parses."""
-    edge = re.escape(separator.encode())
-    cell = rb"(?<![^%b\n])'[^\n]{,2000}?%b[^\n]{,2000}?'(?![^%b\n])" % (edge, edge, edge)
-    if not re.search(cell, utf8[:_SAMPLE_BYTES]):
+    edge = re.escape(separator)
+    cell = rf"(?<![^{edge}\n])'[^\n]{{,2000}}?{edge}[^\n]{{,2000}}?'(?![^{edge}\n])"
+    if not re.search(cell, file.read(_SAMPLED_CHARACTERS)):
         return False
-    parses_otherwise = any(_is_table(utf8, separator, quote) for quote in ('"', None))
-    return not parses_otherwise and _is_table(utf8, separator, "'")
+    parses_otherwise = any(_is_table(file, separator, quote) for quote in ('"', None))
+    return not parses_otherwise and _is_table(file, separator, "'")
 
 
-def _is_table(utf8: bytes, separator: str, quote: str | None) -> bool:
+def _is_table(file: TextFile, separator: str, quote: str | None) -> bool:
     """Whether all rows below any title rows have the same number of cells, and at least two."""
     try:
-        widths = [len(row.cells) for row in _table_rows(utf8, separator, quote) if not row.is_blank]
+        widths = (len(row.cells) for row in _table_rows(file, separator, quote) if not row.is_blank)
+        top = list(islice(widths, 2 * MAX_TITLE_ROWS))
+        below_titles = {*top[len(top) // 2 :], *widths}
     except UserError:
         return False
-    if not widths:
+    if len(below_titles) != 1:
         return False
-    titles = min(MAX_TITLE_ROWS, len(widths) // 2)
     # A title row may be wider than the table only if spaces separate the cells.
-    titles_fit = separator == " " or widths[-1] == max(widths)
-    return len(set(widths[titles:])) == 1 and widths[-1] > 1 and titles_fit
+    return top[-1] > 1 and (separator == " " or top[-1] == max(top))
 
 
-def _has_quoting(utf8: bytes, separator: str) -> bool:
+def _has_quoting(file: TextFile, separator: str) -> bool:
     """Whether `"` quotes cells. Texts contain commas and semicolons, so only TSV can do without."""
     if separator != "\t":
         return True
-    if b'"' in _QUOTED_TSV_CELL.sub(b"", utf8):
-        return False
+    spans_rows = False
+    for row in _between_quotes(file):
+        if '"' in _QUOTED_TSV_CELL.sub("", row):
+            return False
+        spans_rows |= any("\t" in cell and "\n" in cell for cell in _QUOTED_TSV_CELL.findall(row))
     # A quoted cell with tabs and line breaks may really be the rows between two stray quotes.
     # That is assumed if every line of the file has the same number of tabs.
-    spans_rows = any(b"\t" in cell and b"\n" in cell for cell in _QUOTED_TSV_CELL.findall(utf8))
-    return not spans_rows or len({line.count("\t") for line in lines(utf8) if line.strip()}) > 1
+    return not spans_rows or len({line.count("\t") for line in file.lines() if line.strip()}) > 1
+
+
+def _between_quotes(file: TextFile) -> Iterator[str]:
+    """Each line that has quotes, together with the next ones for as long as one of them is open."""
+    row, is_open = "", False
+    for line in file.lines():
+        if is_open or '"' in line:
+            row, is_open = row + line, is_open != line.count('"') % 2
+            if not is_open or len(row) > 4 * MAX_TEXT_CHARACTERS:
+                yield row
+                row, is_open = "", False
+    yield row

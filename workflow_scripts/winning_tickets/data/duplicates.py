@@ -1,11 +1,21 @@
 """Deduplicating texts, so that no model is tested on what it was trained on."""
 
+import unicodedata
 from hashlib import blake2b
+from string import punctuation, whitespace
 
 import numpy as np
 import pandas as pd
 
 from winning_tickets.texts import text_columns
+
+# A `str.translate` table that deletes Unicode punctuation, spaces and ASCII symbols such as `$`.
+_DELETE_PUNCTUATION = dict.fromkeys(
+    code
+    for code in range(0x10000)
+    if unicodedata.category(chr(code))[0] in "PZ" or chr(code) in punctuation + whitespace
+)
+_ASCII_PUNCTUATION = (punctuation + whitespace).encode()
 
 
 def text_keys(table: pd.DataFrame) -> pd.Series:
@@ -14,6 +24,20 @@ def text_keys(table: pd.DataFrame) -> pd.Series:
     # any collision is 1 in 370,000.
     keys = map(_key, *(table[column] for column in text_columns(table)))
     return pd.Series(np.fromiter(keys, np.int64), index=table.index)
+
+
+def twin_keys(table: pd.DataFrame) -> pd.Series:
+    """The same, but it ignores punctuation too. Texts that share such a key are twins."""
+    sides = (map(_without_punctuation, table[column]) for column in text_columns(table))
+    return pd.Series(np.fromiter(map(_key, *sides), np.int64), index=table.index)
+
+
+def _without_punctuation(text: str) -> str:
+    """A text of nothing else, such as an emoticon, stays as it is."""
+    if text.isascii():
+        # Translating bytes is several times faster, which matters for millions of rows.
+        return text.encode().translate(None, _ASCII_PUNCTUATION).decode() or text
+    return text.translate(_DELETE_PUNCTUATION) or text
 
 
 def _key(text: str, text_pair: str = "") -> int:

@@ -1,13 +1,13 @@
 """The rows of a raw file, in each format that is read."""
 
 import gzip
-import io
 import json
 import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from contextlib import contextmanager
+from typing import IO, Any, cast
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -15,7 +15,7 @@ from ftfy.fixes import fix_surrogates
 from python_calamine import CalamineError, CalamineWorkbook
 
 from winning_tickets import limits
-from winning_tickets.data.decoding import lines, to_utf8
+from winning_tickets.data.decoding import Opener, TextFile
 from winning_tickets.data.delimited import delimited_rows
 from winning_tickets.data.rows import Row
 from winning_tickets.errors import UserError
@@ -25,23 +25,23 @@ from winning_tickets.stages.inputs import RawFile
 
 _JSON_FIX = 'Mend it, or save one object a line, as in {"text": "hello", "label": 1}.'
 _GZIP_MAGIC = b"\x1f\x8b"
-_GZIP_BLOCK = 1 << 24
+_BLOCK = 1 << 20
+_PARQUET_ROWS_AT_ONCE = 256
 _DAMAGED_FILE_ERRORS = (
     *(gzip.BadGzipFile, EOFError, zlib.error, zipfile.BadZipFile),
     *(pa.ArrowException, CalamineError, OSError),
 )
 
 
-def read_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
+def read_rows(open_bytes: Opener, raw: RawFile) -> Iterator[Row]:
     """If the format itself names the columns, the names come first, as a row with line 0."""
     try:
-        if content.startswith(_GZIP_MAGIC):
-            content = _gunzip(content)
-        yield from _READERS[raw.format](content, raw)
+        open_bytes = _unpacked(open_bytes)
+        yield from _READERS[raw.format](open_bytes, raw)
     except _DAMAGED_FILE_ERRORS as error:
         if "Cell limit exceeded" in str(error):
             raise UserError(
-                f"A sheet has a stray cell far from its table, at {_farthest_cell(content)}. "
+                f"A sheet has a stray cell far from its table, at {_farthest_cell(open_bytes)}. "
                 "Delete that cell's row and column, and save the file again."
             ) from None
         raise UserError(
@@ -49,37 +49,44 @@ def read_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
         ) from None
 
 
-def _gunzip(content: bytes) -> bytes:
-    # Stream through once to check the size, so that an oversized file never fills the memory.
-    with gzip.open(io.BytesIO(content)) as file:
-        while file.read(_GZIP_BLOCK):
+def _unpacked(open_bytes: Opener) -> Opener:
+    @contextmanager
+    def open_unpacked() -> Iterator[IO[bytes]]:
+        with open_bytes() as packed, gzip.open(packed) as file:
+            yield cast(IO[bytes], file)
+
+    with open_bytes() as file:
+        if file.read(len(_GZIP_MAGIC)) != _GZIP_MAGIC:
+            return open_bytes
+    with open_unpacked() as file:
+        while file.read(_BLOCK):
             limits.check_size(file.tell())
-    return gzip.decompress(content)
+    return open_unpacked
 
 
-def _line_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
+def _line_rows(open_bytes: Opener, raw: RawFile) -> Iterator[Row]:
     yield Row(0, ["text"])
-    for number, line in enumerate(lines(to_utf8(content, raw.encoding)), start=1):
+    for number, line in enumerate(TextFile.checked(open_bytes, raw.encoding).lines(), start=1):
         yield Row(number, [line.removesuffix("\n")])
 
 
-def _json_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
-    utf8 = to_utf8(content, raw.encoding)
+def _json_rows(open_bytes: Opener, raw: RawFile) -> Iterator[Row]:
+    file = TextFile.checked(open_bytes, raw.encoding)
     # A record may leave keys out, so the columns are known only after a pass over all.
-    keys = list(dict.fromkeys(key for _, record in _records(utf8) for key in record))
+    keys = list(dict.fromkeys(key for _, record in _records(file) for key in record))
     yield Row(0, keys)
-    for number, record in _records(utf8):
+    for number, record in _records(file):
         # A tweet truncated inside an emoji ends in a lone surrogate, which UTF-8 cannot encode.
         cells = map(record.get, keys)
         yield Row(number, [fix_surrogates(c) if isinstance(c, str) else c for c in cells])
 
 
-def _records(utf8: bytes) -> Iterator[tuple[int, Json]]:
+def _records(file: TextFile) -> Iterator[tuple[int, Json]]:
     """Records with their line numbers (JSON Lines) or their positions (one JSON array)."""
-    if re.match(rb"\s*\[", utf8):
-        yield from _check_objects(enumerate(_parse_json(utf8, line=1), start=1))
+    if file.read(1000).lstrip().startswith("["):
+        yield from _check_objects(enumerate(_parse_json(file.read(), line=1), start=1))
     else:
-        numbered = enumerate(lines(utf8), start=1)
+        numbered = enumerate(file.lines(), start=1)
         yield from _check_objects(
             (n, _parse_json(s.rstrip(), line=n)) for n, s in numbered if s.strip()
         )
@@ -92,7 +99,7 @@ def _check_objects(records: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Js
         yield number, record
 
 
-def _parse_json(text: str | bytes, line: int) -> Any:
+def _parse_json(text: str, line: int) -> Any:
     try:
         return json.loads(text)
     except json.JSONDecodeError as error:
@@ -105,22 +112,25 @@ def _parse_json(text: str | bytes, line: int) -> Any:
         ) from None
 
 
-def _parquet_rows(content: bytes, _raw: RawFile) -> Iterator[Row]:
-    file = pq.ParquetFile(pa.BufferReader(content))
-    yield Row(0, file.schema_arrow.names)
-    rows = size = 0
-    for batch in file.iter_batches(batch_size=10_000):
-        size += batch.nbytes
-        limits.check_size(size)
-        for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True):
-            rows += 1
-            yield Row(rows, cells)
+def _parquet_rows(open_bytes: Opener, _raw: RawFile) -> Iterator[Row]:
+    with open_bytes() as source:
+        # By default, Arrow would hold whole groups of rows.
+        file = pq.ParquetFile(source, buffer_size=_BLOCK, pre_buffer=False)
+        yield Row(0, file.schema_arrow.names)
+        rows = size = 0
+        for batch in file.iter_batches(_PARQUET_ROWS_AT_ONCE, use_threads=False):
+            size += batch.nbytes
+            limits.check_size(size)
+            for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+                rows += 1
+                yield Row(rows, cells)
 
 
-def _xlsx_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
-    with zipfile.ZipFile(io.BytesIO(content)) as archive:
+def _xlsx_rows(open_bytes: Opener, raw: RawFile) -> Iterator[Row]:
+    with open_bytes() as file, zipfile.ZipFile(file) as archive:
         limits.check_size(sum(member.file_size for member in archive.infolist()))
-    book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        file.seek(0)
+        book = CalamineWorkbook.from_filelike(file)
     if raw.sheet is None:
         widths = {name: book.get_sheet_by_name(name).width for name in book.sheet_names}
         # Beside a wider sheet, a one-column sheet is taken for notes, unless the file is one class.
@@ -140,15 +150,15 @@ def _xlsx_rows(content: bytes, raw: RawFile) -> Iterator[Row]:
             yield Row(number, row)
 
 
-def _farthest_cell(workbook: bytes) -> str:
+def _farthest_cell(open_bytes: Opener) -> str:
     """The longest cell reference, since references grow longer with the distance from A1."""
-    with zipfile.ZipFile(io.BytesIO(workbook)) as archive:
+    with open_bytes() as file, zipfile.ZipFile(file) as archive:
         sheets = [archive.read(n) for n in archive.namelist() if n.startswith("xl/worksheets/")]
     cells = (cell for sheet in sheets for cell in re.findall(rb'<c r="(\w+)"', sheet))
     return str(max(cells, key=len, default=b"an unknown place").decode())
 
 
-_READERS: dict[str | None, Callable[[bytes, RawFile], Iterator[Row]]] = {
+_READERS: dict[str | None, Callable[[Opener, RawFile], Iterator[Row]]] = {
     None: delimited_rows,
     "lines": _line_rows,
     "jsonl": _json_rows,

@@ -49,12 +49,13 @@ def check_second_text(top: list[Row], used: Collection[int], data_rows: int) -> 
             break
 
 
+def is_text(cell: object) -> bool:
+    """Whether it is free text, unlike names and dates, which are capitalised."""
+    words = (word.strip(punctuation) for word in cell.split()) if isinstance(cell, str) else ()
+    return sum(word.isalpha() and not word[0].isupper() for word in words) >= _MIN_TEXT_WORDS
+
+
 def _holds_text(cells: list[object]) -> bool:
-    """Whether cells are free text, unlike names and dates (capitalised) or categories (few)."""
-
-    def is_text(cell: object) -> bool:
-        words = (word.strip(punctuation) for word in cell.split()) if isinstance(cell, str) else ()
-        return sum(word.isalpha() and not word[0].isupper() for word in words) >= _MIN_TEXT_WORDS
-
+    """Categories are few."""
     texts = list(filter(is_text, cells))
     return len(texts) > len(cells) / 2 and len(set(texts)) > len(cells) / 10

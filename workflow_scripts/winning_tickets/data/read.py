@@ -13,6 +13,7 @@ import pandas as pd
 from winning_tickets.data.class_folders import folder_rows
 from winning_tickets.data.classes import named_classes
 from winning_tickets.data.columns import labelled_texts
+from winning_tickets.data.decoding import in_memory
 from winning_tickets.data.formats import read_rows
 from winning_tickets.data.label_sets import label_sets
 from winning_tickets.data.rows import Row
@@ -34,7 +35,8 @@ def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int
 
     The columns are id, text and label, those that other settings ask for, and the row's file, line
     and ready-made split. An id is the row's position among the data rows of all files, counted
-    before any row is dropped. A label is a class, a tuple of classes or a score.
+    before any row is dropped. A label is a class, a tuple of classes or a score. The attribute
+    `layout` says where the first file has its texts.
     """
     tables = [_read_file(raw) for raw in files]
     origin = np.repeat(np.arange(len(files)), [len(table) for table in tables])
@@ -58,7 +60,9 @@ def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int
         filled["group"] = groups.mask(groups.isin(["", *MISSING]))
     left_out = filled["label"].isna()
     counts = {"read": len(table), "empty": int(empty.sum()), "left_out": int(left_out.sum())}
-    return filled[~left_out], counts
+    kept = filled[~left_out]
+    kept.attrs = tables[0].attrs
+    return kept, counts
 
 
 def _classes(table: pd.DataFrame, renames: dict[str, str | None]) -> pd.Series:
@@ -92,7 +96,7 @@ def _rows(raw: RawFile) -> Iterator[Row]:
         digest, rows = text_folder_source(path).sha256, folder_rows(path, raw)
     else:
         content = path.read_bytes()
-        digest, rows = hashlib.sha256(content).hexdigest(), read_rows(content, raw)
+        digest, rows = hashlib.sha256(content).hexdigest(), read_rows(in_memory(content), raw)
     if digest != raw.sha256:
         raise UserError(f"{path} has changed since the study was started. Start it again.")
     return rows

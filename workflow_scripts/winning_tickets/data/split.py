@@ -1,14 +1,14 @@
 """From labelled rows to the three splits."""
 
 import logging
+from collections import Counter
 
-import numpy as np
 import pandas as pd
 
 from winning_tickets.data import drawing
 from winning_tickets.data.classes import class_sizes, classes_in
 from winning_tickets.data.dates import order_of
-from winning_tickets.data.duplicates import drop_leaks
+from winning_tickets.data.duplicates import drop_leaks, twin_keys
 from winning_tickets.data.split_checks import (
     check_classes_suffice,
     check_drawn,
@@ -16,28 +16,34 @@ from winning_tickets.data.split_checks import (
     check_labels,
 )
 from winning_tickets.data.warnings import warn_of_conflicts, warn_of_data
+from winning_tickets.errors import UserError
 from winning_tickets.settings.hashed import SPLITS, Split
-from winning_tickets.tasks import SINGLE_LABEL, MultiLabel, Task
+from winning_tickets.stages.inputs import Splits
+from winning_tickets.tasks import MultiLabel, Task
 from winning_tickets.texts import TEXT_COLUMNS
 
 log = logging.getLogger(__name__)
 
 _STORED = ["id", *TEXT_COLUMNS, "label", "group"]
 _MOST_CLASSES_NAMED = 10
+Tables = dict[str, pd.DataFrame]
 
 
-def make_splits(
-    table: pd.DataFrame, split: Split, ready_made: list[str], task: Task = SINGLE_LABEL
-) -> tuple[dict[str, pd.DataFrame], dict[str, int]]:
+def make_splits(table: pd.DataFrame, stage: Splits, task: Task) -> tuple[Tables, dict[str, int]]:
     """Keep ready-made held-out splits whole; draw the others from deduplicated training rows.
 
-    Also returns how many rows were dropped, by reason.
+    For a given model, the held-out files lose the rows that it may have seen, and if there is only
+    one such file, both splits are drawn from it. Also counts the dropped rows, by reason.
     """
-    is_train = table["split"] == "train"
+    split, is_train = stage.split, table["split"] == "train"
     held_out = table[~is_train]
-    check_held_out({name: held_out[held_out["split"] == name] for name in ready_made})
+    check_held_out({name: held_out[held_out["split"] == name] for name in stage.ready_made})
     check_labels(table, task)
-    train, dropped = _training_rows(table[is_train], held_out, split)
+    dropped: Counter[str] = Counter()
+    if stage.for_given_model:
+        held_out, dropped["in_training_file"] = _unseen_rows(held_out, table[is_train])
+    train, of_training = _training_rows(table[is_train], held_out, split)
+    dropped.update(of_training)
     if split.min_class_rows:
         before = len(train) + len(held_out)
         table, train, held_out = _without_rare_classes(
@@ -46,19 +52,37 @@ def make_splits(
         dropped["rare_class"] = before - len(train) - len(held_out)
         check_labels(table, task, "split.min_class_rows")
 
-    fractions = {
-        name: getattr(split, name) for name in ("test", "validation") if name not in ready_made
-    }
+    fractions = {name: getattr(split, name) for name in reversed(stage.drawn_from_training)}
     if task.has_classes:
         check_classes_suffice(table, train["label"], fractions)
-    drawn = _drawn(train, fractions, split, task)
-    splits = {name: train[drawn == name] for name in [*fractions, "train"]}
-    for name, rows in splits.items() if "order" in train else ():
-        if len(rows):
-            log.info("The %s rows run from %r to %r", name, *rows["order"].iloc[[0, -1]])
-    splits |= {name: held_out[held_out["split"] == name] for name in ready_made}
+    splits, twins = _drawn(train, fractions, stage, task)
+    if stage.for_given_model and len(stage.ready_made) == 1:
+        held_out, of_held_out = _training_rows(held_out, held_out[:0], split)
+        dropped.update(of_held_out)
+        halves, twins = _drawn(held_out, {"test": 0.5}, stage, task)
+        splits |= {"validation": halves["train"], "test": halves["test"]}
+    else:
+        splits |= {name: held_out[held_out["split"] == name] for name in stage.ready_made}
+    if twins:
+        dropped["twin"] = twins
     check_drawn(splits, fractions, split, task)
-    return {name: splits[name].filter(_STORED).sort_values("id") for name in SPLITS}, dropped
+    return {name: splits[name].filter(_STORED).sort_values("id") for name in SPLITS}, dict(dropped)
+
+
+def _unseen_rows(held_out: pd.DataFrame, train: pd.DataFrame) -> tuple[pd.DataFrame, int]:
+    """The held-out rows that the training file lacks, and the number of the others."""
+    is_seen = twin_keys(held_out).isin(twin_keys(train))
+    for file, seen in is_seen.groupby(held_out["file"], observed=True):
+        found = f"{seen.sum():,} of the {len(seen):,} rows of {file} stand in the training file too"
+        if held_out.loc[seen.index[~seen], "label"].nunique() < 2:
+            raise UserError(
+                f"{found}, so the model may have learnt them, and too few are left to judge it. "
+                "Give held-out rows that it has not seen. If it has not seen these, take them out "
+                "of the training file."
+            )
+        if seen.any():
+            warn_of_data(f"{found}. The model may have learnt them, so they do not count.")
+    return held_out[~is_seen], int(is_seen.sum())
 
 
 def _training_rows(
@@ -109,14 +133,30 @@ def _without_rare_classes(
 
 
 def _drawn(
-    train: pd.DataFrame, fractions: dict[str, float], split: Split, task: Task
-) -> drawing.Names:
-    if not fractions or train.empty:
-        return np.full(len(train), "train")
-    if "order" in train:
-        return drawing.latest(train["rank"].to_numpy(), fractions)
-    task = task.with_classes(classes_in(train["label"]))
-    ids, strata = train["id"].to_numpy(), task.strata(task.encode(train["label"]))
-    if "group" in train:
-        return drawing.by_group(ids, strata, train["group"], fractions, split.seed)
-    return drawing.stratified(ids, strata, fractions, split.seed)
+    rows: pd.DataFrame, fractions: dict[str, float], stage: Splits, task: Task
+) -> tuple[Tables, int]:
+    """The splits of `fractions`, and the rest as "train". Also counts the twins that it drops."""
+    if not fractions or rows.empty:
+        return dict.fromkeys([*fractions, "train"], rows), 0
+    twins = twin_keys(rows) if stage.twins_together else rows["id"]
+    is_bound = "order" in rows or "group" in rows
+    drawing_from = rows if is_bound else rows[~twins.duplicated()]
+    own = pd.Series(_names(drawing_from, fractions, stage.split.seed, task), drawing_from.index)
+    names = own.reindex(rows.index).groupby(twins).transform("first")
+    # A row is bound to the split of its date or group. If its first twin is elsewhere, it goes.
+    kept = rows[names == own] if is_bound else rows
+    splits = {name: kept[names[kept.index] == name] for name in [*fractions, "train"]}
+    for name, own_rows in splits.items() if "order" in rows else ():
+        if len(own_rows):
+            log.info("The %s rows run from %r to %r", name, *own_rows["order"].iloc[[0, -1]])
+    return splits, len(rows) - len(kept)
+
+
+def _names(rows: pd.DataFrame, fractions: dict[str, float], seed: int, task: Task) -> drawing.Names:
+    if "order" in rows:
+        return drawing.latest(rows["rank"].to_numpy(), fractions)
+    task = task.with_classes(classes_in(rows["label"]))
+    ids, strata = rows["id"].to_numpy(), task.strata(task.encode(rows["label"]))
+    if "group" in rows:
+        return drawing.by_group(ids, strata, rows["group"], fractions, seed)
+    return drawing.stratified(ids, strata, fractions, seed)

@@ -1,107 +1,196 @@
-"""Reading texts that are to be labelled. Unlike in training, no row is dropped."""
+"""Reading texts that are to be labelled, row by row. Unlike in training, no row is dropped."""
 
 import re
+import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice, product
 from pathlib import Path
+from tempfile import NamedTemporaryFile
+from typing import NamedTuple
 
-import pandas as pd
-
-from winning_tickets.data.columns import all_columns
+from winning_tickets.data.columns import check_widths
+from winning_tickets.data.decoding import on_disk
 from winning_tickets.data.formats import read_rows
-from winning_tickets.data.headers import USUAL_HEADERS, USUAL_PAIRS
+from winning_tickets.data.headers import (
+    USUAL_HEADERS,
+    USUAL_PAIRS,
+    columns_found,
+    find_column,
+    names_in,
+    usual_pair,
+    wanted_texts,
+)
+from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
 from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.errors import UserError
-from winning_tickets.limits import MAX_FILE_BYTES, MAX_TEXT_CHARACTERS, check_size
+from winning_tickets.limits import MAX_TEXT_CHARACTERS, check_size
 from winning_tickets.stages.inputs import RawFile
 from winning_tickets.study.data_settings import Data
 from winning_tickets.study.raw_files import how_to_read
-from winning_tickets.texts import TEXT_COLUMNS
 
 STANDARD_INPUT = "-"
 _GIVE_TWO_COLUMNS = "The model reads pairs of texts: give --text-column twice, for two columns."
+# A value of `data.text_column`.
+_Setting = int | str | tuple[int | str, ...] | None
 
 
-def read_unlabelled(
-    path: Path, data: Data, ids: bool, pair: Sequence[int | str] | None = None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The whole table as strings, and its texts. With `ids`, each line is `id,text`.
+class TrainedColumns(NamedTuple):
+    """What is known of the table that a model was trained on."""
 
-    `pair` has the two columns that a model for pairs was trained on.
-    """
-    content = _read_bytes(path)
-    is_table = data.text_column is not None or data.separator is not None or bool(pair)
-    if data.has_pairs and not pair:
+    # None for a model from elsewhere.
+    is_pair: bool | None = None
+    # The columns of text by their names or, if it had no header, by their positions.
+    texts: tuple[int | str, ...] = ()
+    width: int | None = None
+
+
+@dataclass(frozen=True)
+class Unlabelled:
+    names: list[str]
+    text_columns: list[int]
+    # Reads the file again, and gives each row's cells.
+    rows: Callable[[], Iterator[list[str]]]
+
+    def count_rows(self) -> int:
+        """Reads it through, so that a fault shows before any row is labelled."""
+        count = 0
+        for count, cells in enumerate(self.rows(), start=1):
+            if any(len(cells[column]) > MAX_TEXT_CHARACTERS for column in self.text_columns):
+                raise UserError(
+                    f"Text {count} has over {MAX_TEXT_CHARACTERS:,} characters. Shorten it."
+                )
+        if not count:
+            raise UserError("It has no rows to label.")
+        return count
+
+
+@contextmanager
+def as_file(path: Path) -> Iterator[Path]:
+    """Standard input and other pipes can be read only once, so they are copied to disk."""
+    if path.is_file() and str(path) != STANDARD_INPUT:
+        yield path
+    elif str(path) == STANDARD_INPUT or (path.exists() and not path.is_dir()):
+        source = sys.stdin.buffer if str(path) == STANDARD_INPUT else path.open("rb")
+        with source, NamedTemporaryFile(suffix=".pipe") as copy:
+            shutil.copyfileobj(source, copy)
+            copy.flush()
+            yield Path(copy.name)
+    else:
+        raise UserError(f"{path}: There is no such file.")
+
+
+def read_unlabelled(path: Path, data: Data, ids: bool, trained: TrainedColumns) -> Unlabelled:
+    """With `ids`, each line is `id,text`."""
+    check_size(path.stat().st_size)
+    is_table = data.text_column is not None or data.separator is not None or bool(trained.is_pair)
+    if data.has_pairs and trained.is_pair is False:
         raise UserError("The model reads single texts. Give --text-column once.")
-    if ids and pair:
-        raise UserError(f"--ids reads one text a line. {_GIVE_TWO_COLUMNS}")
+    if trained.is_pair and (ids or not (data.has_pairs or data.text_column is None)):
+        raise UserError(f"{'--ids reads one text a line. ' if ids else ''}{_GIVE_TWO_COLUMNS}")
     if ids and is_table:
         raise UserError("--ids reads lines, not columns. Leave out --text-column and --separator.")
-    # The name's extension selects the format.
-    if ids:
-        name = ""
-    elif path.is_file():
-        name = str(path)
-    else:
-        name = _stream_file_name(content)
+    name = "" if ids else _name_with_format(path, trained)
     raw = RawFile("", str(path), **how_to_read(name, data, default_to_lines=not is_table))
-    settings = [raw.text_column]
-    if pair and not data.has_pairs:
-        if data.text_column is not None:
-            raise UserError(_GIVE_TWO_COLUMNS)
-        # Positions are not taken over, since a file without labels has other ones.
-        own = [tuple(pair)] if all(isinstance(name, str) for name in pair) else []
-        settings = [*own, *USUAL_PAIRS]
+    rows = partial(read_rows, on_disk(path), raw)
+    if ids:
+        return Unlabelled(["id", "text"], [1], lambda: map(_id_and_text, islice(rows(), 1, None)))
     try:
-        table, columns = all_columns(read_rows(content, raw), settings)
+        return _table(rows, raw.text_column, trained)
     except UserError as error:
-        raise UserError(f"{error} {_GIVE_TWO_COLUMNS}" if pair else str(error)) from None
-    names = [str(name) for name in table.columns[columns]]
-    if pair and not data.has_pairs and [name.strip().casefold() for name in names] != list(pair):
+        raise UserError(f"{error} {_GIVE_TWO_COLUMNS}" if trained.is_pair else str(error)) from None
+
+
+def _table(
+    rows: Callable[[], Iterator[Row]], given: _Setting, trained: TrainedColumns
+) -> Unlabelled:
+    top = list(islice(rows(), MAX_TITLE_ROWS + 1))
+    if not any(row.cells for row in top):
+        raise UserError("It has no rows.")
+    settings = [given] if given is not None else _likely_columns(top, trained)
+    wanted, first = max(
+        product(map(wanted_texts, settings), range(len(top))),
+        key=lambda both: (columns_found(top[both[1]], both[0]), not top[both[1]].is_blank),
+    )
+    header, width = top[first], len(top[first].cells)
+    columns = [find_column(header, key, column, []) for key, column in wanted.items()]
+    has_header = (
+        header.line == 0
+        or not all(isinstance(column, int) for column in wanted.values())
+        or names_in(header)[columns[0]] in {*USUAL_HEADERS["text"], *trained.texts}
+        or usual_pair(header)
+    )
+    above = (row for row in top[:first] if len(row.cells) == width)
+    if has_header and any(all(str(cell).strip() for cell in row.cells) for row in above):
+        raise UserError(
+            f"Line {header.line} looks like the header, but rows stand above it. Remove them "
+            f"or, if the file has no header, set data.text_column to {columns[0]}."
+        )
+    names = [header.text(i) if has_header else str(i) for i in range(width)]
+    if given is None and width > 1:
+        _say_what_was_taken([names[column] for column in columns], trained)
+
+    def cells() -> Iterator[list[str]]:
+        below = islice(rows(), first + 1 if has_header else 0, None)
+        # In a one-column file a blank line is an empty text. In a wider table it is skipped.
+        kept = (row for row in below if width == 1 or len(row.cells) > 1 or not row.is_blank)
+        for row in check_widths(
+            (row if row.cells else Row(row.line, [""]) for row in kept), header
+        ):
+            yield [row.text(i, strict=i in columns) for i in range(width)]
+
+    return Unlabelled(names, columns, cells)
+
+
+def _likely_columns(top: list[Row], trained: TrainedColumns) -> list[_Setting]:
+    """The trained names, then the usual ones, and then the trained positions."""
+    usual: list[_Setting] = [*USUAL_PAIRS] if trained.is_pair else [None]
+    if trained.is_pair is None:
+        usual = [*filter(None, map(usual_pair, top)), None]
+    if not trained.texts:
+        return usual
+    own = trained.texts if trained.is_pair else trained.texts[0]
+    if all(isinstance(column, str) for column in trained.texts):
+        return [own, *usual]
+    # A file without the labels' column has other positions.
+    return [*usual, own] if max(len(row.cells) for row in top) == trained.width else usual
+
+
+def _say_what_was_taken(names: list[str], trained: TrainedColumns) -> None:
+    if [name.strip().casefold() for name in names] == list(map(str, trained.texts)):
+        return
+    if len(names) > 1:
         warn_of_data(
             f"{names[0]} is read as the first text, and {names[1]} as the second. If the model "
             "learnt them the other way round, give --text-column twice."
         )
-    if ids:
-        table, columns = _split_off_ids(table["text"]), [1]
-    if table.empty:
-        raise UserError("It has no rows to label.")
-    texts = table.iloc[:, columns].set_axis(TEXT_COLUMNS[: len(columns)], axis="columns")
-    for _, cells in texts.items():
-        if (long := cells.str.len() > MAX_TEXT_CHARACTERS).any():
-            raise UserError(
-                f"Text {long.argmax() + 1} has over {MAX_TEXT_CHARACTERS:,} characters. Shorten it."
-            )
-    return table, texts
+    elif trained.texts or names[0].strip().casefold() != "text":
+        other = f", and not {trained.texts[0]} as in training" if trained.texts else ""
+        warn_of_data(f"The column {names[0]} is labelled{other}. --text-column names another.")
 
 
-def _read_bytes(path: Path) -> bytes:
-    if str(path) == STANDARD_INPUT:
-        content = sys.stdin.buffer.read(MAX_FILE_BYTES + 1)
-    elif path.exists() and not path.is_dir():
-        check_size(path.stat().st_size)
-        content = path.read_bytes()
-    else:
-        raise UserError("There is no such file.")
-    check_size(len(content))
-    return content
-
-
-def _stream_file_name(content: bytes) -> str:
+def _name_with_format(path: Path, trained: TrainedColumns) -> str:
     """A pipe has no file extension, so make up a name for the format that its start suggests."""
-    start = content[:10_000].decode("utf-8-sig", "ignore")
+    if path.suffix not in (".pipe", ".txt"):
+        return str(path)
+    with path.open("rb") as file:
+        start = file.read(10_000).decode("utf-8-sig", "ignore")
+    line = start.partition("\n")[0].casefold()
+    cells = {cell.strip('" \r') for cell in re.split("[,;\t]", line)}
+    if path.suffix == ".txt":
+        # A table is often called so too, but only the trained header is proof of one.
+        is_header = len(cells) == trained.width != 1 and cells >= set(trained.texts)
+        return "table.csv" if is_header else str(path)
     if re.match(r'\[?\s*\{\s*"', start):
         return "stream.jsonl"
-    cells = re.split("[,;\t]", start.partition("\n")[0].casefold())
-    return "stream.csv" if USUAL_HEADERS["text"] & {cell.strip('"\r') for cell in cells} else ""
+    return "stream.csv" if cells & {*USUAL_HEADERS["text"], *trained.texts} else ""
 
 
-def _split_off_ids(lines: pd.Series) -> pd.DataFrame:
-    if (lacking := ~lines.str.contains(",") & (lines.str.strip() != "")).any():
-        raise UserError(
-            f"Line {lacking.argmax() + 1} has no comma after its id. Mend it, or leave out --ids."
-        )
-    parts = (line.partition(",") for line in lines)
-    return pd.DataFrame(
-        ((id_, text) for id_, _, text in parts), columns=["id", "text"], dtype="str"
-    )
+def _id_and_text(row: Row) -> list[str]:
+    id_, comma, text = row.text(0).partition(",")
+    if id_.strip() and not comma:
+        raise UserError(f"Line {row.line} has no comma after its id. Mend it, or leave out --ids.")
+    return [id_, text]

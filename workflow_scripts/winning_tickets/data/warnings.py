@@ -1,28 +1,18 @@
 """Warnings about data that looks wrong but may be intended."""
 
 import re
-import unicodedata
 import warnings
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
-from string import punctuation, whitespace
 
 import pandas as pd
 
-from winning_tickets.data.duplicates import text_keys
+from winning_tickets.data.duplicates import text_keys, twin_keys
 from winning_tickets.errors import UserError
 from winning_tickets.labels import label_key, strip_trailing_zeros
-from winning_tickets.texts import text_columns
 
 _MAX_CONFLICT_FRACTION = 0.1
 _MAX_NUMERIC_CLASSES = 20
-# A `str.translate` table that deletes Unicode punctuation, spaces and ASCII symbols such as `$`.
-_DELETE_PUNCTUATION = dict.fromkeys(
-    code
-    for code in range(0x10000)
-    if unicodedata.category(chr(code))[0] in "PZ" or chr(code) in punctuation + whitespace
-)
-_ASCII_PUNCTUATION = (punctuation + whitespace).encode()
 
 
 class DataWarning(UserWarning):
@@ -100,21 +90,8 @@ def warn_of_conflicts(conflicting: int, rows: int) -> None:
 def shared_test_texts(splits: dict[str, pd.DataFrame]) -> dict[str, int]:
     """Count the test texts that also occur in validation or, ignoring punctuation, in training."""
     in_validation = text_keys(splits["test"]).isin(text_keys(splits["validation"]))
-    test = list(_normalized(splits["test"]))
-    in_training = set(filter(None, test)).intersection(_normalized(splits["train"]))
+    in_training = twin_keys(splits["test"]).isin(twin_keys(splits["train"]))
     return {
         "test_equal_to_validation": int(in_validation.sum()),
-        "test_like_training": sum(text in in_training for text in test),
+        "test_like_training": int(in_training.sum()),
     }
-
-
-def _normalized(table: pd.DataFrame) -> Iterator[str]:
-    first, *second = (map(_normalize, table[column]) for column in text_columns(table))
-    return map("{} {}".format, first, *second) if second else first
-
-
-def _normalize(text: str) -> str:
-    if text.isascii():
-        # Translating bytes is several times faster, which matters for millions of rows.
-        return text.encode().lower().translate(None, _ASCII_PUNCTUATION).decode()
-    return text.lower().translate(_DELETE_PUNCTUATION)

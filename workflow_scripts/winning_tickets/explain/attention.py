@@ -22,8 +22,8 @@ def attention(predictor: Predictor, parts: list[list[str]]) -> Floats:
     The words' values sum to 1. They are NaN if the model returns no attention weights.
     """
     tokenizer, words = predictor.tokenizer, sum(map(len, parts))
-    word_of_token = tokenizer.word_of_token(parts, predictor.max_length)
-    examples = tokenizer.unlabelled([from_parts(*map(" ".join, parts))], predictor.max_length)
+    word_of_token = tokenizer.word_of_token(parts)
+    examples = tokenizer.unlabelled([from_parts(*map(" ".join, parts))])
     is_word = word_of_token >= 0
     row = _attention_row(predictor.model, examples, starts_with_a_word=is_word[0])
     if row is None:

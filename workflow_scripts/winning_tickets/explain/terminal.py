@@ -1,7 +1,6 @@
 """What `winning-tickets explain` prints."""
 
 from collections.abc import Iterator
-from pathlib import Path
 
 from rich import box
 from rich.console import RenderableType
@@ -16,7 +15,7 @@ from winning_tickets.files import Json
 from winning_tickets.settings.schema import suggest
 from winning_tickets.tasks import SingleLabel
 from winning_tickets.texts import Text, parts_of
-from winning_tickets.trained.model import TrainedModel
+from winning_tickets.trained.model import TrainedModel, opened_model
 from winning_tickets.trained.predictor import open_predictor
 
 _HEADINGS = {
@@ -28,9 +27,15 @@ _LONGEST_BAR = 12
 
 
 def explain_text(
-    run: Path, text: Text, label: str | None, perturbations: int, device: str
+    model: str, text: Text, label: str | None, perturbations: int, device: str
 ) -> Iterator[RenderableType]:
-    trained = TrainedModel.open(run)
+    with opened_model(model) as trained:
+        yield from _explanation(trained, text, label, perturbations, device)
+
+
+def _explanation(
+    trained: TrainedModel, text: Text, label: str | None, perturbations: int, device: str
+) -> Iterator[RenderableType]:
     _check_request(trained, text, label)
     (cleaned,) = trained.cleaned_inputs([text])
     if not (words := " ".join(parts_of(cleaned)).split()):
@@ -44,7 +49,7 @@ def explain_text(
     if cleaned != text:
         yield from (f"Cleaned: {printable(part)}" for part in parts_of(game.text))
     if len(game.words) < len(words):
-        which = "" if trained.pair else "the first "
+        which = "the first " if isinstance(text, str) else ""
         yield f"The model reads only {which}{len(game.words):,} of its {len(words):,} words."
     if game.probability is None:
         name = "a higher score"
@@ -64,8 +69,8 @@ def explain_text(
 
 
 def _check_request(trained: TrainedModel, text: Text, label: str | None) -> None:
-    if bool(trained.pair) == isinstance(text, str):
-        wanted = "pairs. Give two texts, each" if trained.pair else "single texts. Give one,"
+    if (is_pair := trained.columns.is_pair) == isinstance(text, str):
+        wanted = "pairs. Give two texts, each" if is_pair else "single texts. Give one,"
         raise UserError(f"The model reads {wanted} in quotes.")
     if label is not None and not trained.task.has_classes:
         raise UserError("--label: the model predicts a score, and has no classes. Leave it out.")

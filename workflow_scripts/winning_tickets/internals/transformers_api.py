@@ -1,6 +1,11 @@
 """What we read of transformers' tokenizers and models beyond their documented attributes."""
 
+import re
+from copy import deepcopy
 from typing import Any
+
+import torch
+from transformers import AutoModelForSequenceClassification
 
 
 def merge_rules(tokenizer: Any) -> list[tuple[str, ...]]:
@@ -8,9 +13,32 @@ def merge_rules(tokenizer: Any) -> list[tuple[str, ...]]:
     return list(getattr(tokenizer, "bpe_ranks", None) or ())
 
 
-def always_split_special_tokens(tokenizer: Any) -> None:
-    """Setting the attribute alone would not reach the saved tokenizer_config.json."""
-    tokenizer.split_special_tokens = tokenizer.init_kwargs["split_special_tokens"] = True
+def set_for_saving(tokenizer: Any, **settings: object) -> None:
+    """Setting an attribute alone would not reach the saved tokenizer_config.json."""
+    for name, value in settings.items():
+        setattr(tokenizer, name, value)
+    tokenizer.init_kwargs |= settings
+
+
+def weightless_classifier(config: Any) -> Any:
+    """The modules of a model, without memory for their weights."""
+    config = deepcopy(config)
+    config.output_attentions = False
+    with torch.device("meta"):
+        return AutoModelForSequenceClassification.from_config(
+            config, trust_remote_code=False, attn_implementation=None
+        )
+
+
+def usable_positions(model: Any) -> int | None:
+    """The most tokens that a table of positions allows. Relative and rotary ones allow any."""
+    for name, module in model.named_modules():
+        if isinstance(module, torch.nn.Embedding) and re.search(r"position\w*$|\bwpe$", name):
+            # RoBERTa counts from just after its pad id. BART's table has two spare rows.
+            first = 0 if module.padding_idx is None else module.padding_idx + 1
+            rows = module.num_embeddings - first
+            return int(min(rows, getattr(model.config, "max_position_embeddings", rows)))
+    return None
 
 
 def reads_last_token(model: Any) -> bool:

@@ -14,11 +14,13 @@ from winning_tickets.jobs.forecast import Forecast
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.logs import KILLED, JobLog
+from winning_tickets.jobs.overwrites import claim_results
 from winning_tickets.jobs.slurm import queued_jobs
 from winning_tickets.pruning.own_criteria import keep_version
 from winning_tickets.stages.fingerprint import LOG
 from winning_tickets.stages.inputs import Pretrained
 from winning_tickets.stages.run import OwnCriterion
+from winning_tickets.study import earlier_releases
 from winning_tickets.study.model_checks import check_classes, check_model
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import remember_sources
@@ -54,14 +56,24 @@ class Controller:
         if all(study.marker(run).exists() for run in study.runs.values()):
             # With nothing to train, the warnings are printed only at the end, with the results.
             self._warned.update(study_warnings(study))
+        if self._earlier_notice:
+            print(self._earlier_notice, file=sys.stderr, flush=True)
         self.print_new_warnings()
+
+    @property
+    def _earlier_notice(self) -> str | None:
+        study = self.launch.study
+        is_earlier = any(one.keeps_earlier_defaults for one in study.sets)
+        return earlier_releases.notice(study.results) if is_earlier else None
 
     def start(self, on_cluster: bool) -> None:
         study = self.launch.study
         self._lock.enter_context(holding_results(study.results))
+        claim_results(study.results)
         if on_cluster:
             _refuse_if_earlier_jobs_remain(study)
         remember_sources(study.results, study.sources)
+        earlier_releases.remember_findings(study.results)
         for criterion in study.criteria.values():
             if isinstance(criterion, OwnCriterion):
                 keep_version(criterion, study.results)
@@ -102,6 +114,8 @@ class Controller:
             self.plan_again()
             self._print_outcome()
             restore_earlier_results(self.launch.study)
+            if self._earlier_notice:
+                earlier_releases.remember_findings(self.launch.study.results, told=True)
 
     def _print_outcome(self) -> None:
         """Print the log of `check` if it ran, or why jobs failed if any did, or the results."""

@@ -4,10 +4,11 @@ import math
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
-from winning_tickets.files import Json
+from winning_tickets.files import Json, read_optional_json
 from winning_tickets.jobs.paces import Pace, read_paces
 from winning_tickets.pruning.criteria import ROWS_TO_SCORE_ON, magnitude
 from winning_tickets.settings.values import EXPORT_FORMATS
+from winning_tickets.stages.inputs import Tokens
 from winning_tickets.stages.run import Run
 from winning_tickets.study.analyses import Inference, Latency, Shipped
 from winning_tickets.study.model_sizes import BERT_BASE, size_of
@@ -69,7 +70,8 @@ class RunCost:
         shares["train"] = 1 - sum(shares.values())
         tokens = {split: share * all_tokens for split, share in shares.items()}
         rows = {split: max(1, count / _TOKENS_IN_A_TEXT) for split, count in tokens.items()}
-        return cls(run, model, {"tokens": tokens, "rows": rows, "longest": run.tokens.max_length})
+        longest = run.training.max_length
+        return cls(run, model, {"tokens": tokens, "rows": rows, "longest": longest})
 
     def threads(self, gpu: bool) -> int:
         return training_threads(self.model, gpu)
@@ -262,6 +264,12 @@ def preparing_seconds(study: Study) -> float:
 
 def preparing_memory_mb(study: Study) -> float:
     return _BASE_MB + 20 * _raw_mb(study) + _WORKER_MB * (cleaning_threads(study) - 1)
+
+
+def tokenizing_memory_mb(study: Study, tokens: Tokens) -> float:
+    """A given model is loaded twice, to hold it to plain transformers."""
+    model = read_optional_json(study.marker(tokens.model)) if tokens.max_length is None else {}
+    return float(preparing_memory_mb(study) + 4 * 4 * model.get("parameters", 0) / 1e6)
 
 
 def cleaning_threads(study: Study) -> int:

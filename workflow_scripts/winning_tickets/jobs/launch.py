@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from winning_tickets.files import read_json, read_optional_json, write_json
-from winning_tickets.jobs.overwrites import refuse_overwriting_sources
+from winning_tickets.jobs.overwrites import refuse_overwriting
 from winning_tickets.jobs.site import Site, load_site
 from winning_tickets.stages.fingerprint import Stage, fingerprint
 from winning_tickets.study.plan import Study
@@ -35,7 +35,7 @@ class Launch:
     @classmethod
     def from_config(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> Self:
         study = Study.load(files, overrides)
-        refuse_overwriting_sources(study)
+        refuse_overwriting(study)
         return cls(study, load_site())
 
     def export(self) -> None:

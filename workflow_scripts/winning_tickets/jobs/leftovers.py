@@ -2,15 +2,18 @@
 
 import csv
 import re
-from collections.abc import Iterator
+import shutil
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Self
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, partial_path, read_optional_json
 from winning_tickets.jobs.launch import has_used_slurm
 from winning_tickets.jobs.locks import LEASE, LOCK, is_locked
+from winning_tickets.jobs.new_folders import abandoned_in
 from winning_tickets.jobs.overwrites import is_within, source_paths
 from winning_tickets.jobs.progress import PROGRESS
 from winning_tickets.jobs.slurm import queued_jobs
@@ -59,6 +62,15 @@ class Leftover:
                     (results / folder).rmdir()
 
 
+class KilledExport(Leftover):
+    @classmethod
+    def at(cls, scratch: Path) -> Self:
+        return cls(scratch, [path for path in scratch.rglob("*") if path.is_file()])
+
+    def delete(self, results: Path) -> None:
+        shutil.rmtree(self.path)
+
+
 def unused_folders(study: Study) -> dict[str, Json]:
     """The settings of each stored result that the study does not use, by folder."""
     unused = {}
@@ -75,15 +87,18 @@ def unused_folders(study: Study) -> dict[str, Json]:
     return unused
 
 
-def deletable(study: Study, weights: bool) -> list[Leftover]:
-    """What `clean` may delete. A stored split or model that the config names as input is kept."""
+def deletable(study: Study, answers: Callable[[Study], set[str]] | None = None) -> list[Leftover]:
+    """What `clean` may delete. A stored split or model that the config names as input is kept.
+
+    With `answers`, which gives the runs that a data set's answer may name, other runs' weights too.
+    """
     if study.awaited_rates:
         raise UserError(
             "The learning rate is not chosen yet, so it is not known which runs are needed. "
             "Finish the target `baselines` first. Nothing was deleted."
         )
     sources = source_paths(study).values()
-    found = [*_leftovers(study), *(_spare_weights(study) if weights else [])]
+    found = [*_leftovers(study), *(_spare_weights(study, answers) if answers else [])]
     return [
         leftover
         for leftover in found
@@ -104,6 +119,8 @@ def refuse_while_jobs_run(study: Study) -> None:
 
 
 def _leftovers(study: Study) -> Iterator[Leftover]:
+    for parent in (Path(), *sorted(study.results.glob("analyses/shipped-*/"))):
+        yield from map(KilledExport.at, abandoned_in(parent))
     for name in unused_folders(study):
         folder = study.results / name
         yield _existing(folder, [*_model_files(folder), *_OUR_FILES])
@@ -128,10 +145,10 @@ def _unused_views(study: Study) -> Iterator[Leftover]:
                     yield _existing(view, file_names.VIEW_FILES)
 
 
-def _spare_weights(study: Study) -> Iterator[Leftover]:
+def _spare_weights(study: Study, answers: Callable[[Study], set[str]]) -> Iterator[Leftover]:
     """The weights of finished runs that no other run and no unfinished analysis reads.
 
-    The sparsest matching runs keep their weights too, since they are the study's result.
+    The study's result stays: by today's config, and by the table that the user has last seen.
     """
     read_by_runs = [needed for run in study.runs.values() for needed in run.weights_needed]
     # A learning rate that has lost may yet win, and its runs are then pruned.
@@ -142,7 +159,7 @@ def _spare_weights(study: Study) -> Iterator[Leftover]:
         if "deployment" in analyses.wanted:
             # The answer's command exports one of these.
             to_read += [shipped.run for shipped in analyses.latency.shipped]
-    needed = {run.folder for run in [*read_by_runs, *to_read]}
+    needed = {run.folder for run in [*read_by_runs, *to_read]}.union(*map(answers, study.sets))
     if (tickets := study.results / "tables/tickets.csv").exists():
         rows = csv.DictReader(tickets.read_text("utf-8").splitlines())
         needed |= {row["path"] for row in rows if row.get("sparsest_match") == "True"}
@@ -163,5 +180,7 @@ def _model_files(folder: Path) -> list[str]:
     if summary:
         return [*fetched, *summary.get("exported_files", [])]
     # A job that was stopped has listed nothing yet.
-    exports = (p for name in (*EXPORT_FORMATS, ".export-*") for p in folder.glob(f"{name}/**/*"))
-    return [path.relative_to(folder).as_posix() for path in exports]
+    written = (
+        p for n in (*EXPORT_FORMATS, file_names.PRETRAINED) for p in folder.glob(f"{n}/**/*")
+    )
+    return [path.relative_to(folder).as_posix() for path in written]

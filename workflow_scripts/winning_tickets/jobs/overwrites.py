@@ -1,14 +1,18 @@
 """Keeping the user's own files out of the paths that the workflow writes."""
 
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from winning_tickets.errors import UserError
 from winning_tickets.stages.file_names import CARD_FILES, TOKEN_CARD, VIEW_FILES
+from winning_tickets.stages.fingerprint import LENGTH, SETTINGS
 from winning_tickets.study.config import FORMATS
 from winning_tickets.study.exhibits import EXHIBITS, OTHER_FILES, PARTIAL
 from winning_tickets.study.plan import Study
-from winning_tickets.study.sources import DEMO, SOURCES
+from winning_tickets.study.sources import DEMO, ORIGINS, SOURCES
+
+_CLAIM = ".winning-tickets"
 
 
 def source_paths(study: Study) -> dict[str, Path]:
@@ -21,7 +25,43 @@ def is_within(path: Path, source: Path) -> bool:
     return (path.parent.resolve() / path.name).is_relative_to(source)
 
 
-def refuse_overwriting_sources(study: Study) -> None:
+def refuse_overwriting(study: Study) -> None:
+    _refuse_overwriting_sources(study)
+    refuse_foreign_results(study.results)
+
+
+def refuse_foreign_results(results: Path) -> None:
+    if foreign := _foreign_file(results):
+        found = "is a file" if foreign == results else f"holds your own files, such as {foreign}"
+        raise UserError(
+            f"{results} {found}, so nothing is written there. Name another folder with `results` "
+            "in the config, or with --results for `shrink`."
+        )
+
+
+def _foreign_file(path: Path) -> Path | None:
+    """Hidden files, empty folders and other studies' results do not make a folder a user's."""
+    if not path.is_dir():
+        return path if os.path.lexists(path) else None
+    if _is_results(path):
+        return None
+    visible = (entry for entry in sorted(path.iterdir()) if not entry.name.startswith("."))
+    return next(filter(None, map(_foreign_file, visible)), None)
+
+
+def _is_results(folder: Path) -> bool:
+    if (folder / _CLAIM).exists() or (folder / ORIGINS).exists():
+        return True
+    # A copy may lack the hidden files, and earlier releases wrote no claim.
+    stage = f"*-{'[0-9a-f]' * LENGTH}/{SETTINGS}"
+    return any(any(folder.glob(f"{kind}/{stage}")) for kind in ("prepared", "models", "runs/*/*"))
+
+
+def claim_results(results: Path) -> None:
+    (results / _CLAIM).touch()
+
+
+def _refuse_overwriting_sources(study: Study) -> None:
     written = list(_fixed_paths(study))
     for name, source in source_paths(study).items():
         given = Path(name).expanduser().absolute()

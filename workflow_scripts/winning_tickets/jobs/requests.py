@@ -11,10 +11,12 @@ from winning_tickets.jobs.costs import (
     preparing_seconds,
     shipping_seconds_and_mb,
     timing_seconds_and_mb,
+    tokenizing_memory_mb,
 )
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Queue
 from winning_tickets.jobs.slurm import time_limit
+from winning_tickets.stages.inputs import Tokens
 from winning_tickets.study.analyses import Latency, Shipped
 
 Resources = dict[str, int | str]
@@ -49,6 +51,11 @@ def training_placement(launch: Launch) -> Resources:
 
 def preparing_amounts(launch: Launch, attempt: int) -> Resources:
     seconds, memory_mb = preparing_seconds(launch.study), preparing_memory_mb(launch.study)
+    return _amounts(launch, launch.site.prepare, seconds, memory_mb, attempt)
+
+
+def tokenizing_amounts(launch: Launch, tokens: Tokens, attempt: int) -> Resources:
+    seconds, memory_mb = preparing_seconds(launch.study), tokenizing_memory_mb(launch.study, tokens)
     return _amounts(launch, launch.site.prepare, seconds, memory_mb, attempt)
 
 

@@ -2,18 +2,29 @@
 
 import logging
 from collections.abc import Callable
+from itertools import chain
 from typing import Any, TypeVar
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from winning_tickets.devices.compute import Compute, Tensors, is_out_of_memory
 from winning_tickets.errors import UserError
 from winning_tickets.internals.transformers_api import reads_last_token
-from winning_tickets.models.examples import Examples, Rows, in_batches
+from winning_tickets.models.examples import (
+    Examples,
+    Rows,
+    in_batches,
+    in_order_of_rows,
+    prediction_batches,
+)
 from winning_tickets.models.families import family_of
-from winning_tickets.models.inputs import packed_inputs, padded_inputs
+from winning_tickets.models.inputs import (
+    attention_bands,
+    of_like_cost,
+    packed_inputs,
+    padded_inputs,
+)
 from winning_tickets.models.packed import PackedModel
 
 log = logging.getLogger(__name__)
@@ -21,11 +32,16 @@ T = TypeVar("T")
 
 # Prediction keeps nothing for a backward pass, so its batches can be this many times larger.
 _PREDICTION_BATCH_FACTOR = 4
+# The padding that must be saved to repay one more pass through a stock model, or one more call of
+# attention in each layer. On a GPU these are calculated from the time that launching kernels takes.
+_TOKENS_WORTH_A_PART = {"cpu": 150, "cuda": 6000}
+_PAIRS_WORTH_A_BAND = {"cpu": 2000, "cuda": 2_000_000}
 
 
 class Classifier:
-    def __init__(self, model: Any, compute: Compute) -> None:
-        self.model = model
+    def __init__(self, model: Any, compute: Compute, mixes_lengths: bool = False) -> None:
+        """With `mixes_lengths`, it avoids padding a batch's short texts to its long ones."""
+        self.model, self._mixes_lengths = model, mixes_lengths
         self._compute = compute
         family = family_of(model.config)
         self.is_packed = family is not None
@@ -40,6 +56,9 @@ class Classifier:
     def inputs(self, examples: Examples, rows: Rows) -> Tensors:
         if self._packed:
             arrays = packed_inputs(examples, rows, self._few_shapes)
+            if self._mixes_lengths and not self._few_shapes:
+                worth = _PAIRS_WORTH_A_BAND[self._compute.device.type]
+                arrays = {**arrays, **attention_bands(examples.lengths[rows], worth)}
         else:
             arrays = padded_inputs(examples, rows)
         return self._compute.send({**arrays, "labels": examples.labels[rows]})
@@ -90,27 +109,37 @@ class Classifier:
             return torch.cat([self.logits(self.inputs(examples, part)) for part in parts])
 
         self.model.eval()
-        by_length = np.argsort(examples.lengths, kind="stable")
-        batches = in_batches(by_length, _PREDICTION_BATCH_FACTOR * batch_size)
+        size = _PREDICTION_BATCH_FACTOR * batch_size
+        batches = prediction_batches(examples, size, may_pad=self.is_packed)
         logits = []
         for batch in batches:
             logits.append(self.in_parts(join, examples, batch))
             tick()
-        return torch.cat(logits).cpu()[np.argsort(by_length)]
+        return torch.cat(logits).cpu()[in_order_of_rows(batches)]
 
     def in_parts(self, work: Callable[[list[Rows]], T], examples: Examples, batch: Rows) -> T:
-        """Call `work` on the batch in ever smaller parts, until they fit."""
-        width = int(examples.lengths[batch].max())
+        """Call `work` on the batch in parts of like length, and in smaller ones until they fit."""
+
+        def width(rows: Rows) -> int:
+            return int(examples.lengths[rows].max())
+
+        parts = [batch]
+        if self._mixes_lengths and not self._packed:
+            worth = _TOKENS_WORTH_A_PART[self._compute.device.type]
+            parts = [batch[part] for part in of_like_cost(examples.lengths[batch], worth)]
         while True:
-            size = max(1, int(min(len(batch), self.capacity / width)))
+            sizes = (max(1, int(min(len(part), self.capacity / width(part)))) for part in parts)
+            fitting = list(chain.from_iterable(map(in_batches, parts, sizes)))
             try:
-                return work(in_batches(batch, size))
+                return work(fitting)
             except RuntimeError as error:
                 if not is_out_of_memory(error):
                     raise
             # Memory is freed outside `except`, whose traceback holds the failed attempt's tensors.
             if not self.release_spare_memory():
-                self._halve_capacity(size, width)
+                divisible = [part for part in fitting if len(part) > 1] or fitting
+                largest = max(divisible, key=lambda part: len(part) * width(part))
+                self._halve_capacity(len(largest), width(largest))
             torch.cuda.empty_cache()
 
     def _halve_capacity(self, texts: int, width: int) -> None:

@@ -16,6 +16,7 @@ from winning_tickets.files import Json, write_bytes
 Rows = NDArray[np.intp]
 _PER_ROW = ("ids", "labels", "starts", "lengths", "groups")
 _ARRAYS = (*_PER_ROW, "tokens", "segments")
+_LONG_TEXT = 512
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ class Examples:
     lengths: NDArray[np.int64]
     tokens: NDArray[np.int32]
     vocabulary: Vocabulary
-    # For pairs, each token's segment id, if the tokenizer makes them.
+    # For pairs and given models, each token's segment id, if the tokenizer makes them.
     segments: NDArray[np.int8] | None = None
     # Under `split.group_column`, the id of the first row of each row's group.
     groups: NDArray[np.int64] | None = None
@@ -61,15 +62,34 @@ class Examples:
     def load(cls, path: Path, expected: Vocabulary) -> Self:
         """Refuses another tokenizer's ids: a model would train badly on them, with no error."""
         with safe_open(path, "numpy") as file:
-            if Vocabulary(**json.loads(file.metadata()["vocabulary"])) != expected:
+            vocabulary = Vocabulary(**json.loads(file.metadata()["vocabulary"]))
+            if vocabulary.digest != expected.digest:
                 raise UserError(
                     f"{path} was made by another tokenizer than this model's. "
                     f"Delete {path.parent} to make it again."
                 )
-            return cls(
-                **{name: file.get_tensor(name) for name in file.offset_keys()}, vocabulary=expected
-            )
+            arrays = {name: file.get_tensor(name) for name in file.offset_keys()}
+        return cls(**arrays, vocabulary=vocabulary)
 
 
 def in_batches(rows: Rows, size: int) -> list[Rows]:
     return [rows[start : start + size] for start in range(0, len(rows), size)]
+
+
+def prediction_batches(examples: Examples, size: int, may_pad: bool) -> list[Rows]:
+    """From the shortest texts to the longest. Padding changes the logits of some architectures."""
+    order = np.argsort(examples.lengths, kind="stable")
+    groups = [order]
+    if not may_pad:
+        groups = np.split(order, 1 + np.flatnonzero(np.diff(examples.lengths[order])))
+    batches = []
+    for batch in (batch for rows in groups for batch in in_batches(rows, size)):
+        # Attention takes memory by the square of the length, so very long texts go in fewer.
+        fitting = size * (_LONG_TEXT / examples.lengths[batch[-1]]) ** 2
+        batches += in_batches(batch, max(1, int(fitting)))
+    return batches
+
+
+def in_order_of_rows(batches: list[Rows]) -> Rows:
+    """The index that undoes the order of the batches."""
+    return np.argsort(np.concatenate(batches))

@@ -81,13 +81,19 @@ BERT = Family(
     ),
 )
 
+
+def _roberta_embed(base: Any, ids: "Tensor", positions: "Tensor", segments: Any) -> "Tensor":
+    """Positions count from just after the pad id, and skip each token that has that id."""
+    pad_id = base.embeddings.padding_idx
+    counts = (ids != pad_id).long()
+    before = counts.cumsum(1) - counts
+    # Texts may be packed end to end, so the count before each text's first token is taken off.
+    first = (positions.new_ones(positions.shape).cumsum(1) - 1 - positions).expand_as(ids)
+    return BERT.embed(base, ids, pad_id + counts * (before - before.gather(1, first) + 1), segments)
+
+
 ROBERTA = replace(
-    BERT,
-    # RoBERTa numbers its positions from just after the id of the padding token.
-    embed=lambda base, ids, positions, segments: BERT.embed(
-        base, ids, positions + base.embeddings.padding_idx + 1, segments
-    ),
-    head=lambda model, first: model.classifier(first[:, None]),
+    BERT, embed=_roberta_embed, head=lambda model, first: model.classifier(first[:, None])
 )
 
 

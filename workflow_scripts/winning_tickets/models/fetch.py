@@ -1,13 +1,24 @@
 """Copying a pretrained model into the results, so that jobs need neither network nor cache."""
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from huggingface_hub import model_info, snapshot_download
 
-from winning_tickets.errors import UserError
+from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import DamagedError, require, write_bytes
-from winning_tickets.settings.model_names import model_files, model_files_in
+from winning_tickets.settings.model_names import (
+    ADAPTER_CONFIG,
+    CONFIG_AND_TOKENIZER_SUFFIXES,
+    base_of_adapter,
+    canonical_name,
+    is_folder,
+    model_files,
+    model_files_in,
+)
 from winning_tickets.stages.file_names import PRETRAINED
 from winning_tickets.stages.fingerprint import read_marker
 from winning_tickets.stages.inputs import Pretrained
@@ -42,6 +53,52 @@ def pretrained_files(model_folder: Path) -> Path:
 
 
 def copy_model(source: Path, folder: Path) -> None:
+    """An adapter is merged on the way."""
     folder.mkdir(exist_ok=True)
-    for name in model_files_in(source):
-        shutil.copyfile(source / name, folder / name)
+    if not (source / ADAPTER_CONFIG).exists():
+        for name in model_files_in(source):
+            shutil.copyfile(source / name, folder / name)
+        return
+    # peft takes seconds to import.
+    from winning_tickets.models.adapters import merge_adapter
+
+    base = base_of_adapter(source)
+    try:
+        merge_adapter(source, local_files(base) if base else source, folder)
+    except UserError as error:
+        raise UserError(
+            f"The model has a LoRA adapter{f' for {base}' if base else ''}. {error}"
+        ) from None
+
+
+def local_files(name: str, with_weights: bool = True) -> Path:
+    """The folder that a model's name stands for. A hub model is fetched into the hub's cache."""
+    if is_folder(name):
+        return Path(name).expanduser()
+
+    def fetched(*patterns: str) -> Path:
+        wanted = [*(f"*{suffix}" for suffix in CONFIG_AND_TOKENIZER_SUFFIXES), *patterns]
+        hub_name = canonical_name(name)
+        return Path(snapshot_download(hub_name, allow_patterns=wanted, ignore_patterns="*/*"))
+
+    try:
+        folder = fetched("*.safetensors") if with_weights else fetched()
+        if with_weights and not any(folder.glob("*.safetensors")):
+            return fetched("*_model*.bin")
+    except Exception as error:
+        raise UserError(
+            f"{name} is no folder, and was not found on the Hugging Face hub "
+            f"({first_line(error)}). Check its name, or name a folder."
+        ) from None
+    return folder
+
+
+@contextmanager
+def plain_model(name: str) -> Iterator[Path]:
+    """A folder that `transformers` loads without `peft`, for use outside a study."""
+    if not ((folder := local_files(name)) / ADAPTER_CONFIG).exists():
+        yield folder
+        return
+    with TemporaryDirectory() as merged:
+        copy_model(folder, Path(merged))
+        yield Path(merged)

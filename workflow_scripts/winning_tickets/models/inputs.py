@@ -1,6 +1,7 @@
 """A batch of examples as a model's inputs."""
 
 import numpy as np
+from numpy.typing import NDArray
 
 from winning_tickets.devices.compute import Arrays
 from winning_tickets.models.examples import Examples, Rows
@@ -46,6 +47,41 @@ def packed_inputs(examples: Examples, rows: Rows, few_shapes: bool = False) -> A
     if few_shapes or not real.all():
         per_token["cells"], per_cell["real"] = np.flatnonzero(real), real
     return {name: np.resize(array, room) for name, array in per_token.items()} | per_cell
+
+
+def attention_bands(lengths: NDArray[np.int64], pairs_worth_a_band: int) -> Arrays:
+    """Narrower grids for a packed batch's attention, each of texts of like length.
+
+    A band has a `grid` and a `real` of its own. `band_cells` is the index of each token's cell in
+    all bands together. There are none if the batch's one grid wastes little.
+    """
+    bands = of_like_cost(lengths**2, pairs_worth_a_band)
+    if len(bands) == 1:
+        return {}
+    starts, cells = lengths.cumsum() - lengths, np.empty(lengths.sum(), np.int64)
+    arrays, cells_before = {"band_cells": cells}, 0
+    for number, texts in enumerate(bands):
+        positions = np.arange(lengths[texts].max())
+        real = positions < lengths[texts, None]
+        grid = np.where(real, starts[texts, None] + positions, 0)
+        cells[grid[real]] = cells_before + np.flatnonzero(real)
+        cells_before += real.size
+        arrays |= {f"grid{number}": grid, f"real{number}": real}
+    return arrays
+
+
+def of_like_cost(costs: NDArray[np.int64], least_saving: int) -> list[Rows]:
+    """Groups the indices of texts, each of which costs as much as the costliest in its group."""
+
+    def divided(texts: Rows) -> list[Rows]:
+        # What the cheapest 1, 2, ... texts would save in a group of their own.
+        savings = np.arange(1, len(texts) + 1) * (costs[texts[-1]] - costs[texts])
+        if savings.max() <= least_saving:
+            return [texts]
+        end = savings.argmax() + 1
+        return divided(texts[:end]) + divided(texts[end:])
+
+    return divided(np.argsort(costs, kind="stable"))
 
 
 def _coarse(count: int) -> int:

@@ -5,6 +5,7 @@ It computes with the stock model's own modules, so the weights and their names s
 
 from collections import deque
 from collections.abc import Iterator
+from itertools import count, takewhile
 from typing import Any
 
 import torch
@@ -72,7 +73,10 @@ def attend(layer: Layer, hidden: Tensor, batch: Tensors) -> Tensor | None:
     """The heads' features for every token."""
     if not layer.heads:
         return None
-    projected = _by_text(_project(hidden, layer.query, layer.key, layer.value), batch)
+    projected = _project(hidden, layer.query, layer.key, layer.value)
+    if "band_cells" in batch:
+        return _attend_in_bands(layer, projected, batch)
+    projected = _by_text(projected, batch)
     attended = layer.attend(batch.get("real"), *projected.chunk(3, dim=-1)).flatten(0, 1)
     return attended.index_select(0, batch["cells"]) if "cells" in batch else attended
 
@@ -83,6 +87,18 @@ def attend_from_first(layer: Layer, first: Tensor, hidden: Tensor, batch: Tensor
         return None
     key, value = _by_text(_project(hidden, layer.key, layer.value), batch).chunk(2, dim=-1)
     return layer.attend(batch.get("real"), layer.query(first)[:, None], key, value)[:, 0]
+
+
+def _attend_in_bands(layer: Layer, projected: Tensor, batch: Tensors) -> Tensor:
+    numbers = takewhile(lambda number: f"grid{number}" in batch, count())
+    grids, reals = zip(*((batch[f"grid{n}"], batch[f"real{n}"]) for n in numbers), strict=True)
+    # One look-up serves all bands, since each would get a gradient as large as `projected`.
+    cells = projected.index_select(0, torch.cat([grid.flatten() for grid in grids]))
+    attended = [
+        layer.attend(real, *band.view(*real.shape, -1).chunk(3, dim=-1)).flatten(0, 1)
+        for band, real in zip(cells.split([real.numel() for real in reals]), reals, strict=True)
+    ]
+    return torch.cat(attended).index_select(0, batch["band_cells"])
 
 
 def _layer(layer: Layer, hidden: Tensor, batch: Tensors) -> Tensor:

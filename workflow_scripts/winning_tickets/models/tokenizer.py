@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
+from functools import cached_property
 from itertools import chain
 from pathlib import Path
 
@@ -15,20 +16,32 @@ import pandas as pd
 from transformers import AutoConfig, AutoTokenizer, BatchEncoding
 
 from winning_tickets.errors import UserError
-from winning_tickets.internals.transformers_api import always_split_special_tokens, merge_rules
+from winning_tickets.internals.transformers_api import (
+    merge_rules,
+    reads_last_token,
+    set_for_saving,
+    usable_positions,
+    weightless_classifier,
+)
 from winning_tickets.models.examples import Examples, Rows, Vocabulary
 from winning_tickets.tasks import Task
-from winning_tickets.texts import Text, from_parts, parts_of, texts_of
+from winning_tickets.texts import Text, from_parts, in_chunks, parts_of, texts_of
 
 log = logging.getLogger(__name__)
 
-_CHUNK = 50_000
+_ROWS_AT_ONCE = 50_000
 _OFFLINE = {"local_files_only": True, "trust_remote_code": False}
+# More tokens than the longest text that is read can have.
+NO_LIMIT = 10**7
+LONGEST_PROBE = 1024
 
 
 class Tokenizer:
-    def __init__(self, folder: Path) -> None:
+    """For a model that is fine-tuned here. A literal "[SEP]" in a text is ordinary text to it."""
+
+    def __init__(self, folder: Path, max_length: int) -> None:
         self._tokenizer = tokenizer = AutoTokenizer.from_pretrained(folder, **_OFFLINE)
+        self._folder, self._config = folder, AutoConfig.from_pretrained(folder, **_OFFLINE)
         vocab = tokenizer.get_vocab()
         # Without its files, transformers builds a tokenizer that finds every word unknown.
         if vocab.keys() <= set(tokenizer.all_special_tokens):
@@ -38,76 +51,96 @@ class Tokenizer:
                 "Its file of merges has lost a column in saving, so every word would be spelt out. "
                 "Put the original model's bpe.codes in its place, or export the run again."
             )
-        self._folder = folder
         self.truncation_side: str = tokenizer.truncation_side
-        pad_id = tokenizer.pad_token_id
         self.vocabulary = Vocabulary(
             digest=hashlib.sha256(json.dumps(vocab, sort_keys=True).encode()).hexdigest(),
-            pad_id=tokenizer.eos_token_id if pad_id is None else pad_id,
-            pad_left=tokenizer.padding_side == "left",
+            pad_id=self._pad_id(),
+            # Whatever the tokenizer says, padding on the left would move a text's positions.
+            # Only XLNet needs it, since it reads a batch's last column.
+            pad_left=getattr(self._config, "summary_type", None) == "last",
         )
-        if self.vocabulary.pad_id is None:
-            raise UserError("Its tokenizer has no token to pad with. Set its `pad_token`.")
         # Special tokens that the tokenizer never puts into a text need no embedding.
         unused = set(tokenizer.all_special_ids) - {self.vocabulary.pad_id, tokenizer.unk_token_id}
         self.ids_needed = 1 + max({*(set(vocab.values()) - unused), *tokenizer("")["input_ids"]})
-        # SentencePiece matches these special tokens in a text even with `split_special_tokens`.
-        self._always_special = [
+        self.limit = min(max_length, self._longest_input())
+
+    @property
+    def splits_special_tokens(self) -> bool:
+        return True
+
+    @cached_property
+    def tokens_to_break(self) -> list[str]:
+        """SentencePiece matches these in a text even with `split_special_tokens`."""
+        tokenizer, options = self._tokenizer, {"add_special_tokens": False}
+        return [
             token
             for token in tokenizer.all_special_tokens
             if len(token) > 1
-            and vocab.get(token) in self._plain_ids(token)
             and token != tokenizer.unk_token
+            and tokenizer.convert_tokens_to_ids(token)
+            in tokenizer(token, split_special_tokens=True, **options).input_ids
         ]
-        self._limit: int = tokenizer.model_max_length
-        config = AutoConfig.from_pretrained(folder, **_OFFLINE)
-        if 0 < (positions := getattr(config, "max_position_embeddings", 0)) < self._limit:
-            # RoBERTa and its relatives spend two positions on padding.
-            self._limit = positions - 2
 
-    def limit(self, max_length: int) -> int:
-        return min(max_length, self._limit)
+    def _longest_input(self) -> int:
+        limit: int = self._tokenizer.model_max_length
+        positions = getattr(self._config, "max_position_embeddings", 0)
+        # RoBERTa and its relatives spend two positions on padding.
+        return positions - 2 if 0 < positions < limit else limit
 
-    def save(self, folder: Path, max_length: int) -> None:
+    def _pad_id(self) -> int:
+        """A decoder takes the last token that is not its config's pad id for the end of a text."""
+        tokenizer, of_model = self._tokenizer, getattr(self._config, "pad_token_id", None)
+        known = [tokenizer.pad_token_id, tokenizer.eos_token_id, tokenizer.unk_token_id]
+        if of_model is None:
+            known.sort(key=tokenizer("a").input_ids[-1:].__contains__)
+        elif of_model != known[0] and 0 <= of_model < len(tokenizer):
+            is_decoder = reads_last_token(weightless_classifier(self._config))
+            known.insert(0 if is_decoder else 1, of_model)
+        if (pad_id := next((id_ for id_ in known if id_ is not None), None)) is None:
+            raise UserError("Its tokenizer has no token to pad with. Set its `pad_token`.")
+        return int(pad_id)
+
+    def save(self, folder: Path) -> None:
         """Saves the tokenizer, and checks that plain `transformers` then makes the same ids."""
         tokenizer = deepcopy(self._tokenizer)
-        tokenizer.model_max_length = self.limit(max_length)
+        if self.limit < NO_LIMIT:
+            tokenizer.model_max_length = self.limit
         tokenizer.pad_token_id = self.vocabulary.pad_id
-        always_split_special_tokens(tokenizer)
+        set_for_saving(
+            tokenizer,
+            split_special_tokens=self.splits_special_tokens,
+            padding_side="left" if self.vocabulary.pad_left else "right",
+            truncation_side=self.truncation_side,
+        )
         tokenizer.save_pretrained(folder)
         # BERTweet's tokenizer writes its merges in a form that it cannot read.
         for name in set(tokenizer.vocab_files_names.values()) - {"tokenizer.json"}:
             if (self._folder / name).exists() and (folder / name).exists():
                 shutil.copyfile(self._folder / name, folder / name)
 
-        saved = AutoTokenizer.from_pretrained(folder, **_OFFLINE)
-        texts = self.probe_texts(max_length)
-        if (
-            saved(texts, truncation=True).input_ids
-            != self._tokenize(texts, self.limit(max_length)).input_ids
-        ):
+        saved, texts = AutoTokenizer.from_pretrained(folder, **_OFFLINE), self.probe_texts()
+        if saved(texts, truncation=True).input_ids != self._tokenize(texts, self.limit).input_ids:
             raise UserError(
                 "Its tokenizer makes other ids once it is saved and loaded again, so an export "
                 "would be wrong. Choose another model, or give it a tokenizer.json."
             )
 
-    def probe_texts(self, max_length: int) -> list[str]:
+    def probe_texts(self) -> list[str]:
         """Texts that test the vocabulary, case, other scripts, special tokens and truncation."""
-        special = set(self._tokenizer.all_special_ids)
+        special = self._tokenizer.all_special_ids
         ids = [i for i in np.linspace(0, self.ids_needed - 1, 60, dtype=int) if i not in special]
-        texts = [str(self._tokenizer.decode(ids[start::3])) for start in range(3)]
-        texts += [
+        embedded = [i for i in special if i < getattr(self._config, "vocab_size", NO_LIMIT)]
+        texts = [
+            *(str(self._tokenizer.decode(ids[start::3])) for start in range(3)),
             "Not BAD, café: 42 \N{GRINNING FACE} 很好 @USER",
-            "so good " * self.limit(max_length),
+            "so good " * min(self.limit, LONGEST_PROBE),
+            " ".join(["a", *self._tokenizer.convert_ids_to_tokens(embedded[:10]), "day"]),
         ]
-        texts += [" ".join(["a", *self._tokenizer.all_special_tokens[:5], "day"])]
         return list(map(self._break_special_tokens, texts))
 
-    def encode(self, table: pd.DataFrame, task: Task, max_length: int) -> Examples:
-        if max_length > self._limit:
-            log.warning("The model takes %d tokens at most, not %d", self._limit, max_length)
+    def encode(self, table: pd.DataFrame, task: Task) -> Examples:
         log.info("Tokenizing %d texts", len(table))
-        examples = self._examples(map(texts_of, _chunks(table)), max_length)
+        examples = self.unlabelled(_texts_in(table))
         if "group" in table:
             # A row without a group is one of its own.
             first = table.groupby("group")["id"].transform("min").fillna(table["id"])
@@ -116,19 +149,15 @@ class Tokenizer:
             examples, ids=table["id"].to_numpy(np.int64), labels=task.encode(table["label"])
         )
 
-    def unlabelled(self, texts: Sequence[Text], max_length: int) -> Examples:
-        starts = range(0, len(texts), _CHUNK)
-        return self._examples((texts[start : start + _CHUNK] for start in starts), max_length)
-
-    def _examples(self, chunks: Iterable[Sequence[Text]], max_length: int) -> Examples:
+    def unlabelled(self, texts: Iterable[Text]) -> Examples:
         tokens, segments, lengths = [], [], []
-        for chunk in chunks:
-            encoding = self._tokenize(chunk, self.limit(max_length))
+        for chunk in in_chunks(texts, _ROWS_AT_ONCE):
+            encoding = self._tokenize(chunk, self.limit)
             # A tokenizer that adds no special tokens gives no ids at all for an empty text.
             ids = [own or [self.vocabulary.pad_id] for own in encoding["input_ids"]]
             tokens.append(np.fromiter(chain.from_iterable(ids), np.int32))
             lengths.append(np.fromiter(map(len, ids), np.int64))
-            if not isinstance(chunk[0], str) and "token_type_ids" in encoding:
+            if self._needs_segments(chunk[0]) and "token_type_ids" in encoding:
                 types = (own or [0] for own in encoding["token_type_ids"])
                 segments.append(np.fromiter(chain.from_iterable(types), np.int8))
         length = np.concatenate(lengths)
@@ -142,10 +171,13 @@ class Tokenizer:
             segments=np.concatenate(segments) if segments else None,
         )
 
-    def count_truncated(self, table: pd.DataFrame, examples: Examples, max_length: int) -> int:
+    def _needs_segments(self, text: Text) -> bool:
+        return not isinstance(text, str)
+
+    def count_truncated(self, table: pd.DataFrame, examples: Examples) -> int:
         """How many of the table's texts were truncated when `examples` was made from them."""
-        limit = self.limit(max_length)
-        full = map(texts_of, _chunks(table[examples.lengths == limit]))
+        limit = self.limit
+        full = in_chunks(_texts_in(table[examples.lengths == limit]), _ROWS_AT_ONCE)
         return sum(len(ids) > limit for c in full for ids in self._tokenize(c, limit + 1).input_ids)
 
     def count_unknown(self, examples: Examples) -> int:
@@ -153,12 +185,12 @@ class Tokenizer:
         unknown = self._tokenizer.unk_token_id
         return 0 if unknown == self.vocabulary.pad_id else int((examples.tokens == unknown).sum())
 
-    def word_of_token(self, words: Sequence[list[str]], max_length: int) -> Rows:
+    def word_of_token(self, words: Sequence[list[str]]) -> Rows:
         """For each token, the index of its word, or -1 for a special token.
 
         `words` has the words of a text, or of both texts of a pair, whose indices run on.
         """
-        limit, text = self.limit(max_length), from_parts(*map(" ".join, words))
+        limit, text = self.limit, from_parts(*map(" ".join, words))
         whole = self._tokenize([text], limit, return_special_tokens_mask=True)
         is_word = np.array(whole["special_tokens_mask"][0]) == 0
         if self._tokenizer.is_fast:
@@ -180,22 +212,44 @@ class Tokenizer:
     def _tokenize(self, texts: Sequence[Text], limit: int, **more: bool) -> BatchEncoding:
         """Of a pair that is too long, the longer text is cut first."""
         sides = [list(side) for side in zip(*map(parts_of, texts), strict=True)]
-        if self._always_special:
+        if self.tokens_to_break:
             sides = [list(map(self._break_special_tokens, side)) for side in sides]
-        # A literal "[SEP]" in a text is ordinary text, not a special token.
-        options = {"truncation": True, "split_special_tokens": True, **more}
+        options = {"truncation": True, "split_special_tokens": self.splits_special_tokens, **more}
         encoding: BatchEncoding = self._tokenizer(*sides, max_length=limit, **options)
         return encoding
 
     def _break_special_tokens(self, text: str) -> str:
-        for token in self._always_special:
+        for token in self.tokens_to_break:
             text = text.replace(token, f"{token[0]} {token[1:]}")
         return text
 
-    def _plain_ids(self, text: str) -> list[int]:
-        encoding = self._tokenizer(text, add_special_tokens=False, split_special_tokens=True)
-        return list(encoding.input_ids)
+
+class OwnTokenizer(Tokenizer):
+    """For a model that was fine-tuned elsewhere, and reads texts as in plain `transformers`."""
+
+    def __init__(self, folder: Path) -> None:
+        super().__init__(folder, NO_LIMIT)
+        self.tokens_to_break = []
+        # It may have tokens without an embedding, as long as no text holds them.
+        self.ids_needed = min(self.ids_needed, getattr(self._config, "vocab_size", NO_LIMIT))
+
+    @property
+    def splits_special_tokens(self) -> bool:
+        return bool(self._tokenizer.split_special_tokens)
+
+    def _longest_input(self) -> int:
+        positions = usable_positions(weightless_classifier(self._config))
+        return int(min(self._tokenizer.model_max_length, positions or NO_LIMIT))
+
+    def _needs_segments(self, text: Text) -> bool:
+        return True
 
 
-def _chunks(table: pd.DataFrame) -> Iterator[pd.DataFrame]:
-    return (table[start : start + _CHUNK] for start in range(0, len(table), _CHUNK))
+def tokenizer_for(folder: Path, max_length: int | None) -> Tokenizer:
+    """`max_length` is that of the stage `Tokens`."""
+    return OwnTokenizer(folder) if max_length is None else Tokenizer(folder, max_length)
+
+
+def _texts_in(table: pd.DataFrame) -> Iterator[Text]:
+    for start in range(0, len(table), _ROWS_AT_ONCE):
+        yield from texts_of(table[start : start + _ROWS_AT_ONCE])

@@ -23,6 +23,8 @@ _MEANINGS = {
     "group_held_out": "Dropped: a training row whose group has validation or test rows",
     "rare_class": "Dropped: split.min_class_rows leaves the class out",
     "equal_to_held_out": "Dropped: a training text that is also a validation or test text",
+    "in_training_file": "Dropped: a held-out text that the given model may have learnt",
+    "twin": "Dropped: apart from punctuation, it is a text of another split's group or date",
     "duplicate": "Dropped: repeats an earlier text",
     "conflicting": "Dropped: the same text has another label elsewhere",
     "kept": "Kept",

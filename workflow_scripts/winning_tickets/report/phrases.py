@@ -98,5 +98,5 @@ def recall_note(row: pd.Series) -> Iterator[str]:
 
 def assumption(study: Study, folder: str) -> list[str]:
     if study.runs[folder].descends_from_a_given_model:
-        return [held_out_assumption(study.splits.ready_made)]
+        return [held_out_assumption(study.splits.drawn_from_training)]
     return []

@@ -8,6 +8,7 @@ from ruamel.yaml import YAML
 from winning_tickets import __version__
 from winning_tickets.jobs.progress import seconds_spent
 from winning_tickets.report.names import model_names
+from winning_tickets.study.earlier_releases import with_earlier_defaults
 from winning_tickets.study.plan import Study
 
 _RECORDED = {
@@ -30,6 +31,7 @@ def provenance(study: Study) -> dict[str, str]:
         "Runs that were trained": f"{len(study.runs):,}",
         "GPU-hours of training": f"{spent['cuda'] / 3600:.2f}",
         "Hours of training on CPUs": f"{spent['cpu'] / 3600:.2f}",
+        "Batches": ", ".join(sorted({run.training.batches for run in study.runs.values()})),
         **{
             title: _distinct_values(environments[key])
             for key, title in _RECORDED.items()
@@ -55,6 +57,8 @@ def config_text(study: Study) -> str:
     """The config as YAML with its defaults. Overrides of `training` list only the keys set."""
     values = study.config.model_dump(exclude_none=True, exclude={"partial"})
     written = study.config.model_dump(exclude_unset=True)
+    if all(one.keeps_earlier_defaults for one in study.sets):
+        values["training"]["batches"] = with_earlier_defaults(study.config.training).batches
     values["model_training"] = written.get("model_training", {})
     values["pruning"]["training"] = written.get("pruning", {}).get("training", {})
     values["datasets"] = written.get("datasets", {})

@@ -10,8 +10,10 @@ from pydantic import (
     NonNegativeInt,
     PositiveFloat,
     PositiveInt,
+    SerializerFunctionWrapHandler,
     field_serializer,
     field_validator,
+    model_serializer,
     model_validator,
 )
 
@@ -52,6 +54,8 @@ class _TrainingApartFromRate(Section):
     # Training stops early after this many epochs without a better validation score.
     patience: PositiveInt = 3
     batch_size: PositiveInt = 240
+    # Which texts share a batch: see `training/batches.py`.
+    batches: Literal["random", "by_length"] = "random"
     weight_decay: NonNegativeFloat = 0.01
     # The fraction of the steps over which the learning rate rises to its peak.
     warmup: Fraction = 0.06
@@ -86,6 +90,11 @@ class Training(_TrainingApartFromRate):
     """How one run trains."""
 
     learning_rate: PositiveFloat = _LEARNING_RATE
+
+    @model_serializer(mode="wrap")
+    def _as_stored(self, dump: SerializerFunctionWrapHandler) -> Any:
+        """Stored runs without the key `batches` were by length, and keep their fingerprints."""
+        return {key: v for key, v in dump(self).items() if (key, v) != ("batches", "by_length")}
 
 
 class TrainingSettings(_TrainingApartFromRate):

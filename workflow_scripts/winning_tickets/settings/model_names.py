@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from winning_tickets.errors import UserError
+from winning_tickets.files import read_json
 from winning_tickets.settings.schema import suggest
 
 SHORT_NAMES = {
@@ -15,7 +16,9 @@ SHORT_NAMES = {
 # The hub also knows its oldest models without their owner, as in bert-base-uncased.
 _ALIASES = SHORT_NAMES | {hub.split("/")[1]: hub for hub in SHORT_NAMES.values()}
 
-_CONFIG_AND_TOKENIZER_SUFFIXES = (".json", ".txt", ".model", ".codes", ".spm")
+CONFIG_AND_TOKENIZER_SUFFIXES = (".json", ".txt", ".model", ".codes", ".spm")
+ADAPTER_CONFIG = "adapter_config.json"
+_PICKLED_WEIGHTS = re.compile(r"(pytorch|adapter)_model.*\.bin")
 
 
 def canonical_name(name: str) -> str:
@@ -32,13 +35,29 @@ def readable_name(hub_name: str) -> str:
 
 
 def model_files(names: list[str]) -> list[str]:
-    """Select the files needed to load a model: config, tokenizer and one set of weights."""
+    """Select the files needed to load a model: config, tokenizer, weights and any adapter."""
     # Subfolders hold exports to other formats.
     names = sorted(name for name in names if "/" not in name and not name.startswith("."))
-    weights = [name for name in names if name.endswith(".safetensors")]
-    if not weights:
-        weights = [name for name in names if re.fullmatch(r"pytorch_model.*\.bin", name)]
-    return [name for name in names if name.endswith(_CONFIG_AND_TOKENIZER_SUFFIXES)] + weights
+    selected = [name for name in names if name.endswith(CONFIG_AND_TOKENIZER_SUFFIXES)]
+    for own in ([n for n in names if not is_adapter(n)], list(filter(is_adapter, names))):
+        weights = [name for name in own if name.endswith(".safetensors")]
+        selected += weights or [name for name in own if _PICKLED_WEIGHTS.fullmatch(name)]
+    return selected
+
+
+def is_adapter(file: str) -> bool:
+    return file.startswith(("adapter_config.", "adapter_model."))
+
+
+def is_weights(file: str) -> bool:
+    return not is_adapter(file) and bool(re.search(r"\.(safetensors|bin)(\.index\.json)?$", file))
+
+
+def base_of_adapter(folder: Path) -> str | None:
+    """The model that the folder's adapter needs, unless the folder has that model's weights too."""
+    if not (folder / ADAPTER_CONFIG).exists() or any(map(is_weights, model_files_in(folder))):
+        return None
+    return str(read_json(folder / ADAPTER_CONFIG, "save it again").get("base_model_name_or_path"))
 
 
 def model_files_in(folder: Path) -> list[str]:
@@ -56,13 +75,17 @@ def check_on_hub(name: str) -> None:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
     from huggingface_hub.errors import HfHubHTTPError
 
-    try:
-        get_hf_file_metadata(hf_hub_url(name, "config.json"), timeout=5)
-    except HfHubHTTPError as error:
-        if error.response.status_code in (401, 403, 404):
-            raise unknown_model(name) from None
-    except Exception:
-        return
+    def is_missing(file: str) -> bool:
+        try:
+            get_hf_file_metadata(hf_hub_url(name, file), timeout=5)
+        except HfHubHTTPError as error:
+            return error.response.status_code in (401, 403, 404)
+        except Exception:
+            return False
+        return False
+
+    if all(map(is_missing, ("config.json", ADAPTER_CONFIG))):
+        raise unknown_model(name)
 
 
 def unknown_model(name: str) -> UserError:

@@ -1,6 +1,7 @@
 """The stages that lead to a run: raw file -> splits -> cleaned text -> tokens, and the model."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from winning_tickets.settings.hashed import Split
 from winning_tickets.settings.model_names import readable_name
@@ -40,6 +41,10 @@ class RawFile:
 class Splits(Stage):
     data: RawFile | tuple[RawFile, ...]
     split: Split
+    # Whether texts that differ only in punctuation are drawn into one split.
+    twins_together: Literal[True] | None = True
+    # Whether a model was fine-tuned elsewhere, so that no held-out row may be in the training file.
+    for_given_model: Literal[True] | None = None
 
     @property
     def files(self) -> tuple[RawFile, ...]:
@@ -49,6 +54,12 @@ class Splits(Stage):
     def ready_made(self) -> list[str]:
         """The held-out splits that come as files of their own."""
         return [raw.split for raw in self.files if raw.split and raw.split != "train"]
+
+    @property
+    def drawn_from_training(self) -> list[str]:
+        if self.for_given_model:
+            return []
+        return [name for name in ("validation", "test") if name not in self.ready_made]
 
     @property
     def stem(self) -> str:
@@ -115,7 +126,8 @@ class Pretrained(Stage):
 class Tokens(Stage):
     cleaned: Cleaned
     model: Pretrained
-    max_length: int
+    # None for a given model, which reads texts with its own length and special tokens.
+    max_length: int | None
 
     @property
     def stem(self) -> str:

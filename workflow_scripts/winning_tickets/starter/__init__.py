@@ -1,1 +1,1 @@
-"""`winning-tickets init FILE`: a first config that suits the file and the model."""
+"""What `init` and `shrink` make of the user's files and model: a config that suits them."""

@@ -3,16 +3,11 @@
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 
 import pandas as pd
-from huggingface_hub import hf_hub_download
 
 from winning_tickets.data.classes import class_sizes, classes_in
-from winning_tickets.errors import UserError, first_line
-from winning_tickets.files import Json, read_json
-from winning_tickets.settings.model_names import canonical_name, is_folder
-from winning_tickets.study.model_sizes import KNOWN_SIZES
+from winning_tickets.files import Json
 from winning_tickets.study.rows_needed import IMBALANCE, LONG_TAIL, rows_needed
 from winning_tickets.tasks import Regression, Task, task_named
 from winning_tickets.texts import text_columns
@@ -36,6 +31,8 @@ class Choices:
     kind: str
     given_metric: str | None
     given_margin: float | None
+    # Whether both held-out splits come from held-out files, even if there is only one.
+    for_given_model: bool
 
     @cached_property
     def train(self) -> pd.DataFrame:
@@ -85,6 +82,8 @@ class Choices:
     def most_held_out(self) -> int:
         """The rows of the smaller held-out split, if the drawn ones are as large as they may be."""
         sizes = self.rows["split"].value_counts()
+        if self.for_given_model and len(held_out := sizes.drop("train")) == 1:
+            return int(held_out.sum()) // 2
         drawn = int(0.98 * _MOST_HELD_OUT * len(self.train))
         return min(int(sizes.get(split, 0)) or drawn for split in ("validation", "test"))
 
@@ -98,7 +97,7 @@ class Choices:
         share = math.ceil(110 * self.rows_needed(self.margin) / len(self.train)) / 100
         share = min(max(share, _LEAST_HELD_OUT), _MOST_HELD_OUT)
         drawn = (name for name in ("validation", "test") if name not in set(self.rows["split"]))
-        split: Json = dict.fromkeys(drawn, share)
+        split: Json = {} if self.for_given_model else dict.fromkeys(drawn, share)
         return split | ({"min_class_rows": self.min_class_rows} if self.rare_classes else {})
 
     @property
@@ -119,18 +118,3 @@ class Choices:
 
     def _gross_error(self, metric: str) -> float:
         return Regression(metric).gross_error(self.train["label"].to_numpy(float))
-
-
-def model_config(name: str) -> Json:
-    """The model's config.json. Of a short name, only what is known of it without the hub."""
-    if is_folder(name):
-        return read_json(Path(name).expanduser() / "config.json", "save the model again")
-    if size := KNOWN_SIZES.get(canonical_name(name)):
-        return dict(zip(("hidden_size", "num_hidden_layers", "vocab_size"), size, strict=True))
-    try:
-        return read_json(Path(hf_hub_download(canonical_name(name), "config.json")))
-    except (OSError, ValueError) as error:
-        raise UserError(
-            f"--model: {name} is no folder, and was not found on the Hugging Face hub "
-            f"({first_line(error)}). Check its name, or name a folder."
-        ) from None

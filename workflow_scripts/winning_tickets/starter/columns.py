@@ -2,20 +2,23 @@
 
 import re
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 from statistics import fmean, mode
 from typing import Self
 
+from winning_tickets.data.decoding import in_memory
 from winning_tickets.data.formats import read_rows
 from winning_tickets.data.headers import (
     LABEL_HEADERS,
     USUAL_HEADERS,
+    USUAL_PAIRS,
     indicator_columns,
     names_in,
     usual_pair,
 )
 from winning_tickets.data.label_sets import labels_in_cell
+from winning_tickets.data.other_columns import is_text
 from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
 from winning_tickets.errors import UserError
 from winning_tickets.labels import MISSING, label_key
@@ -28,6 +31,8 @@ _NUMBER = re.compile(r"[-+]?(\d+([.,]\d*)?|[.,]\d+)([eE][-+]?\d+)?")
 _SHORTEST_TEXT = 12
 # With more distinct numbers than these, labels may be scores, and with fractions they surely are.
 _MOST_NUMBERED_CLASSES, _FEWEST_UNNAMED_SCORES = 10, 20
+_MOST_UNNAMED_CLASSES = 20
+_NAMES_OF_CLASSES = ("class", "category", "intent", "topic")
 _USUAL_LABELS = USUAL_HEADERS["label"].union(*LABEL_HEADERS.values())
 
 
@@ -40,7 +45,7 @@ class Sample:
 
     @classmethod
     def of(cls, raw: RawFile) -> Self:
-        content = Path(raw.path).expanduser().read_bytes()
+        content = in_memory(Path(raw.path).expanduser().read_bytes())
         # Rows are taken at even distances, since a file may be sorted by its label.
         every = 1 + sum(1 for _ in read_rows(content, raw)) // _SAMPLED_ROWS
         rows = (row for row in read_rows(content, raw) if not row.is_blank)
@@ -53,6 +58,7 @@ class Sample:
         start = next(
             (n for n, row in enumerate(fitting) if _filled_cells(row) >= min(filled, 2)), 0
         )
+        start += _titles_in([row for row in fitting[start:] if row in top], fitting[start:])
         return cls(fitting[start], fitting[start + 1 :])
 
     def cells(self, column: int) -> list[str]:
@@ -64,7 +70,7 @@ class Sample:
         if isinstance(column, int) and column < len(self.first.cells):
             return column
         if column not in names_in(self.first):
-            raise UserError(f"It has no column {column}. {self._listing}")
+            raise UserError(f"It has no column {column}. {self.listing}")
         return names_in(self.first).index(str(column))
 
     def text_columns(self) -> list[int]:
@@ -77,11 +83,11 @@ class Sample:
             return found
         raise UserError(
             "It is not clear which column holds the texts. Name it with --text-column, by its name "
-            f"or its position from 0, and twice for pairs. {self._listing}"
+            f"or its position from 0, and twice for pairs. {self.listing}"
         )
 
-    def label_columns(self, texts: list[int]) -> list[int]:
-        if len(named := self._named(_USUAL_LABELS)) == 1:
+    def label_columns(self, texts: list[int], usual: frozenset[str]) -> list[int]:
+        if len(named := self._named(usual)) == 1:
             return named
         found = self.other_labels(texts)
         marks = [column for column in indicator_columns(self.first, self.rows) if column in found]
@@ -91,8 +97,19 @@ class Sample:
             return found
         raise UserError(
             "It is not clear which column holds the labels. Name it with --label-column, by its "
-            f"name or its position from 0. {self._listing}"
+            f"name or its position from 0. {self.listing}"
         )
+
+    def other_texts(self, used: list[int]) -> list[int]:
+        """The columns beside these that may hold the other half of a pair."""
+
+        def is_prose(column: int) -> bool:
+            """Unlike a name or a date. A question may stand in many rows."""
+            cells = self.cells(column)
+            has_words = sum(map(is_text, cells)) > len(self.rows) / 2
+            return len(set(cells)) > 1 and (has_words or self._holds_unspaced_text(column))
+
+        return [c for c in range(len(self.first.cells)) if c not in used and is_prose(c)]
 
     def other_labels(self, used: list[int]) -> list[int]:
         """The columns beside these that look like labels."""
@@ -100,11 +117,9 @@ class Sample:
         return list(filter(self._may_hold_labels, unused))
 
     def task(self, labels: list[int]) -> str:
-        if len(labels) > 1:
-            return "multi_label"
         cells, name = self.cells(labels[0]), names_in(self.first)[labels[0]]
         is_numeric = _are_numbers(cells)
-        if is_numeric and name not in LABEL_HEADERS["multi_label"]:
+        if is_numeric and len(labels) == 1 and name not in LABEL_HEADERS["multi_label"]:
             distinct, is_named_so = set(map(label_key, cells)), name in LABEL_HEADERS["regression"]
             is_varied = len(distinct) > _MOST_NUMBERED_CLASSES
             has_point, has_comma = (any(sign in key for key in distinct) for sign in ".,")
@@ -112,16 +127,21 @@ class Sample:
                 return "regression"
             if has_point and len(distinct) > _FEWEST_UNNAMED_SCORES:
                 return "regression"
-            if has_comma or (is_varied and (has_point or len(distinct) > len(cells) / 5)):
+            is_sparse = is_varied and (has_point or len(distinct) > len(cells) / 5)
+            if has_comma or is_sparse or (name not in _NAMES_OF_CLASSES and _is_scale(distinct)):
                 raise UserError(
                     f"Labels such as {max(cells, key=len)!r} may be classes, lists of classes or "
                     "scores. Say which with --task single_label, multi_label or regression."
                 )
-        lists = {tuple(labels_in_cell(cell)) for cell in cells}
+        return "multi_label" if self.has_lists(labels) else "single_label"
+
+    def has_lists(self, labels: list[int]) -> bool:
+        """Whether a text may have several labels."""
+        lists = {tuple(labels_in_cell(cell)) for cell in self.cells(labels[0])}
         classes = {name for names in lists for name in names}
         # A class's name may have a comma too, but then its parts combine with nothing else.
         combines = len(classes) < len(lists) and any(len(names) > 1 for names in lists)
-        return "multi_label" if combines else "single_label"
+        return combines or len(labels) > 1
 
     def settings_for(self, texts: list[int], labels: list[int]) -> list[list[int | str]]:
         """Both by their names if the first row is a header, and else by their positions."""
@@ -155,6 +175,9 @@ class Sample:
         )
         return fmean(map(len, cells)) >= _SHORTEST_TEXT and fmean(is_prose) > 0.5
 
+    def _holds_unspaced_text(self, column: int) -> bool:
+        return self._holds_text(column) and not any(map(str.isascii, self.cells(column)[:20]))
+
     def _holds_text_in_first_row(self, texts: list[int]) -> bool:
         return any(len(self.first.text(column, strict=False).split()) > 3 for column in texts)
 
@@ -164,9 +187,41 @@ class Sample:
         return is_score or 1 < len(set(cells)) <= len(self.rows) / 4
 
     @property
-    def _listing(self) -> str:
+    def listing(self) -> str:
         cells = (self.first.text(i, strict=False)[:30] for i in range(len(self.first.cells)))
         return f"Its first row is: {', '.join(f'{i} {cell!r}' for i, cell in enumerate(cells))}."
+
+
+def _titles_in(top: list[Row], rows: list[Row]) -> int:
+    """How many rows of titles, each as wide as the table, stand above its header."""
+    usual = USUAL_HEADERS["text"].union(_USUAL_LABELS, *USUAL_PAIRS)
+    body = Sample(rows[0], rows[len(top) :] or rows[len(rows) // 2 :])
+    columns = {column: set(body.cells(column)) for column in range(len(rows[0].cells))}
+    numeric = [column for column, cells in columns.items() if _are_numbers(list(cells))]
+    few = [column for column, cells in columns.items() if 0 < len(cells) <= len(body.rows) / 4]
+
+    def is_data(row: Row) -> bool:
+        cells = [row.text(column, strict=False).strip() for column in columns]
+        is_number = any(_NUMBER.fullmatch(cells[column]) for column in numeric)
+        return is_number or any(cells[column] in columns[column] for column in few)
+
+    above = list(takewhile(lambda row: not is_data(row), top)) if numeric or few else top
+    known = [len(usual.intersection(names_in(row))) for row in above]
+    if rows[0].line == 0 or not above:
+        return 0
+    if any(known):
+        return max(range(len(above)), key=lambda place: (known[place], place))
+    # Without a usual name, the header is the last row of short cells above the data.
+    is_short = [all(0 < len(name.split()) <= 3 for name in names_in(row)) for row in above]
+    is_clear = len(above) < len(top) and is_short[-1]
+    return len(above) - 1 if is_clear else 0
+
+
+def _is_scale(labels: set[str]) -> bool:
+    """Whether whole numbers are too many, or too far apart, to be plainly classes."""
+    numbers = [int(label) for label in labels if re.fullmatch(r"-?\d+", label)]
+    is_spread = len(numbers) > 4 and max(numbers) - min(numbers) > 2 * len(numbers)
+    return is_spread or len(numbers) > _MOST_UNNAMED_CLASSES
 
 
 def _are_numbers(cells: list[str]) -> bool:

@@ -2,9 +2,7 @@
 
 import textwrap
 from collections.abc import Iterator
-from dataclasses import replace
 from io import StringIO
-from pathlib import Path
 from typing import Any
 
 from ruamel.yaml import YAML
@@ -15,75 +13,45 @@ from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
 from winning_tickets.escaping import printable
 from winning_tickets.files import Json
-from winning_tickets.starter.choices import Choices, model_config
-from winning_tickets.starter.columns import Sample
-from winning_tickets.study.config import Config
-from winning_tickets.study.model_checks import classes_of_head, has_head
-from winning_tickets.study.model_sizes import BERT_BASE, ModelSize
-from winning_tickets.study.plan import Study
-from winning_tickets.study.sources import find_sources
+from winning_tickets.starter.choices import Choices
+from winning_tickets.starter.data import data_settings, planned
+from winning_tickets.starter.emoji import share_with_unknown_emoji
+from winning_tickets.starter.model import NamedModel
 from winning_tickets.tasks.task import METRIC_NAMES
 from winning_tickets.texts import text_columns
 
 _HEADER = "# Written by `winning-tickets init`. The manual's page on the config has every key.\n"
 _MOST_CLASSES_NAMED = 8
+_MANY_UNKNOWN_EMOJI = 0.01
 # A reason, and the settings that follow from it.
 _Part = tuple[str, Json]
 
 
 def first_config(
-    data: Json, model: str, metric: str | None, margin: float | None
+    options: Json, model_name: str, metric: str | None, margin: float | None
 ) -> tuple[str, str]:
-    """Returns the config, and what to tell the user. `data` has what the options say of it."""
-    data, columns_note = _with_columns(data, model)
-    study = _study({"data": data, "models": [model], "metric": metric, "margin": margin})
+    """Returns the config, and what to tell the user. `options` has what they say of the data."""
+    model = NamedModel.of(model_name)
+    data, notes = data_settings(options, model, metric)
+    given = model.as_given if model.head else {}
+    study = planned({"data": data, "metric": metric, "margin": margin, **given})
     with collected_warnings() as doubts:
         rows, _ = read_labelled(study.splits.files)
         distinct = rows.drop_duplicates([*text_columns(rows), "split"])
         if distinct["label"].nunique() < 2:
             raise UserError("All rows have one label. Name another column with --label-column.")
-        choices = Choices(distinct, study.task.kind, metric, margin)
+        for_given_model = bool(study.splits.for_given_model)
+        choices = Choices(distinct, study.task.kind, metric, margin, for_given_model)
         parts = [
-            (f"{_described(choices)} {columns_note}".strip(), {"data": data}),
+            (" ".join([_described(choices), *notes]), {"data": data}),
             *_judging(choices),
-            *_training(choices, model),
+            *(_cutting(model) if model.head else _training(choices, model)),
         ]
         # A config that could not even be split is refused now.
-        study = _study({key: value for _, settings in parts for key, value in settings.items()})
-        make_splits(rows, study.splits.split, study.splits.ready_made, study.task)
+        study = planned({key: value for _, settings in parts for key, value in settings.items()})
+        make_splits(rows, study.splits, study.task)
     notes = [*(reason for reason, _ in parts), *(f"Warning: {doubt}" for doubt in doubts)]
     return _HEADER + "".join(map(_as_yaml, parts)), "\n".join(map(printable, notes))
-
-
-def _study(settings: Json) -> Study:
-    config = Config.check(settings, "Error")
-    return Study(config, find_sources(config))
-
-
-def _with_columns(data: Json, model: str) -> tuple[Json, str]:
-    """Fills in the columns and the task that the options leave open, and says what it took."""
-    study = _study({"data": data | {"task": "multi_label"}, "models": [model]})
-    raw, given = study.splits.files[0], study.config.own_data
-    if raw.format == "folder" or not Path(raw.path).expanduser().exists():
-        return data, ""
-    with collected_warnings(raw.path):
-        sample = Sample.of(replace(raw, task=None))
-        texts = list(map(sample.place_of, _listed(given.text_column))) or sample.text_columns()
-        labels = list(map(sample.place_of, _listed(given.label_column)))
-        labels = labels or sample.label_columns(texts)
-        task = data.get("task") or sample.task(labels)
-    columns = [c if len(c) > 1 else c[0] for c in sample.settings_for(texts, labels)]
-    found = dict(zip(["text_column", "label_column"], columns, strict=True))
-    note = "The texts are in the column {text_column!r}, and the labels in {label_column!r}."
-    note = note.format(**found)
-    if given.label_column is None and (others := sample.other_labels([*texts, *labels])):
-        _, names = sample.settings_for(texts, others)
-        note += f" These look like labels too, and --label-column chooses one: {names}."
-    return data | found | {"task": task}, note
-
-
-def _listed(columns: int | str | tuple[int | str, ...] | None) -> list[int | str]:
-    return [] if columns is None else list(columns) if isinstance(columns, tuple) else [columns]
 
 
 def _described(choices: Choices) -> str:
@@ -120,23 +88,30 @@ def _judging(choices: Choices) -> Iterator[_Part]:
     yield reason, {"margin": margin, **({"split": choices.split} if choices.split else {})}
 
 
-def _training(choices: Choices, model: str) -> Iterator[_Part]:
-    config = model_config(model)
-    training: Json = {"batch_size": choices.batch_size, "max_length": choices.max_length}
-    if has_head(config):
+def _cutting(model: NamedModel) -> Iterator[_Part]:
+    assert model.head
+    cleaned = ", with its own cleaning" if model.pipeline.get("cleaning_steps") else ""
+    yield (
+        f"{model.name} is fine-tuned already, for {', '.join(model.head.names)}, so it is taken as "
+        f"it is{cleaned}. data.labels must give the data's labels these names, and the validation "
+        "and test rows must be new to it.",
+        model.as_given,
+    )
+    pruning = {"methods": ["structured"], "ratios": [0.5, 0.75, 0.9]}
+    reason = "It is cut to these shares of its layers' weights, exported and timed."
+    yield reason, {"pruning": pruning, "explanations": {"enabled": False}}
+
+
+def _training(choices: Choices, named: NamedModel) -> Iterator[_Part]:
+    model, size = named.name, named.size
+    if (share := share_with_unknown_emoji(choices.rows, model)) >= _MANY_UNKNOWN_EMOJI:
         yield (
-            f"{model} is fine-tuned already, for {', '.join(classes_of_head(config))}, so it is "
-            "taken as it is. data.labels must give the data's labels these names, and the "
-            "validation and test rows must be new to it.",
-            {"models": [model], "seeds": [1], "training": {"epochs": 0, **training}}
-            | {"cleaning_steps": {"raw": []}, "cleanings": ["raw"]},
+            f"{share:.0%} of the texts have an emoji that {model} does not know, so the cleaning "
+            "writes emoji as their names.",
+            {"cleaning_steps": {"named_emoji": ["light", "emoji"]}, "cleanings": ["named_emoji"]},
         )
-        pruning: Json = {"methods": ["structured"], "ratios": [0.5, 0.75, 0.9]}
-        reason = "It is cut to these shares of its layers' weights, exported and timed."
-        yield reason, {"pruning": pruning, "explanations": {"enabled": False}}
-        return
-    size = ModelSize.of_config(config) or BERT_BASE
-    training = {"epochs": choices.epochs, "learning_rate": size.usual_rate, **training}
+    training: Json = {"epochs": choices.epochs, "learning_rate": size.usual_rate}
+    training |= {"batch_size": choices.batch_size, "max_length": choices.max_length}
     training |= {"class_weights": "balanced"} if choices.is_imbalanced else {}
     yield (
         f"A learning rate of {training['learning_rate']:g} is usual for a model as wide as "

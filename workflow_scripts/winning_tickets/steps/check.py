@@ -26,7 +26,7 @@ from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.paces import Pace, write_paces
 from winning_tickets.models.families import family_of
 from winning_tickets.models.fetch import pretrained_files
-from winning_tickets.models.tokenizer import Tokenizer
+from winning_tickets.models.tokenizer import tokenizer_for
 from winning_tickets.stages.file_names import STATE
 from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import SOURCES
@@ -108,10 +108,10 @@ def _trial_setup(
     launch: Launch, name: str, table: pd.DataFrame, task: Task, state_file: Path
 ) -> TrialSetup:
     study, config, model = launch.study, launch.study.config, launch.study.models[name]
-    training = next(point.run.training for point in study.baselines if point.model == name)
+    run = next(point.run for point in study.baselines if point.model == name)
     folder = pretrained_files(study.folder(model))
-    examples = Tokenizer(folder).encode(table, task, training.max_length)
-    trial = Trial(folder, examples, training, task, state_file)
+    examples = tokenizer_for(folder, run.tokens.max_length).encode(table, task)
+    trial = Trial(folder, examples, run.training, task, state_file)
     cpu_reference = trial.weight_changes(Compute(torch.device("cpu")), with_resume=False)
     threads = training_threads(study.summary(model), launch.expects_gpu)
     return TrialSetup(

@@ -7,8 +7,8 @@ from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.models.fetch import copy_model, fetch_from_hub
-from winning_tickets.models.loading import initial_model
-from winning_tickets.models.tokenizer import Tokenizer
+from winning_tickets.models.loading import initial_model, load_classifier
+from winning_tickets.models.tokenizer import tokenizer_for
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.stages.file_names import PRETRAINED
 from winning_tickets.stages.inputs import Pretrained
@@ -34,12 +34,13 @@ def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
 
     name = pretrained.hub_name or pretrained.path
     tokens = (run.tokens for run in launch.study.runs.values())
-    max_length = max(one.max_length for one in tokens if one.model == pretrained)
+    lengths = {one.max_length for one in tokens if one.model == pretrained}
     try:
         vet_files(files)
-        tokenizer = Tokenizer(files)
+        tokenizer = tokenizer_for(files, max(filter(None, lengths), default=None))
+        has_head = not load_classifier(files, None, None).missing
         model = initial_model(files, classes=2, seed=0, pad_id=tokenizer.vocabulary.pad_id)
-        vet_model(model, tokenizer, max_length)
+        vet_model(model, tokenizer)
     except (UserError, ValueError, OSError, ImportError) as error:
         cause = first_line(error)
         raise UserError(f"models: {name} does not work as a text classifier. {cause}.") from None
@@ -49,6 +50,7 @@ def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
         "vocabulary": asdict(tokenizer.vocabulary),
         "parameters": model.num_parameters(),
         "prunable_parameters": sum(weight.numel() for weight in prunable_weights(model).values()),
+        "has_head": has_head,
         "files": list(sizes),
         "sizes": sizes,
         "obstacle_to_gradual": obstacle_to_distillation(model, tokenizer),

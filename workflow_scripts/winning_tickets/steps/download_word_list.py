@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from winning_tickets.data.decoding import lines, to_utf8
+from winning_tickets.data.decoding import TextFile, in_memory
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, write_bytes, write_json
 from winning_tickets.jobs.launch import Launch
@@ -28,7 +28,7 @@ def _write(name: str, path: Path | None, target: Path) -> Json:
     match name:
         case "misspellings":
             content = path.read_bytes() if path else mitton.fetch()
-            table = mitton.corrections(lines(to_utf8(content, None)))
+            table = mitton.corrections(TextFile.checked(in_memory(content), None).lines())
         case "stop_words":
             table = nltk_corpora.stop_words(path)
         case "lemmas":

@@ -10,7 +10,7 @@ import pandas as pd
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, atomic
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.models.examples import Examples
+from winning_tickets.models.examples import Examples, in_batches
 from winning_tickets.settings.values import EXPORT_FORMATS, ExportFormat
 from winning_tickets.stages.file_names import PREDICTIONS
 from winning_tickets.study.analyses import Shipped
@@ -48,7 +48,7 @@ def make(launch: Launch, shipped: Shipped, folder: Path) -> Json:
         scores: Json = {}
         for split, examples in splits.items():
             for size, own in _logits(runtime, format_, examples, shipped.batch_sizes).items():
-                logits = own[:, stored.exported_outputs]
+                logits = stored.from_export(own)
                 table = predictions_table(task, split, examples, logits)
                 tables.append(table.assign(format=format_, batch_size=size))
                 found = task.all_scores(examples.labels, logits) | {"rows": len(examples)}
@@ -65,8 +65,8 @@ def _logits(
     runtime: Runtime, format_: ExportFormat, examples: Examples, batch_sizes: tuple[int, ...]
 ) -> dict[int, Array]:
     if format_ != "onnx_int8":
-        logits = runtime.predict(examples, np.argsort(examples.lengths), _BATCH_SIZE)
+        logits = runtime.predict(examples, _BATCH_SIZE)
         return dict.fromkeys(batch_sizes, logits)
     # int8's logits depend on a text's neighbours, so these come at random, as on a server.
     order = np.random.RandomState(0).permutation(len(examples))
-    return {size: runtime.predict(examples, order, size) for size in batch_sizes}
+    return {size: runtime.predict_in(examples, in_batches(order, size)) for size in batch_sizes}

@@ -21,7 +21,8 @@ def make(launch: Launch, splits: Splits, folder: Path) -> Json:
     task = launch.study.task
     with collected_warnings() as data_warnings:
         table, read = read_labelled(splits.files)
-        tables, dropped = make_splits(table, splits.split, splits.ready_made, task)
+        layout = table.attrs.pop("layout", {})
+        tables, dropped = make_splits(table, splits, task)
     counts = read | dropped | {"kept": sum(map(len, tables.values()))}
     log.info("Rows: %s", ", ".join(f"{rows} {why}" for why, rows in counts.items()))
     noticed = sum((Counter(warning.rows) for warning in data_warnings), Counter[str]())
@@ -36,6 +37,7 @@ def make(launch: Launch, splits: Splits, folder: Path) -> Json:
     return {
         **gross_errors,
         "classes": classes_in(tables["train"]["label"]),
+        "layout": layout,
         "counts": counts,
         **write_splits(folder, tables, task),
         "noticed": shared_test_texts(tables) | noticed,

@@ -22,6 +22,8 @@ _NAMES = {
     "mask.sparsity": "the sparsity of an earlier round (pruning.ratios, iterative or methods)",
     "cut.sparsity": "the ratio before it (pruning.ratios)",
     "training.averaging": "training.averaging or stability.averaging",
+    "twins_together": "keeping texts that differ only in punctuation in one split",
+    "for_given_model": "leaving out held-out rows that a given model may have learnt",
     "version": "the version of a corrected stage",
     "negation_version": "the version of the corrected step add_negated",
 }
@@ -83,6 +85,8 @@ def _changes(old: Json, run: Run) -> list[str]:
             if old.get(of_parent) != new.get(of_parent):
                 continue
             name = name.replace("training.", f"{run.section}.")
+        if key.endswith("tokens.max_length") and key not in new:
+            changes[name] = "a given model now reads texts with its own length and special tokens"
         changes.setdefault(
             name, f"{name} changed from {_show(old.get(key))} to {_show(new.get(key))}"
         )
@@ -101,6 +105,8 @@ def _flatten(settings: Json, prefix: str = "") -> Json:
                 flat |= _flatten(item, f"{prefix}{key}.{name}.")
         else:
             flat[prefix + key] = value
+    if f"{prefix}training.epochs" in flat:
+        flat.setdefault(f"{prefix}training.batches", "by_length")
     return flat
 
 

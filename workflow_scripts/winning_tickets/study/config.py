@@ -197,6 +197,20 @@ class Config(Section):
     def trainings(self) -> list[TrainingSettings]:
         return [self.training, *self.model_training.values(), self.pruning.training]
 
+    def training_of(self, model: str) -> TrainingSettings:
+        settings = self.training
+        for name, of_model in self.model_training.items():
+            if canonical_name(name) == canonical_name(model):
+                settings = settings.overridden_by(of_model)
+        return settings
+
+    @property
+    def given_models(self) -> list[str]:
+        """Those that are fine-tuned already, and are taken as they are."""
+        if self.pruning.training.epochs == 0:
+            return self.models
+        return [model for model in self.models if self.training_of(model).epochs == 0]
+
     def steps_of(self, cleaning: str) -> list[str]:
         return spelt_out(self.cleaning_steps.get(cleaning, [cleaning]))
 

@@ -27,6 +27,8 @@ class Data(Section):
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     quoting: bool | Literal["'", '"'] | None = None
     sheet: Text | None = None
+    # That a given model has seen none of the training file, from which held-out rows are drawn.
+    new_to_model: bool = False
 
     @property
     def paths(self) -> list[str]:
@@ -35,6 +37,10 @@ class Data(Section):
     @property
     def has_pairs(self) -> bool:
         return isinstance(self.text_column, tuple)
+
+    @property
+    def has_held_out_file(self) -> bool:
+        return not isinstance(self.path, str) and "train" in self.path and len(self.path) > 1
 
     @property
     def has_a_file_for_each_class(self) -> bool:

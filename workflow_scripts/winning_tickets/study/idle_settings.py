@@ -47,8 +47,13 @@ def _without_effect(study: Study) -> Iterator[tuple[str, str]]:
             yield f"data.{key}", "files of this format do not use it"
     if all(raw.label for raw in study.splits.files):
         yield "data.label_column", "data.path names the class of each file"
-    for split in study.splits.ready_made:
-        yield f"split.{split}", f"data.path has a {split} file"
+    for split in sorted({"validation", "test"} - set(study.splits.drawn_from_training)):
+        has_file = split in study.splits.ready_made
+        yield f"split.{split}", f"data.path has a {split if has_file else 'held-out'} file"
+    if not any(run.tokens.max_length for run in study.runs.values()):
+        yield "training.max_length", "a given model reads as many tokens as its tokenizer says"
+    if not (config.given_models and study.splits.drawn_from_training):
+        yield "data.new_to_model", "no given model is judged on rows of the training file"
     if config.split.order_column is None:
         yield "split.date_order", "split.order_column is not set"
     elif len(study.splits.ready_made) == 2:

@@ -1,27 +1,29 @@
 """Whether a fetched model can do what the study asks of it, known before anything trains."""
 
 import filecmp
-import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, read_optional_json
-from winning_tickets.labels import label_key
 from winning_tickets.models.families import FAMILIES, family_of
+from winning_tickets.models.heads import Head, names_a_classifier
+from winning_tickets.settings.model_names import ADAPTER_CONFIG
 from winning_tickets.stages.file_names import JAMSPELL_MODEL, PIPELINE, PRETRAINED
 from winning_tickets.stages.inputs import Pretrained, Tokens
 from winning_tickets.study.plan import Study
-from winning_tickets.tasks import TASKS, Task
+from winning_tickets.tasks import SingleLabel, Task
 from winning_tickets.text.cleanings import text_steps
-
-# What transformers calls the classes of a model whose config.json does not name them.
-_UNNAMED = {"0": "LABEL_0", "1": "LABEL_1"}
 
 
 def check_model(study: Study, model: Pretrained, summary: Json) -> None:
     """`summary` has what was found when the model was fetched."""
+    if ADAPTER_CONFIG in summary.get("files", []):
+        raise UserError(
+            f"models: an earlier release fetched {_name(model)} and ignored its LoRA adapter, so "
+            "its runs are of another model. Give `results` a new folder."
+        )
     for one in study.sets:
         _check_for_one_set(one, model, summary)
 
@@ -34,7 +36,7 @@ def _check_for_one_set(study: Study, model: Pretrained, summary: Json) -> None:
             "Choose another model, or join the two texts in one column."
         )
     if config and is_given(study, model):
-        _check_head(name, config, study.task)
+        _check_head(name, config, summary, study.task)
         _check_pairs(name, _pipeline(study, model), study.config.own_data.has_pairs)
     for point in (p for p in study.ticket_search if p.run.tokens.model == model):
         method = point.method.name
@@ -51,59 +53,58 @@ def _check_for_one_set(study: Study, model: Pretrained, summary: Json) -> None:
             )
 
 
-def check_classes(study: Study, model: Pretrained, task: Task) -> None:
-    if is_given(study, model) and _config(study, model):
-        outputs_for_classes(study, model, task)
-
-
 def is_given(study: Study, model: Pretrained) -> bool:
     """Whether any run takes the model as it is, under `training.epochs: 0`."""
     return any(run.is_given and run.tokens.model == model for run in study.runs.values())
 
 
-def outputs_for_classes(study: Study, model: Pretrained, task: Task) -> list[int]:
-    """For each of the data's classes, the fine-tuned model's output of the same name."""
-    if not task.has_classes:
-        return [0]
-    own = classes_of_head(_config(study, model))
-    outputs = matching_outputs(own, task.classes)
-    if sorted(outputs) == list(range(len(own))):
-        return outputs
-    in_order = ",".join(map("=".join, zip(task.classes, own, strict=False)))
+def head_of(study: Study, model: Pretrained) -> Head:
+    return Head.of(_config(study, model))
+
+
+def check_classes(study: Study, model: Pretrained, task: Task) -> None:
+    if is_given(study, model) and _config(study, model):
+        task_of_given_model(study, model, task)
+
+
+def task_of_given_model(study: Study, model: Pretrained, task: Task) -> Task:
+    """The data's task, with any further classes of the model, which it may predict after all."""
+    head = head_of(study, model)
+    own, outputs = head.classes(task), head.outputs_for(task)
+    absent = [name for output, name in enumerate(own) if output not in outputs]
+    # Other models' predictions would have fewer classes, and could not be combined with these.
+    is_alone = all(
+        run.descends_from_a_given_model and run.tokens.model == model for run in study.runs.values()
+    )
+    may_lack_classes = isinstance(task, SingleLabel) and is_alone
+    if len({*outputs} - {-1}) == len(outputs) and (may_lack_classes or not absent):
+        return task.with_classes([*task.classes, *absent])
     remedy = (
         "Give each of the data's labels the model's name for it, with data.labels: {OLD: NEW} "
-        f"(--labels OLD=NEW,OLD=NEW for `shrink`). If both are in the same order: {in_order}"
-        if len(own) == len(task.classes)
-        else "The data needs rows of each of them and of no other. data.labels renames, merges "
-        "and leaves out classes."
+        "(--labels OLD=NEW,OLD=NEW for `shrink`)."
     )
+    if len(own) == len(task.classes):
+        in_order = ",".join(map("=".join, zip(task.classes, own, strict=True)))
+        remedy += f" If both are in the same order: {in_order}"
+    elif len(own) < len(task.classes) or not may_lack_classes:
+        remedy = (
+            "The data needs rows of each of them and of no other. data.labels renames, merges "
+            "and leaves out classes."
+        )
     raise UserError(
         f"models: {_name(model)} has the classes {', '.join(own)}, and the data has "
         f"{', '.join(task.classes)}. {remedy}"
     )
 
 
-def matching_outputs(of_head: list[str], classes: Sequence[str]) -> list[int]:
-    """Each class's place among the head's, or -1. LABEL_3 is also the class 3."""
-    places = list(enumerate(of_head))
-    by_key = {label_key(re.sub(r"^LABEL_(?=\d+$)", "", name)): at for at, name in places}
-    by_key |= {label_key(name): at for at, name in places}
-    return [by_key.get(label_key(name), -1) for name in classes]
-
-
-def task_of_head(config: Json) -> str:
-    """The value of `data.task` that a fine-tuned model's config.json stands for."""
-    known = {task.problem_type: kind for kind, task in TASKS.items()}
-    guess = "regression" if len(classes_of_head(config)) == 1 else "single_label"
-    return known.get(config.get("problem_type", ""), guess)
-
-
 def replaced_heads(study: Study) -> Iterator[str]:
     for name, model in study.models.items():
         config = _config(study, model)
         own = (run for run in study.runs.values() if run.tokens.model == model)
-        if has_head(config) and any(not (run.is_given or run.start_run) for run in own):
-            classes = ", ".join(classes_of_head(config))
+        if _has_head(config, read_optional_json(study.marker(model))) and any(
+            not (run.is_given or run.start_run) for run in own
+        ):
+            classes = ", ".join(Head.of(config).names)
             yield (
                 f"{name} is fine-tuned already, for {classes}. Its head is "
                 "replaced by a new one, and it is trained again, which may make it worse. To take "
@@ -141,36 +142,44 @@ def cleaning_of_export(folder: Path) -> list[str] | None:
     return None if steps is None else text_steps(steps)
 
 
-def held_out_assumption(ready_made: list[str]) -> str:
-    """What every score of a given model rests on. `ready_made` are the splits with own files."""
+def held_out_assumption(drawn: Sequence[str]) -> str:
+    """What every score of a given model rests on. `drawn` are the splits of the training file."""
     assumption = (
         "This assumes that the model was not fine-tuned on the validation or test rows. "
         "If it was, its scores and the verdicts are worthless."
     )
-    if drawn := " and ".join(split for split in ("validation", "test") if split not in ready_made):
-        assumption += f" The {drawn} rows were drawn from the training file."
+    if drawn:
+        assumption += f" The {' and '.join(drawn)} rows were drawn from the training file."
     return assumption
 
 
-def _check_head(name: str, config: Json, task: Task) -> None:
-    if not has_head(config):
+def _check_head(name: str, config: Json, summary: Json, task: Task) -> None:
+    if not _has_head(config, summary):
         raise UserError(
             f"models: {name} has no head that classifies texts, so it cannot be taken as it is. "
             "Name a fine-tuned model, or set training.epochs above 0."
         )
-    kind, outputs = task_of_head(config), len(classes_of_head(config))
-    # A config.json without a problem_type leaves open whether a text may have several labels.
-    is_open = not config.get("problem_type") and outputs > 1 and task.has_classes
-    if kind != task.kind and not is_open:
+    head = Head.of(config)
+    if task.kind not in head.kinds:
+        remedy = "Set that, or set training.epochs above 0 to train a new head."
+        if head.has_one_logit_for(task):
+            remedy += (
+                " If its output is the logit of a class, take problem_type out of config.json."
+            )
         raise UserError(
-            f"models: {name} was fine-tuned for data.task: {kind}, and not {task.kind}. "
-            "Set that, or set training.epochs above 0 to train a new head."
+            f"models: {name} was fine-tuned for data.task: {head.kinds[0]}, and not {task.kind}. "
+            f"{remedy}"
         )
-    if not task.has_classes and outputs > 1:
+    if not task.has_classes and len(head.names) > 1:
         raise UserError(
-            f"models: {name} predicts {outputs} scores, and a study has one. "
+            f"models: {name} predicts {len(head.names)} scores, and a study has one. "
             "Set training.epochs above 0 to train a new head."
         )
+
+
+def _has_head(config: Json, summary: Json) -> bool:
+    """By its weights. A summary that was stored without that finding leaves only the config."""
+    return bool(summary.get("has_head", names_a_classifier(config)))
 
 
 def _check_pairs(name: str, pipeline: Json, has_pairs: bool) -> None:
@@ -190,15 +199,6 @@ def _pipeline(study: Study, model: Pretrained) -> Json:
 def _config(study: Study, model: Pretrained) -> Json:
     """Empty until the model is fetched, and in a copy of the results without its files."""
     return read_optional_json(study.folder(model) / PRETRAINED / "config.json")
-
-
-def has_head(config: Json) -> bool:
-    return any("ForSequenceClassification" in name for name in config.get("architectures") or [])
-
-
-def classes_of_head(config: Json) -> list[str]:
-    names = config.get("id2label") or _UNNAMED
-    return [str(names[index]) for index in sorted(names, key=int)]
 
 
 def _name(model: Pretrained) -> str:

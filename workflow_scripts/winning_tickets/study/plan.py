@@ -16,6 +16,7 @@ from winning_tickets.stages.file_names import DATASETS
 from winning_tickets.stages.fingerprint import Stage, fingerprint, read_marker
 from winning_tickets.stages.inputs import Cleaned, Pretrained, Splits, Tokens, WordList
 from winning_tickets.stages.run import COPIED, Run
+from winning_tickets.study import earlier_releases
 from winning_tickets.study.analyses import Analyses
 from winning_tickets.study.config import Config
 from winning_tickets.study.config_files import load_config
@@ -109,13 +110,16 @@ class Study:
 
     @cached_property
     def splits(self) -> Splits:
+        if self.keeps_earlier_defaults:
+            return self._earlier_splits
         config = self.config
-        splits = Splits(
-            raw_files(config.own_data, config.split, self.sources, self.demo_path), config.split
-        )
-        # A split that comes as a file has no use for its fraction, which is therefore not hashed.
-        used = self.config.split.model_dump(exclude=set(splits.ready_made))
-        return replace(splits, split=Split.model_construct(**used))
+        return self._splits(bool(config.given_models) and config.own_data.has_held_out_file)
+
+    @cached_property
+    def keeps_earlier_defaults(self) -> bool:
+        """Whether an earlier release began this data set's study, whose runs must stay valid."""
+        only_given = self.config.given_models == self.config.models
+        return earlier_releases.keeps_splits(self.results, self._earlier_splits, only_given)
 
     @cached_property
     def cleanings(self) -> dict[str, Cleaned]:
@@ -211,7 +215,7 @@ class Study:
         return trials_for(self.runs.values(), self.criteria)
 
     @cached_property
-    def tokens(self) -> dict[tuple[str, str, int], Tokens]:
+    def tokens(self) -> dict[tuple[str, str, int | None], Tokens]:
         """By model, cleaning and max_length."""
         return {(p.model, p.cleaning, p.run.tokens.max_length): p.run.tokens for p in self.points}
 
@@ -290,6 +294,18 @@ class Study:
                 for name in dict(training.class_weights):
                     class_named(name, task.classes, "training.class_weights")
 
+    @cached_property
+    def _earlier_splits(self) -> Splits:
+        return replace(self._splits(for_given_model=False), twins_together=None)
+
+    def _splits(self, for_given_model: bool) -> Splits:
+        data, split = self.config.own_data, self.config.split
+        files = raw_files(data, split, self.sources, self.demo_path, for_given_model)
+        splits = Splits(files, split, for_given_model=for_given_model or None)
+        # Only a split that is drawn from the training file has a use for its fraction.
+        unused = {"validation", "test"} - set(splits.drawn_from_training)
+        return replace(splits, split=Split.model_construct(**split.model_dump(exclude=unused)))
+
     def _cleaned(self, steps: list[str]) -> Cleaned:
         paths, word_lists = self.config.word_list_paths, []
         for name in STEPS_WITH_A_FILE:
@@ -308,13 +324,19 @@ class Study:
     def _at_each_rate(
         self, series: Series, overrides: TrainingSettings, train_fraction: float
     ) -> RateSearch:
-        settings = self.config.training
-        for name, of_model in self.config.model_training.items():
-            if canonical_name(name) == canonical_name(series.model):
-                settings = settings.overridden_by(of_model)
-        settings, task = settings.overridden_by(overrides), self.task
+        settings, task = self.config.training_of(series.model).overridden_by(overrides), self.task
+        if self.keeps_earlier_defaults:
+            settings = earlier_releases.with_earlier_defaults(settings)
         model = self.models[series.model]
         tokens = Tokens(self.cleanings[series.cleaning], model, settings.max_length)
+        if not settings.epochs:
+            kept = self.keeps_earlier_defaults and earlier_releases.kept_tokens(
+                self.results, tokens
+            )
+            tokens = kept or replace(tokens, max_length=None)
+            # The setting has no effect, so it must not change the runs' fingerprints either.
+            length = tokens.max_length or TrainingSettings().max_length
+            settings = settings.overridden_by(TrainingSettings(max_length=length))
         dense = partial(
             Run,
             train_fraction=train_fraction,

@@ -30,7 +30,7 @@ _SETTINGS_BY_FORMAT = {
 
 
 def raw_files(
-    data: Data, drawing: Split, sources: dict[str, Source], demo: Path
+    data: Data, drawing: Split, sources: dict[str, Source], demo: Path, for_given_model: bool
 ) -> RawFile | tuple[RawFile, ...]:
     """Several files are returned in a fixed order, because row ids run on from file to file."""
 
@@ -43,7 +43,9 @@ def raw_files(
             reading |= {"labels_path": labels, "labels_sha256": sources[labels].sha256}
         if reading["format"] in ("lines", "folder"):
             _refuse_columns(path, data, drawing)
-        is_drawn_from = split is None or (split == "train" and len(data.path) < len(SPLITS))
+        # For a given model, the one held-out file gives both held-out splits.
+        is_source = (split == "train") != for_given_model
+        is_drawn_from = split is None or (is_source and len(data.path) < len(SPLITS))
         return RawFile(
             sha256=sources[path].sha256,
             path=str(demo) if path == DEMO else path,

@@ -11,6 +11,8 @@ from winning_tickets.files import Json, read_optional_json, write_json
 from winning_tickets.limits import check_size
 from winning_tickets.pruning.own_criteria import check_defines
 from winning_tickets.settings.model_names import (
+    ADAPTER_CONFIG,
+    base_of_adapter,
     canonical_name,
     check_hub_name,
     is_folder,
@@ -20,7 +22,7 @@ from winning_tickets.study.config import Config
 
 SOURCES = "sources.json"
 # The same entries per working folder, because a relative path means a different file in each.
-_ORIGINS = ".origins.json"
+ORIGINS = ".origins.json"
 
 
 @dataclass(frozen=True)
@@ -42,7 +44,15 @@ def file_source(path: Path) -> Source:
 
 
 def model_folder_source(folder: Path) -> Source:
-    return _files_source(folder, model_files_in(folder))
+    files = _files_source(folder, model_files_in(folder))
+    if not (folder / ADAPTER_CONFIG).exists():
+        return files
+    # The merged model is another than its files alone, and changes with its base.
+    base = base_of_adapter(folder)
+    if base and is_folder(base) and not Path(base).expanduser().samefile(folder):
+        base = model_folder_source(Path(base).expanduser()).sha256
+    digest = hashlib.sha256(f"{files.sha256} merged into {base}".encode()).hexdigest()
+    return replace(files, sha256=digest)
 
 
 def unchanged_model_folder(name: str, sha256: str) -> Path:
@@ -101,7 +111,7 @@ def find_sources(config: Config) -> dict[str, Source]:
     for name in config.models:
         if is_folder(name):
             folder = Path(name).expanduser()
-            if not (folder / "config.json").is_file():
+            if not any((folder / file).is_file() for file in ("config.json", ADAPTER_CONFIG)):
                 raise UserError(
                     f"Config error: models: the folder {name} holds no config.json. "
                     "Name the folder that `save_pretrained` wrote."
@@ -119,7 +129,7 @@ def remember_sources(results: Path, sources: dict[str, Source]) -> None:
     write_json(results / SOURCES, read_optional_json(results / SOURCES) | entries)
     by_folder = _sources_by_working_folder(results)
     by_folder[str(Path.cwd())] = by_folder.get(str(Path.cwd()), {}) | entries
-    write_json(results / _ORIGINS, {str(results.resolve()): by_folder})
+    write_json(results / ORIGINS, {str(results.resolve()): by_folder})
 
 
 def _remembered_here(results: Path) -> dict[str, Source]:
@@ -142,7 +152,7 @@ def working_folders(results: Path) -> set[Path]:
 
 def _sources_by_working_folder(results: Path) -> Json:
     """The record is keyed by the results' own path, so a copy of the results starts with none."""
-    by_folder: Json = read_optional_json(results / _ORIGINS).get(str(results.resolve()), {})
+    by_folder: Json = read_optional_json(results / ORIGINS).get(str(results.resolve()), {})
     return by_folder
 
 

@@ -82,7 +82,9 @@ def _unseen_text(study: Study) -> Iterator[str]:
             continue
         summary, reader = study.summary(tokens), f"{model} ({cleaning} cleaning)"
         rows = sum(summary["rows"].values())
-        if (cut := summary.get("cut_rows", 0)) >= _MANY_CUT * rows:
+        yield from summary.get("warnings", [])
+        # A given model has always cut its texts there.
+        if tokens.max_length and (cut := summary.get("cut_rows", 0)) >= _MANY_CUT * rows:
             limit = summary["limit"]
             fix = "Raise training.max_length" if limit == tokens.max_length else "Shorten the texts"
             some = "every text is" if cut == rows else f"{cut:,} of {rows:,} texts are"
@@ -139,13 +141,13 @@ def _rates_at_an_edge(study: Study) -> Iterator[str]:
 
 
 def _rows_that_a_given_model_may_know(study: Study) -> Iterator[str]:
-    drawn = [split for split in ("validation", "test") if split not in study.splits.ready_made]
-    if drawn and any(run.is_given for run in study.runs.values()):
+    drawn, is_new = study.splits.drawn_from_training, study.config.own_data.new_to_model
+    if drawn and not is_new and any(run.is_given for run in study.runs.values()):
         yield (
             f"the {' and '.join(drawn)} rows are drawn from the training file. If the model was "
             "fine-tuned on that file, it has seen them, and the verdicts are worthless. Give "
-            "held-out files, as in data.path: {train: a.csv, validation: b.csv, test: c.csv} "
-            "(--validation and --test, for `shrink`)."
+            "held-out files, as in data.path: {train: a.csv, validation: b.csv, test: c.csv}, "
+            "or say with data.new_to_model: true that it has not."
         )
 
 

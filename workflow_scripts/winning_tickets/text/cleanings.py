@@ -1,4 +1,4 @@
-"""A cleaning is a steps_and_files list of steps."""
+"""A cleaning is a named list of steps."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache

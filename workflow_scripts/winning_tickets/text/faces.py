@@ -2,7 +2,6 @@
 
 import re
 from functools import cache
-from typing import Any
 
 from winning_tickets.text.words import LONGEST_CHUNK, ChunkStep
 
@@ -14,8 +13,6 @@ _AFTER_A_WORD = re.compile(
     r"(?:(?<=[^\W\d]{2})|(?<=[.,!?>]))(?:[:;=]'?-?(?:\)+|\(+|[DPp])|(?:<3+)+)$"
 )
 _REPEATED_END = re.compile(r"(\D)\1+$|(<3)[<3]+$")
-_SKIN_TONE = re.compile(r"_?(?:medium-)?(?:light|medium|dark)_skin_tone")
-_LEGAL_SYMBOLS = "©®™"
 
 
 @ChunkStep
@@ -45,17 +42,16 @@ def _emoticon_names() -> dict[str, str]:
     }
 
 
-@ChunkStep
-def emoji(chunk: str) -> str:
+def name_emoji(text: str) -> str:
     """`👍🏽` to `thumbs up`."""
-    if chunk.isascii():
-        return chunk
-    from emoji import replace_emoji
+    import emoji
 
-    return " ".join(replace_emoji(chunk, _emoji_name).split())
+    def name(characters: str, data: dict[str, str]) -> str:
+        plain = re.sub(r"_?(?:medium-)?(?:light|medium|dark)_skin_tone", "", data["en"].strip(":"))
+        return characters if characters[0] in "©®™" else f" {plain.replace('_', ' ')} "
+
+    return " ".join((text if text.isascii() else emoji.replace_emoji(text, name)).split())
 
 
-def _emoji_name(characters: str, data: dict[str, Any]) -> str:
-    if characters[0] in _LEGAL_SYMBOLS:
-        return characters
-    return f" {_SKIN_TONE.sub('', data['en'].strip(':')).replace('_', ' ')} "
+# An export's card has the source of `name_emoji`, so that stands alone.
+emoji = ChunkStep(name_emoji)

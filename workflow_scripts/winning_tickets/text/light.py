@@ -1,15 +1,12 @@
-"""Light cleaning: HTML entities, mojibake, links, user names and white space."""
+"""Light cleaning: HTML entities, mojibake, links, user names and white space.
+
+An export's card has these functions' source, so each stands alone.
+"""
 
 import re
 import unicodedata
 
 import ftfy
-import ftfy.fixes
-
-# Punctuation at a link's end belongs to the sentence.
-_URL = re.compile(r"(?:https?://|(?<!\w)www\.(?=[\w-]+\.\w))\S*[^\s.,;:!?'\")\]]", re.IGNORECASE)
-# An `@` right after a letter belongs to an e-mail address.
-_USER = re.compile(r"@(?<!\w@)\w+")
 
 
 def entities(text: str) -> str:
@@ -26,11 +23,14 @@ def encoding(text: str) -> str:
 
 
 def urls(text: str) -> str:
-    return _URL.sub("<url>", text) if "://" in text or "www." in text.lower() else text
+    """Punctuation at a link's end belongs to the sentence."""
+    link = r"(?i)(?:https?://|(?<!\w)www\.(?=[\w-]+\.\w))\S*[^\s.,;:!?'\")\]]"
+    return re.sub(link, "<url>", text) if "://" in text or "www." in text.lower() else text
 
 
 def users(text: str) -> str:
-    return _USER.sub("<user>", text)
+    """An `@` right after a letter belongs to an e-mail address."""
+    return re.sub(r"@(?<!\w@)\w+", "<user>", text) if "@" in text else text
 
 
 def bertweet_tags(text: str) -> str:

@@ -11,6 +11,7 @@ from winning_tickets.analysis.paired import answers
 from winning_tickets.analysis.verdicts import fallen_recalls
 from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json
+from winning_tickets.models.tokenizer import NO_LIMIT
 from winning_tickets.settings.values import ExportFormat
 from winning_tickets.stages.file_names import PREDICTIONS
 from winning_tickets.stages.run import COPIED, implied_settings
@@ -74,16 +75,17 @@ def model_card(exported: Exported, trained: TrainedModel, folder: Path) -> str:
     front_matter |= {"base_model": hub_name} if hub_name else {}
     pruned = f"{run.metrics['sparsity']:.1%} {'of its encoder cut out' if run.is_cut else 'sparse'}"
     title = as_markdown_text(hub_name or "A text classifier")
+    has_one_logit = run.exported_head.has_one_logit_for(run.task)
     paragraphs = [
         "\n".join(
             ["---", *(f"{key}: {json.dumps(value)}" for key, value in front_matter.items()), "---"]
         ),
         f"# {title}, {pruned if run.is_pruned else 'dense'}",
         _PURPOSES[trained.task.kind].format(
-            text="a pair of texts" if trained.pair else "a text",
+            text="a pair of texts" if trained.columns.is_pair else "a text",
             classes=", ".join(map(as_markdown_text, trained.classes)),
         ),
-        *("## Use", usage(trained, folder, exported.format)),
+        *("## Use", usage(trained, folder, exported.format, has_one_logit)),
         *("## Input", *_input(trained)),
         *("## Data", *_data(run)),
         *("## Training", *_training(run)),
@@ -102,8 +104,13 @@ def _input(trained: TrainedModel) -> Iterator[str]:
     steps = text_steps(trained.cleaning_steps)
     name = next((f" (`{name}`)" for name, known in CLEANINGS.items() if known == steps), "")
     listed = ", ".join(f"`{step}`" for step in steps)
-    needs = f"needs the cleaning that it had in the study{name}: {listed}"
-    yield f"Text {needs if steps else 'needs no cleaning'}. The tokenizer truncates long texts."
+    needs = f"needs the cleaning{name} that the lines above apply: {listed}"
+    limit = trained.tokenizer().limit
+    cut = f"It is cut at {limit:,} tokens." if limit < NO_LIMIT else "It is read whole."
+    yield f"Text {needs if steps else 'needs no cleaning'}. {cut}"
+    if trained.columns.texts:
+        columns = " and ".join(as_markdown_text(str(column)) for column in trained.columns.texts)
+        yield f"In a table, `predict` looks for the column(s) that it was trained on: {columns}."
     if trained.word_lists:
         yield (
             "`word_lists/` has what these steps read. The lists keep their own licences, and a "
@@ -171,8 +178,7 @@ def _caveats(exported: Exported) -> Iterator[str]:
             "each other's logits a little."
         )
     if run.descends_from_a_given_model:
-        ready_made = [raw["split"] for raw in run.raw_files if "split" in raw]
-        yield f"The model was fine-tuned elsewhere. {held_out_assumption(ready_made)}"
+        yield f"The model was fine-tuned elsewhere. {held_out_assumption(run.drawn_from_training)}"
 
 
 def _weaknesses(run: StoredRun) -> Iterator[str]:

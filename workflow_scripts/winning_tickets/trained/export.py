@@ -2,21 +2,17 @@
 
 import shutil
 import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import numpy as np
 from transformers import PreTrainedModel
 
-from winning_tickets.errors import UserError
-from winning_tickets.files import require, write_json
-from winning_tickets.models.loading import order_outputs
+from winning_tickets.files import Json, require, write_json
+from winning_tickets.jobs.new_folders import new_folder
+from winning_tickets.models.loading import order_outputs, with_one_logit
 from winning_tickets.models.shapes import fill_with_zeros
 from winning_tickets.models.tensor_files import save_tensors
-from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.settings.values import ExportFormat
 from winning_tickets.stages.file_names import MASK, MODEL_CARD, ONNX_MODEL, PIPELINE, WEIGHTS
 from winning_tickets.trained.card import Exported, Sizes, model_card
@@ -30,6 +26,7 @@ _GZIP_LEVEL, _GZIP_FORMAT = 6, 31
 _BLOCK = 1 << 24
 # What ONNX is traced on. A batch of one text, or without padding, would be taken for the rule.
 _EXAMPLE = ["a", "a b c d e", "a b"]
+_STORED_FIELDS = ("classes", "max_length", "cleaning_steps", "kind")
 
 
 def export(run_folder: Path, target: Path) -> Sizes:
@@ -41,17 +38,17 @@ def export_as(
     format_: ExportFormat, run: StoredRun, target: Path, onnx_export: Path | None = None
 ) -> Exported:
     """`onnx_export` has the same run in the format onnx, which saves tracing and checking it."""
-    trained = replace(TrainedModel.of_run(run), classes=run.exported_classes)
+    head, trained = run.exported_head, TrainedModel.of_run(run)
+    trained = replace(trained, classes=head.classes(run.task))
     with new_folder(target) as folder:
         model = _write_config_and_tokenizer(run, trained, folder)
-        order_outputs(model, np.argsort(run.exported_outputs).tolist())
         weights = folder / (WEIGHTS if format_ == "torch" else ONNX_MODEL)
         if format_ == "torch":
             _write_for_transformers(run, model, weights)
         elif onnx_export:
             shutil.copyfile(onnx_export / ONNX_MODEL, weights)
         else:
-            texts = [(text, text) for text in _EXAMPLE] if trained.pair else _EXAMPLE
+            texts = [(text, text) for text in _EXAMPLE] if trained.columns.is_pair else _EXAMPLE
             write_onnx(model, tokenized(folder, texts), weights)
         if not onnx_export:
             verify_logits(run, folder, format_)
@@ -67,38 +64,25 @@ def export_as(
     return exported
 
 
-def refuse_existing(target: Path) -> None:
-    target = target.resolve()
-    if target.exists() and (not target.is_dir() or any(target.iterdir()) or target == Path.cwd()):
-        raise UserError(f"{target} exists already. Name a new folder.")
-
-
-@contextmanager
-def new_folder(target: Path) -> Iterator[Path]:
-    """A folder to fill, which appears as `target` whole or not at all."""
-    refuse_existing(target)
-    target = target.resolve()
-    target.parent.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(dir=target.parent, prefix=".export-") as scratch:
-        # Use a subfolder, since the temporary folder itself is readable only by its owner.
-        yield (folder := Path(scratch, "model"))
-        folder.replace(target)
-
-
 def _write_config_and_tokenizer(
     run: StoredRun, trained: TrainedModel, folder: Path
 ) -> PreTrainedModel:
-    tokenizer = Tokenizer(trained.pretrained)
+    """Returns the model, with its outputs as the config names them."""
+    tokenizer, head = trained.tokenizer(), run.exported_head
     model = trained.load(tokenizer.vocabulary.pad_id)
+    order_outputs(model, np.argsort(head.outputs_for(run.task)).tolist())
+    if head.has_one_logit_for(run.task):
+        with_one_logit(model)
     config = model.config
     config.architectures = [type(model).__name__]
-    # A given model's problem_type decides whether `pipeline` puts its score through a sigmoid.
-    if trained.task.has_classes or not run.descends_from_a_given_model:
-        config.id2label = dict(enumerate(trained.classes))
-        config.label2id = {name: index for index, name in enumerate(trained.classes)}
+    config.id2label = dict(enumerate(head.names))
+    config.label2id = {name: index for index, name in enumerate(head.names)}
+    # With one output, a given model's problem_type decides whether `pipeline` applies a sigmoid.
+    is_own = run.descends_from_a_given_model and len(head.names) == 1
+    if not is_own:
         config.problem_type = trained.task.problem_type
     config.save_pretrained(folder)
-    tokenizer.save(folder, trained.max_length)
+    tokenizer.save(folder)
     return model
 
 
@@ -118,8 +102,9 @@ def _write_pipeline(trained: TrainedModel, folder: Path, format_: ExportFormat) 
     for step, name in word_lists.items():
         (folder / name).parent.mkdir(exist_ok=True)
         shutil.copyfile(trained.word_lists[step], folder / name)
-    names = ("classes", "max_length", "cleaning_steps", "kind", "pair")
-    settings = {name: value for name in names if (value := getattr(trained, name)) is not None}
+    settings: Json = {name: getattr(trained, name) for name in _STORED_FIELDS}
+    is_pair, texts, width = trained.columns
+    settings |= {"pair" if is_pair else "text_column": texts, "table_width": width}
     settings |= {} if format_ == "torch" else {"format": format_}
     # Record the sizes of files that might still load if truncated, such as vocabularies.
     files = (p for p in sorted(folder.rglob("*.*")) if p.suffix not in (".json", ".safetensors"))

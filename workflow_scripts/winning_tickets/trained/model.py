@@ -1,21 +1,29 @@
-"""All that it takes to label raw text, from a run's folder or from an exported one."""
+"""All that it takes to label raw text: from a run, from an export, or from any fine-tuned model."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
 from transformers import PreTrainedModel
 
+from winning_tickets.data.unlabelled import TrainedColumns
+from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import DamagedError, intact, read_json, require
-from winning_tickets.models.loading import load_classifier
+from winning_tickets.models.fetch import plain_model
+from winning_tickets.models.heads import Head
+from winning_tickets.models.loading import fine_tuned_model, load_classifier
 from winning_tickets.models.shapes import load_weights
+from winning_tickets.models.tokenizer import Tokenizer, tokenizer_for
+from winning_tickets.settings.model_names import ADAPTER_CONFIG
 from winning_tickets.settings.values import ExportFormat
-from winning_tickets.stages.file_names import ONNX_MODEL, PIPELINE, WEIGHTS
+from winning_tickets.stages.file_names import PIPELINE, WEIGHTS
 from winning_tickets.tasks import Task, task_named
 from winning_tickets.text.cleanings import clean
 from winning_tickets.texts import Text, from_parts, parts_of
 from winning_tickets.trained.stored_run import StoredRun
+from winning_tickets.training.vetting import vet_files
 
 _REMEDY = "export the run again"
 
@@ -24,23 +32,28 @@ _REMEDY = "export the run again"
 class TrainedModel:
     # The folder with the architecture and the tokenizer.
     pretrained: Path
-    weights: Path
+    # A run's. None if that folder has the trained weights itself.
+    weights: Path | None
     classes: list[str]
-    max_length: int
+    # None for a given model, which has its own.
+    max_length: int | None
     cleaning_steps: list[str]
     word_lists: dict[str, Path]
     # The value of `data.task`. None is single_label.
     kind: str | None = None
-    # For a model that reads pairs, the two columns that it was trained on.
-    pair: list[int | str] | None = None
+    columns: TrainedColumns = field(default_factory=TrainedColumns)
     format: ExportFormat = "torch"
 
     @property
     def task(self) -> Task:
         return task_named(self.kind).with_classes(self.classes)
 
+    def tokenizer(self) -> Tokenizer:
+        return tokenizer_for(self.pretrained, self.max_length)
+
     @classmethod
     def open(cls, folder: Path) -> Self:
+        """A run's folder, or an exported one."""
         if not (folder / PIPELINE).is_file():
             return cls.of_run(StoredRun.open(folder))
         stored = read_json(folder / PIPELINE, _REMEDY)
@@ -51,21 +64,31 @@ class TrainedModel:
             if not (folder / name).exists() or (folder / name).stat().st_size < size:
                 raise DamagedError(folder / name, _REMEDY)
         stored["word_lists"] = {step: folder / file for step, file in stored["word_lists"].items()}
-        return cls(folder, folder / (ONNX_MODEL if "format" in stored else WEIGHTS), **stored)
+        texts = stored.pop("pair", None) or stored.pop("text_column", [])
+        columns = TrainedColumns(len(texts) > 1, tuple(texts), stored.pop("table_width", None))
+        return cls(folder, None, columns=columns, **stored)
 
     @classmethod
     def of_run(cls, run: StoredRun) -> Self:
-        raw = run.raw_files[0]
         return cls(
             pretrained=run.pretrained,
             weights=require(run.folder, WEIGHTS),
             classes=run.metrics["classes"],
-            max_length=run.settings["tokens"]["max_length"],
+            max_length=run.settings["tokens"].get("max_length"),
             cleaning_steps=run.cleaned["cleaning_steps"],
             word_lists=run.word_lists,
-            kind=raw.get("task"),
-            pair=columns if isinstance(columns := raw.get("text_column"), list) else None,
+            kind=run.raw_files[0].get("task"),
+            columns=run.columns,
         )
+
+    @classmethod
+    def from_elsewhere(cls, folder: Path) -> Self:
+        """A fine-tuned model, as plain transformers runs it."""
+        head = Head.of(read_json(folder / "config.json", "save the model again"))
+        task = task_named(head.kinds[0])
+        if not task.has_classes and len(head.names) > 1:
+            raise UserError(f"It predicts {len(head.names)} scores, and only one can be written.")
+        return cls(folder, None, head.classes(task), None, [], {}, task.kind)
 
     def cleaned(self, texts: Iterable[str]) -> list[str]:
         return list(clean(texts, self.cleaning_steps, self.word_lists))
@@ -76,6 +99,29 @@ class TrainedModel:
         return list(map(from_parts, *map(self.cleaned, sides)))
 
     def load(self, pad_id: int) -> PreTrainedModel:
-        model, _ = load_classifier(self.pretrained, len(self.classes), pad_id)
+        if self.weights is None:
+            return fine_tuned_model(self.pretrained, pad_id)
+        model = load_classifier(self.pretrained, len(self.classes), pad_id).model
         load_weights(model, self.weights)
         return model
+
+
+@contextmanager
+def opened_model(name: str) -> Iterator[TrainedModel]:
+    """A run's folder, an exported one, or any fine-tuned model's folder or hub name."""
+    folder = Path(name).expanduser()
+    is_model = any((folder / file).is_file() for file in ("config.json", ADAPTER_CONFIG))
+    # A mistyped path is not looked for on the hub.
+    is_local = folder.exists() or len(folder.parts) > 2 or Path(*folder.parts[:1]).is_dir()
+    if (folder / PIPELINE).is_file() or (is_local and not is_model):
+        yield TrainedModel.open(folder)
+        return
+    with plain_model(name) as files:
+        try:
+            vet_files(files)
+            is_ours = (files / PIPELINE).is_file()
+            trained = TrainedModel.open(files) if is_ours else TrainedModel.from_elsewhere(files)
+            trained.load(trained.tokenizer().vocabulary.pad_id)
+        except (UserError, ValueError, OSError, ImportError) as error:
+            raise UserError(f"{name} cannot label texts. {first_line(error)}.") from None
+        yield trained

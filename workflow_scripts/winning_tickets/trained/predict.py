@@ -3,16 +3,18 @@
 import csv
 import re
 import sys
-from collections.abc import Iterator
-from contextlib import nullcontext
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, nullcontext
+from itertools import chain
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 from rich.console import Console
 from rich.progress import track
 
-from winning_tickets.data.unlabelled import read_unlabelled
+from winning_tickets.data.unlabelled import Unlabelled, as_file, read_unlabelled
 from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
 from winning_tickets.escaping import as_spreadsheet_text, printable, printable_lines
@@ -22,15 +24,15 @@ from winning_tickets.study.data_settings import Data
 from winning_tickets.tasks import Task
 from winning_tickets.tasks.classification import Classification
 from winning_tickets.tasks.task import Array
-from winning_tickets.texts import Text, texts_of
-from winning_tickets.trained.model import TrainedModel
-from winning_tickets.trained.predictor import open_predictor
+from winning_tickets.texts import from_parts, in_chunks
+from winning_tickets.trained.model import TrainedModel, opened_model
+from winning_tickets.trained.predictor import Predictor, open_predictor
 
 _CHUNK_ROWS = 5000
 
 
 def predict_file(
-    run: Path,
+    model: str,
     data: Data,
     ids: bool,
     output: Path | None,
@@ -39,17 +41,27 @@ def predict_file(
     precision: str,
 ) -> int:
     """Returns the number of rows. With `ids`, each line of the input is `id,text`."""
-    trained = TrainedModel.open(run)
-    table, texts = _read(data, ids, trained)
-    with open_predictor(trained, device, precision, batch_size) as predictor:
-        logits = np.concatenate(
-            [
-                predictor.logits(trained.cleaned_inputs(chunk))
-                for chunk in _chunks_with_progress(texts)
-            ]
-        )
-    _write(_side_by_side(table, _predictions(trained.task, logits)), output)
-    return len(table)
+    with as_file(Path(data.paths[0])) as path, opened_model(model) as trained:
+        with _reporting_on(data.paths[0]):
+            table = read_unlabelled(path, data, ids, trained.columns)
+            count = table.count_rows()
+        # The second reading would only repeat the warnings of the first.
+        with (
+            open_predictor(trained, device, precision, batch_size) as predictor,
+            collected_warnings(),
+        ):
+            rows = _with_progress(table.rows(), count, output)
+            _write(_labelled_chunks(table, rows, trained, predictor), output)
+    return count
+
+
+def _labelled_chunks(
+    table: Unlabelled, rows: Iterable[list[str]], trained: TrainedModel, predictor: Predictor
+) -> Iterator[pd.DataFrame]:
+    for chunk in in_chunks(rows, _CHUNK_ROWS):
+        texts = (from_parts(*(cells[column] for column in table.text_columns)) for cells in chunk)
+        predictions = _predictions(trained.task, predictor.logits(trained.cleaned_inputs(texts)))
+        yield _side_by_side(pd.DataFrame(chunk, columns=table.names, dtype="str"), predictions)
 
 
 def _predictions(task: Task, logits: Array) -> pd.DataFrame:
@@ -61,16 +73,15 @@ def _predictions(task: Task, logits: Array) -> pd.DataFrame:
     return table.join(probabilities.add_prefix("probability_"))
 
 
-def _read(data: Data, ids: bool, trained: TrainedModel) -> tuple[pd.DataFrame, pd.DataFrame]:
-    path = Path(data.paths[0])
+@contextmanager
+def _reporting_on(file: str) -> Iterator[None]:
     try:
         with collected_warnings() as data_warnings:
-            read = read_unlabelled(path, data, ids, trained.pair)
+            yield
     except UserError as error:
-        raise UserError(f"{path}: {_keys_as_options(str(error))}") from None
-    for warning in data_warnings:
-        print(printable(f"Warning: {path}: {_keys_as_options(str(warning))}"), file=sys.stderr)
-    return read
+        raise UserError(f"{file}: {_keys_as_options(str(error))}") from None
+    for warning in dict.fromkeys(map(str, data_warnings)):
+        print(printable(f"Warning: {file}: {_keys_as_options(warning)}"), file=sys.stderr)
 
 
 def _keys_as_options(message: str) -> str:
@@ -89,24 +100,33 @@ def _side_by_side(table: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFram
     return pd.concat([table.set_axis(names, axis="columns"), predictions], axis="columns")
 
 
-def _write(table: pd.DataFrame, output: Path | None) -> None:
+def _write(tables: Iterator[pd.DataFrame], output: Path | None) -> None:
     """Parquet keeps text as it is. CSV escapes it, so that no spreadsheet runs it as a formula."""
     with atomic(output) if output else nullcontext(sys.stdout.buffer) as file:
         if output and output.suffix.lower() == ".parquet":
-            table.to_parquet(file, index=False)
+            first = next(parts := (pa.Table.from_pandas(t, preserve_index=False) for t in tables))
+            with pq.ParquetWriter(file, first.schema) as writer:
+                for part in chain([first], parts):
+                    writer.write_table(part)
             return
-        # A score keeps all its digits, since its unit may be small.
-        safe = table.round(dict.fromkeys(table.filter(regex="^probability_"), 6))
-        safe = safe.map(lambda cell: as_spreadsheet_text(cell) if isinstance(cell, str) else cell)
-        safe = safe.rename(columns=as_spreadsheet_text)
-        text = safe.to_csv(index=False, quoting=csv.QUOTE_NONNUMERIC)
-        file.write((printable_lines(text) if file.isatty() else text).encode())
+        for number, table in enumerate(tables):
+            text = _as_csv(table, with_header=not number)
+            file.write((printable_lines(text) if file.isatty() else text).encode())
 
 
-def _chunks_with_progress(texts: pd.DataFrame) -> Iterator[list[Text]]:
+def _as_csv(table: pd.DataFrame, with_header: bool) -> str:
+    # A score keeps all its digits, since its unit may be small.
+    safe = table.round(dict.fromkeys(table.filter(regex="^probability_"), 6))
+    safe = safe.map(lambda cell: as_spreadsheet_text(cell) if isinstance(cell, str) else cell)
+    safe = safe.rename(columns=as_spreadsheet_text)
+    return safe.to_csv(index=False, header=with_header, quoting=csv.QUOTE_NONNUMERIC)
+
+
+def _with_progress(
+    rows: Iterator[list[str]], count: int, output: Path | None
+) -> Iterable[list[str]]:
+    """Rows that are printed to a terminal show the progress themselves."""
     console = Console(stderr=True)
-    starts = range(0, len(texts), _CHUNK_ROWS)
-    for start in track(
-        starts, "Labelling", console=console, transient=True, disable=not console.is_terminal
-    ):
-        yield texts_of(texts.iloc[start : start + _CHUNK_ROWS])
+    if not console.is_terminal or (not output and sys.stdout.isatty()):
+        return rows
+    return track(rows, "Labelling", count, console=console, transient=True)

@@ -11,7 +11,7 @@ from winning_tickets.devices.compute import Compute, tune_for_changing_shapes
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.models.classifier import Classifier
-from winning_tickets.models.tokenizer import Tokenizer
+from winning_tickets.models.heads import with_a_logit_for_each
 from winning_tickets.stages.run import Run
 from winning_tickets.texts import Text, parts_of
 from winning_tickets.trained.model import TrainedModel
@@ -21,7 +21,7 @@ from winning_tickets.trained.stored_run import StoredRun
 
 class Predictor:
     def __init__(self, trained: TrainedModel, compute: Compute, batch_size: int) -> None:
-        self.tokenizer, self.max_length = Tokenizer(trained.pretrained), trained.max_length
+        self.tokenizer = trained.tokenizer()
         self._runtime = None if trained.format == "torch" else open_runtime(trained.pretrained)
         if not self._runtime:
             self.model = trained.load(self.tokenizer.vocabulary.pad_id).eval()
@@ -32,10 +32,13 @@ class Predictor:
         self.task = trained.task
 
     def logits(self, texts: Sequence[Text]) -> NDArray[np.float64]:
-        examples = self.tokenizer.unlabelled(texts, self.max_length)
+        """With a column for each class."""
+        examples, size = self.tokenizer.unlabelled(texts), self._batch_size
         if self._runtime:
-            return self._runtime.predict(examples, np.argsort(examples.lengths), self._batch_size)
-        return self._classifier.predict(examples, self._batch_size, lambda: None).double().numpy()
+            logits = self._runtime.predict(examples, size)
+        else:
+            logits = self._classifier.predict(examples, size, lambda: None).double().numpy()
+        return with_a_logit_for_each(self.task.classes, logits)
 
     def words_read(self, text: Text) -> list[list[str]]:
         """The words that survive truncation, in a list for the text or for each text of a pair.
@@ -43,8 +46,8 @@ class Predictor:
         Explainers get only these, or leaving out a word would bring a truncated one into view.
         """
         words = [part.split() for part in parts_of(text)]
-        word_of_token = self.tokenizer.word_of_token(words, self.max_length)
-        if len(word_of_token) < self.tokenizer.limit(self.max_length):
+        word_of_token = self.tokenizer.word_of_token(words)
+        if len(word_of_token) < self.tokenizer.limit:
             return words
         read, start = [], 0
         for own in words:

@@ -9,7 +9,7 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from winning_tickets.devices.compute import Arrays
-from winning_tickets.models.examples import Examples, Rows, in_batches
+from winning_tickets.models.examples import Examples, Rows, in_order_of_rows, prediction_batches
 from winning_tickets.models.inputs import padded_inputs
 from winning_tickets.models.loading import OFFLINE
 from winning_tickets.stages.file_names import ONNX_MODEL
@@ -23,10 +23,13 @@ class Runtime(ABC):
     def logits(self, inputs: Arrays) -> Array:
         """Of a padded batch."""
 
-    def predict(self, examples: Examples, order: Rows, batch_size: int) -> Array:
-        """Logits in the order of the rows. `order` decides which of them share a batch."""
-        batches = (padded_inputs(examples, rows) for rows in in_batches(order, batch_size))
-        return np.concatenate(list(map(self.logits, batches)))[np.argsort(order)].astype(float)
+    def predict(self, examples: Examples, batch_size: int) -> Array:
+        """Logits in the order of the rows. No text is padded."""
+        return self.predict_in(examples, prediction_batches(examples, batch_size, may_pad=False))
+
+    def predict_in(self, examples: Examples, batches: list[Rows]) -> Array:
+        logits = [self.logits(padded_inputs(examples, rows)) for rows in batches]
+        return np.concatenate(logits)[in_order_of_rows(batches)].astype(float)
 
 
 class _Transformers(Runtime):

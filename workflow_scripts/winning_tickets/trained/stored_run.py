@@ -6,16 +6,18 @@ from functools import cached_property
 from pathlib import Path
 from typing import Self
 
+from winning_tickets.data.unlabelled import TrainedColumns
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, read_json, require
 from winning_tickets.models.examples import Examples, Vocabulary
 from winning_tickets.models.fetch import pretrained_files
+from winning_tickets.models.heads import Head, with_a_logit_for_each
 from winning_tickets.stages.file_names import JAMSPELL_MODEL, METRICS
 from winning_tickets.stages.fingerprint import SETTINGS, Stage, read_marker
 from winning_tickets.stages.inputs import WordList
 from winning_tickets.stages.run import COPIED
-from winning_tickets.study.model_checks import classes_of_head, matching_outputs
 from winning_tickets.tasks import Task, task_named
+from winning_tickets.tasks.task import Array
 
 
 @dataclass(frozen=True)
@@ -85,20 +87,34 @@ class StoredRun:
     def descends_from_a_given_model(self) -> bool:
         return not self.origin["training"]["epochs"]
 
-    @cached_property
-    def exported_classes(self) -> list[str]:
-        """A given model's names and order, so that the export can take its place in a program."""
-        if self.descends_from_a_given_model and self.task.has_classes:
-            return classes_of_head(read_json(self.pretrained / "config.json"))
-        return list(self.metrics["classes"])
+    @property
+    def columns(self) -> TrainedColumns:
+        """Where the training file had its texts. Older splits tell only what the config named."""
+        splits = self._folder_with_settings(
+            f"prepared/splits-*/{Stage.MARKER}", self.cleaned["splits"]
+        )
+        layout = read_marker(splits / Stage.MARKER).get("layout", {}) if splits else {}
+        named = self.raw_files[0].get("text_column", [])
+        texts = layout.get("text_columns") or (named if isinstance(named, list) else [named])
+        return TrainedColumns(len(texts) > 1, tuple(texts), layout.get("table_width"))
 
     @property
-    def exported_outputs(self) -> list[int]:
-        """For each of the run's classes, the export's output."""
-        classes = self.metrics["classes"]
-        if (exported := self.exported_classes) == classes:
-            return list(range(len(classes)))
-        return matching_outputs(exported, classes)
+    def drawn_from_training(self) -> list[str]:
+        files = [raw.get("split") for raw in self.raw_files]
+        drawn = [split for split in ("validation", "test") if split not in files]
+        return [] if "for_given_model" in self.cleaned["splits"] else drawn
+
+    @cached_property
+    def exported_head(self) -> Head:
+        """A given model's own, so that the export can take its place in a program."""
+        if self.descends_from_a_given_model:
+            return Head.of(read_json(self.pretrained / "config.json"))
+        return Head(list(self.task.classes), self.task.problem_type)
+
+    def from_export(self, logits: Array) -> Array:
+        """An export's logits, with a column for each of the run's classes."""
+        outputs = self.exported_head.outputs_for(self.task)
+        return with_a_logit_for_each(self.task.classes, logits)[:, outputs]
 
     def examples(self, split: str, vocabulary: Vocabulary) -> Examples:
         folder = self._find("prepared/tokens-*", self.settings["tokens"], "tokenized text")

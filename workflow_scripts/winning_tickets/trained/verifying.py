@@ -11,7 +11,6 @@ from transformers import AutoTokenizer
 from winning_tickets.analysis.paired import answers
 from winning_tickets.devices.compute import Arrays
 from winning_tickets.errors import UserError, first_line
-from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.settings.values import ExportFormat
 from winning_tickets.tasks.classification import Classification
 from winning_tickets.tasks.task import Array
@@ -55,8 +54,8 @@ def tokenized(folder: Path, texts: Sequence[Text]) -> Arrays:
 def verify_logits(run: StoredRun, folder: Path, format_: ExportFormat) -> None:
     trained = TrainedModel.of_run(run)
     with open_predictor(trained, "cpu") as predictor:
-        probes = predictor.tokenizer.probe_texts(trained.max_length)
-        texts: Sequence[Text] = list(pairwise(probes)) if trained.pair else probes
+        probes = predictor.tokenizer.probe_texts()
+        texts: Sequence[Text] = list(pairwise(probes)) if trained.columns.is_pair else probes
         # One text at a time, since some architectures let padding change their logits.
         batches = [[text] for text in texts]
         if format_ != "torch":
@@ -72,7 +71,7 @@ def verify_logits(run: StoredRun, folder: Path, format_: ExportFormat) -> None:
         raise UserError(
             f"In {place}, the model fails ({first_line(error)}), so nothing was exported. {remedy}"
         ) from None
-    logits = logits[:, run.exported_outputs]
+    logits = run.from_export(logits)
     # A score's rounding errors grow with its unit.
     unit = 1 if trained.task.has_classes else np.abs(expected).max()
     if not np.allclose(logits, expected, rtol=_LOGIT_TOLERANCE, atol=_LOGIT_TOLERANCE * unit):
@@ -83,12 +82,12 @@ def verify_logits(run: StoredRun, folder: Path, format_: ExportFormat) -> None:
 
 
 def verify_predictions(run: StoredRun, folder: Path) -> Agreement:
-    task, validation = run.task, run.examples("validation", Tokenizer(folder).vocabulary)
+    vocabulary = TrainedModel.of_run(run).tokenizer().vocabulary
+    task, validation = run.task, run.examples("validation", vocabulary)
     validation = validation.take(np.random.RandomState(0).permutation(len(validation))[:_MOST_ROWS])
     rows = len(validation)
     expected = task.encode(answers(run.folder, "validation").loc[validation.ids, "prediction"])
-    logits = open_runtime(folder).predict(validation, np.arange(rows), 1)
-    found = task.predictions(logits[:, run.exported_outputs])
+    found = task.predictions(run.from_export(open_runtime(folder).predict(validation, 1)))
     changed = None
     if isinstance(task, Classification):
         changed = int((~task.right(expected, found)).sum())

@@ -5,6 +5,7 @@ Any method gets it by setting a run's `teacher`.
 
 import logging
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -25,18 +26,29 @@ _WEIGHT_OF_HIDDEN_STATES = 5
 Outputs = tuple[Tensor, list[Tensor]]
 
 
-def distillation_loss(student: Outputs, teacher: Outputs, task: Task) -> Tensor:
-    """Summed over the batch: the outputs' divergence, plus the hidden states' weighted error."""
-    (logits, hidden), (teacher_logits, teacher_hidden) = student, teacher
-    of_outputs = task.distillation_loss(logits, teacher_logits)
+class Lesson(NamedTuple):
+    """The teacher's outputs for a batch, or for one of its parts."""
+
+    logits: Tensor
+    hidden: list[Tensor]
+    # For each layer, what its error counts for, so that the parts' losses add up to the batch's.
+    weights: list[Tensor] | None = None
+
+
+def distillation_loss(student: Outputs, lesson: Lesson, task: Task) -> Tensor:
+    """Summed over the texts: the outputs' divergence, plus the hidden states' weighted error."""
+    logits, hidden = student
+    of_outputs = task.distillation_loss(logits, lesson.logits)
     # A cut student may have fewer states. Its last one is still held to the teacher's last.
-    targets = [*teacher_hidden[: len(hidden) - 1], teacher_hidden[-1]]
+    layers = [*range(len(hidden) - 1), -1]
     # Each layer's error is relative, since layers differ in the scale of their states. The zero
     # rows of filler tokens lower both means alike, so they leave the ratio as it is.
     errors = [
-        mse_loss(state, target) / target.square().mean()
-        for state, target in zip(hidden, targets, strict=True)
+        mse_loss(state, lesson.hidden[layer]) / lesson.hidden[layer].square().mean()
+        for state, layer in zip(hidden, layers, strict=True)
     ]
+    if lesson.weights:
+        errors = [error * lesson.weights[n] for error, n in zip(errors, layers, strict=True)]
     return of_outputs + _WEIGHT_OF_HIDDEN_STATES * len(logits) * torch.stack(errors).mean()
 
 
@@ -53,6 +65,19 @@ class Teacher:
         by_output = zip(*(self._remembered[row] for row in rows), strict=True)
         logits, *hidden = (torch.cat(parts).float() for parts in by_output)
         return logits, hidden
+
+    def lessons(self, inputs: list[Tensors], parts: list[Rows]) -> list[Lesson]:
+        """One for each part of a batch."""
+        lessons = [Lesson(*self.outputs(*part)) for part in zip(inputs, parts, strict=True)]
+        if len(lessons) == 1:
+            return lessons
+        # (parts, layers)
+        squares = torch.stack([torch.stack([h.square().sum() for h in x.hidden]) for x in lessons])
+        shares, texts = squares / squares.sum(dim=0), sum(map(len, parts))
+        return [
+            lesson._replace(weights=list(share * texts / len(rows)))
+            for lesson, share, rows in zip(lessons, shares, parts, strict=True)
+        ]
 
     def remember(self, train: Examples, batch_size: int, tick: Callable[[], None]) -> None:
         """Computes the outputs once for all epochs, if they fit.

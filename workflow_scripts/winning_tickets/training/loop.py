@@ -49,7 +49,7 @@ def fit(
         _end_epoch(stepper, 0, None, logits, validation)
     while not _should_stop(state, training):
         epoch = len(state.history)
-        batches = training_batches(train, training.batch_size, seed, epoch)
+        batches = training_batches(train, training, seed, epoch)
         first, end = epoch * len(batches), (epoch + 1) * len(batches)
         batches = batches[: (state.last_step or total) - first]
         left = batches[state.step - first :]

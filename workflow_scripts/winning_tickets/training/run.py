@@ -137,7 +137,9 @@ def _compute(study: Study, run: Run, device: torch.device) -> Compute:
     tune_for_changing_shapes(device)
     config, cost = study.config, RunCost.of(study, run)
     compiled = cost is not None and cost.compiles
-    return Compute.on(device, config.precision, config.cuda_graphs, compiled)
+    # A given model's scores are those that its user gets, with no rounding of ours.
+    precision = "fp32" if run.is_given else config.precision
+    return Compute.on(device, precision, config.cuda_graphs, compiled)
 
 
 def load_split(study: Study, tokens: Tokens, split: str) -> Examples:

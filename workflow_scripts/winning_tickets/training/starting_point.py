@@ -9,7 +9,7 @@ from winning_tickets.devices.compute import Compute
 from winning_tickets.files import intact, require
 from winning_tickets.models.examples import Examples
 from winning_tickets.models.fetch import pretrained_files
-from winning_tickets.models.loading import fine_tuned_model, initial_model, reinitialise
+from winning_tickets.models.loading import initial_model, reinitialise
 from winning_tickets.models.shapes import load_weights
 from winning_tickets.models.tensor_files import save_tensors
 from winning_tickets.pruning.criteria import Context
@@ -19,9 +19,9 @@ from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.recipes import make_mask
 from winning_tickets.stages.file_names import CUT_WEIGHTS, MASK, WEIGHTS
 from winning_tickets.stages.run import Run
-from winning_tickets.study.model_checks import outputs_for_classes
 from winning_tickets.study.plan import Study
 from winning_tickets.training.criterion_context import criterion_context
+from winning_tickets.training.given_model import given_model
 
 
 class StartingPoint(NamedTuple):
@@ -34,8 +34,7 @@ def starting_point(study: Study, run: Run, train: Examples, compute: Compute) ->
     task, pad_id = study.task_of(run.tokens), train.vocabulary.pad_id
     pretrained = pretrained_files(study.folder(run.tokens.model))
     if run.is_given:
-        outputs = outputs_for_classes(study, run.tokens.model, task)
-        return StartingPoint(fine_tuned_model(pretrained, outputs, pad_id), Mask({}), None)
+        return StartingPoint(given_model(pretrained, task, pad_id), Mask({}), None)
     model = initial_model(pretrained, len(task.classes), run.seed, pad_id)
     # The mask comes first, since it may score the pretrained weights that are replaced below.
     mask, teacher = _mask(study, run, model, train, compute), None

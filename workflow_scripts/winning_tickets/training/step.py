@@ -1,5 +1,7 @@
 """One step of training under a mask."""
 
+from itertools import repeat
+
 import torch
 from torch import Tensor
 
@@ -13,7 +15,7 @@ from winning_tickets.pruning.ramp import Ramp
 from winning_tickets.settings.hashed import Training
 from winning_tickets.tasks import Task
 from winning_tickets.tasks.task import Array
-from winning_tickets.training.distillation import Teacher, distillation_loss
+from winning_tickets.training.distillation import Lesson, Teacher, distillation_loss
 from winning_tickets.training.state import TrainingState
 
 
@@ -34,7 +36,7 @@ class Stepper:
         teacher: Teacher | None = None,
         class_weights: Array | None = None,
     ) -> None:
-        self.classifier = Classifier(state.model, state.compute)
+        self.classifier = Classifier(state.model, state.compute, training.batches == "random")
         self.state, self.task = state, task
         self._ramp, self._teacher, self._class_weights = ramp, teacher, None
         if class_weights is not None:
@@ -69,10 +71,9 @@ class Stepper:
         def accumulate(parts: list[Rows]) -> Tensor:
             # An attempt that ran out of memory may have left gradients behind.
             self.state.optimizer.zero_grad()
-            losses = [
-                self._backward(self.classifier.inputs(examples, part), len(batch), part)
-                for part in parts
-            ]
+            inputs = [self.classifier.inputs(examples, part) for part in parts]
+            lessons = self._teacher.lessons(inputs, parts) if self._teacher else repeat(None)
+            losses = list(map(self._backward, inputs, lessons, repeat(len(batch))))
             return torch.stack(losses).sum()
 
         self._grow_mask()
@@ -98,17 +99,17 @@ class Stepper:
         return self._graphs.replay(self._whole_step, self.classifier.inputs(examples, batch))
 
     def _whole_step(self, inputs: Tensors) -> None:
-        self._update(self._backward(inputs, len(inputs["labels"])))
+        lesson = Lesson(*self._teacher.outputs(inputs)) if self._teacher else None
+        self._update(self._backward(inputs, lesson, len(inputs["labels"])))
 
-    def _backward(self, inputs: Tensors, batch_size: int, rows: Rows | None = None) -> Tensor:
-        loss = self._summed_loss(inputs, rows)
+    def _backward(self, inputs: Tensors, lesson: Lesson | None, batch_size: int) -> Tensor:
+        loss = self._summed_loss(inputs, lesson)
         self.state.scaler.scale(loss / batch_size).backward()
         return loss.detach()
 
-    def _summed_loss(self, inputs: Tensors, rows: Rows | None) -> Tensor:
-        if self._teacher:
-            outputs = self.classifier.logits_and_hidden(inputs)
-            return distillation_loss(outputs, self._teacher.outputs(inputs, rows), self.task)
+    def _summed_loss(self, inputs: Tensors, lesson: Lesson | None) -> Tensor:
+        if lesson:
+            return distillation_loss(self.classifier.logits_and_hidden(inputs), lesson, self.task)
         return self.task.loss(self.classifier.logits(inputs), inputs["labels"], self._class_weights)
 
     def _update(self, loss: Tensor) -> None:

@@ -16,15 +16,16 @@ from winning_tickets.files import DamagedError, intact, read_json
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.examples import Examples
 from winning_tickets.models.inputs import padded_inputs
-from winning_tickets.models.tokenizer import Tokenizer
+from winning_tickets.models.tokenizer import LONGEST_PROBE, Tokenizer
 from winning_tickets.pruning.prunable import prunable_weights
+from winning_tickets.settings.model_names import model_files_in
 
 _LFS_POINTER = b"version https://git-lfs"
 _ZIP_START = b"PK\x03\x04"
 
 
 def vet_files(folder: Path) -> None:
-    for path in sorted(folder.iterdir()):
+    for path in (folder / name for name in model_files_in(folder)):
         with path.open("rb") as file:
             start = file.read(len(_LFS_POINTER))
         if start == _LFS_POINTER:
@@ -42,7 +43,7 @@ def vet_files(folder: Path) -> None:
         raise UserError('Its config.json lacks "model_type". Add it, as in "model_type": "bert".')
 
 
-def vet_model(model: PreTrainedModel, tokenizer: Tokenizer, max_length: int) -> None:
+def vet_model(model: PreTrainedModel, tokenizer: Tokenizer) -> None:
     """Refuses a model that no study could train, prune and export."""
     rows = getattr(model.config, "vocab_size", None)
     if rows and tokenizer.ids_needed > rows:
@@ -53,24 +54,24 @@ def vet_model(model: PreTrainedModel, tokenizer: Tokenizer, max_length: int) -> 
     if not prunable_weights(model):
         raise UserError("It has no list of layers whose matrices could be pruned.")
     with TemporaryDirectory() as folder:
-        tokenizer.save(Path(folder), max_length)
+        tokenizer.save(Path(folder))
 
     classifier = _cpu_classifier(model)
     with _failure_as_user_error("It fails on a batch of short texts"):
-        examples = tokenizer.unlabelled(["a", "a b c d e"], max_length)
+        examples = tokenizer.unlabelled(["a", "a b c d e"])
         classifier.logits(classifier.inputs(examples, np.arange(2))).sum().backward()
     if classifier.is_packed:
         _check_family_record(classifier, examples)
-    limit = tokenizer.limit(max_length)
+    limit = min(tokenizer.limit, LONGEST_PROBE)
     with _failure_as_user_error(f"It fails on {limit} tokens, so lower training.max_length"):
-        classifier.predict(tokenizer.unlabelled(["a " * limit], max_length), 1, lambda: None)
+        classifier.predict(tokenizer.unlabelled(["a " * limit]), 1, lambda: None)
 
 
 def obstacle_to_pairs(model: PreTrainedModel, tokenizer: Tokenizer) -> str | None:
     classifier = _cpu_classifier(model)
     try:
         with _failure_as_user_error("It fails on a pair of texts"):
-            examples = tokenizer.unlabelled([("a", "b"), ("a b c", "d e")], 16)
+            examples = tokenizer.unlabelled([("a", "b"), ("a b c", "d e")])
             classifier.predict(examples, len(examples), lambda: None)
         if classifier.is_packed:
             _check_family_record(classifier, examples)
@@ -80,7 +81,7 @@ def obstacle_to_pairs(model: PreTrainedModel, tokenizer: Tokenizer) -> str | Non
 
 
 def obstacle_to_distillation(model: PreTrainedModel, tokenizer: Tokenizer) -> str | None:
-    classifier, examples = _cpu_classifier(model), tokenizer.unlabelled(["a", "a b c d e"], 16)
+    classifier, examples = _cpu_classifier(model), tokenizer.unlabelled(["a", "a b c d e"])
     try:
         with (
             torch.no_grad(),

@@ -1,0 +1,125 @@
+"""The section `data` for a user's file and model: columns, pairs, the task and missing labels."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from winning_tickets.data.headers import LABEL_HEADERS, USUAL_HEADERS, names_in
+from winning_tickets.data.warnings import collected_warnings
+from winning_tickets.errors import UserError
+from winning_tickets.files import Json
+from winning_tickets.labels import label_key, placeholders
+from winning_tickets.starter.columns import Sample
+from winning_tickets.starter.model import NamedModel
+from winning_tickets.study.config import Config
+from winning_tickets.study.data_settings import Data
+from winning_tickets.study.plan import Study
+from winning_tickets.study.sources import find_sources
+from winning_tickets.tasks import TASKS
+
+# Below this share of the rows, the label -1 beside 0, 1 and 2 is hardly a class like them.
+_FEW_UNLABELLED = 0.03
+
+
+def planned(settings: Json) -> Study:
+    config = Config.check(settings, "Error")
+    return Study(config, find_sources(config))
+
+
+def data_settings(options: Json, model: NamedModel, metric: str | None) -> tuple[Json, list[str]]:
+    """Fills in what the options leave open, and says what it took. Where in doubt, it asks."""
+    # This task allows any number of label columns.
+    study = planned({"data": options | {"task": "multi_label"}})
+    raw, given = study.splits.files[0], study.config.own_data
+    kinds = _possible_tasks(options, model, metric)
+    if raw.format == "folder" or not Path(raw.path).expanduser().exists():
+        return options | {"task": kinds[0]}, []
+    with collected_warnings(raw.path):
+        sample = Sample.of(replace(raw, task=None))
+        texts, labels = (_places(sample, c) for c in (given.text_column, given.label_column))
+        texts = texts or _text_columns(sample, model)
+        labels = labels or _label_columns(sample, texts, model, kinds)
+        if given.text_column is None and len(texts) == 1:
+            _refuse_half_a_pair(sample, [*texts, *labels], model)
+        task = _task(sample, labels, given, kinds)
+        unlabelled = _unlabelled(sample, labels[0], given, model) if task != "multi_label" else []
+    columns = [c if len(c) > 1 else c[0] for c in sample.settings_for(texts, labels)]
+    found = dict(zip(["text_column", "label_column"], columns, strict=True))
+    notes = ["The texts are in the column {!r}, and the labels in {!r}.".format(*columns)]
+    if given.label_column is None and (others := sample.other_labels([*texts, *labels])):
+        _, names = sample.settings_for(texts, others)
+        notes.append(f"These look like labels too, and --label-column chooses one: {names}.")
+    if unlabelled:
+        found["labels"] = options.get("labels", {}) | dict.fromkeys(unlabelled)
+        notes.append(
+            f"Warning: {' and '.join(map(repr, unlabelled))} probably means no label, so "
+            "data.labels maps it to null, and those rows are left out. To keep them, give it a "
+            "name with --labels."
+        )
+    return options | found | {"task": task}, notes
+
+
+def _possible_tasks(options: Json, model: NamedModel, metric: str | None) -> list[str]:
+    if "task" in options:
+        return [options["task"]]
+    kinds = model.head.kinds if model.head else list(TASKS)
+    if model.head and len(kinds) == 1 and len(model.head.names) == 1:
+        # With a metric of classes, the study's own message says what such a model lacks.
+        kinds = [*kinds, "single_label"] if metric else kinds
+    return [kind for kind in kinds if metric in TASKS[kind].metrics] or kinds
+
+
+def _places(sample: Sample, columns: int | str | tuple[int | str, ...] | None) -> list[int]:
+    listed = () if columns is None else columns if isinstance(columns, tuple) else (columns,)
+    return list(map(sample.place_of, listed))
+
+
+def _text_columns(sample: Sample, model: NamedModel) -> list[int]:
+    if (trained := model.text_columns) and set(trained) <= set(names_in(sample.first)):
+        return list(map(sample.place_of, trained))
+    return sample.text_columns()
+
+
+def _refuse_half_a_pair(sample: Sample, used: list[int], model: NamedModel) -> None:
+    """Only an export of ours says whether it reads pairs, and half of a pair ruins a model."""
+    if model.head and not model.pipeline and (others := sample.other_texts(used)):
+        raise UserError(
+            f"Column {others[0]} holds text too, and the model may have been trained on both. Name "
+            f"its one column with --text-column, or give that twice for pairs. {sample.listing}"
+        )
+
+
+def _label_columns(
+    sample: Sample, texts: list[int], model: NamedModel, kinds: list[str]
+) -> list[int]:
+    if model.head and "multi_label" in kinds:
+        classes = [name.strip().casefold() for name in model.head.names]
+        if set(classes) <= set(names_in(sample.first)):
+            return list(map(sample.place_of, classes))
+    likeliest = kinds[:1] if model.head else kinds
+    usual = USUAL_HEADERS["label"].union(*(LABEL_HEADERS.get(kind, ()) for kind in likeliest))
+    return sample.label_columns(texts, usual)
+
+
+def _task(sample: Sample, labels: list[int], given: Data, kinds: list[str]) -> str:
+    if len(kinds) == 1:
+        return kinds[0]
+    if kinds == list(TASKS):
+        return sample.task(labels)
+    if "multi_label" in kinds:
+        return "multi_label" if sample.has_lists(labels) else kinds[0]
+    keys = set(map(label_key, sample.cells(labels[0])))
+    classes = {given.labels.get(key, key) for key in keys - set(placeholders(keys))} - {None}
+    return "single_label" if len(classes) == 2 else "regression"
+
+
+def _unlabelled(sample: Sample, column: int, given: Data, model: NamedModel) -> list[str]:
+    """The labels that mean no label, and that the options do not speak of."""
+    keys = [label_key(row.text(column, strict=False)) for row in sample.rows]
+    named = {*given.labels, *map(label_key, model.head.names if model.head else [])}
+    is_minus_one_odd = {"-1", "0", "1", "2"} <= set(keys) - named and "-2" not in keys
+    if is_minus_one_odd and keys.count("-1") < _FEW_UNLABELLED * len(keys):
+        raise UserError(
+            "The rare label -1 may be a class, or mean no label. Say which, with --labels=-1=null "
+            "to leave those rows out, or --labels=-1=-1 to keep them."
+        )
+    return [key for key in placeholders(filter(None, keys)) if key not in named]

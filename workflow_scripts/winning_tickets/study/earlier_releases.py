@@ -1,0 +1,111 @@
+"""What a results folder keeps of the defaults with which an earlier release began its study.
+
+Before 0.7, batches were by length, twins could be drawn into different splits, and a given model
+was tokenized like any other. Such a study is told by its splits, which lack `twins_together`.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+from winning_tickets.errors import UserError
+from winning_tickets.files import Json, read_optional_json, write_json
+from winning_tickets.settings.hashed import SPLITS, TrainingSettings
+from winning_tickets.stages.file_names import PRETRAINED
+from winning_tickets.stages.fingerprint import SETTINGS
+from winning_tickets.stages.inputs import Splits, Tokens
+from winning_tickets.texts import texts_of
+
+# Whether the user has been told, and by folder whether a given model's tokens were right.
+_FINDINGS = ".earlier-release.json"
+# With more held-out rows in the training file than this share, a given model's verdict was wrong.
+_FEW_SEEN_ROWS = 0.01
+_LENGTH_THAT_SHRINK_SET = 512
+# By results folder. Planning writes nothing, so these wait here for a start that runs jobs.
+_new_findings: defaultdict[Path, Json] = defaultdict(dict)
+
+
+def keeps_splits(results: Path, splits: Splits, only_given_models: bool) -> bool:
+    """Whether these splits of an earlier release are stored, or a run that was trained on them."""
+    summary = read_optional_json(results / splits.folder / splits.MARKER)
+    if only_given_models and splits.ready_made:
+        held_out = sum(sum(summary.get("rows", {}).get(s, {}).values()) for s in splits.ready_made)
+        seen = summary.get("counts", {}).get("equal_to_held_out", 0)
+        if splits.drawn_from_training or seen > _FEW_SEEN_ROWS * held_out:
+            return False
+    stored = (tokens["cleaned"]["splits"] for tokens in _tokens_of_dense_runs(results))
+    return bool(summary) or splits.settings in stored
+
+
+def with_earlier_defaults(training: TrainingSettings) -> TrainingSettings:
+    return TrainingSettings(batches="by_length").overridden_by(training)
+
+
+def kept_tokens(results: Path, configured: Tokens) -> Tokens | None:
+    """The tokens of a given model's stored run, unless it reads these texts otherwise itself."""
+    stored = list(_tokens_of_dense_runs(results))
+    findings = read_optional_json(results / _FINDINGS) | _new_findings[results.resolve()]
+    for tokens in (configured, replace(configured, max_length=_LENGTH_THAT_SHRINK_SET)):
+        if tokens.settings in stored and tokens.folder not in findings:
+            findings[tokens.folder] = _are_the_models_own(results, tokens)
+            _new_findings[results.resolve()][tokens.folder] = findings[tokens.folder]
+        if findings.get(tokens.folder):
+            return tokens
+    return None
+
+
+def remember_findings(results: Path, **more: bool) -> None:
+    """Spares jobs and later starts the comparison of tokens."""
+    if found := _new_findings[results.resolve()] | more:
+        write_json(results / _FINDINGS, read_optional_json(results / _FINDINGS) | found)
+
+
+def notice(results: Path) -> str | None:
+    """None once the user has been told."""
+    if read_optional_json(results / _FINDINGS).get("told"):
+        return None
+    return (
+        f"Note: an earlier release began the study in {results}, so it keeps its splits and its "
+        "batches by length, and new runs still pair with the stored ones. A new study draws "
+        "batches at random, and keeps texts that differ only in punctuation in one split. To redo "
+        "it so, give `results` a new folder. For the batches alone, set training.batches: random."
+    )
+
+
+def _tokens_of_dense_runs(results: Path) -> Iterator[Json]:
+    runs = map(read_optional_json, results.glob(f"runs/*/*/dense-*/{SETTINGS}"))
+    return (run["tokens"] for run in runs if run)
+
+
+def _are_the_models_own(results: Path, tokens: Tokens) -> bool:
+    """What has been deleted cannot be compared, and counts as right."""
+    # These take seconds to import, and most plans do without them.
+    import numpy as np
+    import pandas as pd
+
+    from winning_tickets.models.examples import Examples
+    from winning_tickets.models.loading import fine_tuned_model
+    from winning_tickets.models.tokenizer import OwnTokenizer
+
+    model = results / tokens.model.folder / PRETRAINED
+    try:
+        tokenizer = OwnTokenizer(model)
+        for split in SPLITS:
+            table = pd.read_parquet(results / tokens.cleaned.folder / f"{split}.parquet")
+            own = tokenizer.unlabelled(texts_of(table))
+            stored = Examples.load(results / tokens.folder / f"{split}.safetensors", own.vocabulary)
+            lost_segments = (
+                stored.segments is None and own.segments is not None and any(own.segments)
+            )
+            is_same = (
+                np.array_equal(own.tokens, stored.tokens) and own.vocabulary == stored.vocabulary
+            )
+            if lost_segments or not is_same:
+                return False
+        fine_tuned_model(model, tokenizer.vocabulary.pad_id)
+    except UserError:
+        return False
+    except (OSError, ValueError):
+        return True
+    return True
