@@ -8,7 +8,9 @@ import pytest
 from filelock import FileLock
 
 from tests.support.command import command, refusal
-from tests.support.studies import edited, plan, run_of, unshipped, write_yaml
+from tests.support.studies import copied, edited, plan, run_of, unshipped, write_yaml
+from winning_tickets.analysis.judging import judge
+from winning_tickets.errors import UserError
 from winning_tickets.files import write_bytes, write_json
 from winning_tickets.jobs import slurm
 from winning_tickets.jobs.launch import Launch
@@ -166,3 +168,60 @@ def test_clean_finds_the_reports_that_the_config_can_no_longer_make(finished_set
 def test_a_model_from_a_folder_is_called_by_its_own_name(finished):
     assert "folder-" in (run := finished.baselines[0].run).stem
     assert stage_name(finished, run) == f"runs/{Path(finished.config.models[0]).name}/seed1/dense"
+
+
+@pytest.mark.parametrize("table", [None, "sparsest_match,path\n"], ids=["missing", "stale"])
+def test_clean_finds_the_answer_without_its_table(table, full):
+    study = configure(copied(full).config.model_dump(exclude_unset=True))
+    tickets = judge(study)
+    answers = set(tickets.loc[tickets["sparsest_match"], "path"])
+    shutil.rmtree("results/tables", ignore_errors=True)
+    if table:
+        write_bytes(study.results / "tables/tickets.csv", table.encode())
+    command("clean", "--weights", "--yes")
+    left = {name for name in study.runs if (study.results / name / "model.safetensors").exists()}
+    assert set() < answers <= left < study.runs.keys()
+
+
+def test_clean_keeps_what_may_yet_be_the_answer(finished_settings):
+    study = configure(finished_settings, seeds=[1, 2])
+    listed = command("clean", "--weights")
+    assert ("random_mask" in listed, "one_shot" in listed, "iterative" in listed) == (
+        True,
+        False,
+        False,
+    )
+    assert not study.marker(study.baselines[1].run).exists()
+
+
+def test_a_killed_export_s_copy_is_removed_and_a_live_one_s_is_not(finished_settings):
+    study = configure(finished_settings)
+    places = [Path(".export-a"), study.results / "analyses/shipped-a-0123456789/.export-b"]
+    live, own = Path(".export-live"), Path(".export-mine/notes.txt")
+    write_bytes(own, b"mine")
+    for cleaning in (["clean", "--yes"], ["export", study.folder(study.baselines[0].run), "out"]):
+        for scratch in (*places, live):
+            write_bytes(scratch / "model/model.safetensors", b"weights")
+        with FileLock(live / ".lock"):
+            command(*cleaning)
+        assert [path.exists() for path in (*places, live, own)] == [
+            *(False, cleaning[0] == "export", True, True)
+        ]
+
+
+@pytest.mark.parametrize("name", ["report.html", "tables/runs.csv", "README.md", "sources.json"])
+def test_a_results_folder_of_the_user_s_is_never_written_into(name, settings):
+    configure(settings)
+    write_bytes(own := Path("results", name), b"mine")
+    with pytest.raises(UserError, match=f"holds your own files, such as {own}"):
+        Launch.from_config([], {})
+    for arguments in (["clean", "--yes"], ["partial"]):
+        assert "holds your own files" in refusal(*arguments)
+    assert [path for path in Path("results").rglob("*") if path.is_file()] == [own]
+
+
+def test_empty_folders_and_other_studies_leave_a_results_folder_free(settings, finished):
+    configure(settings)
+    shutil.copytree(finished.results, "results/other")
+    Path("results/runs").mkdir(), Path("results/.gitkeep").touch()
+    assert Launch.from_config([], {}).study.results == Path("results")

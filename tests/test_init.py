@@ -1,12 +1,14 @@
 """`winning-tickets init FILE`."""
 
 import random
+from itertools import cycle
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from tests.support.command import command, refusal
+from tests.support.files import saved
 from tests.support.samples import invented_rows, write_csv
 from tests.support.studies import make, plan
 from tests.support.tasks import write_tasks
@@ -14,6 +16,7 @@ from winning_tickets import __version__
 from winning_tickets.cli import WORKFLOW
 from winning_tickets.settings.schema import read_yaml
 from winning_tickets.study.warnings import study_warnings
+from winning_tickets.text.cleanings import CLEANINGS
 
 pytestmark = pytest.mark.usefixtures("settings")
 
@@ -139,3 +142,67 @@ def test_the_columns_taken_are_named_beside_others_that_look_like_labels():
     _, output = written("a.csv")
     assert "the labels in 'target'. These look like labels too" in output
     assert "['stance']" in output
+
+
+@pytest.mark.parametrize("header", [("TEXT", "Label"), ("body", "mood")])
+@pytest.mark.parametrize("titles", [[("Exported by", "Ann")], [("Survey", "2024"), ("By", "Ann")]])
+def test_a_title_as_wide_as_the_table_is_skipped(titles, header):
+    Path("a.csv").write_bytes(saved(invented_rows(), header, above=titles))
+    config, output = written("a.csv")
+    assert (config["data"]["text_column"], config["data"]["label_column"]) == header
+    assert "one of 2 classes" in output
+    assert "left out" not in output
+
+
+@pytest.mark.parametrize("labels", [range(101), range(0, 101, 10), range(0, 101, 25)], ids=str)
+def test_whole_scores_are_not_taken_for_classes(labels):
+    write_csv(Path("a.csv"), zip(dict(invented_rows(3000)), cycle(labels)))
+    assert "Say which with --task" in refusal("init", "a.csv")
+    assert written("a.csv", "--task=regression")[0]["metric"] == "pearson"
+
+
+@pytest.mark.parametrize(
+    ("classes", "odd", "renames"),
+    [
+        ("abc", "-", {"-": None}),
+        ("01", "?", {"?": None}),
+        ("abc", "N/A", {"n/a": None}),
+        ("+0", "-", None),
+    ],
+)
+def test_a_mark_for_no_label_is_no_class(classes, odd, renames):
+    labels = [*classes * 10, odd]
+    write_csv(Path("a.csv"), zip(dict(invented_rows(600)), cycle(labels)))
+    config, output = written("a.csv")
+    assert config["data"].get("labels") == renames
+    assert ("means no label" in output) == (config["metric"] == "accuracy") == bool(renames)
+
+
+def test_a_rare_minus_one_is_asked_about():
+    write_csv(Path("a.csv"), zip(dict(invented_rows(600)), cycle([*"012" * 20, "-1"])))
+    assert "--labels=-1=null" in refusal("init", "a.csv")
+    assert "one of 3 classes" in written("a.csv", "--labels=-1=null")[1]
+
+
+@pytest.mark.parametrize(("model", "is_named"), [("bert", True), ("roberta", False)])
+@pytest.mark.parametrize("is_local", [True, False])
+def test_emoji_that_the_model_lacks_become_words(model, is_named, is_local, tiny_model):
+    faces = cycle(["", "", "\N{GRINNING FACE}", ""])
+    write_csv(Path("a.csv"), [(text + next(faces), label) for text, label in invented_rows()])
+    config, _ = written("a.csv", "--model", tiny_model(model) if is_local else model)
+    (cleaned,) = plan(config).cleanings.values()
+    assert cleaned.cleaning_steps[-1] == ("emoji" if is_named else "whitespace")
+
+
+def test_a_pair_gets_no_warning_of_further_text():
+    table = pd.read_csv(write_tasks("a.csv"))[["first", "second", "both", "mood"]]
+    table.to_csv("a.csv", index=False, header=["sentence1", "sentence2", "parse", "label"])
+    assert "holds text too" not in written("a.csv")[1]
+
+
+def test_an_export_keeps_its_cleaning_and_one_held_out_file_is_enough(fine_tuned):
+    rows = invented_rows(600)
+    write_csv(Path("a.csv"), rows[:200]), write_csv(Path("b.csv"), rows[200:])
+    config, _ = written("a.csv", "--test=b.csv", "--model", fine_tuned)
+    assert config["cleaning_steps"] == {"own": CLEANINGS["light"]}
+    assert (config["margin"], warnings_once_split(config)) == (0.04, [])

@@ -147,3 +147,15 @@ def test_a_date_whose_year_is_unclear_is_not_guessed(written):
 def test_rows_without_a_date_are_counted():
     with pytest.warns(DataWarning, match="3 of 200 rows are dropped"):
         assert split_by("order_column", ["", " ", "", *range(197)])[1]["undated"] == 3
+
+
+@pytest.mark.parametrize("form", ["{:02}.{}", "{}.{}", "{:02},{}", "{:02}{}"])
+def test_a_month_before_a_short_year_is_no_number(form):
+    months = [(n % 12 + 1, 19 + n // 12 % 3) for n in range(200)]
+    cells = [form.format(*month) for month in months]
+    with pytest.raises(UserError, match="may be a month and a year"):
+        split_by("order_column", cells)
+    settings = SHARES | {"order_column": "by", "date_order": "mdy"}
+    splits, _ = split(table_with(cells), split=settings)
+    assert {months[id_] for id_ in splits["test"]["id"]} >= {(11, 21), (12, 21)}
+    assert {months[id_][1] for id_ in splits["test"]["id"]} == {21}

@@ -7,9 +7,7 @@ from tests.support.samples import FAMILIES, invented_rows
 from winning_tickets.devices.compute import Compute
 from winning_tickets.errors import UserError
 from winning_tickets.models.classifier import Classifier
-from winning_tickets.models.inputs import padded_inputs
 from winning_tickets.models.loading import initial_model
-from winning_tickets.training.batches import training_batches
 
 CPU = Compute(torch.device("cpu"))
 

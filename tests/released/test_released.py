@@ -10,6 +10,7 @@ import pytest
 
 from tests.support.command import command
 from tests.support.project import Project, training_jobs
+from winning_tickets.study.plan import Study
 
 ARCHIVES = sorted(Path(__file__).parent.glob("version*.tar.xz"))
 # On another processor, the run that is resumed here differs in its last digits.
@@ -66,3 +67,31 @@ def test_status_and_clean_find_nothing_amiss(opened, monkeypatch):
     monkeypatch.chdir(opened[0].folder)
     assert "0 failed, 0 to do" in command("status")
     assert command("clean") == "Nothing to delete.\n"
+
+
+def test_it_says_once_what_it_keeps(opened):
+    project, _, output = opened
+    assert output.count("an earlier release began the study") == 1
+    assert "give `results` a new folder" in output
+    assert "earlier release" not in project.run("--dry-run")
+
+
+def test_new_runs_pair_with_the_stored_ones_until_the_study_is_redone(opened, monkeypatch):
+    monkeypatch.chdir(opened[0].folder)
+    stored = Study.load([], {}).runs
+    more = Study.load([], {"seeds": [1, 2, 3]}).runs
+    assert stored.keys() < more.keys()
+    assert {run.training.batches for run in more.values()} == {"by_length"}
+    at_random = Study.load([], {"training": {"batches": "random"}}).runs
+    assert not at_random.keys() & stored.keys()
+    assert {run.tokens for run in at_random.values()} == {run.tokens for run in stored.values()}
+    anew = Study.load([], {"results": "anew"}).runs.values()
+    assert {(r.training.batches, r.tokens.cleaned.splits.twins_together) for r in anew} == {
+        ("random", True)
+    }
+
+
+def test_a_copy_of_the_runs_alone_is_known_too(opened, tmp_path, monkeypatch):
+    monkeypatch.chdir(opened[0].folder)
+    shutil.copytree("results/runs", tmp_path / "runs")
+    assert Study.load([], {"results": str(tmp_path)}).runs.keys() == Study.load([], {}).runs.keys()

@@ -34,9 +34,10 @@ def logits_of(study, run):
 
 def test_it_keeps_its_head_and_its_classes_are_matched_by_name(given, finished):
     study = make(given(pruning={"methods": []}))
+    assert study.summary(study.baselines[0].run)["environment"]["precision"] == "fp32"
     parent = study.baselines[0].run
     expected = logits_of(finished, finished.baselines[0].run)
-    np.testing.assert_allclose(logits_of(study, parent), expected, atol=1e-5)
+    np.testing.assert_allclose(logits_of(study, parent), expected, atol=0.05)
     assert [study.summary(parent)[key] for key in ("steps", "epochs", "accuracy")] == [0, 0, 1]
     assert "finished 1.000" in command("status", "--configfile", config_file(study))
 

@@ -26,7 +26,7 @@ def predicted_by_card(folder, texts, barred=("winning_tickets",)):
     """Runs a card's own lines on texts or pairs, where the barred packages cannot be imported."""
     card = (folder / "README.md").read_text()
     code = card.split("```python\n")[1].split("```")[0].replace("THIS_FOLDER", str(folder))
-    if "onnxruntime" in code and "winning_tickets" in barred:
+    if "onnxruntime" in code and barred:
         barred = (*barred, "torch", "transformers")
     lines = [f"import json, sys; sys.modules.update(dict.fromkeys({barred}))", code]
     rows = [[text] if isinstance(text, str) else list(text) for text in texts]

@@ -12,7 +12,7 @@ import torch
 from sklearn.preprocessing import MultiLabelBinarizer
 from transformers import pipeline
 
-from tests.support.command import command, assert_card_gives_what_predict_gives, refusal
+from tests.support.command import assert_card_gives_what_predict_gives, command, refusal
 from tests.support.figures import drawn_texts, faults
 from tests.support.studies import (
     GIVEN,

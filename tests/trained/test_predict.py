@@ -1,15 +1,20 @@
 import io
 import shutil
+import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import softmax
+from typer.testing import CliRunner
 
 from tests.support.command import command, refusal
+from tests.support.hub import serve_hub
+from tests.support.project import Project
 from tests.support.samples import invented_rows, write_csv
 from tests.support.studies import edited, make, plan, run_of
+from winning_tickets.cli import app
 from winning_tickets.data.store import read_splits
 
 SHARES = ["probability_negative", "probability_positive"]
@@ -116,3 +121,78 @@ def test_a_fault_names_its_cause(content, options, message, run):
 def test_standard_input(piped, run):
     table = pd.read_csv(io.StringIO(command("predict", run, "-", input=piped)))
     assert table["text"].tolist() == ["good, day", "bad"]
+
+
+def test_signed_numbers_stay_numbers(run):
+    numbers = ["-3,5", "-1e-05", "+1.234,50", "-12%", "-1 000", "-$4.99", "-.5"]
+    formulas = ["-1+1", "-2e", "+1-cmd|a"]
+    table = predict(run, "new.txt", "\n".join(numbers + formulas))
+    assert table["text"].tolist() == [*numbers, *(f"'{cell}" for cell in formulas)]
+
+
+@pytest.mark.parametrize(
+    ("header", "reading"),
+    [
+        (["label", "Body", "comment"], {"text_column": "body"}),
+        (["label", "body", "text"], {"text_column": 1, "label_column": 0}),
+        (["label", "tweet", "note"], {}),
+        (None, {"text_column": 1, "label_column": 0}),
+    ],
+)
+def test_it_takes_the_column_that_it_was_trained_on(header, reading, settings):
+    table = pd.DataFrame([(label, text, "checked") for text, label in invented_rows()])
+    table.to_csv("old.csv", index=False, header=header or False)
+    edits = {"data": {"path": "old.csv", **reading}, "pruning": {"methods": []}}
+    study = make(plan(edited(settings, edits)))
+    command("export", run := study.folder(run_of(study, "baseline")), "exported")
+    table.to_csv(
+        "new.csv", index=False, header=(header and ["label", header[1], "review"]) or False
+    )
+    for model in (run, "exported"):
+        found = pd.read_csv(io.StringIO(command("predict", model, "new.csv")))
+        assert (found["prediction"] == table[0]).mean() > 0.95
+
+
+def test_another_column_is_named(run):
+    Path("new.csv").write_text("id,comment\n1,so good\n")
+    said = CliRunner().invoke(app, ["predict", str(run), "new.csv"]).stderr
+    assert "The column comment is labelled, and not text as in training" in said
+
+
+@pytest.mark.parametrize("ending", ["csv", "tsv.gz", "jsonl", "parquet"])
+def test_memory_does_not_grow_with_the_file(ending, run, monkeypatch):
+    for name in ("texts._CHARACTERS_IN_A_CHUNK", "data.decoding._BLOCK", "data.formats._BLOCK"):
+        monkeypatch.setattr(f"winning_tickets.{name}", 50_000)
+    monkeypatch.setattr("winning_tickets.data.formats._PARQUET_ROWS_AT_ONCE", 8)
+    path, peaks = f"new.{ending}", []
+    for rows in (40, 40, 400):
+        table = pd.DataFrame({"text": ['so "good"'] * rows, "more": "a b " * 2500})
+        match ending:
+            case "parquet":
+                table.to_parquet(path, use_dictionary=False, write_batch_size=8, data_page_size=9)
+            case "jsonl":
+                table.to_json(path, orient="records", lines=True)
+            case _:
+                table.to_csv(path, index=False, sep="," if ending == "csv" else "\t")
+        tracemalloc.start()
+        command("predict", run, path, "--output=out.parquet")
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+        assert pd.read_parquet("out.parquet")[list(table)].equals(table)
+    # The last file is 3.6 MB larger.
+    assert peaks[2] - peaks[1] < 1e6
+
+
+def test_a_fault_in_the_last_row_shows_before_any_output(run, monkeypatch):
+    monkeypatch.setattr("winning_tickets.trained.predict._CHUNK_ROWS", 2)
+    Path("new.csv").write_text("id,text\n" + "1,good\n" * 30 + "2,bad,day\n")
+    assert refusal("predict", run, "new.csv").startswith("new.csv: Line 32 has 3 columns")
+
+
+def test_a_model_from_the_hub(fine_tuned, settings):
+    shutil.copytree(fine_tuned, "own", ignore=shutil.ignore_patterns("winning_tickets.json"))
+    Path("new.txt").write_text("so good\na sad day\n")
+    with serve_hub("someone/moods", {"a" * 40: Path("own")}) as hub:
+        project = Project(Path(), {"HF_ENDPOINT": hub, "HF_HOME": "cache"})
+        project.call("predict", "someone/moods", "new.txt", "--output=out.csv")
+    assert pd.read_csv("out.csv")["prediction"].tolist() == ["POSITIVE", "NEGATIVE"]

@@ -3,15 +3,19 @@
 import json
 import re
 import shutil
+import subprocess
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
 from tests.support.command import refusal
+from tests.support.given import save_classifier
 from tests.support.project import Project, training_jobs
-from tests.support.samples import invented_rows
-from winning_tickets.shrink import shrinking_study
+from tests.support.samples import invented_rows, write_csv
+from tests.support.tasks import write_tasks
+from winning_tickets.study.plan import Study
+from winning_tickets.study.warnings import study_warnings
 
 
 def test_one_command_shrinks_a_model_and_leaves_an_ordinary_study(fine_tuned, tmp_path):
@@ -67,16 +71,82 @@ def test_one_command_shrinks_a_model_and_leaves_an_ordinary_study(fine_tuned, tm
         ("--metric=pearson", "has no meaning"),
         ("--test=lost.csv", "lost.csv"),
         ("--output=.", "exists already"),
+        ("--output=results", "Name another --output or --results"),
+        ("--held-out=0.3", "Leave it out, or the held-out files"),
     ],
 )
-def test_a_wrong_option_is_named_before_anything_is_written(option, cause, fine_tuned, settings):
-    assert cause in refusal("shrink", fine_tuned, settings["data"]["path"], "--output=out", option)
-    assert not list(Path().iterdir())
+def test_a_wrong_option_is_named_before_anything_is_written(option, cause, shrink):
+    before = set(Path().iterdir())
+    assert cause in refusal(*shrink, "--test=test.csv", option)
+    assert set(Path().iterdir()) == before
 
 
-def test_a_model_from_elsewhere_reads_raw_text_and_may_have_several_labels(fine_tuned, settings):
+@pytest.fixture
+def shrink(fine_tuned, settings):
+    """The command for a model that is no export of ours, without its held-out rows."""
     shutil.copytree(fine_tuned, "own", ignore=shutil.ignore_patterns("winning_tickets.json"))
-    data = {"path": {"train": settings["data"]["path"]}, "label_column": ["POSITIVE", "NEGATIVE"]}
-    study = shrinking_study("./own", data, ["0.5"], {})
-    assert study.task.kind == "multi_label"
-    assert not study.cleanings["raw"].cleaning_steps
+    rows = invented_rows(400)
+    write_csv(Path("train.csv"), rows[:200]), write_csv(Path("test.csv"), rows[200:])
+    return ["shrink", "own", "train.csv", "--output=out", "--ratios=0.3"]
+
+
+@pytest.fixture
+def planned_by(monkeypatch):
+    """The study that a command would run."""
+
+    def planned_by(*arguments):
+        monkeypatch.setattr(subprocess, "call", lambda *_: 1)
+        assert "Wrote config.yaml" in refusal(*arguments)
+        return Study.load([], {})
+
+    return planned_by
+
+
+def test_rows_are_drawn_from_the_file_only_if_it_is_new(shrink, planned_by):
+    assert "--held-out 0.3" in refusal(*shrink)
+    study = planned_by(*shrink, "--held-out=0.3")
+    assert [study.config.split.validation, study.config.split.test] == [0.15, 0.15]
+    assert (study_warnings(study), study.cleanings["raw"].cleaning_steps) == ([], ())
+
+
+def test_another_results_folder_can_be_named(shrink, planned_by):
+    Path("own").rename("results")
+    arguments = ["shrink", "results", *shrink[2:], "--test=test.csv"]
+    assert "--results for `shrink`" in refusal(*arguments)
+    assert not Path("config.yaml").exists()
+    assert planned_by(*arguments, "--results=study").results == Path("study")
+
+
+def test_it_reads_a_pair_whole_or_asks(shrink, planned_by):
+    table = pd.read_csv(write_tasks("all.csv"))[["first", "second", "mood"]]
+    table.to_csv("train.csv", index=False, header=["context", "text", "label"])
+    assert "Column 0 holds text too" in refusal(*shrink, "--held-out=0.3")
+    table.to_csv("train.csv", index=False, header=["question", "sentence", "label"])
+    study = planned_by(*shrink, "--held-out=0.3")
+    assert study.config.data.text_column == ("question", "sentence")
+
+
+@pytest.mark.parametrize(
+    ("names", "labels", "kind"),
+    [
+        (["a", "b"], {"A": [0, 1, 1], "B": [1, 1, 0]}, "multi_label"),
+        (["a", "b"], {"label": ["a", "b", "a,b"]}, "multi_label"),
+        (["LABEL_0"], {"label": [0, 1, 1]}, "single_label"),
+        (["LABEL_0"], {"label": [0, 1, 2]}, "regression"),
+    ],
+)
+def test_the_labels_decide_a_task_that_the_model_leaves_open(
+    names, labels, kind, shrink, planned_by
+):
+    shutil.rmtree("own")
+    save_classifier(id2label=dict(enumerate(names)))
+    columns = {name: cells * 100 for name, cells in labels.items()}
+    pd.DataFrame({"text": dict(invented_rows()).keys(), **columns}).to_csv("train.csv", index=False)
+    assert planned_by(*shrink, "--held-out=0.3").task.kind == kind
+
+
+def test_a_model_that_guesses_is_refused_before_any_training(shrink):
+    project = Project(Path())
+    swapped = ["--test=test.csv", "--labels=negative=POSITIVE,positive=NEGATIVE"]
+    assert "not clearly better than guessing here" in project.call(*shrink, *swapped, fails=True)
+    assert [name[:5] for name in project.trained()] == ["dense"]

@@ -23,7 +23,9 @@ _ENCODINGS = [
     *("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
     *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
 ]
-_WESTERN, _TIE = "Windows-1252", 0.85
+# One accent among English words fits several code pages. The Western one is the commonest, and
+# wins with this share of the best one's confidence. A few words tell even less.
+_WESTERN, _TIE, _TIE_IN_FEW_BYTES, _FEW_BYTES = "Windows-1252", 0.85, 0.6, 100
 _BLOCK = 1_000_000
 
 
@@ -99,8 +101,8 @@ def guessed_encoding(open_bytes: Opener) -> str:
     guesses = chardet.detect_all(
         sample, True, max_bytes=len(sample) + 1, prefer_superset=True, include_encodings=_ENCODINGS
     )
-    # One accent among English words fits several code pages, and the Western one is the commonest.
-    likely = [g["encoding"] for g in guesses if g["confidence"] >= _TIE * guesses[0]["confidence"]]
+    least = guesses[0]["confidence"] * (_TIE if len(sample) > _FEW_BYTES else _TIE_IN_FEW_BYTES)
+    likely = [guess["encoding"] for guess in guesses if guess["confidence"] >= least]
     encoding = _WESTERN if _WESTERN in likely else likely[0]
     if encoding is None:
         raise UserError(

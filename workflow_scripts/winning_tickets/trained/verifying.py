@@ -72,6 +72,8 @@ def verify_logits(run: StoredRun, folder: Path, format_: ExportFormat) -> None:
             f"In {place}, the model fails ({first_line(error)}), so nothing was exported. {remedy}"
         ) from None
     logits = run.from_export(logits)
+    if run.exported_head.has_one_logit_for(run.task):
+        logits, expected = np.diff(logits), np.diff(expected)
     # A score's rounding errors grow with its unit.
     unit = 1 if trained.task.has_classes else np.abs(expected).max()
     if not np.allclose(logits, expected, rtol=_LOGIT_TOLERANCE, atol=_LOGIT_TOLERANCE * unit):
