@@ -16,7 +16,7 @@ models:
   - distilbert/distilbert-base-uncased-finetuned-sst-2-english
   - sentence-transformers/all-MiniLM-L6-v2
 seeds: [1]
-training: {epochs: 0, batch_size: 32, max_length: 512}
+training: {epochs: 0, batch_size: 32}
 model_training:
   sentence-transformers/all-MiniLM-L6-v2: {epochs: 4, learning_rate: 1.0e-4}
 pruning:

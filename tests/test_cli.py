@@ -171,7 +171,7 @@ def test_a_model_from_a_folder_is_called_by_its_own_name(finished):
 
 
 @pytest.mark.parametrize("table", [None, "sparsest_match,path\n"], ids=["missing", "stale"])
-def test_clean_finds_the_answer_without_its_table(table, full):
+def test_clean_finds_the_answer_without_its_table(table, full, settings):
     study = configure(copied(full).config.model_dump(exclude_unset=True))
     tickets = judge(study)
     answers = set(tickets.loc[tickets["sparsest_match"], "path"])

@@ -15,6 +15,7 @@ from winning_tickets.errors import UserError, plain_message
 from winning_tickets.jobs.controller import Controller
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.locks import holding_results
+from winning_tickets.jobs.overwrites import claim_results
 from winning_tickets.study.sources import remember_sources
 from winning_tickets.training.checkpoints import Checkpoints
 
@@ -41,9 +42,10 @@ def test_a_raw_file_where_the_workflow_writes_is_refused(path, through_a_link, s
 
 
 def test_a_raw_file_beside_what_the_workflow_writes_is_fine(settings):
-    Path("tables").mkdir()
-    write_csv(Path("tables/mine.csv"), invented_rows())
-    assert start(settings | {"results": ".", "data": {"path": "tables/mine.csv"}}).launch.study.runs
+    Path("results/tables").mkdir(parents=True)
+    claim_results(Path("results"))
+    mine = write_csv(Path("results/tables/mine.csv"), invented_rows())
+    assert start(settings | {"data": {"path": str(mine)}}).launch.study.runs
 
 
 def test_clean_spares_stored_files_that_the_config_reads(finished_settings):

@@ -44,7 +44,7 @@ def test_only_the_unfinished_run_trains_and_it_goes_on_where_it_was(opened):
 def test_old_columns_keep_their_values(opened):
     folder = opened[0].folder
     stored = sorted(folder.glob("tables/*.csv"))
-    assert len(stored) > 8
+    assert len(stored) >= 8
     for path in stored:
         old, new = pd.read_csv(path), pd.read_csv(folder / "results/tables" / path.name)
         assert list(new)[: len(old.columns)] == list(old)

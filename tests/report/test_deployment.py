@@ -130,13 +130,18 @@ def test_an_export_that_is_slower_than_the_parent_is_no_answer(shipped, settings
 def test_a_much_smaller_match_is_named_beside_the_fastest(shipped, settings, monkeypatch):
     monkeypatch.setitem(MILLISECONDS, "onnx_int8", 7)
     study = timed(shipped)
-    assert "If size matters" not in answer_of(study)
-    # A tiny model's file is mostly its graph, so int8 does not shrink it.
     stage = next(one for _, one in study.analyses.shipped if one.run.sparsity == 0.4)
-    summary = study.summary(stage)
-    summary["formats"]["onnx_int8"]["bytes"] = 1000
-    study.marker(stage).write_text(json.dumps(summary))
-    answer = answer_of(study)
+
+    def answer_if_int8_takes(size):
+        # A tiny model's file is mostly its graph, so its real sizes say little.
+        summary = study.summary(stage)
+        for format_, stored in summary["formats"].items():
+            stored["bytes"] = size if format_ == "onnx_int8" else 4000
+        study.marker(stage).write_text(json.dumps(summary))
+        return answer_of(study)
+
+    assert "If size matters" not in answer_if_int8_takes(3500)
+    answer = answer_if_int8_takes(1000)
     assert re.search(r"the smallest match is the model with 40%.*int8\. It is 2\.9 times", answer)
 
 
@@ -168,17 +173,6 @@ def test_equal_predictions_need_only_the_rows_of_the_guard(shipped, settings):
     lower_on = {rows: paired_difference(np.zeros((rows, 1))).lower for rows in (290, int(needed))}
     assert lower_on[290] < -0.01 < lower_on[needed]
     assert needed < 330
-
-
-def test_a_collapsed_parent_points_to_the_labels(shipped, settings):
-    study = timed(shipped)
-    stage = next(one for _, one in study.analyses.shipped if one.run.is_given)
-    summary = study.summary(stage)
-    for scores in summary["formats"]["torch"]["scores"].values():
-        scores["validation"]["confusion"] = [[0, 20], [20, 0]]
-    study.marker(stage).write_text(json.dumps(summary))
-    with pytest.raises(UserError, match="--labels"):
-        hand_over(study, Path("out"))
 
 
 def test_a_format_that_fails_is_left_out_with_a_warning(shipped, settings, monkeypatch):

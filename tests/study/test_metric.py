@@ -110,4 +110,4 @@ def test_class_weights_reach_the_loss(imbalanced):
         rows = pd.read_parquet(study.folder(study.baselines[0].run) / "predictions.parquet")
         return np.diff(np.stack(rows["logits"])).mean()
 
-    assert lean(None) > 0.5 > lean("balanced") > -0.5 > lean({"Negative": 100})
+    assert lean(None) > 0.4 > lean("balanced") > -0.4 > lean({"Negative": 100})

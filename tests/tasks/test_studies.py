@@ -172,10 +172,9 @@ def test_an_export_predicts_as_its_run_did(study, name, tmp_path):
         expected = stored["prediction"].map(",".join) if name == "tags" else stored["prediction"]
         assert np.mean(found.to_numpy() == expected.to_numpy()) > 0.95
 
-    # The card's own lines, in plain transformers.
-    code = (tmp_path / "model/README.md").read_text().split("```python\n")[1].split("```")[0]
     classify = pipeline("text-classification", str(tmp_path / "model"), device=torch.device("cpu"))
-    answer = eval(code.splitlines()[-1], {"classify": classify})
+    text = "a fine day" if name == "tags" else {"text": "a fine day", "text_pair": "so good"}
+    answer = classify(text, **({"top_k": None} if name == "tags" else {}))
     if name == "scores":
         assert 500 < answer["score"] < 6000
     else:

@@ -15,14 +15,20 @@ from winning_tickets.training.checkpoints import Checkpoints
 from winning_tickets.training.loop import DivergedError, decay_by, learning_rate
 
 
-def test_the_loss_curve_stays_as_it_is(exercise):
+@pytest.mark.parametrize(
+    ("batches", "losses"),
+    [
+        ("by_length", [0.70703, 0.70180, 0.69640, 0.68660, 0.67385]),
+        ("random", [0.69978, 0.69578, 0.69407, 0.69342, 0.69275]),
+    ],
+)
+def test_the_loss_curve_stays_as_it_is(batches, losses, exercise):
     """If this fails, new runs no longer compare with stored ones."""
     # Which units drop out depends on the kind of processor.
-    run = pruned(exercise(dropout=False, settings={"epochs": 5, "patience": 5}))
+    settings = {"epochs": 5, "patience": 5, "batches": batches}
+    run = pruned(exercise(dropout=False, settings=settings))
     run.fit()
-    assert [epoch.train_loss for epoch in run.state.history] == pytest.approx(
-        [0.70703, 0.70180, 0.69640, 0.68660, 0.67385], abs=1e-4
-    )
+    assert [epoch.train_loss for epoch in run.state.history] == pytest.approx(losses, abs=1e-4)
 
 
 def test_the_same_seed_gives_the_same_bits_and_another_does_not(exercise):

@@ -64,9 +64,13 @@ def model_files_in(folder: Path) -> list[str]:
     return model_files([path.name for path in folder.iterdir() if path.is_file()])
 
 
+def may_be_hub_name(name: str) -> bool:
+    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*|\w[\w.]*-[\w.-]+|\w+\d", name))
+
+
 def check_hub_name(name: str) -> None:
     """Refuse what cannot be a hub name, such as a misspelt short name or a missing folder."""
-    if not re.fullmatch(r"\w[\w.-]*/\w[\w.-]*|\w[\w.]*-[\w.-]+|\w+\d", name):
+    if not may_be_hub_name(name):
         raise unknown_model(name)
 
 

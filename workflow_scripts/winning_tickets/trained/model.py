@@ -16,7 +16,7 @@ from winning_tickets.models.heads import Head
 from winning_tickets.models.loading import fine_tuned_model, load_classifier
 from winning_tickets.models.shapes import load_weights
 from winning_tickets.models.tokenizer import Tokenizer, tokenizer_for
-from winning_tickets.settings.model_names import ADAPTER_CONFIG
+from winning_tickets.settings.model_names import ADAPTER_CONFIG, canonical_name, may_be_hub_name
 from winning_tickets.settings.values import ExportFormat
 from winning_tickets.stages.file_names import PIPELINE, WEIGHTS
 from winning_tickets.tasks import Task, task_named
@@ -112,7 +112,9 @@ def opened_model(name: str) -> Iterator[TrainedModel]:
     folder = Path(name).expanduser()
     is_model = any((folder / file).is_file() for file in ("config.json", ADAPTER_CONFIG))
     # A mistyped path is not looked for on the hub.
-    is_local = folder.exists() or len(folder.parts) > 2 or Path(*folder.parts[:1]).is_dir()
+    is_local = Path(*folder.parts[:1]).exists() or not may_be_hub_name(canonical_name(name))
+    if is_local and not folder.is_dir():
+        raise UserError(f"There is no folder {name}. Name a run's, a model's, or a hub model.")
     if (folder / PIPELINE).is_file() or (is_local and not is_model):
         yield TrainedModel.open(folder)
         return
