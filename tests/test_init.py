@@ -145,10 +145,14 @@ def test_the_columns_taken_are_named_beside_others_that_look_like_labels():
 
 
 @pytest.mark.parametrize("header", [("TEXT", "Label"), ("body", "mood")])
-@pytest.mark.parametrize("titles", [[("Exported by", "Ann")], [("Survey", "2024"), ("By", "Ann")]])
+@pytest.mark.parametrize("titles", [[("Exported by", "Ann")], [("Survey", "all"), ("Rows", "1")]])
 def test_a_title_as_wide_as_the_table_is_skipped(titles, header):
     Path("a.csv").write_bytes(saved(invented_rows(), header, above=titles))
-    config, output = written("a.csv")
+    options = []
+    if header[0] == "body":
+        assert "may be the header, or a title above" in refusal("init", "a.csv")
+        options = ["--text-column=body", "--label-column=mood"]
+    config, output = written("a.csv", *options)
     assert (config["data"]["text_column"], config["data"]["label_column"]) == header
     assert "one of 2 classes" in output
     assert "left out" not in output
@@ -178,9 +182,36 @@ def test_a_mark_for_no_label_is_no_class(classes, odd, renames):
     assert ("means no label" in output) == (config["metric"] == "accuracy") == bool(renames)
 
 
+@pytest.mark.parametrize(
+    "first", [[("hi", "greet"), ("good morning", "greet")], [("Thanks!", "-")]]
+)
+def test_short_first_rows_are_no_header(first):
+    Path("a.csv").write_bytes(saved(first + invented_rows(), ("utterance", "intent")))
+    assert written("a.csv")[0]["data"]["text_column"] == "utterance"
+
+
+def test_a_title_above_numbers_needs_no_usual_name():
+    rows = [(text, n % 5) for n, (text, _) in enumerate(invented_rows())]
+    Path("a.csv").write_bytes(saved(rows, ("What do you think?", "Stars"), [("Comment", "2")]))
+    assert written("a.csv")[0]["data"]["label_column"] == "Stars"
+
+
+def test_a_dash_on_many_rows_may_be_a_class():
+    write_csv(Path("a.csv"), zip(dict(invented_rows()), cycle(["hate", "spam", "-"])))
+    assert "may be a class, or mean no label" in refusal("init", "a.csv")
+    assert "none (33.3%)" in written("a.csv", "--labels=-=none")[1]
+
+
+def test_each_file_may_have_its_own_usual_names_and_marks():
+    rows = invented_rows(600)
+    write_csv(Path("a.csv"), rows[:300])
+    Path("b.csv").write_bytes(saved([*rows[300:], ("who knows", "-")], ("sentence", "sentiment")))
+    assert written("a.csv", "--test=b.csv")[0]["data"]["labels"] == {"-": None}
+
+
 def test_a_rare_minus_one_is_asked_about():
     write_csv(Path("a.csv"), zip(dict(invented_rows(600)), cycle([*"012" * 20, "-1"])))
-    assert "--labels=-1=null" in refusal("init", "a.csv")
+    assert "--labels='-1=null'" in refusal("init", "a.csv")
     assert "one of 3 classes" in written("a.csv", "--labels=-1=null")[1]
 
 

@@ -120,6 +120,7 @@ NATIVE = {
     "cp1251": "Этот фильм оказался очень хорошим, и мы посмотрели фильм ещё раз",
     "koi8-r": "Поезд снова опоздал, и весь день был испорчен",
     "cp1250": "Pociąg znów się spóźnił, więc cały dzień był zły",
+    "iso8859-2": "Świetna jakość, już więcej nie będę się spóźniać",
     "gbk": "这部电影非常好看\uff0c我们昨天晚上又看了一遍",
     "shift_jis": "この映画はとても面白かったので、もう一度見ました",
 }
@@ -130,6 +131,13 @@ def test_code_pages_of_other_languages_read_right(encoding, text):
     rows = [(f"{text} {i}", str(i % 2)) for i in range(20)]
     with pytest.warns(DataWarning):
         assert read(saved(rows, encoding=encoding)) == numbered(rows)
+
+
+@pytest.mark.parametrize(("encoding", "text"), NATIVE.items(), ids=NATIVE)
+def test_so_does_one_such_row_among_english_ones(encoding, text):
+    rows = [*((f"it was a plain day {i}", str(i % 2)) for i in range(200)), (text, "1")]
+    with pytest.warns(DataWarning):
+        assert read(saved(rows, encoding=encoding))[-1][1] == text
 
 
 def test_a_code_page_is_told_by_a_row_far_into_the_file():

@@ -1,5 +1,6 @@
 """What `shrink` stored with an earlier release stays, unless it judged another model."""
 
+import shutil
 import tarfile
 from pathlib import Path
 
@@ -31,8 +32,11 @@ def test_the_same_command_trains_and_exports_nothing(enter):
     assert pd.read_csv("out.csv").eval("prediction == label").mean() > 0.95
 
 
-def test_runs_whose_tokens_were_wrong_are_redone(enter):
+@pytest.mark.parametrize("lost", ["nothing", "tokens"])
+def test_runs_whose_tokens_were_wrong_are_redone(lost, enter):
     enter("marked")
+    for folder in Path("results/prepared").glob(f"{lost}-*"):
+        shutil.rmtree(folder)
     study = Study.load([], {})
     assert study.marker(study.splits).exists()
     assert not any(study.marker(run).exists() for run in study.runs.values())

@@ -209,9 +209,10 @@ def test_a_parent_that_differs_is_stopped(owner, name, fault, cause, given, monk
     assert not list(study.results.glob("runs/*"))
 
 
-def adapted(base, **config):
+def adapted(base, tokens=None, lora=(), **config):
     model = hf.AutoModelForSequenceClassification.from_pretrained(base, **config)
-    lora = peft.LoraConfig(task_type="SEQ_CLS", r=2, init_lora_weights=False)
+    model.resize_token_embeddings(tokens)
+    lora = peft.LoraConfig(task_type="SEQ_CLS", r=2, init_lora_weights=False, **dict(lora))
     model = peft.get_peft_model(model, lora)
     for weight in (weight for weight in model.parameters() if weight.requires_grad):
         weight.data += 0.3 * torch.randn_like(weight)
@@ -243,6 +244,19 @@ def test_an_adapter_alone_gets_its_base_and_its_own_number_of_labels(given):
     assert given(rows).models["./own"] != before
 
 
+@pytest.mark.parametrize(
+    "lora",
+    [{"trainable_token_indices": [26]}, {"modules_to_save": ["word_embeddings"]}, {}],
+    ids=str,
+)
+def test_an_adapter_with_added_tokens(lora, given):
+    own = hf.AutoTokenizer.from_pretrained(save_classifier(folder="base"))
+    own.add_special_tokens({"additional_special_tokens": ["<x1>"]})
+    own.save_pretrained("own")
+    (model := adapted("base", tokens=len(own), lora=lora)).save_pretrained("own")
+    assert_as_plain(given(with_word("<x1>")), model)
+
+
 def test_an_adapter_for_another_model_is_refused(given):
     save_classifier(folder="base", num_hidden_layers=3)
     adapted("base").save_pretrained(save_classifier())
@@ -269,3 +283,12 @@ def test_predict_runs_a_model_from_elsewhere(config, to_shares, header, settings
     expected = to_shares(plain_logits("own", texts))
     found = pd.read_csv("out.csv").iloc[:, -expected.shape[1] :]
     np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+def test_predict_is_told_that_one_output_is_a_score(settings):
+    save_classifier(id2label={0: "LABEL_0"})
+    Path("own/log.json").write_text('{"loss": 1}\n{"loss": 0}\n')
+    write_csv(Path("new.csv"), ROWS[:9])
+    command("predict", "own", "new.csv", "--output=out.csv", "--task=regression")
+    expected = plain_logits("own", dict(ROWS[:9]))[:, 0]
+    np.testing.assert_allclose(pd.read_csv("out.csv")["prediction"], expected, atol=1e-4)

@@ -151,6 +151,8 @@ def test_it_takes_the_column_that_it_was_trained_on(header, reading, settings):
     for model in (run, "exported"):
         found = pd.read_csv(io.StringIO(command("predict", model, "new.csv")))
         assert (found["prediction"] == table[0]).mean() > 0.95
+    Path("other.csv").write_text("words,id\nso very good,1\n")
+    assert "--text-column" in refusal("predict", run, "other.csv")
 
 
 def test_another_column_is_named(run):
@@ -159,7 +161,7 @@ def test_another_column_is_named(run):
     assert "The column comment is labelled, and not text as in training" in said
 
 
-@pytest.mark.parametrize("ending", ["csv", "tsv.gz", "jsonl", "parquet"])
+@pytest.mark.parametrize("ending", ["csv", "tsv.gz", "jsonl", "json", "parquet"])
 def test_memory_does_not_grow_with_the_file(ending, run, monkeypatch):
     for name in ("texts._CHARACTERS_IN_A_CHUNK", "data.decoding._BLOCK", "data.formats._BLOCK"):
         monkeypatch.setattr(f"winning_tickets.{name}", 50_000)
@@ -170,8 +172,8 @@ def test_memory_does_not_grow_with_the_file(ending, run, monkeypatch):
         match ending:
             case "parquet":
                 table.to_parquet(path, use_dictionary=False, write_batch_size=8, data_page_size=9)
-            case "jsonl":
-                table.to_json(path, orient="records", lines=True)
+            case "jsonl" | "json":
+                table.to_json(path, orient="records", lines=ending == "jsonl")
             case _:
                 table.to_csv(path, index=False, sep="," if ending == "csv" else "\t")
         tracemalloc.start()

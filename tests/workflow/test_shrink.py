@@ -121,6 +121,11 @@ def test_it_reads_a_pair_whole_or_asks(shrink, planned_by):
     table = pd.read_csv(write_tasks("all.csv"))[["first", "second", "mood"]]
     table.to_csv("train.csv", index=False, header=["context", "text", "label"])
     assert "Column 0 holds text too" in refusal(*shrink, "--held-out=0.3")
+    table = table.assign(first=["food", "service", "price", "staff"] * 75)
+    table.to_csv("train.csv", index=False, header=["aspect", "text", "label"])
+    assert "Column 0 holds text too" in refusal(*shrink, "--held-out=0.3")
+    table.to_csv("train.csv", index=False, header=["source", "text", "label"])
+    assert planned_by(*shrink, "--held-out=0.3").config.data.text_column == "text"
     table.to_csv("train.csv", index=False, header=["question", "sentence", "label"])
     study = planned_by(*shrink, "--held-out=0.3")
     assert study.config.data.text_column == ("question", "sentence")

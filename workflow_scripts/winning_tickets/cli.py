@@ -300,6 +300,10 @@ def predict(
         typer.Option("--ids", help="Split each line at its first comma into an id and a text."),
     ] = False,
     text_column: TextColumns = None,
+    task: Annotated[
+        Literal["single_label", "multi_label", "regression"] | None,
+        typer.Option(help="For a model from elsewhere whose config.json leaves it open."),
+    ] = None,
     encoding: Encoding = None,
     separator: Separator = None,
     quoting: Quoting = None,
@@ -314,7 +318,8 @@ def predict(
     reading = {"text_column": text_column or None, "encoding": encoding, "separator": separator}
     with exit_on_user_error():
         data = Data.check(
-            {"path": str(file), **reading, "quoting": quoting, "sheet": sheet}, "Error"
+            {"path": str(file), **reading, "quoting": quoting, "sheet": sheet, "task": task},
+            "Error",
         )
         _check_output(output, file)
         from winning_tickets.trained.predict import predict_file

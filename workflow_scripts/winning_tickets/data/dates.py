@@ -55,7 +55,7 @@ def order_of(table: pd.DataFrame, date_order: str | None) -> pd.Series:
 def _readings(cells: pd.Series, date_order: str | None) -> dict[str, pd.Series]:
     """The cells' values under each order of day, month and year that they may be written in."""
     for pattern, as_date in _MONTH_AND_YEAR.items():
-        if cells.str.fullmatch(pattern).all():
+        if cells.str.fullmatch(pattern).mean() > 0.5:
             return {"": _times(cells.str.replace(pattern, as_date, regex=True))}
     if readings := _short_months(cells, date_order):
         return readings

@@ -19,13 +19,13 @@ Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 # Among all that chardet knows, it mistakes some short files for rare code pages.
 _ENCODINGS = [
-    *("utf-8", "utf-8-sig", "utf-16", "cp1252", "latin-1", "koi8-r"),
-    *("cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
-    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "cp949"),
+    *("utf-8", "utf-8-sig", "utf-16", "cp1252", "latin-1", "iso8859-2", "iso8859-5", "koi8-r"),
+    *("cp866", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256"),
+    *("gb18030", "big5hkscs", "cp932", "euc_jis_2004", "iso2022_jp_2", "cp949"),
 ]
 # One accent among English words fits several code pages. The Western one is the commonest, and
-# wins with this share of the best one's confidence. A few words tell even less.
-_WESTERN, _TIE, _TIE_IN_FEW_BYTES, _FEW_BYTES = "Windows-1252", 0.85, 0.6, 100
+# wins with this share of the best one's confidence.
+_WESTERN, _TIE = "Windows-1252", 0.65
 _BLOCK = 1_000_000
 
 
@@ -47,8 +47,7 @@ class TextFile:
         """Reads the file through, so that a fault shows before any line is used."""
         file = cls(open_bytes, encoding or guessed_encoding(open_bytes))
         try:
-            with file._opened() as text:
-                has_nul = any("\0" in block for block in iter(partial(text.read, _BLOCK), ""))
+            has_nul = any("\0" in block for block in file.blocks())
         except (UnicodeError, LookupError) as error:
             is_known = isinstance(error, UnicodeDecodeError)
             where = f"Line {file._first_unreadable_line()}" if is_known else "It"
@@ -71,6 +70,10 @@ class TextFile:
         with self._opened() as text:
             yield from filter(None, [text.readline().removeprefix("\ufeff")])
             yield from text
+
+    def blocks(self) -> Iterator[str]:
+        with self._opened() as text:
+            yield from iter(partial(text.read, _BLOCK), "")
 
     def read(self, characters: int = -1) -> str:
         with self._opened() as text:
@@ -99,10 +102,9 @@ class TextFile:
 def guessed_encoding(open_bytes: Opener) -> str:
     sample = _telling_bytes(open_bytes)
     guesses = chardet.detect_all(
-        sample, True, max_bytes=len(sample) + 1, prefer_superset=True, include_encodings=_ENCODINGS
+        sample, True, max_bytes=len(sample) + 1, include_encodings=_ENCODINGS
     )
-    least = guesses[0]["confidence"] * (_TIE if len(sample) > _FEW_BYTES else _TIE_IN_FEW_BYTES)
-    likely = [guess["encoding"] for guess in guesses if guess["confidence"] >= least]
+    likely = [g["encoding"] for g in guesses if g["confidence"] >= _TIE * guesses[0]["confidence"]]
     encoding = _WESTERN if _WESTERN in likely else likely[0]
     if encoding is None:
         raise UserError(
@@ -118,10 +120,13 @@ def is_unicode(encoding: str) -> bool:
 
 
 def _telling_bytes(open_bytes: Opener) -> bytes:
-    """The file's start, and the first lines after it that are not ASCII."""
+    """The first lines that are not ASCII, since English lines around them would drown them out."""
+    sample = b""
     with open_bytes() as file:
-        sample = file.read(_BLOCK) + file.readline(_BLOCK)
-        while len(sample) < 2 * _BLOCK and (block := file.read(_BLOCK) + file.readline(_BLOCK)):
+        while len(sample) < _BLOCK and (block := file.read(_BLOCK) + file.readline(_BLOCK)):
+            if not sample and (b"\0" in block or b"\x1b$" in block):
+                # UTF-16, ISO-2022 with its escapes, or no text at all.
+                return block
             if not block.isascii():
                 sample += b"".join(line for line in io.BytesIO(block) if not line.isascii())
     return sample

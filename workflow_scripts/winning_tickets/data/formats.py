@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import IO, Any, cast
 
 import pyarrow as pa
@@ -24,6 +24,7 @@ from winning_tickets.settings.schema import suggest
 from winning_tickets.stages.inputs import RawFile
 
 _JSON_FIX = 'Mend it, or save one object a line, as in {"text": "hello", "label": 1}.'
+_NEXT_OBJECT = re.compile(r"\s*,\s*(?=\{)")
 _GZIP_MAGIC = b"\x1f\x8b"
 _BLOCK = 1 << 20
 _PARQUET_ROWS_AT_ONCE = 256
@@ -84,12 +85,27 @@ def _json_rows(open_bytes: Opener, raw: RawFile) -> Iterator[Row]:
 def _records(file: TextFile) -> Iterator[tuple[int, Json]]:
     """Records with their line numbers (JSON Lines) or their positions (one JSON array)."""
     if file.read(1000).lstrip().startswith("["):
-        yield from _check_objects(enumerate(_parse_json(file.read(), line=1), start=1))
+        yield from _check_objects(enumerate(_array_items(file), start=1))
     else:
         numbered = enumerate(file.lines(), start=1)
         yield from _check_objects(
             (n, _parse_json(s.rstrip(), line=n)) for n, s in numbered if s.strip()
         )
+
+
+def _array_items(file: TextFile) -> Iterator[Any]:
+    """An array's objects, block by block. The whole is parsed only for a rest that is no such."""
+    decoder, rest, count, mark = json.JSONDecoder(), "", 0, re.compile(r"\ufeff?\s*\[\s*(?=\{)")
+    for block in file.blocks():
+        rest, end = rest + block, 0
+        with suppress(ValueError, RecursionError):
+            while found := mark.match(rest, end):
+                item, end = decoder.raw_decode(rest, found.end())
+                count, mark = count + 1, _NEXT_OBJECT
+                yield item
+        rest = rest[end:]
+    if not count or rest.strip() != "]":
+        yield from _parse_json(file.read(), line=1)[count:]
 
 
 def _check_objects(records: Iterable[tuple[int, Any]]) -> Iterator[tuple[int, Json]]:

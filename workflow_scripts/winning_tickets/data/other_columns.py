@@ -39,7 +39,7 @@ def check_second_text(top: list[Row], used: Collection[int], data_rows: int) -> 
     """`top` has the table's first rows, starting with the header if there is one."""
     first, *sample = top
     for column in range(len(first.cells)):
-        if column not in used and _holds_text([row.cells[column] for row in sample]):
+        if column not in used and holds_text([row.cells[column] for row in sample]):
             warn_of_data(
                 f"Column {column} ({first.text(column, strict=False)[:30]!r}) holds text too, "
                 "which the model will not see. If the label depends on it, as for pairs of "
@@ -49,13 +49,13 @@ def check_second_text(top: list[Row], used: Collection[int], data_rows: int) -> 
             break
 
 
-def is_text(cell: object) -> bool:
+def _is_text(cell: object) -> bool:
     """Whether it is free text, unlike names and dates, which are capitalised."""
     words = (word.strip(punctuation) for word in cell.split()) if isinstance(cell, str) else ()
     return sum(word.isalpha() and not word[0].isupper() for word in words) >= _MIN_TEXT_WORDS
 
 
-def _holds_text(cells: list[object]) -> bool:
+def holds_text(cells: list[object]) -> bool:
     """Categories are few."""
-    texts = list(filter(is_text, cells))
+    texts = list(filter(_is_text, cells))
     return len(texts) > len(cells) / 2 and len(set(texts)) > len(cells) / 10

@@ -26,6 +26,7 @@ log = logging.getLogger(__name__)
 
 _STORED = ["id", *TEXT_COLUMNS, "label", "group"]
 _MOST_CLASSES_NAMED = 10
+_FEWEST_UNSEEN_ROWS = 30
 Tables = dict[str, pd.DataFrame]
 
 
@@ -74,7 +75,8 @@ def _unseen_rows(held_out: pd.DataFrame, train: pd.DataFrame) -> tuple[pd.DataFr
     is_seen = twin_keys(held_out).isin(twin_keys(train))
     for file, seen in is_seen.groupby(held_out["file"], observed=True):
         found = f"{seen.sum():,} of the {len(seen):,} rows of {file} stand in the training file too"
-        if held_out.loc[seen.index[~seen], "label"].nunique() < 2:
+        left = held_out.loc[seen.index[~seen], "label"]
+        if left.nunique() < 2 or len(left) < min(seen.sum(), _FEWEST_UNSEEN_ROWS):
             raise UserError(
                 f"{found}, so the model may have learnt them, and too few are left to judge it. "
                 "Give held-out rows that it has not seen. If it has not seen these, take them out "

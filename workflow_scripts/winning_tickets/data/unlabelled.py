@@ -24,6 +24,7 @@ from winning_tickets.data.headers import (
     usual_pair,
     wanted_texts,
 )
+from winning_tickets.data.other_columns import holds_text
 from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
 from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.errors import UserError
@@ -132,6 +133,14 @@ def _table(
     names = [header.text(i) if has_header else str(i) for i in range(width)]
     if given is None and width > 1:
         _say_what_was_taken([names[column] for column in columns], trained)
+    if given is None and trained.is_pair is None and len(columns) == 1:
+        sample = [row for row in top[first:] if len(row.cells) == width]
+        if any(
+            holds_text([row.cells[c] for row in sample[1:]])
+            for c in range(width)
+            if c not in columns
+        ):
+            warn_of_data("Another column holds text too. For pairs, give --text-column twice.")
 
     def cells() -> Iterator[list[str]]:
         below = islice(rows(), first + 1 if has_header else 0, None)
@@ -155,12 +164,15 @@ def _likely_columns(top: list[Row], trained: TrainedColumns) -> list[_Setting]:
     own = trained.texts if trained.is_pair else trained.texts[0]
     if all(isinstance(column, str) for column in trained.texts):
         return [own, *usual]
-    # A file without the labels' column has other positions.
-    return [*usual, own] if max(len(row.cells) for row in top) == trained.width else usual
+    # A file without the labels' column has other positions, and so may any other file.
+    rows = [row for row in top if len(row.cells) == trained.width]
+    sizes = [sum(len(row.text(c, strict=False)) for row in rows) for c in range(trained.width or 0)]
+    longest = sorted(range(len(sizes)), key=sizes.__getitem__)[-len(trained.texts) :]
+    return [*usual, own] if rows and {*longest} == {*trained.texts} else usual
 
 
 def _say_what_was_taken(names: list[str], trained: TrainedColumns) -> None:
-    if [name.strip().casefold() for name in names] == list(map(str, trained.texts)):
+    if [name.strip().casefold() for name in names] == list(trained.texts):
         return
     if len(names) > 1:
         warn_of_data(
@@ -168,7 +180,8 @@ def _say_what_was_taken(names: list[str], trained: TrainedColumns) -> None:
             "learnt them the other way round, give --text-column twice."
         )
     elif trained.texts or names[0].strip().casefold() != "text":
-        other = f", and not {trained.texts[0]} as in training" if trained.texts else ""
+        is_other = trained.texts and isinstance(trained.texts[0], str)
+        other = f", and not {trained.texts[0]} as in training" if is_other else ""
         warn_of_data(f"The column {names[0]} is labelled{other}. --text-column names another.")
 
 
@@ -186,7 +199,8 @@ def _name_with_format(path: Path, trained: TrainedColumns) -> str:
         return "table.csv" if is_header else str(path)
     if re.match(r'\[?\s*\{\s*"', start):
         return "stream.jsonl"
-    return "stream.csv" if cells & {*USUAL_HEADERS["text"], *trained.texts} else ""
+    has_pair = any(cells.issuperset(pair) for pair in USUAL_PAIRS)
+    return "stream.csv" if has_pair or cells & {*USUAL_HEADERS["text"], *trained.texts} else ""
 
 
 def _id_and_text(row: Row) -> list[str]:

@@ -5,22 +5,28 @@ import shutil
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
-from peft import PeftConfig, PeftModel, get_peft_model_state_dict, load_peft_weights
-from torch import Tensor
+from peft import (
+    PeftConfig,
+    get_peft_model,
+    get_peft_model_state_dict,
+    load_peft_weights,
+    set_peft_model_state_dict,
+)
 
 from winning_tickets.errors import UserError, first_line
 from winning_tickets.models.loading import load_classifier, refuse_unused_encoder_weights
 from winning_tickets.settings.model_names import is_adapter, is_weights, model_files_in
 
 _PREFIX = "base_model.model."
-_HEAD = re.compile(r"\b(classifier|score|classification_head|logits_proj)\.(\w+\.)?weight$")
-_WORDS = re.compile(r"\b(word_embeddings|embed_tokens|wte)\.(base_layer\.)?weight$")
+_HEAD = re.compile(r"\b(classifier|score|classification_head|logits_proj)\.(out_proj\.)?weight$")
+_WORDS = re.compile(r"\b(word_embeddings|embed_tokens|wte)\.(\w+\.)*weight$")
 
 
 def merge_adapter(adapter: Path, base: Path, target: Path) -> None:
     """Writes a plain model. The adapter's own config and tokenizer, if any, win over the base's."""
-    if PeftConfig.from_pretrained(str(adapter)).is_prompt_learning:
+    if (config := PeftConfig.from_pretrained(str(adapter))).is_prompt_learning:
         raise UserError("Its adapter adds a prompt, and cannot be merged. Only LoRA's like can.")
     weights = load_peft_weights(str(adapter), device="cpu")
     has_tokenizer = any(adapter.glob("tokenizer*.json"))
@@ -33,19 +39,24 @@ def merge_adapter(adapter: Path, base: Path, target: Path) -> None:
     with TemporaryDirectory() as bare:
         for name, path in files.items():
             Path(bare, name).symlink_to(path.resolve())
-        outputs = min(_rows(weights, _HEAD), default=None)
+        heads = {name: len(w) for name, w in weights.items() if _HEAD.search(name)}
+        outputs = heads[max(heads, key=lambda name: "out_proj" in name)] if heads else None
         model, missing, unused = load_classifier(Path(bare), outputs, None)
     refuse_unused_encoder_weights(model, unused)
-    for rows in _rows(weights, _WORDS):
+    # Tokens that were added before the adapter was trained.
+    for rows in (len(w) for name, w in weights.items() if _WORDS.search(name)):
         model.resize_token_embeddings(rows, mean_resizing=False)
     try:
         with warnings.catch_warnings(action="ignore"):
-            adapted = PeftModel.from_pretrained(model, adapter)
-            needed = get_peft_model_state_dict(adapted, save_embedding_layers=False).keys()
+            adapted: Any = get_peft_model(model, config)
+            # A head that the adapter does not hold stays the base's.
+            needed = get_peft_model_state_dict(adapted, save_embedding_layers=False)
+            set_peft_model_state_dict(adapted, needed | weights)
             merged = adapted.merge_and_unload(safe_merge=True)
-    except (RuntimeError, ValueError, KeyError) as error:
+    except (RuntimeError, ValueError, LookupError) as error:
         raise UserError(f"Its adapter does not fit its base model ({first_line(error)}).") from None
-    if odd := {name for name in weights.keys() ^ needed if not _WORDS.search(name)}:
+    spare = {name for name in weights.keys() - needed if not _WORDS.search(name)}
+    if odd := spare | {name for name in needed.keys() - weights if "lora_" in name}:
         raise UserError(
             f"Its adapter does not fit its base model as a classifier: only one has {min(odd)}. "
             "Merge it with peft's `merge_and_unload`, and save that."
@@ -59,7 +70,3 @@ def merge_adapter(adapter: Path, base: Path, target: Path) -> None:
     for name, path in files.items():
         if name != "config.json" and not is_weights(name):
             shutil.copyfile(path, target / name)
-
-
-def _rows(weights: dict[str, Tensor], pattern: re.Pattern[str]) -> list[int]:
-    return [len(w) for name, w in weights.items() if pattern.search(name) and "lora_" not in name]

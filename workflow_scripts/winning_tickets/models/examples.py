@@ -51,6 +51,12 @@ class Examples:
         taken: Json = {name: array[rows] for name, array in self._arrays(_PER_ROW).items()}
         return replace(self, **taken)
 
+    def has_the_inputs_of(self, other: Self) -> bool:
+        """No segment ids count as zeros."""
+        one, two = (0 if own.segments is None else own.segments for own in (self, other))
+        is_same = np.array_equal(self.tokens, other.tokens) and bool(np.all(one == two))
+        return is_same and self.vocabulary == other.vocabulary
+
     def _arrays(self, names: tuple[str, ...]) -> dict[str, NDArray[Any]]:
         return {name: array for name in names if (array := getattr(self, name)) is not None}
 

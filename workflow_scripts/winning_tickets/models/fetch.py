@@ -16,6 +16,7 @@ from winning_tickets.settings.model_names import (
     base_of_adapter,
     canonical_name,
     is_folder,
+    may_be_loaded,
     model_files,
     model_files_in,
 )
@@ -56,7 +57,7 @@ def copy_model(source: Path, folder: Path) -> None:
     """An adapter is merged on the way."""
     folder.mkdir(exist_ok=True)
     if not (source / ADAPTER_CONFIG).exists():
-        for name in model_files_in(source):
+        for name in filter(may_be_loaded, model_files_in(source)):
             shutil.copyfile(source / name, folder / name)
         return
     # peft takes seconds to import.

@@ -237,6 +237,11 @@ class OwnTokenizer(Tokenizer):
     def splits_special_tokens(self) -> bool:
         return bool(self._tokenizer.split_special_tokens)
 
+    @property
+    def has_markers(self) -> bool:
+        """Whether it has special tokens of its user's, such as <e1>."""
+        return bool(self._tokenizer.extra_special_tokens)
+
     def _longest_input(self) -> int:
         positions = usable_positions(weightless_classifier(self._config))
         return int(min(self._tokenizer.model_max_length, positions or NO_LIMIT))

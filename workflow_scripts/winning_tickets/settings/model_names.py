@@ -45,6 +45,11 @@ def model_files(names: list[str]) -> list[str]:
     return selected
 
 
+def may_be_loaded(file: str) -> bool:
+    """False for a log or scores in JSON beside a model, which need not even be valid."""
+    return not file.endswith(".json") or bool(re.search("config|token|vocab|index|winning", file))
+
+
 def is_adapter(file: str) -> bool:
     return file.startswith(("adapter_config.", "adapter_model."))
 

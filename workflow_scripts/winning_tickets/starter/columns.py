@@ -1,8 +1,10 @@
 """Telling from a sample of a table which columns hold texts and labels, and what the task is."""
 
 import re
+from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
-from itertools import islice, takewhile
+from itertools import islice
 from pathlib import Path
 from statistics import fmean, mode
 from typing import Self
@@ -18,10 +20,9 @@ from winning_tickets.data.headers import (
     usual_pair,
 )
 from winning_tickets.data.label_sets import labels_in_cell
-from winning_tickets.data.other_columns import is_text
 from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
 from winning_tickets.errors import UserError
-from winning_tickets.labels import MISSING, label_key
+from winning_tickets.labels import MISSING, label_key, placeholders
 from winning_tickets.stages.inputs import RawFile
 
 _SAMPLED_ROWS = 2000
@@ -32,6 +33,9 @@ _SHORTEST_TEXT = 12
 # With more distinct numbers than these, labels may be scores, and with fractions they surely are.
 _MOST_NUMBERED_CLASSES, _FEWEST_UNNAMED_SCORES = 10, 20
 _MOST_UNNAMED_CLASSES = 20
+_MOST_WIDE_TITLES, _MOST_WORDS_IN_A_NAME = 3, 8
+# What the other half of a pair is called, where it is only a word or two.
+_SHORT_HALVES = re.compile(r"aspect|target|topic|term|entity|query|keyword|title|subject|phrase")
 _NAMES_OF_CLASSES = ("class", "category", "intent", "topic")
 _USUAL_LABELS = USUAL_HEADERS["label"].union(*LABEL_HEADERS.values())
 
@@ -42,9 +46,12 @@ class Sample:
 
     first: Row
     rows: list[Row]
+    # Whether titles stand above the first row, which shows that it is a header.
+    has_titles: bool = False
 
     @classmethod
-    def of(cls, raw: RawFile) -> Self:
+    def of(cls, raw: RawFile, named: Collection[str] = ()) -> Self:
+        """`named` are the columns that the user has named, which tell the header."""
         content = in_memory(Path(raw.path).expanduser().read_bytes())
         # Rows are taken at even distances, since a file may be sorted by its label.
         every = 1 + sum(1 for _ in read_rows(content, raw)) // _SAMPLED_ROWS
@@ -58,8 +65,9 @@ class Sample:
         start = next(
             (n for n, row in enumerate(fitting) if _filled_cells(row) >= min(filled, 2)), 0
         )
-        start += _titles_in([row for row in fitting[start:] if row in top], fitting[start:])
-        return cls(fitting[start], fitting[start + 1 :])
+        titles = _titles_in(fitting[start:], named)
+        start += titles
+        return cls(fitting[start], fitting[start + 1 :], bool(titles))
 
     def cells(self, column: int) -> list[str]:
         cells = (row.text(column, strict=False).strip() for row in self.rows)
@@ -77,7 +85,7 @@ class Sample:
         names = names_in(self.first)
         if pair := usual_pair(self.first):
             return list(map(names.index, pair))
-        if len(named := self._named(USUAL_HEADERS["text"])) == 1:
+        if len(named := self.named(USUAL_HEADERS["text"])) == 1:
             return named
         if len(found := list(filter(self._holds_text, range(len(names))))) == 1:
             return found
@@ -87,7 +95,7 @@ class Sample:
         )
 
     def label_columns(self, texts: list[int], usual: frozenset[str]) -> list[int]:
-        if len(named := self._named(usual)) == 1:
+        if len(named := self.named(usual)) == 1:
             return named
         found = self.other_labels(texts)
         marks = [column for column in indicator_columns(self.first, self.rows) if column in found]
@@ -101,15 +109,24 @@ class Sample:
         )
 
     def other_texts(self, used: list[int]) -> list[int]:
-        """The columns beside these that may hold the other half of a pair."""
+        """The columns beside these, which end with the labels', that may be half of a pair."""
 
-        def is_prose(column: int) -> bool:
-            """Unlike a name or a date. A question may stand in many rows."""
+        def may_be_read(column: int) -> bool:
             cells = self.cells(column)
-            has_words = sum(map(is_text, cells)) > len(self.rows) / 2
-            return len(set(cells)) > 1 and (has_words or self._holds_unspaced_text(column))
+            # A question may stand in many rows, but a date or an id has many digits.
+            in_words = [cell for cell in cells if sum(map(str.isdigit, cell)) < len(cell) / 4]
+            if not _SHORT_HALVES.search(names_in(self.first)[column]):
+                in_words = [cell for cell in in_words if " " in cell or not cell.isascii()]
+            return len(in_words) > len(self.rows) / 2 and not repeats_a_label(column)
 
-        return [c for c in range(len(self.first.cells)) if c not in used and is_prose(c)]
+        def repeats_a_label(column: int) -> bool:
+            pairs = {
+                tuple(row.text(c, strict=False) for c in (column, used[-1])) for row in self.rows
+            }
+            sizes = (len({pair[side] for pair in pairs}) for side in (0, 1))
+            return len(set(self.cells(column))) == 1 or {*sizes} == {len(pairs)}
+
+        return [c for c in range(len(self.first.cells)) if c not in used and may_be_read(c)]
 
     def other_labels(self, used: list[int]) -> list[int]:
         """The columns beside these that look like labels."""
@@ -118,6 +135,8 @@ class Sample:
 
     def task(self, labels: list[int]) -> str:
         cells, name = self.cells(labels[0]), names_in(self.first)[labels[0]]
+        unlabelled = placeholders(cells)
+        cells = [cell.removesuffix("%") for cell in cells if label_key(cell) not in unlabelled]
         is_numeric = _are_numbers(cells)
         if is_numeric and len(labels) == 1 and name not in LABEL_HEADERS["multi_label"]:
             distinct, is_named_so = set(map(label_key, cells)), name in LABEL_HEADERS["regression"]
@@ -149,6 +168,7 @@ class Sample:
         is_header = self.first.line == 0 or not (
             self._holds_text_in_first_row(texts) or any(_NUMBER.fullmatch(names[c]) for c in used)
         )
+        is_header |= self.has_titles
         is_header &= all(self.first.text(c, strict=False) not in self.cells(c) for c in labels)
         by_name = is_header and all(names[c] and names.count(names[c]) == 1 for c in used)
         by_name &= not any(names[column].isdecimal() for column in used)
@@ -157,7 +177,7 @@ class Sample:
             for columns in (texts, labels)
         ]
 
-    def _named(self, usual: frozenset[str]) -> list[int]:
+    def named(self, usual: frozenset[str]) -> list[int]:
         """The columns with such a name that their own cells do not repeat, as data would."""
         found = [
             (column, name) for column, name in enumerate(names_in(self.first)) if name in usual
@@ -175,9 +195,6 @@ class Sample:
         )
         return fmean(map(len, cells)) >= _SHORTEST_TEXT and fmean(is_prose) > 0.5
 
-    def _holds_unspaced_text(self, column: int) -> bool:
-        return self._holds_text(column) and not any(map(str.isascii, self.cells(column)[:20]))
-
     def _holds_text_in_first_row(self, texts: list[int]) -> bool:
         return any(len(self.first.text(column, strict=False).split()) > 3 for column in texts)
 
@@ -192,36 +209,48 @@ class Sample:
         return f"Its first row is: {', '.join(f'{i} {cell!r}' for i, cell in enumerate(cells))}."
 
 
-def _titles_in(top: list[Row], rows: list[Row]) -> int:
+def _titles_in(rows: list[Row], named: Collection[str]) -> int:
     """How many rows of titles, each as wide as the table, stand above its header."""
-    usual = USUAL_HEADERS["text"].union(_USUAL_LABELS, *USUAL_PAIRS)
-    body = Sample(rows[0], rows[len(top) :] or rows[len(rows) // 2 :])
-    columns = {column: set(body.cells(column)) for column in range(len(rows[0].cells))}
-    numeric = [column for column, cells in columns.items() if _are_numbers(list(cells))]
-    few = [column for column, cells in columns.items() if 0 < len(cells) <= len(body.rows) / 4]
+    top = rows[: MAX_TITLE_ROWS + 1]
+    usual = USUAL_HEADERS["text"].union(_USUAL_LABELS, *USUAL_PAIRS, named)
+    known = [len(usual.intersection(names_in(row))) for row in top]
+    if max(known) > 1 or rows[0].line == 0:
+        return known.index(max(known)) if rows[0].line else 0
 
-    def is_data(row: Row) -> bool:
-        cells = [row.text(column, strict=False).strip() for column in columns]
-        is_number = any(_NUMBER.fullmatch(cells[column]) for column in numeric)
-        return is_number or any(cells[column] in columns[column] for column in few)
+    table = Sample(rows[0], rows)
+    counts = [Counter(map(label_key, table.cells(column))) for column in range(len(rows[0].cells))]
+    numeric = [c for c, own in enumerate(counts) if _are_numbers(list(own.elements())[len(top) :])]
+    few = [c for c, own in enumerate(counts) if 1 < len(own) <= len(rows) / 4 and c not in numeric]
 
-    above = list(takewhile(lambda row: not is_data(row), top)) if numeric or few else top
-    known = [len(usual.intersection(names_in(row))) for row in above]
-    if rows[0].line == 0 or not above:
+    def may_be_header(row: Row) -> bool:
+        """Its cells are no numbers above numbers, and no classes above classes."""
+        keys = list(map(label_key, names_in(row)))
+        is_filled = all(re.search(r"[^\W\d]", keys[column]) for column in [*numeric, *few])
+        return is_filled and all(counts[column][keys[column]] == 1 for column in [*numeric, *few])
+
+    headers = [
+        place for place, row in enumerate(top[: _MOST_WIDE_TITLES + 1]) if may_be_header(row)
+    ]
+    if not (numeric or few) or not headers or not (place := headers[-1]):
         return 0
-    if any(known):
-        return max(range(len(above)), key=lambda place: (known[place], place))
-    # Without a usual name, the header is the last row of short cells above the data.
-    is_short = [all(0 < len(name.split()) <= 3 for name in names_in(row)) for row in above]
-    is_clear = len(above) < len(top) and is_short[-1]
-    return len(above) - 1 if is_clear else 0
+    if numeric or known[place] > known[0]:
+        return place
+    is_short = all(len(name.split()) <= _MOST_WORDS_IN_A_NAME for name in names_in(top[place]))
+    if known[0] or headers[0] or not is_short:
+        return 0
+    raise UserError(
+        f"Line {top[0].line} may be the header, or a title above the one on line "
+        f"{top[place].line}. Name the columns as the header does, with --text-column and "
+        "--label-column."
+    )
 
 
 def _is_scale(labels: set[str]) -> bool:
-    """Whether whole numbers are too many, or too far apart, to be plainly classes."""
+    """Whether whole numbers are too many, too far apart or too high to be plainly classes."""
     numbers = [int(label) for label in labels if re.fullmatch(r"-?\d+", label)]
     is_spread = len(numbers) > 4 and max(numbers) - min(numbers) > 2 * len(numbers)
-    return is_spread or len(numbers) > _MOST_UNNAMED_CLASSES
+    is_high = len(numbers) > _MOST_NUMBERED_CLASSES and min(numbers) > 1
+    return is_spread or is_high or len(numbers) > _MOST_UNNAMED_CLASSES
 
 
 def _are_numbers(cells: list[str]) -> bool:

@@ -4,6 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from winning_tickets.data.headers import LABEL_HEADERS, USUAL_HEADERS, names_in
+from winning_tickets.data.read import read_labelled
 from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
@@ -16,8 +17,8 @@ from winning_tickets.study.plan import Study
 from winning_tickets.study.sources import find_sources
 from winning_tickets.tasks import TASKS
 
-# Below this share of the rows, the label -1 beside 0, 1 and 2 is hardly a class like them.
-_FEW_UNLABELLED = 0.03
+# From this share of the rows, a label such as `-` may well be a class.
+_MANY_ROWS = 0.15
 
 
 def planned(settings: Json) -> Study:
@@ -34,28 +35,45 @@ def data_settings(options: Json, model: NamedModel, metric: str | None) -> tuple
     if raw.format == "folder" or not Path(raw.path).expanduser().exists():
         return options | {"task": kinds[0]}, []
     with collected_warnings(raw.path):
-        sample = Sample.of(replace(raw, task=None))
-        texts, labels = (_places(sample, c) for c in (given.text_column, given.label_column))
+        named = [
+            c
+            for c in (*_listed(given.text_column), *_listed(given.label_column))
+            if isinstance(c, str)
+        ]
+        sample = Sample.of(replace(raw, task=None), named)
+        texts, labels = (
+            list(map(sample.place_of, _listed(c))) for c in (given.text_column, given.label_column)
+        )
         texts = texts or _text_columns(sample, model)
         labels = labels or _label_columns(sample, texts, model, kinds)
         if given.text_column is None and len(texts) == 1:
             _refuse_half_a_pair(sample, [*texts, *labels], model)
         task = _task(sample, labels, given, kinds)
-        unlabelled = _unlabelled(sample, labels[0], given, model) if task != "multi_label" else []
     columns = [c if len(c) > 1 else c[0] for c in sample.settings_for(texts, labels)]
     found = dict(zip(["text_column", "label_column"], columns, strict=True))
     notes = ["The texts are in the column {!r}, and the labels in {!r}.".format(*columns)]
     if given.label_column is None and (others := sample.other_labels([*texts, *labels])):
         _, names = sample.settings_for(texts, others)
         notes.append(f"These look like labels too, and --label-column chooses one: {names}.")
-    if unlabelled:
-        found["labels"] = options.get("labels", {}) | dict.fromkeys(unlabelled)
+    data = options | found | {"task": task}
+    if given.has_held_out_file:
+        # Each file may have another of the usual names, which the reader finds by itself.
+        for key, usual in USUAL_HEADERS.items():
+            is_usual = sample.named(usual) == (texts if key == "text" else labels)
+            if (
+                is_usual
+                and f"{key}_column" not in options
+                and (key == "text" or task == "single_label")
+            ):
+                del data[f"{key}_column"]
+    if task != "multi_label" and (unlabelled := _unlabelled(data, model)):
+        data["labels"] = options.get("labels", {}) | dict.fromkeys(unlabelled)
         notes.append(
             f"Warning: {' and '.join(map(repr, unlabelled))} probably means no label, so "
             "data.labels maps it to null, and those rows are left out. To keep them, give it a "
             "name with --labels."
         )
-    return options | found | {"task": task}, notes
+    return data, notes
 
 
 def _possible_tasks(options: Json, model: NamedModel, metric: str | None) -> list[str]:
@@ -68,9 +86,8 @@ def _possible_tasks(options: Json, model: NamedModel, metric: str | None) -> lis
     return [kind for kind in kinds if metric in TASKS[kind].metrics] or kinds
 
 
-def _places(sample: Sample, columns: int | str | tuple[int | str, ...] | None) -> list[int]:
-    listed = () if columns is None else columns if isinstance(columns, tuple) else (columns,)
-    return list(map(sample.place_of, listed))
+def _listed(columns: int | str | tuple[int | str, ...] | None) -> tuple[int | str, ...]:
+    return () if columns is None else columns if isinstance(columns, tuple) else (columns,)
 
 
 def _text_columns(sample: Sample, model: NamedModel) -> list[int]:
@@ -112,14 +129,28 @@ def _task(sample: Sample, labels: list[int], given: Data, kinds: list[str]) -> s
     return "single_label" if len(classes) == 2 else "regression"
 
 
-def _unlabelled(sample: Sample, column: int, given: Data, model: NamedModel) -> list[str]:
-    """The labels that mean no label, and that the options do not speak of."""
-    keys = [label_key(row.text(column, strict=False)) for row in sample.rows]
-    named = {*given.labels, *map(label_key, model.head.names if model.head else [])}
-    is_minus_one_odd = {"-1", "0", "1", "2"} <= set(keys) - named and "-2" not in keys
-    if is_minus_one_odd and keys.count("-1") < _FEW_UNLABELLED * len(keys):
+def _unlabelled(data: Json, model: NamedModel) -> list[str]:
+    """The labels that mean no label, in any of the files, and that the options do not speak of."""
+    study = planned({"data": data | {"task": "single_label", "labels": {}}})
+    # The warnings are those of a task that may not be the data's.
+    with collected_warnings():
+        rows, _ = read_labelled(study.splits.files)
+    shares = rows["label"].value_counts(normalize=True).rename(label_key)
+    settled = {
+        *map(label_key, [*data.get("labels", {}), *(model.head.names if model.head else [])])
+    }
+    found = [key for key in placeholders(shares.index) if key not in settled]
+    if len(shares) - len(found) < 2:
+        return []
+    has_classes = data["task"] == "single_label"
+    doubtful = [key for key in found if has_classes and shares[key] >= _MANY_ROWS]
+    if has_classes and {"-1", "0", "1"} <= {*shares.index} - settled and "-2" not in shares:
+        # GLUE and SNLI write -1 for no label, and sentiment is often -1, 0 and 1.
+        doubtful += ["-1"] if shares["-1"] < _MANY_ROWS / 3 else []
+    for key in doubtful:
         raise UserError(
-            "The rare label -1 may be a class, or mean no label. Say which, with --labels=-1=null "
-            "to leave those rows out, or --labels=-1=-1 to keep them."
+            f"The label {key} of {shares[key]:.1%} of the rows may be a class, or mean no label. "
+            f"Say which: --labels='{key}=null' leaves those rows out, and --labels='{key}=NAME' "
+            "keeps them."
         )
-    return [key for key in placeholders(filter(None, keys)) if key not in named]
+    return found

@@ -79,9 +79,7 @@ def _tokens_of_dense_runs(results: Path) -> Iterator[Json]:
 
 
 def _are_the_models_own(results: Path, tokens: Tokens) -> bool:
-    """What has been deleted cannot be compared, and counts as right."""
     # These take seconds to import, and most plans do without them.
-    import numpy as np
     import pandas as pd
 
     from winning_tickets.models.examples import Examples
@@ -91,21 +89,18 @@ def _are_the_models_own(results: Path, tokens: Tokens) -> bool:
     model = results / tokens.model.folder / PRETRAINED
     try:
         tokenizer = OwnTokenizer(model)
-        for split in SPLITS:
-            table = pd.read_parquet(results / tokens.cleaned.folder / f"{split}.parquet")
-            own = tokenizer.unlabelled(texts_of(table))
-            stored = Examples.load(results / tokens.folder / f"{split}.safetensors", own.vocabulary)
-            lost_segments = (
-                stored.segments is None and own.segments is not None and any(own.segments)
-            )
-            is_same = (
-                np.array_equal(own.tokens, stored.tokens) and own.vocabulary == stored.vocabulary
-            )
-            if lost_segments or not is_same:
-                return False
         fine_tuned_model(model, tokenizer.vocabulary.pad_id)
     except UserError:
         return False
     except (OSError, ValueError):
+        # A copy of the results without the model's files can train nothing anyway.
         return True
+    for split in SPLITS:
+        texts = results / tokens.cleaned.folder / f"{split}.parquet"
+        ids = results / tokens.folder / f"{split}.safetensors"
+        if not (texts.exists() and ids.exists()):
+            return tokenizer.limit <= (tokens.max_length or 0) and not tokenizer.has_markers
+        own = tokenizer.unlabelled(texts_of(pd.read_parquet(texts)))
+        if not own.has_the_inputs_of(Examples.load(ids, own.vocabulary)):
+            return False
     return True

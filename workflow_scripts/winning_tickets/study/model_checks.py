@@ -83,10 +83,10 @@ def task_of_given_model(study: Study, model: Pretrained, task: Task) -> Task:
         "Give each of the data's labels the model's name for it, with data.labels: {OLD: NEW} "
         "(--labels OLD=NEW,OLD=NEW for `shrink`)."
     )
-    if len(own) == len(task.classes):
+    if len(own) == len(task.classes) and isinstance(task, SingleLabel):
         in_order = ",".join(map("=".join, zip(task.classes, own, strict=True)))
         remedy += f" If both are in the same order: {in_order}"
-    elif len(own) < len(task.classes) or not may_lack_classes:
+    elif len(own) < len(task.classes) or (len(own) > len(task.classes) and not may_lack_classes):
         remedy = (
             "The data needs rows of each of them and of no other. data.labels renames, merges "
             "and leaves out classes."

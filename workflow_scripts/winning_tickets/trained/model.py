@@ -1,5 +1,6 @@
 """All that it takes to label raw text: from a run, from an export, or from any fine-tuned model."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -26,6 +27,9 @@ from winning_tickets.trained.stored_run import StoredRun
 from winning_tickets.training.vetting import vet_files
 
 _REMEDY = "export the run again"
+_ONE_OUTPUT = (
+    "the model's one output is taken for a class's logit. For a score, add --task regression."
+)
 
 
 @dataclass(frozen=True)
@@ -70,11 +74,12 @@ class TrainedModel:
 
     @classmethod
     def of_run(cls, run: StoredRun) -> Self:
+        is_given = run.descends_from_a_given_model
         return cls(
             pretrained=run.pretrained,
             weights=require(run.folder, WEIGHTS),
             classes=run.metrics["classes"],
-            max_length=run.settings["tokens"].get("max_length"),
+            max_length=None if is_given else run.settings["tokens"]["max_length"],
             cleaning_steps=run.cleaned["cleaning_steps"],
             word_lists=run.word_lists,
             kind=run.raw_files[0].get("task"),
@@ -82,10 +87,14 @@ class TrainedModel:
         )
 
     @classmethod
-    def from_elsewhere(cls, folder: Path) -> Self:
-        """A fine-tuned model, as plain transformers runs it."""
+    def from_elsewhere(cls, folder: Path, kind: str | None) -> Self:
+        """A fine-tuned model, as plain transformers runs it. `kind` settles a task left open."""
         head = Head.of(read_json(folder / "config.json", "save the model again"))
-        task = task_named(head.kinds[0])
+        if kind and kind not in head.kinds:
+            raise UserError(f"Its config.json allows only --task {' or '.join(head.kinds)}.")
+        if not kind and "regression" in head.kinds[1:]:
+            print(f"Warning: {_ONE_OUTPUT}", file=sys.stderr)
+        task = task_named(kind or head.kinds[0])
         if not task.has_classes and len(head.names) > 1:
             raise UserError(f"It predicts {len(head.names)} scores, and only one can be written.")
         return cls(folder, None, head.classes(task), None, [], {}, task.kind)
@@ -107,7 +116,7 @@ class TrainedModel:
 
 
 @contextmanager
-def opened_model(name: str) -> Iterator[TrainedModel]:
+def opened_model(name: str, kind: str | None = None) -> Iterator[TrainedModel]:
     """A run's folder, an exported one, or any fine-tuned model's folder or hub name."""
     folder = Path(name).expanduser()
     is_model = any((folder / file).is_file() for file in ("config.json", ADAPTER_CONFIG))
@@ -122,7 +131,9 @@ def opened_model(name: str) -> Iterator[TrainedModel]:
         try:
             vet_files(files)
             is_ours = (files / PIPELINE).is_file()
-            trained = TrainedModel.open(files) if is_ours else TrainedModel.from_elsewhere(files)
+            trained = (
+                TrainedModel.open(files) if is_ours else TrainedModel.from_elsewhere(files, kind)
+            )
             trained.load(trained.tokenizer().vocabulary.pad_id)
         except (UserError, ValueError, OSError, ImportError) as error:
             raise UserError(f"{name} cannot label texts. {first_line(error)}.") from None

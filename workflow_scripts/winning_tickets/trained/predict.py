@@ -41,7 +41,8 @@ def predict_file(
     precision: str,
 ) -> int:
     """Returns the number of rows. With `ids`, each line of the input is `id,text`."""
-    with as_file(Path(data.paths[0])) as path, opened_model(model) as trained:
+    kind = data.task if "task" in data.model_fields_set else None
+    with as_file(Path(data.paths[0])) as path, opened_model(model, kind) as trained:
         with _reporting_on(data.paths[0]):
             table = read_unlabelled(path, data, ids, trained.columns)
             count = table.count_rows()

@@ -18,14 +18,14 @@ from winning_tickets.models.examples import Examples
 from winning_tickets.models.inputs import padded_inputs
 from winning_tickets.models.tokenizer import LONGEST_PROBE, Tokenizer
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.settings.model_names import model_files_in
+from winning_tickets.settings.model_names import may_be_loaded, model_files_in
 
 _LFS_POINTER = b"version https://git-lfs"
 _ZIP_START = b"PK\x03\x04"
 
 
 def vet_files(folder: Path) -> None:
-    for path in (folder / name for name in model_files_in(folder)):
+    for path in (folder / name for name in filter(may_be_loaded, model_files_in(folder))):
         with path.open("rb") as file:
             start = file.read(len(_LFS_POINTER))
         if start == _LFS_POINTER:
