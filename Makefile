@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo install jamspell test lint format
+.PHONY: demo install jamspell oldest test lint format
 
 demo: install
 	@$(BIN)/winning-tickets run
@@ -10,6 +10,10 @@ install: .venv/installed
 
 jamspell: install
 	envs/build-jamspell.sh $(BIN)/python
+
+# The oldest libraries that an export's card names. A test puts them in front of the others.
+oldest: install
+	$(BIN)/pip install --quiet --no-warn-conflicts --upgrade --target .venv/oldest --requirement envs/requirements-oldest.txt
 
 # Three workers suit two cores, since the one with the SLURM tests mostly waits.
 # The tests start hundreds of processes, which must not each compile the package again.

@@ -5,7 +5,7 @@ import atexit
 from winning_tickets.internals.snakemake_api import replace_slurm_executor
 from winning_tickets.jobs.controller import Controller
 from winning_tickets.jobs.executor import SlurmExecutor
-from winning_tickets.jobs.forecast import dry_run_text
+from winning_tickets.jobs.forecast import DryRun, dry_run_text
 
 controller = Controller(launch)
 
@@ -38,4 +38,7 @@ def end():
     if process.is_controller and process.runs_jobs:
         controller.end()
     elif process.is_controller and process.is_dry_run:
-        sys.stdout.write(f"\n{dry_run_text(study, process.planned_folders)}\n")
+        planned = DryRun(
+            process.planned_folders, process.planned_jobs, process.cores, process.cluster_jobs
+        )
+        sys.stdout.write(f"\n{dry_run_text(study, planned)}\n")

@@ -33,7 +33,7 @@ from tests.support.tasks import TASK_SETTINGS, write_tasks
 from winning_tickets.study.analyses import Inference
 from winning_tickets.trained.export import export
 
-pytest_plugins = ["tests.support.exercise"]
+pytest_plugins = ["tests.support.exercise", "tests.support.trial"]
 
 hypothesis_settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60)
 hypothesis_settings.load_profile("seeded")

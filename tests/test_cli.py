@@ -22,7 +22,7 @@ from winning_tickets.study.naming import stage_name
 
 @pytest.fixture(autouse=True)
 def no_cluster(monkeypatch):
-    monkeypatch.setattr(slurm, "_ask", lambda *_: [])
+    monkeypatch.setattr(slurm, "_call", lambda *_: [])
 
 
 def configure(settings, **edits):
@@ -83,7 +83,7 @@ def test_status_shows_progress_failures_and_what_is_still_needed(finished_settin
 
 def test_status_of_a_study_on_cpus_speaks_of_neither_gpus_nor_slurm(finished_settings, monkeypatch):
     asked = []
-    monkeypatch.setattr(slurm, "_ask", lambda command, *_: asked.append(command) or [])
+    monkeypatch.setattr(slurm, "_call", lambda *command: asked.append(command) or [])
     study = configure(finished_settings, device="auto", seeds=[1, 2])
     assert ("GPU" in command("status"), asked) == (False, [])
 

@@ -89,7 +89,9 @@ def test_the_slurm_plugin_still_words_a_refusal_so():
     source = re.sub(r'"\s+f?"', "", inspect.getsource(Executor.run_job))
     (start,) = re.findall(r"SLURM sbatch failed.*?\\n", source)
     message = re.sub(r"\{.*\}", "too many", start).replace("\\n", "\n")
-    assert snakemake_api.SBATCH_REFUSAL.match(message)[1] == "too many"
+    (other,) = re.findall(r"(Job submission failed with exception: )\{e\}", source)
+    for failure in (f"{message}    sbatch call:", f"{other}too many\n"):
+        assert snakemake_api.SUBMISSION_FAILURE.match(failure)["reason"] == "too many"
 
 
 def test_the_slurm_plugin_names_its_jobs_after_setting_itself_up():

@@ -47,6 +47,12 @@ def checked(settings, monkeypatch, caplog):
     return checked
 
 
+def test_it_says_if_a_node_has_no_c_compiler(checked, caplog, monkeypatch):
+    monkeypatch.setenv("CC", "no-such-compiler")
+    checked(device="cpu")
+    assert "C compiler: none" in caplog.text
+
+
 def modes_that_work(text):
     return re.findall(r"^  (\S.*?) +[\d,]+ +[\d.]+ GB  [\d.]+%$", text, re.MULTILINE)
 

@@ -188,7 +188,12 @@ def test_no_step_waits_for_the_gpu(graphs, exercise, simulated_gpu):
 
 @only_simulated
 @pytest.mark.parametrize(
-    "error", [torch.OutOfMemoryError(), RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED")]
+    "error",
+    [
+        torch.OutOfMemoryError(),
+        RuntimeError("CUDA error: CUBLAS_STATUS_ALLOC_FAILED"),
+        RuntimeError('NVML_SUCCESS == r INTERNAL ASSERT FAILED at "CUDACachingAllocator.cpp":830'),
+    ],
 )
 def test_out_of_memory_the_graphs_and_the_cache_go_before_the_batch_is_split(error, exercise):
     run, emptied = exercise(device="cuda", graphs=True), []

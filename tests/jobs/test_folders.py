@@ -1,13 +1,17 @@
 import errno
 import fcntl
+import os
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
 from threading import Event
+from unittest.mock import Mock
 
 import pytest
 
 from tests.support.studies import plan
-from winning_tickets.files import atomic
+from winning_tickets.errors import UserError
+from winning_tickets.files import atomic, write_bytes
 from winning_tickets.jobs import locks
 from winning_tickets.jobs.folders import build
 
@@ -30,32 +34,75 @@ def test_a_second_job_for_the_same_folder_waits_and_takes_the_first_one_s_result
     assert study.summary(study.splits) == {"by": "first"}
 
 
-@pytest.fixture
-def without_flock(monkeypatch):
-    def missing(*_):
-        raise OSError(errno.ENOSYS, "Function not implemented")
+@pytest.fixture(params=["missing", "on one node only"])
+def unsound_flock(request, monkeypatch):
+    def flock(*_):
+        if request.param == "missing":
+            raise OSError(errno.ENOSYS, "Function not implemented")
 
-    monkeypatch.setattr(fcntl, "flock", missing)
+    monkeypatch.setattr(fcntl, "flock", flock)
     monkeypatch.setattr(locks, "_LEASE_SECONDS", 1.0)
 
 
-def test_without_flock_a_lock_holds_while_its_job_lives(without_flock, tmp_path):
-    with locks.holding_folder(tmp_path), ThreadPoolExecutor() as pool:
-        assert pool.submit(locks.is_locked, tmp_path).result()
+@contextmanager
+def held_on_another_node(holding, folder, monkeypatch):
+    with ExitStack() as held:
+        with monkeypatch.context() as elsewhere:
+            elsewhere.setattr(socket, "gethostname", lambda: "node7")
+            held.enter_context(holding(folder))
+        assert "node7" in (folder / locks.LEASE).read_text()
+        yield
+
+
+def test_a_lock_holds_across_nodes_while_its_job_lives(unsound_flock, tmp_path, monkeypatch):
+    with held_on_another_node(locks.holding_folder, tmp_path, monkeypatch):
+        assert locks.is_locked(tmp_path)
     assert not locks.is_locked(tmp_path)
 
 
-def test_without_flock_the_lock_of_a_job_killed_on_another_node_runs_out(
-    without_flock, tmp_path, monkeypatch
-):
-    with monkeypatch.context() as elsewhere:
-        elsewhere.setattr(socket, "gethostname", lambda: "node7")
-        with locks.holding_folder(tmp_path):
-            left_behind = (tmp_path / locks.LEASE).read_bytes()
-    assert b"node7" in left_behind
+def test_a_start_on_another_login_node_is_refused(unsound_flock, tmp_path, monkeypatch):
+    with (
+        held_on_another_node(locks.holding_results, tmp_path, monkeypatch),
+        pytest.raises(UserError, match=r"in use by process \d+ on node7"),
+        locks.holding_results(tmp_path),
+    ):
+        pass
+
+
+def test_the_lock_of_a_job_killed_on_another_node_runs_out(unsound_flock, tmp_path, monkeypatch):
+    with held_on_another_node(locks.holding_folder, tmp_path, monkeypatch):
+        left_behind = (tmp_path / locks.LEASE).read_bytes()
     (tmp_path / locks.LEASE).write_bytes(left_behind)
     with locks.holding_folder(tmp_path):
         assert b"node7" not in (tmp_path / locks.LEASE).read_bytes()
+
+
+def test_a_job_that_has_lost_its_lock_writes_nothing_more(unsound_flock, tmp_path):
+    def take_over():
+        (tmp_path / locks.LEASE).unlink()
+        with locks.holding_folder(tmp_path):
+            write_bytes(tmp_path / "weights", b"the second job's")
+
+    with locks.holding_folder(tmp_path), ThreadPoolExecutor() as pool:
+        pool.submit(take_over).result()
+        with pytest.raises(UserError, match="another one has taken"):
+            write_bytes(tmp_path / "weights", b"the stalled job's")
+    assert (tmp_path / "weights").read_bytes() == b"the second job's"
+
+
+def test_two_writers_of_one_file_do_not_mix_their_bytes(tmp_path):
+    with atomic(tmp_path / "file") as slow:
+        slow.write(b"slow")
+        slow.flush()
+        write_bytes(tmp_path / "file", b"quick and long")
+        slow.write(b" one")
+    assert {path.name: path.read_bytes() for path in tmp_path.iterdir()} == {"file": b"slow one"}
+
+
+def test_the_results_can_be_locked_on_a_full_disk(tmp_path, monkeypatch):
+    monkeypatch.setattr(os, "fsync", Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
+    with locks.holding_results(tmp_path):
+        assert locks.is_locked(tmp_path)
 
 
 def test_a_write_that_fails_leaves_the_old_file_and_nothing_else(tmp_path):

@@ -75,9 +75,10 @@ def test_a_queue_s_constraint_replaces_the_site_s():
 )
 def test_no_job_asks_for_more_time_than_its_partition_allows(partition, minutes, monkeypatch):
     monkeypatch.setattr(
-        slurm, "_ask", lambda *_: ["short* 30:00", "long 2-01:30:00", "free infinite"]
+        slurm, "_call", lambda *_: ["short* 30:00", "long 2-01:30:00", "free infinite"]
     )
-    slurm.time_limit.cache_clear()
     site = Site(prepare={"partition": partition, "minutes": 9000})
-    launch = replace(Launch(plan({"data": {"path": "demo"}}), site), on_cluster=True)
+    launch = replace(
+        Launch(plan({"data": {"path": "demo"}}), site), time_limits=slurm.time_limits()
+    )
     assert preparing_amounts(launch, 1)["runtime"] == minutes

@@ -41,7 +41,7 @@ def test_a_batch_too_large_goes_in_parts_with_the_same_result(exercise):
     for stepper in (large, small):
         stepper.step(whole.train, np.arange(37), learning_rate=0.0)
 
-    assert small.classifier.capacity < 37 * parts.train.lengths.max() / 2
+    assert small.classifier.capacity.tokens < 37 * parts.train.lengths.max() / 2
     torch.testing.assert_close(parts.state.loss, whole.state.loss)
     # After one step, the first moment is a tenth of the gradient.
     moments = (run.state.optimizer.state_dict()["state"] for run in (whole, parts))

@@ -1,4 +1,5 @@
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pytest
@@ -100,3 +101,23 @@ def test_no_token_is_padding_and_few_shapes_add_a_sixteenth_at_most(lengths, mod
     batch = texts_of(model, lengths)
     assert len(packed_inputs(*batch)["tokens"]) == sum(lengths)
     assert 1 <= len(packed_inputs(*batch, few_shapes=True)["tokens"]) / sum(lengths) <= 17 / 16
+
+
+def test_a_whole_run_compiles_once(tiny_model, monkeypatch):
+    def backend(graph, _inputs):
+        graphs.append(graph)
+        return graph.forward
+
+    graphs = []
+    monkeypatch.setattr(torch, "compile", partial(torch.compile, backend=backend))
+    torch.compiler.reset()
+    config = AutoConfig.from_pretrained(tiny_model("bert"), num_hidden_layers=4)
+    model = AutoModelForSequenceClassification.from_config(config)
+    packed = packed_model(model, compiled=True)
+    # The first has as many texts as tokens in each, and the last is the rest of an epoch.
+    batches = [[8] * 8, [9, 2, 30], [40, 11, 3, 50, 7], [5]]
+    for is_training, lengths in product([True, False, True], batches):
+        model.train(is_training)
+        with torch.set_grad_enabled(is_training):
+            packed(send(packed_inputs(*texts_of(model, lengths), few_shapes=True)))
+    assert len(graphs) == 1

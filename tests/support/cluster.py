@@ -48,6 +48,7 @@ PreemptMode=REQUEUE
 NodeName={host} NodeAddr=127.0.0.1 CPUs=2 RealMemory=16000 Features=roomy Gres={gres}
 PartitionName=main Nodes={host} Default=YES PriorityTier=2 PreemptMode=OFF
 PartitionName=short Nodes={host} MaxTime=5 PriorityTier=2 PreemptMode=OFF
+PartitionName=hidden Nodes={host} Hidden=YES PriorityTier=2 PreemptMode=OFF
 PartitionName=spare Nodes={host} PriorityTier=1 PreemptMode=REQUEUE
 PartitionName=scavenge Nodes={host} PriorityTier=1 PreemptMode=CANCEL
 """

@@ -22,13 +22,15 @@ def refusal(*args):
     return result.output
 
 
-def predicted_by_card(folder, texts, barred=("winning_tickets",)):
+def predicted_by_card(folder, texts, barred=("winning_tickets",), libraries=None):
     """Runs a card's own lines on texts or pairs, where the barred packages cannot be imported."""
     card = (folder / "README.md").read_text()
     code = card.split("```python\n")[1].split("```")[0].replace("THIS_FOLDER", str(folder))
     if "onnxruntime" in code and barred:
         barred = (*barred, "torch", "transformers")
     lines = [f"import json, sys; sys.modules.update(dict.fromkeys({barred}))", code]
+    if libraries:
+        lines.insert(1, f"sys.path.insert(0, {str(libraries)!r})")
     rows = [[text] if isinstance(text, str) else list(text) for text in texts]
     lines.append(f"print(json.dumps([predict(*row) for row in {rows!r}]))")
     printed = subprocess.check_output([sys.executable, "-c", "\n".join(lines)], text=True)

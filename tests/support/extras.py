@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -31,3 +32,5 @@ needs_jamspell = _needs(find_spec("jamspell"), "needs JamSpell; `make jamspell` 
 needs_latex = _needs(shutil.which("pdflatex"), "needs pdflatex, with booktabs and graphicx")
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
 needs_chromium = _needs(CHROMIUM, "needs Chromium")
+OLDEST = Path(sys.prefix, "oldest")
+needs_oldest = _needs(OLDEST.is_dir(), "needs the oldest libraries; `make oldest` installs them")

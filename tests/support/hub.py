@@ -9,18 +9,32 @@ from threading import Thread
 
 
 @contextmanager
-def serve_hub(name, commits):
-    """Serve one model, from a folder for each commit. The last is its newest. Yields the URL."""
+def serve_hub(name, commits, tags=None, trouble=lambda path: None):
+    """Serve one model, from a folder for each commit. The last is its newest. Yields the URL.
+
+    `trouble` may answer a request with a status and headers.
+    """
 
     class Handler(BaseHTTPRequestHandler):
+        def refuse(self, status, headers):
+            self.send_response(status)
+            for header, value in {"Content-Length": "0", **headers}.items():
+                self.send_header(header, value)
+            self.end_headers()
+
         def do_GET(self):
             route = rf"/(api/models/)?{name}(?:/(revision|tree|resolve)/(\w+))?/?([^?]*).*"
             if not (found := re.fullmatch(route, self.path)):
-                self.send_error(404)
-                return
+                return self.refuse(401, {"X-Error-Code": "RepoNotFound"})
+            if refusal := trouble(self.path):
+                return self.refuse(*refusal)
             _, kind, revision, file = found.groups()
-            commit = revision if revision in commits else list(commits)[-1]
+            commit = {"main": list(commits)[-1], **(tags or {})}.get(revision or "main", revision)
+            if commit not in commits:
+                return self.refuse(404, {"X-Error-Code": "RevisionNotFound"})
             files = {path.name: path.read_bytes() for path in commits[commit].iterdir()}
+            if kind == "resolve" and file not in files:
+                return self.refuse(404, {"X-Error-Code": "EntryNotFound", "X-Repo-Commit": commit})
             if kind == "resolve":
                 body = files[file]
             elif kind == "tree":
@@ -39,6 +53,7 @@ def serve_hub(name, commits):
             self.end_headers()
             if self.command == "GET":
                 self.wfile.write(body)
+            return None
 
         def do_HEAD(self):
             self.do_GET()

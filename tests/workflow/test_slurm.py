@@ -4,107 +4,28 @@ import os
 import re
 import shutil
 import subprocess
-from contextlib import contextmanager
+from functools import partial
 
 import psutil
 import pytest
 import torch
 
-from tests.support.cluster import Cluster, why_unavailable
 from tests.support.gpu import GPU_ENVIRONMENT
 from tests.support.project import BIN, Project, training_jobs, wait_for
 from tests.support.samples import OWN_CRITERION
-from tests.support.studies import edited, make, outputs, plan, prepare, write_yaml
+from tests.support.studies import edited, make, outputs, plan, write_yaml
+from tests.support.trial import ON_SLURM, POLL_OFTEN
 from winning_tickets.cli import WORKFLOW
+from winning_tickets.files import partials
 
 pytestmark = [pytest.mark.slurm, pytest.mark.xdist_group("slurm")]
 
-POLL_OFTEN = ["--slurm-init-seconds-before-status-checks=1", "--seconds-between-status-checks=1"]
-ON_SLURM = ["baselines", "--profile=slurm", *POLL_OFTEN]
-# One run, long enough to be caught at work.
-LONG_RUN = {"training": {"epochs": 60, "patience": 60}, "pruning": {"methods": []}}
 LIMITED_SBATCH = """\
-#!/bin/sh
 exec 9>"$0.lock"; flock 9
-[ "$(squeue --noheader | wc -l)" -lt 2 ] && exec {sbatch} "$@"
+[ "$(squeue --noheader | wc -l)" -lt 2 ] && exec $real "$@"
 echo "sbatch: error: QOSMaxSubmitJobPerUserLimit" >&2
 exit 1
 """
-
-
-@pytest.fixture(scope="module")
-def cluster(tmp_path_factory):
-    if reason := why_unavailable():
-        (pytest.fail if os.environ.get("REQUIRE_SLURM") else pytest.skip)(reason)
-    cluster = Cluster(tmp_path_factory.mktemp("slurm"))
-    try:
-        cluster.start()
-        yield cluster
-    finally:
-        cluster.stop()
-
-
-@pytest.fixture(scope="module")
-def undisturbed(base_settings, tmp_path_factory):
-    results = tmp_path_factory.mktemp("undisturbed")
-    study = make(plan(edited(base_settings, LONG_RUN | {"results": str(results)})))
-    return outputs(study.folder(study.baselines[0].run))
-
-
-class Trial(Project):
-    """A study on the cluster whose one run is all that is left to do."""
-
-    def __init__(self, folder, settings, cluster):
-        super().__init__(folder, cluster.environment, prefix=cluster.enter)
-        self.cluster, self.settings = cluster, settings
-        self.call("init")
-        write_yaml(folder / "config.yaml", settings)
-        study = prepare(plan(settings))
-        self.run_folder = folder / study.folder(study.baselines[0].run)
-
-    def site(self, **settings):
-        write_yaml(self.folder / "slurm/site.yaml", settings)
-
-    @contextmanager
-    def controller(self, *args, exit_code=0):
-        log = self.folder / "controller.log"
-        with log.open("w") as output, self.start("run", *ON_SLURM, *args, output=output) as process:
-            try:
-                yield process
-                assert process.wait(timeout=600) == exit_code, log.read_text()
-            finally:
-                process.kill()
-
-    def jobs(self, fields="%i"):
-        return self.cluster.jobs(self.folder, "train", fields)
-
-    def log(self):
-        try:
-            return (self.run_folder / "log.txt").read_text()
-        except FileNotFoundError:
-            return ""
-
-    def fill_the_node(self):
-        return self.cluster("sbatch", "--parsable", "--exclusive", "--mem=100", "--wrap=sleep 300")
-
-    def pause_in_training(self):
-        """Hold the job still until the fault strikes. SLURM wakes a job before it signals it."""
-        wait_for(lambda: "Epoch 2:" in self.log())
-        step = psutil.Process(int(re.search(r"as process (\d+)", self.log())[1]))
-        step.suspend()
-        wait_for(lambda: step.status() == psutil.STATUS_STOPPED)
-        return step
-
-    def assert_resumed_to(self, undisturbed):
-        assert re.search(r"Resuming from step [1-9]", self.log()), self.log()
-        assert outputs(self.run_folder) == undisturbed
-
-
-@pytest.fixture
-def trial(cluster, settings, tmp_path):
-    yield Trial(tmp_path, edited(settings, LONG_RUN), cluster)
-    cluster("scancel", "--user=root")
-    wait_for(lambda: not cluster("squeue", "--noheader"))
 
 
 def test_the_bare_command_runs_a_study_in_a_checkout(cluster, settings, finished, tmp_path):
@@ -216,18 +137,14 @@ def test_preemption_by_cancelling(trial, undisturbed):
     trial.assert_resumed_to(undisturbed)
 
 
-def test_a_study_finishes_where_only_two_jobs_may_be_submitted_at_a_time(trial, tmp_path):
+def test_a_study_finishes_where_only_two_jobs_may_be_submitted_at_a_time(trial):
     # A real limit needs an accounting database.
-    sbatch = tmp_path / "bin/sbatch"
-    sbatch.parent.mkdir()
-    sbatch.write_text(LIMITED_SBATCH.format(sbatch=shutil.which("sbatch")))
-    sbatch.chmod(0o755)
-    trial.environment = trial.environment | {"PATH": f"{sbatch.parent}:{os.environ['PATH']}"}
+    trial.wrap("sbatch", LIMITED_SBATCH)
     trial.configure({"seeds": [1, 2, 3], "training": {"epochs": 1}})
     # The user's other jobs use up the limit at first.
     others = [trial.fill_the_node() for _ in range(2)]
     with trial.controller("--retries=0"):
-        wait_for(lambda: "SLURM refused a job" in (tmp_path / "controller.log").read_text())
+        wait_for(lambda: "SLURM refused a job" in trial.output())
         trial.cluster("scancel", *others)
     assert trial.jobs("%T") == ["COMPLETED"] * 3
 
@@ -250,15 +167,16 @@ def test_sigkill_in_mid_write(trial, undisturbed):
     trial.configure({"checkpoint_minutes": 0.002})
     with trial.controller():
         step = trial.pause_in_training()
-        half_written = trial.run_folder / ".state.safetensors.partial"
-        while not (half_written.exists() and (trial.run_folder / "state.safetensors").exists()):
+        half_written = partial(partials, trial.run_folder, "state.safetensors")
+        while not (half_written() and (trial.run_folder / "state.safetensors").exists()):
             step.resume()
-            while not half_written.exists():
+            while not half_written():
                 assert step.is_running()
             step.suspend()
             wait_for(lambda: step.status() == psutil.STATUS_STOPPED)
         step.kill()
     assert trial.jobs("%T") == ["FAILED", "COMPLETED"]
+    assert not half_written()
     trial.assert_resumed_to(undisturbed)
 
 

@@ -82,9 +82,31 @@ def test_a_model_that_is_fetched_again_is_the_pinned_commit(project, tiny_model,
     assert weights == (tiny_model("bert") / "model.safetensors").read_bytes()
 
 
+@pytest.mark.parametrize(
+    ("options", "where"),
+    [(["--cores=3"], "on 3 core"), (["--jobs=4"], "on 4 core"), (["--profile=slurm"], "100 jobs")],
+)
+def test_a_dry_run_says_how_long_to_wait(options, where, project):
+    output = project.run("-n", *options, "--config", "seeds=[2]")
+    assert re.search(f"Time to wait for all jobs: .*{where}", output)
+
+
 def test_other_rerun_triggers_are_refused(project):
     output = project.run("--rerun-triggers", "code", "--config", "margin=0.5", fails=True)
     assert "would repeat finished work" in output
+
+
+# In every process, the weights of one run go to a device that is always full.
+FULL_DISK = """
+from pathlib import Path
+
+def open_or_fill(path, mode="r", *args, open=Path.open, **options):
+    if path.match({folder!r} + "/.model.safetensors.*"):
+        path = Path("/dev/full")
+    return open(path, mode, *args, **options)
+
+Path.open = open_or_fill
+"""
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
@@ -95,8 +117,9 @@ def test_a_full_disk_and_a_diverging_loss_each_stop_only_their_run(project, monk
     monkeypatch.chdir(project.folder)
     study = plan(read_yaml(Path("config.yaml")))
     sound, full = (study.folder(point.run) for point in study.baselines)
-    full.mkdir(parents=True)
-    (full / ".model.safetensors.partial").symlink_to("/dev/full")
+    Path("startup").mkdir()
+    Path("startup/sitecustomize.py").write_text(FULL_DISK.format(folder=str(full)))
+    project.environment = project.environment | {"PYTHONPATH": "startup"}
 
     output = project.run(fails=True)
     assert "Failed: The disk is full" in output

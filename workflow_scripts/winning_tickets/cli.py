@@ -34,6 +34,7 @@ from winning_tickets.cli_options import (
     given,
     naming_options,
 )
+from winning_tickets.devices.workstation import avoid_triton
 from winning_tickets.errors import UserError, exit_on_user_error
 from winning_tickets.escaping import printable_lines
 from winning_tickets.files import write_bytes
@@ -83,7 +84,7 @@ def _options(
         typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    pass
+    avoid_triton()
 
 
 @app.command()

@@ -7,6 +7,8 @@ from contextlib import contextmanager
 
 from winning_tickets.escaping import printable_lines
 
+DISK_FULL = (errno.ENOSPC, errno.EDQUOT)
+
 
 class UserError(Exception):
     """An error that the user can fix. It is shown without a traceback, so name cause and fix."""
@@ -20,7 +22,7 @@ def plain_message(error: BaseException) -> str | None:
         return "Stopped by Ctrl-C."
     if isinstance(error, PermissionError):
         return f"No permission for {error.filename}. Change its permissions, or use another path."
-    if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
+    if isinstance(error, OSError) and error.errno in DISK_FULL:
         return (
             "The disk is full, or over its quota. Free some room (`winning-tickets clean` lists "
             "what can go) and start again. All that was saved before is kept."

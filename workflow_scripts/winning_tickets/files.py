@@ -2,8 +2,10 @@
 
 import json
 import os
-from collections.abc import Iterator
+import secrets
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -12,6 +14,7 @@ from safetensors import SafetensorError, safe_open
 from winning_tickets.errors import UserError
 
 Json = dict[str, Any]
+_WRITE_CHECKS: ContextVar[tuple[Callable[[], None], ...]] = ContextVar("checks", default=())
 
 
 class DamagedError(UserError):
@@ -20,21 +23,34 @@ class DamagedError(UserError):
         super().__init__(f"{path} is damaged, as by a broken copy. Copy it again, or {remedy}.")
 
 
-def partial_path(path: Path) -> Path:
-    # The name is fixed, so that the next writer overwrites what a killed writer left behind.
-    return path.with_name(f".{path.name}.partial")
+def partials(folder: Path, name: str = "") -> list[Path]:
+    """What killed writers have left of the files of that name."""
+    return sorted(folder.glob(f".{name}*.partial"))
+
+
+@contextmanager
+def before_each_write(check: Callable[[], None]) -> Iterator[None]:
+    """Within this context, `check` may raise an error to keep a file from being replaced."""
+    token = _WRITE_CHECKS.set((*_WRITE_CHECKS.get(), check))
+    try:
+        yield
+    finally:
+        _WRITE_CHECKS.reset(token)
 
 
 @contextmanager
 def atomic(path: Path) -> Iterator[BinaryIO]:
     """Open a file that replaces `path` only once it is whole and on disk."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    partial = partial_path(path)
+    # Each writer has a file of its own, so two that no lock keeps apart cannot mix their bytes.
+    partial = path.with_name(f".{path.name}.{secrets.token_hex(4)}.partial")
     try:
         with partial.open("wb") as file:
             yield file
             file.flush()
             os.fsync(file.fileno())
+        for check in _WRITE_CHECKS.get():
+            check()
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)

@@ -12,6 +12,7 @@ from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json, write_bytes
 from winning_tickets.jobs.new_folders import check_new_folder, new_folder
 from winning_tickets.jobs.overwrites import refuse_foreign_results, refuse_overwriting
+from winning_tickets.models.fetch import name_of_newest
 from winning_tickets.report.deployment_answer import deployment_answers, described
 from winning_tickets.report.phrases import is_refuted
 from winning_tickets.stages.file_names import MODEL_CARD
@@ -57,13 +58,16 @@ def shrinking_study(
     model_name: str, options: Json, ratios: list[str], others: Json
 ) -> tuple[Study, list[str]]:
     """Writes config.yaml, and returns what to tell the user. `options` are those of the data."""
-    model = NamedModel.of(model_name, is_said_to_be_fine_tuned=True)
+    newest = name_of_newest(model_name, Path(others["results"]).expanduser())
+    model = NamedModel.of(newest, is_said_to_be_fine_tuned=True)
     if not model.head:
         raise UserError(
             f"{model_name} has no head that classifies texts, or lacks some of its weights. Name a "
             "fine-tuned model. `winning-tickets init` starts a study that fine-tunes one."
         )
     data, notes = data_settings(options, model, others.get("metric"))
+    if newest != model_name:
+        notes.insert(0, f"{model_name} has changed on the hub, so the study is now of {newest}.")
     pruning: Json = {"methods": ["structured"], "ratios": ratios}
     settings = {"data": data, **others, **model.as_given, "pruning": pruning}
     settings["explanations"] = {"enabled": False}

@@ -13,7 +13,7 @@ from tempfile import gettempdir
 import torch
 from filelock import FileLock, Timeout
 
-from winning_tickets.devices.compute import is_out_of_memory
+from winning_tickets.devices.memory import is_out_of_memory
 from winning_tickets.devices.workstation import count_gpus
 from winning_tickets.errors import UserError, first_line
 
@@ -75,8 +75,9 @@ def _gpu_locks() -> list[Path]:
 
 
 def _require_cuda() -> None:
-    if torch.version.cuda is None:
-        raise _unusable(f"torch {torch.__version__} was built without CUDA")
+    # A build for AMD's ROCm serves its GPUs under the name cuda.
+    if not (torch.version.cuda or torch.version.hip):
+        raise _unusable(f"torch {torch.__version__} was built without CUDA or ROCm")
     try:
         torch.cuda.init()
     except RuntimeError as error:
@@ -88,16 +89,21 @@ def _working_gpu(index: int) -> torch.device:
     try:
         torch.cuda.set_device(device)
         # A GPU that is too old for this torch, or is taken, fails only when a kernel runs.
-        torch.ones(1, device=device).sum().item()
+        # This product is one that torch may give to Triton, which then needs a C compiler.
+        torch.ones(1, 2, 1, device=device).bmm(torch.ones(1, 1, 2, device=device)).sum().item()
     except RuntimeError as error:
         raise _unusable(first_line(error)) from None
     return device
 
 
 def _unusable(cause: str) -> UserError:
+    hint = f"Check the GPU and its driver with nvidia-smi. {_OTHER_BUILD_HINT}"
+    if torch.version.hip:
+        hint = "Check the GPU and its driver with rocm-smi."
+    elif "C compiler" in cause:
+        hint = "Load a C compiler, or set TORCH_DISABLE_NATIVE_JIT=1."
     return UserError(
         f"This job needs a GPU and cannot use one on {socket.gethostname()}: {cause}.\n"
-        "Check the GPU and its driver with nvidia-smi. "
-        f"{_OTHER_BUILD_HINT}\n"
+        f"{hint}\n"
         "To work without a GPU, set `device: cpu`, or pass `--device cpu` to predict and explain."
     )

@@ -85,12 +85,6 @@ class Compute:
         return torch.cuda.max_memory_reserved(self.device) if self._is_gpu else 0
 
 
-def is_out_of_memory(error: RuntimeError) -> bool:
-    """cuBLAS and the driver allocate outside torch's cache, and fail with a plain RuntimeError."""
-    signs = ("CUBLAS_STATUS_ALLOC_FAILED", "CUDA error: out of memory")
-    return isinstance(error, torch.OutOfMemoryError) or any(sign in str(error) for sign in signs)
-
-
 def _has_bf16(device: torch.device) -> bool:
     """Whether bf16 is native. Where it is emulated, it is slower than fp32."""
     if device.type == "cuda":

@@ -10,8 +10,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-# How the SLURM plugin reports that sbatch refused a job. The group is SLURM's reason.
-SBATCH_REFUSAL = re.compile(r"SLURM sbatch failed\. The error message was '(.*?)'\.\n", re.DOTALL)
+# How the SLURM plugin reports that sbatch failed, or a command that prepares it, such as sinfo.
+SUBMISSION_FAILURE = re.compile(
+    r"(SLURM sbatch failed\. The error message was '|Job submission failed with exception: )"
+    r"(?P<reason>.*?)('\.\n|\s*$)",
+    re.DOTALL,
+)
 # Even when it is quiet, Snakemake logs these lines for each job, beside its count of jobs.
 CHATTER = (
     "Select jobs",
@@ -48,6 +52,25 @@ def slurm_job_name(executor: Any) -> str:
     return str(executor.run_uuid)
 
 
+def slurm_comment(job: Any) -> str:
+    """The comment that the SLURM plugin gives to a job."""
+    return "_wildcards_".join(filter(None, _rule_and_wildcards(job)))
+
+
+def as_submitted(executor: Any, job: Any, slurm_id: str) -> Any:
+    """The record that the SLURM plugin keeps of a job that it has submitted."""
+    from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
+
+    log = executor.slurm_logdir.joinpath(*_rule_and_wildcards(job), f"{slurm_id}.log")
+    return SubmittedJobInfo(job, external_jobid=slurm_id, aux={"slurm_logfile": log})
+
+
+def _rule_and_wildcards(job: Any) -> tuple[str, str]:
+    from snakemake_executor_plugin_slurm.utils import get_job_wildcards
+
+    return f"rule_{job.name}", get_job_wildcards(job)
+
+
 @dataclass(frozen=True)
 class SnakemakeProcess:
     """One Snakemake process, through the `workflow` and `logger` that a Snakefile is given."""
@@ -74,6 +97,23 @@ class SnakemakeProcess:
         """The wildcard `folder` of each job that has to run, or that has run in this start."""
         jobs = self.workflow.dag.needrun_jobs(exclude_finished=False)
         return {job.wildcards_dict["folder"] for job in jobs if "folder" in job.wildcards_dict}
+
+    @property
+    def planned_jobs(self) -> int:
+        return len(list(self.workflow.dag.needrun_jobs(exclude_finished=False)))
+
+    @property
+    def cores(self) -> int:
+        """A dry run leaves a local --jobs where it is, which a real one takes for --cores."""
+        settings = self.workflow.resource_settings
+        return int(settings.cores if (settings.cores or 1) > 1 else settings.nodes or 1)
+
+    @property
+    def cluster_jobs(self) -> int | None:
+        """--jobs, if jobs go to a cluster. In a dry run only its default resources show that."""
+        settings = self.workflow.resource_settings
+        jobs: int | None = None if settings.default_resources is None else settings.nodes
+        return jobs
 
     @property
     def on_cluster(self) -> bool:

@@ -1,15 +1,22 @@
 """What we use of torch beyond its documented API."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 import torch
 from torch import Tensor
+from torch.fx.experimental import _config as shapes_config
 
 # Operations on lists of tensors, which launch one GPU kernel for a whole list.
 foreach_add_ = torch._foreach_add_
 foreach_copy_ = torch._foreach_copy_
 foreach_mul_ = torch._foreach_mul_
 foreach_sub = torch._foreach_sub
+
+
+def compile_for_any_shape(function: Callable[..., Tensor]) -> Callable[..., Tensor]:
+    # Else two sizes that happen to be equal in the first batch are taken to be equal in all.
+    shapes_config.use_duck_shape = False
+    return torch.compile(function, dynamic=True)
 
 
 def mean_squared_gradients(

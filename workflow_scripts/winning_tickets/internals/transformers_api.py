@@ -1,7 +1,9 @@
 """What we read of transformers' tokenizers and models beyond their documented attributes."""
 
+import json
 import re
 from copy import deepcopy
+from pathlib import Path
 from typing import Any
 
 import torch
@@ -18,6 +20,17 @@ def set_for_saving(tokenizer: Any, **settings: object) -> None:
     for name, value in settings.items():
         setattr(tokenizer, name, value)
     tokenizer.init_kwargs |= settings
+
+
+def spell_for_version_4(folder: Path) -> None:
+    """Rename what transformers 4 cannot read in a saved tokenizer. Version 5 knows both names."""
+    path = folder / "tokenizer_config.json"
+    config = json.loads(path.read_bytes())
+    if isinstance(config.get("extra_special_tokens"), list):
+        config["additional_special_tokens"] = config.pop("extra_special_tokens")
+    if config.get("tokenizer_class") == "TokenizersBackend":
+        config["tokenizer_class"] = "PreTrainedTokenizerFast"
+    path.write_text(json.dumps(config, indent=2, ensure_ascii=False), encoding="utf-8")
 
 
 def weightless_classifier(config: Any) -> Any:

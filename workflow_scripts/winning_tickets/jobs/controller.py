@@ -15,7 +15,7 @@ from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.logs import KILLED, JobLog
 from winning_tickets.jobs.overwrites import claim_results
-from winning_tickets.jobs.slurm import queued_jobs
+from winning_tickets.jobs.slurm import patiently, queued_jobs, time_limits
 from winning_tickets.pruning.own_criteria import keep_version
 from winning_tickets.stages.fingerprint import LOG
 from winning_tickets.stages.inputs import Pretrained
@@ -72,6 +72,7 @@ class Controller:
         claim_results(study.results)
         if on_cluster:
             _refuse_if_earlier_jobs_remain(study)
+            self.launch = replace(self.launch, time_limits=patiently(time_limits))
         remember_sources(study.results, study.sources)
         earlier_releases.remember_findings(study.results)
         for criterion in study.criteria.values():
@@ -158,7 +159,7 @@ class Controller:
 
 def _refuse_if_earlier_jobs_remain(study: Study) -> None:
     """A killed controller leaves its jobs running, and a new one would submit them again."""
-    queued = queued_jobs(study.results, must_answer=True)
+    queued = patiently(lambda: queued_jobs(study.results))
     jobs = [
         queued[stage.fingerprint].id
         for stage in study.stages.values()

@@ -1,12 +1,18 @@
 """Estimates of a job's time, memory and disk, from model and data size or `check`'s timings."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from winning_tickets.files import Json, read_optional_json
 from winning_tickets.jobs.paces import Pace, read_paces
-from winning_tickets.pruning.criteria import ROWS_TO_SCORE_ON, magnitude
+from winning_tickets.jobs.speeds import CAUTIOUS, Speeds
+from winning_tickets.pruning.criteria import (
+    ROWS_TO_SCORE_ON,
+    TEXTS_IN_A_BATCH,
+    TOKENS_IN_A_PART,
+    magnitude,
+)
 from winning_tickets.settings.values import EXPORT_FORMATS
 from winning_tickets.stages.inputs import Tokens
 from winning_tickets.stages.run import Run
@@ -14,12 +20,6 @@ from winning_tickets.study.analyses import Inference, Latency, Shipped
 from winning_tickets.study.model_sizes import BERT_BASE, size_of
 from winning_tickets.study.plan import Study
 
-# Well below what current hardware does, since a job that runs out of time must queue again.
-_GPU_FLOPS = 20e12
-_GPU_SECONDS_PER_STEP = 0.03
-_CPU_FLOPS_PER_THREAD = 20e9
-_CPU_SECONDS_PER_WEIGHT_AND_STEP = 1e-8
-_START_SECONDS = 20
 _OVERHEAD_SECONDS_PER_TEXT = 3e-4
 # torch.compile takes up to a minute and saves up to a fifth of a run, whose time we overestimate.
 _MIN_SECONDS_TO_COMPILE = 1800
@@ -33,7 +33,6 @@ _SMALL_MODEL_PARAMETERS = 5e6
 CHECKED_CPU_TOKENS = 4096
 # Each export is timed on so many texts at each batch size, so many times.
 TIMED_TEXTS, TIMED_ROUNDS = 64, 3
-_SECONDS_TO_EXPORT = 300
 # On a CPU, a cut run keeps its teacher's hidden states in memory if they take no more than this.
 MOST_REMEMBERED_BYTES = 4e9
 _BYTES_FOR_A_TOKEN, _TOKENS_IN_A_TEXT = 4, 25
@@ -48,6 +47,7 @@ class RunCost:
     tokens: Json
     compile: bool | Literal["always"] = field(default=False, kw_only=True)
     paces: list[Pace] = field(default_factory=list, kw_only=True)
+    speeds: Speeds = field(default=CAUTIOUS, kw_only=True)
 
     @classmethod
     def of(cls, study: Study, run: Run) -> Self | None:
@@ -60,7 +60,11 @@ class RunCost:
         return cls(run, model, tokens, compile=study.config.compile, paces=paces)
 
     @classmethod
-    def guessed(cls, study: Study, run: Run) -> Self:
+    def likely(cls, study: Study, run: Run, speeds: Speeds) -> Self:
+        return replace(cls.of(study, run) or cls._guessed(study, run), speeds=speeds)
+
+    @classmethod
+    def _guessed(cls, study: Study, run: Run) -> Self:
         """From the sizes of the raw files, as if they held short English texts."""
         size = size_of(run.tokens.model, study.results) or BERT_BASE
         model = {"parameters": size.parameters, "prunable_parameters": size.prunable_parameters}
@@ -74,7 +78,7 @@ class RunCost:
         return cls(run, model, {"tokens": tokens, "rows": rows, "longest": longest})
 
     def threads(self, gpu: bool) -> int:
-        return training_threads(self.model, gpu)
+        return int(min(training_threads(self.model, gpu), self.speeds.cores))
 
     @property
     def steps(self) -> int:
@@ -93,6 +97,8 @@ class RunCost:
         forward_only: float = (epochs + 1) * tokens["validation"] + tokens["test"]
         if self.run.teacher:
             forward_only += trained
+        if self.run.cut:
+            trained *= 1 - self.run.sparsity
         cutting = min(_TOKEN_EQUIVALENTS_OF_A_CUT, 4 * tokens["train"]) if self.run.cut else 0
         # A criterion other than magnitude may pass a sample of the rows through the model.
         sample = min(1, ROWS_TO_SCORE_ON / self.tokens["rows"]["train"]) * tokens["train"]
@@ -112,10 +118,34 @@ class RunCost:
 
     def _calculated_seconds(self, gpu: bool) -> float:
         flop: float = 6 * self.model["prunable_parameters"] * self._training_token_equivalents
+        speeds, steps = self.speeds, self.steps
         if gpu:
-            return _START_SECONDS + flop / _GPU_FLOPS + self.steps * _GPU_SECONDS_PER_STEP
-        updates: float = self.steps * self.model["parameters"] * _CPU_SECONDS_PER_WEIGHT_AND_STEP
-        return _START_SECONDS + (flop / _CPU_FLOPS_PER_THREAD + updates) / self.threads(gpu)
+            computing = flop / speeds.gpu_flops + steps * speeds.gpu_seconds_per_step
+            return speeds.start_seconds + computing
+        updates: float = steps * self.model["parameters"] * speeds.cpu_seconds_per_weight_and_step
+        computing = (flop / speeds.cpu_flops_per_thread + updates) / self.threads(gpu)
+        return speeds.start_seconds + computing + steps * speeds.cpu_seconds_per_step
+
+    def forward_seconds(
+        self, tokens: float, gpu: bool = False, threads: int | None = None
+    ) -> float:
+        on_cpus = self.speeds.cpu_flops_per_thread * (threads or self.threads(gpu))
+        flop: float = 2 * self.model["prunable_parameters"] * tokens
+        return flop / (self.speeds.gpu_flops if gpu else on_cpus)
+
+    def inference_seconds(self, texts: int, gpu: bool) -> float:
+        tokens = texts * self.tokens["tokens"]["test"] / self.tokens["rows"]["test"]
+        overhead = self.speeds.start_seconds + texts * _OVERHEAD_SECONDS_PER_TEXT
+        return overhead + self.forward_seconds(tokens, gpu)
+
+    def shipping_seconds(self, batch_sizes: tuple[int, ...]) -> float:
+        tokens, speeds = self.tokens["tokens"], self.speeds
+        passed = (2 + 2 * len(batch_sizes)) * (tokens["validation"] + tokens["test"])
+        return speeds.start_seconds + speeds.export_seconds + self.forward_seconds(passed)
+
+    def timing_seconds(self, batch_sizes: tuple[int, ...], threads: int) -> float:
+        texts = TIMED_ROUNDS * len(EXPORT_FORMATS) * sum(max(n, TIMED_TEXTS) for n in batch_sizes)
+        return self.forward_seconds(texts * self.tokens["longest"], threads=threads)
 
     def _seconds_at(self, pace: Pace) -> float:
         """A larger batch than the measured one takes longer. A smaller one may not be faster."""
@@ -144,6 +174,9 @@ class RunCost:
         # AdamW's two moments twice (mapped from the file, and cloned). The gradients are the ninth.
         copies = 9 + (1 if run.teacher else 0) + (3 if run.training.averaging else 0)
         batch_tokens = run.training.batch_size * self.tokens["longest"]
+        if self._has_a_criterion_of_choice:
+            scored = min(TOKENS_IN_A_PART, TEXTS_IN_A_BATCH * self.tokens["longest"])
+            batch_tokens = max(batch_tokens, scored)
         base: float = _BASE_MB + (_CUDA_MB if gpu else 0)
         if pace:
             # The measured peak covers resuming and a mask, but not the best weights (three copies).
@@ -176,10 +209,7 @@ class InferenceCost(RunCost):
     texts: int
 
     def seconds(self, gpu: bool) -> float:
-        tokens = self.texts * self.tokens["tokens"]["test"] / self.tokens["rows"]["test"]
-        speed = _GPU_FLOPS if gpu else _CPU_FLOPS_PER_THREAD * self.threads(gpu)
-        computing: float = 2 * self.model["prunable_parameters"] * tokens / speed
-        return _START_SECONDS + self.texts * _OVERHEAD_SECONDS_PER_TEXT + computing
+        return self.inference_seconds(self.texts, gpu)
 
 
 def job_cost(study: Study, stage: Run | Inference) -> RunCost | None:
@@ -196,28 +226,19 @@ def shipping_threads(study: Study, shipped: Shipped) -> int:
 
 def shipping_seconds_and_mb(study: Study, shipped: Shipped) -> tuple[float, float]:
     if not (cost := RunCost.of(study, shipped.run)):
-        return _START_SECONDS, _BASE_MB
-    sizes, tokens = shipped.batch_sizes, cost.tokens["tokens"]
-    passed = (2 + 2 * len(sizes)) * (tokens["validation"] + tokens["test"])
-    seconds = _SECONDS_TO_EXPORT + _forward_seconds(cost, passed) / cost.threads(gpu=False)
-    return _START_SECONDS + seconds, _BASE_MB + _serving_mb(cost, sizes, copies=8)
+        return CAUTIOUS.start_seconds, _BASE_MB
+    sizes = shipped.batch_sizes
+    return cost.shipping_seconds(sizes), _BASE_MB + _serving_mb(cost, sizes, copies=8)
 
 
 def timing_seconds_and_mb(study: Study, latency: Latency) -> tuple[float, float]:
     """The job holds all exports in memory at once."""
-    seconds, memory_mb = float(_START_SECONDS), float(_BASE_MB)
+    seconds, memory_mb = CAUTIOUS.start_seconds, float(_BASE_MB)
     for shipped in latency.shipped:
         if cost := RunCost.of(study, shipped.run):
-            sizes = shipped.batch_sizes
-            texts = TIMED_ROUNDS * len(EXPORT_FORMATS) * sum(max(n, TIMED_TEXTS) for n in sizes)
-            seconds += _forward_seconds(cost, texts * cost.tokens["longest"]) / latency.threads
-            memory_mb += _serving_mb(cost, sizes, copies=3)
+            seconds += cost.timing_seconds(shipped.batch_sizes, latency.threads)
+            memory_mb += _serving_mb(cost, shipped.batch_sizes, copies=3)
     return seconds, memory_mb
-
-
-def _forward_seconds(cost: RunCost, tokens: float) -> float:
-    """On one thread of a CPU."""
-    return float(2 * cost.model["prunable_parameters"] * tokens / _CPU_FLOPS_PER_THREAD)
 
 
 def _serving_mb(cost: RunCost, batch_sizes: tuple[int, ...], copies: int) -> float:
@@ -257,9 +278,9 @@ def _fetched_models(study: Study) -> list[Json]:
     return [study.summary(model) for model in study.models.values() if study.marker(model).exists()]
 
 
-def preparing_seconds(study: Study) -> float:
+def preparing_seconds(study: Study, speeds: Speeds = CAUTIOUS) -> float:
     """The time of a job that splits, cleans or tokenizes."""
-    return _START_SECONDS + 3 * _raw_mb(study)
+    return speeds.start_seconds + speeds.seconds_per_raw_mb * _raw_mb(study)
 
 
 def preparing_memory_mb(study: Study) -> float:

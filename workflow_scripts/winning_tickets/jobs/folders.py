@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable
 from pathlib import Path
 
-from winning_tickets.files import Json, partial_path, read_json, write_json
+from winning_tickets.files import Json, partials, read_json, write_json
 from winning_tickets.jobs.locks import holding_folder
 from winning_tickets.stages.file_names import CUT_WEIGHTS, STATE
 from winning_tickets.stages.fingerprint import FINISHED, SETTINGS, Stage
@@ -17,6 +17,8 @@ def build(study: Study, stage: Stage, make: Callable[[Path], Json]) -> None:
     """Let `make` fill the folder and return its summary, unless that has been done before."""
     folder = study.folder(stage)
     with holding_folder(folder):
+        for path in partials(folder):
+            path.unlink(missing_ok=True)
         if (folder / FINISHED).exists() and not stage.CAN_BE_REPEATED:
             log.info("Finished before. To make it again, delete %s", folder)
         else:
@@ -24,7 +26,7 @@ def build(study: Study, stage: Stage, make: Callable[[Path], Json]) -> None:
             write_json(folder / FINISHED, make(folder))
         write_json(study.marker(stage), read_json(folder / FINISHED))
         # The checkpoint is deleted last, so that a killed job leaves either it or the result.
-        for path in (folder / STATE, partial_path(folder / STATE), folder / CUT_WEIGHTS):
+        for path in (folder / STATE, folder / CUT_WEIGHTS):
             path.unlink(missing_ok=True)
 
 

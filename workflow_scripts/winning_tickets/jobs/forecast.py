@@ -1,12 +1,16 @@
 """What a start says of the work ahead: in a dry run, and after each job."""
 
+import math
 import time
 from collections.abc import Collection
+from typing import NamedTuple
 
+from winning_tickets.devices.workstation import count_gpus
 from winning_tickets.jobs.costs import job_cost
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.progress import duration
-from winning_tickets.jobs.status import remaining_cost, statuses
+from winning_tickets.jobs.status import Outlook, expects_gpu, statuses
+from winning_tickets.jobs.waiting import likely_wait
 from winning_tickets.stages.run import Run
 from winning_tickets.study.analyses import Inference
 from winning_tickets.study.plan import Study
@@ -15,29 +19,58 @@ from winning_tickets.study.plan import Study
 _JOBS_TO_TIME = 2
 
 
-def dry_run_text(study: Study, planned: Collection[str]) -> str:
-    """`planned` has the folders of the jobs that Snakemake would start."""
+class DryRun(NamedTuple):
+    # The folders of the jobs that Snakemake would start, and the number of all its jobs.
+    folders: Collection[str]
+    jobs: int
+    cores: int
+    # How many jobs may be on the cluster at once. None if they run on this machine.
+    cluster_jobs: int | None
+
+
+def dry_run_text(study: Study, planned: DryRun) -> str:
     unfinished = {name: run for name, run in study.runs.items() if not study.marker(run).exists()}
-    runs = [run for name, run in unfinished.items() if name in planned]
-    if not runs:
-        return "No run has to be trained."
-    status = statuses(study)
+    runs = [run for name, run in unfinished.items() if name in planned.folders]
+    trials = [run for run in runs if run in study.awaited_rates]
+    later = [run for run in unfinished.values() if run not in trials] if trials else []
+    outlook = _outlook(study, planned)
     lines = [
         f"Runs to train: {len(runs):,} of the study's {len(study.runs):,}. If none stops early, "
-        f"they need {remaining_cost(study, status, runs)}.",
-        "The hours are added up over the runs, several of which may train at once.",
+        f"together they need {outlook.remaining(runs)}."
+        if runs
+        else "No run has to be trained."
     ]
-    if trials := [run for run in runs if run in study.awaited_rates]:
-        later = [run for run in unfinished.values() if run not in trials]
+    if trials:
         rest = "no other run has to be trained"
         if later:
-            cost = remaining_cost(study, status, later)
-            rest = f"the study has {len(later):,} more to train, which need {cost}"
+            rest = (
+                f"the study has {len(later):,} more to train, which need {outlook.remaining(later)}"
+            )
         lines.append(
             "These choose the learning rate, and the other jobs are planned after them. If the "
             f"rate that leads so far wins, {rest}. Another winner needs all its own pruned runs."
         )
-    return "\n".join(lines)
+    return "\n".join([*lines, *([_wait_line(outlook, planned, later)] if planned.jobs else [])])
+
+
+def _outlook(study: Study, planned: DryRun) -> Outlook:
+    status = statuses(study)
+    if planned.cluster_jobs:
+        return Outlook.of(study, status, study.config.device != "cpu", cores=math.inf)
+    return Outlook.of(study, status, expects_gpu(study, status), planned.cores)
+
+
+def _wait_line(outlook: Outlook, planned: DryRun, later: list[Run]) -> str:
+    if planned.cluster_jobs:
+        resources = {"jobs": planned.cluster_jobs}
+        where = f"with up to {planned.cluster_jobs} jobs at once, plus their time in the queue"
+    else:
+        gpus = max(1, count_gpus())
+        resources = {"cores": planned.cores, "gpus": gpus}
+        where = f"on {planned.cores} core(s)" + (f" and {gpus} GPU(s)" if outlook.gpu else "")
+    stages = [stage for name, stage in outlook.study.stages.items() if name in planned.folders]
+    seconds = likely_wait(outlook, [*stages, *later], planned.jobs - len(stages), resources)
+    return f"Time to wait for all jobs: {duration(seconds)} {where}."
 
 
 class Forecast:

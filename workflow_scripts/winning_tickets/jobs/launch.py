@@ -24,6 +24,8 @@ class Launch:
     on_cluster: bool = False
     # How much all jobs together may use, if they run on this machine.
     limits: dict[str, int] = field(default_factory=dict)
+    # On a cluster, the minutes that each partition allows. Only the controller knows them.
+    time_limits: dict[str, int] = field(default_factory=dict)
 
     @property
     def expects_gpu(self) -> bool:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Self
 
 from winning_tickets.errors import UserError
-from winning_tickets.files import Json, partial_path, read_optional_json
+from winning_tickets.files import Json, partials, read_optional_json
 from winning_tickets.jobs.launch import has_used_slurm
 from winning_tickets.jobs.locks import LEASE, LOCK, is_locked
 from winning_tickets.jobs.new_folders import abandoned_in
@@ -108,7 +108,7 @@ def deletable(study: Study, answers: Callable[[Study], set[str]] | None = None) 
 
 def refuse_while_jobs_run(study: Study) -> None:
     """A job left from an earlier launch may have another config, and so may need any folder."""
-    queued = queued_jobs(study.results, must_answer=True) if has_used_slurm(study.results) else {}
+    queued = queued_jobs(study.results) if has_used_slurm(study.results) else {}
     busy = [f"SLURM job {job.id}" for job in queued.values()]
     folders = [study.results / name for name in [*unused_folders(study), *study.stages]]
     if busy := busy or [f"A job in {folder}" for folder in folders if is_locked(folder)]:
@@ -170,7 +170,7 @@ def _spare_weights(study: Study, answers: Callable[[Study], set[str]]) -> Iterat
 
 
 def _existing(folder: Path, names: list[str]) -> Leftover:
-    paths = [path for name in names for path in (folder / name, partial_path(folder / name))]
+    paths = [path for name in names for path in (folder / name, *partials(folder, name))]
     return Leftover(folder, [path for path in paths if path.is_file()])
 
 

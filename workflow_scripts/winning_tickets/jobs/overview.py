@@ -1,5 +1,6 @@
 """What `winning-tickets status` prints."""
 
+import os
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -12,7 +13,7 @@ from rich.text import Text
 from winning_tickets.escaping import printable
 from winning_tickets.jobs.leftovers import unused_folders
 from winning_tickets.jobs.progress import seconds_spent
-from winning_tickets.jobs.status import State, Status, expects_gpu, remaining_cost, statuses
+from winning_tickets.jobs.status import Outlook, State, Status, expects_gpu, statuses
 from winning_tickets.stages.file_names import METRICS
 from winning_tickets.stages.fingerprint import LOG
 from winning_tickets.stages.run import Run
@@ -48,9 +49,10 @@ def overview(study: Study) -> Iterator[RenderableType]:
     yield f"{len(study.runs)} runs: " + ", ".join(f"{counts[s]} {s}" for s in _STYLES)
     if len(study.points) > len({point.run.folder for point in study.points}):
         yield "A row with an entry under `same runs as` repeats runs, which are trained only once."
-    yield _spent(study, expects_gpu(study, status))
+    yield _spent(study, gpu := expects_gpu(study, status))
     if unfinished := [run for name, run in study.runs.items() if status[name].state != "finished"]:
-        yield f"Still needed: {remaining_cost(study, status, unfinished)}"
+        outlook = Outlook.of(study, status, gpu, len(os.sched_getaffinity(0)))
+        yield f"Still needed: {outlook.remaining(unfinished)}"
 
     for folder, stage in study.stages.items():
         if error := status[folder].error:

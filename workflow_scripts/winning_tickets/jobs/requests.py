@@ -15,7 +15,6 @@ from winning_tickets.jobs.costs import (
 )
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.site import Queue
-from winning_tickets.jobs.slurm import time_limit
 from winning_tickets.stages.inputs import Tokens
 from winning_tickets.study.analyses import Latency, Shipped
 
@@ -93,7 +92,8 @@ def _amounts(
     launch: Launch, queue: Queue, seconds: float, memory_mb: float, attempt: int
 ) -> Resources:
     minutes = queue.minutes or _SPARE_MINUTES + 2 * seconds / 60
-    limits = [queue.max_minutes, time_limit(queue.partition) if launch.on_cluster else None]
+    # A job that asks for more than its partition allows would never start.
+    limits = [queue.max_minutes, *map(launch.time_limits.get, (queue.partition or "").split(","))]
     return {
         "runtime": math.ceil(min([minutes * _TIME_GROWTH ** (attempt - 1), *filter(None, limits)])),
         "mem_mb": math.ceil((queue.memory_mb or memory_mb) * _MEMORY_GROWTH ** (attempt - 1)),

@@ -1,8 +1,10 @@
 """The state of each run, read from its folder and the queue. Takes no lock and writes nothing."""
 
-from collections.abc import Iterable
+import logging
+from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Literal, Self
 
 from rich import filesize
 
@@ -11,10 +13,13 @@ from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.launch import has_used_slurm
 from winning_tickets.jobs.logs import KILLED, JobLog
 from winning_tickets.jobs.progress import Progress
-from winning_tickets.jobs.slurm import QueuedJob, queued_jobs
+from winning_tickets.jobs.slurm import NoAnswerError, QueuedJob, queued_jobs
+from winning_tickets.jobs.speeds import Speeds, likely_speeds
 from winning_tickets.stages.fingerprint import FINISHED, LOG, Stage
 from winning_tickets.stages.run import Run
 from winning_tickets.study.plan import Study
+
+log = logging.getLogger(__name__)
 
 State = Literal["finished", "running", "queued", "failed", "to do"]
 
@@ -48,7 +53,11 @@ class RemainingCost:
 
 def statuses(study: Study) -> dict[str, Status]:
     """The status of every stage, keyed by its folder."""
-    queue = queued_jobs(study.results) if has_used_slurm(study.results) else {}
+    try:
+        queue = queued_jobs(study.results) if has_used_slurm(study.results) else {}
+    except NoAnswerError as error:
+        log.warning("SLURM does not answer, so its queue is left out (%s)", error.reason)
+        queue = {}
     return {
         folder: _status(study, stage, queue.get(stage.fingerprint))
         for folder, stage in study.stages.items()
@@ -64,22 +73,41 @@ def expects_gpu(study: Study, status: dict[str, Status]) -> bool:
     return has_used_slurm(study.results) or count_gpus() > 0
 
 
-def remaining_cost(study: Study, status: dict[str, Status], runs: Iterable[Run]) -> RemainingCost:
-    """Of these unfinished runs."""
-    gpu = expects_gpu(study, status)
-    # The estimate is scaled by the ratio of measured to calculated time in the runs so far.
-    measured = calculated = 0.0
-    for folder, run in study.runs.items():
-        progress = status[folder].progress
-        if progress and progress.step and (cost := RunCost.of(study, run)):
-            measured += sum(progress.seconds.values())
-            calculated += cost.seconds(gpu) * progress.fraction_done
-    known = {run: RunCost.of(study, run) for run in runs}
-    costs = [cost or RunCost.guessed(study, run) for run, cost in known.items()]
-    seconds = sum(c.seconds(gpu) * (1 - status[c.run.folder].fraction_done) for c in costs)
-    correction = measured / calculated if calculated else 1
-    disk_bytes = sum(cost.disk_bytes for cost in costs)
-    return RemainingCost(seconds * correction, disk_bytes, gpu, not all(known.values()))
+@dataclass(frozen=True)
+class Outlook:
+    """What runs are likely to cost, at the pace of those so far."""
+
+    study: Study
+    status: dict[str, Status]
+    gpu: bool
+    speeds: Speeds
+
+    @classmethod
+    def of(cls, study: Study, status: dict[str, Status], gpu: bool, cores: float) -> Self:
+        return cls(study, status, gpu, likely_speeds(study.config.precision, cores))
+
+    def cost(self, run: Run) -> RunCost:
+        return RunCost.likely(self.study, run, self.speeds)
+
+    def seconds_left(self, run: Run) -> float:
+        share_left = 1 - self.status[run.folder].fraction_done
+        return self.cost(run).seconds(self.gpu) * share_left * self._correction
+
+    def remaining(self, runs: Collection[Run]) -> RemainingCost:
+        """Of these unfinished runs."""
+        disk_bytes = sum(self.cost(run).disk_bytes for run in runs)
+        is_guessed = not all(RunCost.of(self.study, run) for run in runs)
+        return RemainingCost(sum(map(self.seconds_left, runs)), disk_bytes, self.gpu, is_guessed)
+
+    @cached_property
+    def _correction(self) -> float:
+        """The ratio of measured to calculated time."""
+        measured = calculated = 0.0
+        for folder, run in self.study.runs.items():
+            if (progress := self.status[folder].progress) and progress.step:
+                measured += sum(progress.seconds.values())
+                calculated += self.cost(run).seconds(self.gpu) * progress.fraction_done
+        return measured / calculated if calculated else 1
 
 
 def _status(study: Study, stage: Stage, job: QueuedJob | None) -> Status:
@@ -89,8 +117,8 @@ def _status(study: Study, stage: Stage, job: QueuedJob | None) -> Status:
         return Status("finished", progress)
     if job:
         return Status("queued" if job.state == "PENDING" else "running", progress)
-    if not (log := JobLog.read(folder / LOG)):
+    if not (job_log := JobLog.read(folder / LOG)):
         return Status("to do", progress)
-    if log.is_running_without_slurm:
+    if job_log.is_running_without_slurm:
         return Status("running", progress)
-    return Status("failed", progress, log.error or KILLED)
+    return Status("failed", progress, job_log.error or KILLED)

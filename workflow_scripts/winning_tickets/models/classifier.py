@@ -1,20 +1,17 @@
 """Running a model on batches, in parts where one is too large for the GPU."""
 
-import logging
 from collections.abc import Callable
-from itertools import chain
 from typing import Any, TypeVar
 
 import torch
 from torch import Tensor
 
-from winning_tickets.devices.compute import Compute, Tensors, is_out_of_memory
-from winning_tickets.errors import UserError
+from winning_tickets.devices.compute import Compute, Tensors
+from winning_tickets.devices.memory import Capacity
 from winning_tickets.internals.transformers_api import reads_last_token
 from winning_tickets.models.examples import (
     Examples,
     Rows,
-    in_batches,
     in_order_of_rows,
     prediction_batches,
 )
@@ -27,7 +24,6 @@ from winning_tickets.models.inputs import (
 )
 from winning_tickets.models.packed import PackedModel
 
-log = logging.getLogger(__name__)
 T = TypeVar("T")
 
 # Prediction keeps nothing for a backward pass, so its batches can be this many times larger.
@@ -48,10 +44,7 @@ class Classifier:
         self._packed = PackedModel(model, family, compute.compiled) if family else None
         self._reads_last_token = reads_last_token(model)
         self._few_shapes = compute.graphs or compute.compiled
-        # The most tokens, padding included, to try at once. Lowered whenever memory runs out.
-        self.capacity = float("inf")
-        # Frees GPU memory that is held only for speed, and returns whether there was any.
-        self.release_spare_memory: Callable[[], bool] = lambda: False
+        self.capacity = Capacity()
 
     def inputs(self, examples: Examples, rows: Rows) -> Tensors:
         if self._packed:
@@ -115,41 +108,21 @@ class Classifier:
         for batch in batches:
             logits.append(self.in_parts(join, examples, batch))
             tick()
-        return torch.cat(logits).cpu()[in_order_of_rows(batches)]
+        found = torch.cat(logits).cpu()[in_order_of_rows(batches)]
+        overflowed = ~found.isfinite().all(dim=1)
+        if self._compute.precision == "fp16" and overflowed.any():
+            in_fp32 = Classifier(self.model, Compute(self._compute.device))
+            again = examples.take(overflowed.nonzero()[:, 0].numpy())
+            found[overflowed] = in_fp32.predict(again, batch_size, tick)
+        return found
 
     def in_parts(self, work: Callable[[list[Rows]], T], examples: Examples, batch: Rows) -> T:
         """Call `work` on the batch in parts of like length, and in smaller ones until they fit."""
-
-        def width(rows: Rows) -> int:
-            return int(examples.lengths[rows].max())
-
         parts = [batch]
         if self._mixes_lengths and not self._packed:
             worth = _TOKENS_WORTH_A_PART[self._compute.device.type]
             parts = [batch[part] for part in of_like_cost(examples.lengths[batch], worth)]
-        while True:
-            sizes = (max(1, int(min(len(part), self.capacity / width(part)))) for part in parts)
-            fitting = list(chain.from_iterable(map(in_batches, parts, sizes)))
-            try:
-                return work(fitting)
-            except RuntimeError as error:
-                if not is_out_of_memory(error):
-                    raise
-            # Memory is freed outside `except`, whose traceback holds the failed attempt's tensors.
-            if not self.release_spare_memory():
-                divisible = [part for part in fitting if len(part) > 1] or fitting
-                largest = max(divisible, key=lambda part: len(part) * width(part))
-                self._halve_capacity(len(largest), width(largest))
-            torch.cuda.empty_cache()
-
-    def _halve_capacity(self, texts: int, width: int) -> None:
-        if texts == 1:
-            raise UserError(
-                f"The GPU has no room for even one text of {width} tokens. "
-                "Ask for a larger GPU, or lower training.max_length."
-            )
-        self.capacity = (texts + 1) // 2 * width
-        log.warning("Out of GPU memory. Batches now go in parts of %d tokens", self.capacity)
+        return self.capacity.fit(work, parts, examples.lengths)
 
 
 def _without_labels(inputs: Tensors) -> Tensors:

@@ -1,44 +1,66 @@
 """Copying a pretrained model into the results, so that jobs need neither network nor cache."""
 
+import filecmp
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from huggingface_hub import model_info, snapshot_download
-
-from winning_tickets.errors import UserError, first_line
+from winning_tickets.errors import UserError
 from winning_tickets.files import DamagedError, require, write_bytes
+from winning_tickets.settings.hub import snapshot
 from winning_tickets.settings.model_names import (
     ADAPTER_CONFIG,
-    CONFIG_AND_TOKENIZER_SUFFIXES,
     base_of_adapter,
     canonical_name,
     is_folder,
+    may_be_hub_name,
     may_be_loaded,
-    model_files,
     model_files_in,
+    unknown_model,
 )
 from winning_tickets.stages.file_names import PRETRAINED
 from winning_tickets.stages.fingerprint import read_marker
 from winning_tickets.stages.inputs import Pretrained
 
 
-def fetch_from_hub(name: str, folder: Path, pin: Path) -> str:
-    """Fetch the commit that `pin` names, or else pin the newest there. Returns the commit."""
-    try:
-        info = model_info(name, revision=pin.read_text().strip() if pin.exists() else None)
-        files = model_files([file.rfilename for file in info.siblings or []])
-        cached = snapshot_download(name, revision=info.sha, allow_patterns=files)
-    except Exception as error:
-        raise UserError(
-            f"Could not download {name} ({error}). Run the target `downloads` on a machine that "
-            "reaches the Hugging Face hub, or name a folder under `models`."
-        ) from None
-    write_bytes(pin, f"{info.sha}\n".encode())
-    copy_model(Path(cached), folder)
-    return str(info.sha)
+def fetch_from_hub(model: Pretrained, results: Path) -> str:
+    """Fetch the commit that was fetched before, or else pin the newest. Returns the commit."""
+    pinned = _pinned_commit(model, results)
+    cached = snapshot(f"{model.hub_name}@{pinned}" if pinned else model.source)
+    write_bytes(_pin(model, results), f"{cached.name}\n".encode())
+    copy_model(cached, results / model.folder / PRETRAINED)
+    return cached.name
+
+
+def name_of_newest(name: str, results: Path) -> str:
+    """A name under which a study in `results` gets the model as it is on the hub now.
+
+    That is `name`, unless the study has pinned it to a commit with other files.
+    """
+    if is_folder(name) or not _pinned_commit(Pretrained.on_hub(name), results):
+        return name
+    asked, newest, bare_name = Pretrained.on_hub(name), snapshot(name), name.partition("@")[0]
+    if _pinned_commit(asked, results) == newest.name:
+        return name
+    # A push that changes only the model's card must not cost the study's runs.
+    files = list(filter(may_be_loaded, model_files_in(newest)))
+    commits = (path.read_text().strip() for path in sorted(results.glob(f"{asked.stem}-*.commit")))
+    for known in [name, *(f"{bare_name}@{commit}" for commit in commits)]:
+        stored = results / Pretrained.on_hub(known).folder / PRETRAINED
+        if filecmp.cmpfiles(stored, newest, files, shallow=False)[0] == files:
+            return known
+    return f"{bare_name}@{newest.name}"
+
+
+def _pin(model: Pretrained, results: Path) -> Path:
+    """It lies outside the model's folder, so that a deleted model is fetched again unchanged."""
+    return results / f"{model.folder}.commit"
+
+
+def _pinned_commit(model: Pretrained, results: Path) -> str | None:
+    return pin.read_text().strip() if (pin := _pin(model, results)).exists() else None
 
 
 def pretrained_files(model_folder: Path) -> Path:
@@ -76,22 +98,9 @@ def local_files(name: str, with_weights: bool = True) -> Path:
     """The folder that a model's name stands for. A hub model is fetched into the hub's cache."""
     if is_folder(name):
         return Path(name).expanduser()
-
-    def fetched(*patterns: str) -> Path:
-        wanted = [*(f"*{suffix}" for suffix in CONFIG_AND_TOKENIZER_SUFFIXES), *patterns]
-        hub_name = canonical_name(name)
-        return Path(snapshot_download(hub_name, allow_patterns=wanted, ignore_patterns="*/*"))
-
-    try:
-        folder = fetched("*.safetensors") if with_weights else fetched()
-        if with_weights and not any(folder.glob("*.safetensors")):
-            return fetched("*_model*.bin")
-    except Exception as error:
-        raise UserError(
-            f"{name} is no folder, and was not found on the Hugging Face hub "
-            f"({first_line(error)}). Check its name, or name a folder."
-        ) from None
-    return folder
+    if not may_be_hub_name(canonical_name(name)):
+        raise UserError(unknown_model(name))
+    return snapshot(name, with_weights)
 
 
 @contextmanager

@@ -133,7 +133,11 @@ def dropout(values: Tensor, module: nn.Dropout) -> Tensor:
 
     torch's own draws 64, which takes an eighth of the time of a training step.
     """
-    if values.is_cuda or not (module.training and 0 < module.p < 0.99):
+    if (
+        values.is_cuda
+        or torch.compiler.is_compiling()
+        or not (module.training and 0 < module.p < 0.99)
+    ):
         dropped: Tensor = module(values)
         return dropped
     bits = torch.empty(-(-values.numel() // 4), dtype=torch.int64).random_(-(2**63), None)

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from winning_tickets.devices.compute import Tensors
+from winning_tickets.internals.torch_api import compile_for_any_shape
 from winning_tickets.models.families import Family
 from winning_tickets.models.layers import Layer, last_with_heads, layers_of
 
@@ -22,8 +23,7 @@ class PackedModel:
         self._model, self._family = model, family
         self.layers = layers_of(model)
         self.last_with_heads = last_with_heads(self.layers)
-        # One compilation serves all layers and all shapes.
-        self._layer = torch.compile(_layer, dynamic=True) if compiled else _layer
+        self._compiled_layer = compile_for_any_shape(_layer) if compiled else None
 
     def __call__(self, batch: Tensors) -> Tensor:
         """The logits of a batch from `packed_inputs`."""
@@ -38,9 +38,13 @@ class PackedModel:
 
     def hidden_states(self, batch: Tensors) -> Iterator[Tensor]:
         """Each layer's output up to the last with heads, then the final first tokens."""
-        hidden = self.embed(batch)
+        hidden, apply = self.embed(batch), _layer
+        # One compilation serves all layers and shapes. A pass without gradients, a batch of one
+        # text and an input that is a view would each need their own.
+        if self._compiled_layer and torch.is_grad_enabled() and len(batch["grid"]) > 1:
+            hidden, apply = hidden.clone(), self._compiled_layer
         for layer in self.layers[: self.last_with_heads]:
-            hidden = self._layer(layer, hidden, batch)
+            hidden = apply(layer, hidden, batch)
             yield hidden
         layer, *without_heads = self.layers[self.last_with_heads :]
         first = first_tokens(hidden, batch)

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import deepcopy
 from dataclasses import replace
 from functools import cached_property
+from inspect import signature
 from itertools import chain
 from pathlib import Path
 
@@ -20,6 +21,7 @@ from winning_tickets.internals.transformers_api import (
     merge_rules,
     reads_last_token,
     set_for_saving,
+    spell_for_version_4,
     usable_positions,
     weightless_classifier,
 )
@@ -111,8 +113,10 @@ class Tokenizer:
             split_special_tokens=self.splits_special_tokens,
             padding_side="left" if self.vocabulary.pad_left else "right",
             truncation_side=self.truncation_side,
+            model_input_names=self._inputs_of_model(),
         )
         tokenizer.save_pretrained(folder)
+        spell_for_version_4(folder)
         # BERTweet's tokenizer writes its merges in a form that it cannot read.
         for name in set(tokenizer.vocab_files_names.values()) - {"tokenizer.json"}:
             if (self._folder / name).exists() and (folder / name).exists():
@@ -124,6 +128,12 @@ class Tokenizer:
                 "Its tokenizer makes other ids once it is saved and loaded again, so an export "
                 "would be wrong. Choose another model, or give it a tokenizer.json."
             )
+
+    def _inputs_of_model(self) -> list[str]:
+        """DistilBERT has BERT's tokenizer, whose `token_type_ids` crash it in transformers 4."""
+        taken = signature(weightless_classifier(self._config).forward).parameters
+        names = self._tokenizer.model_input_names
+        return [name for name in names if name != "token_type_ids" or name in taken]
 
     def probe_texts(self) -> list[str]:
         """Texts that test the vocabulary, case, other scripts, special tokens and truncation."""

@@ -4,8 +4,9 @@ A user's own criterion is written just as these are.
 """
 
 from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from winning_tickets.errors import UserError
 
@@ -18,7 +19,12 @@ if TYPE_CHECKING:
 
 Scores = Mapping[str, "Tensor"]
 Batch = dict[str, "Tensor"]
+T = TypeVar("T")
+
 ROWS_TO_SCORE_ON = 1024
+# Fixed, so that scores do not depend on `training.batch_size`.
+TEXTS_IN_A_BATCH = 32
+TOKENS_IN_A_PART = 4096
 
 
 @dataclass(frozen=True)
@@ -53,6 +59,10 @@ class Context:
         """The model's mean training loss on the batch, ready for `backward`."""
         return self._finished_run.loss(batch)
 
+    def in_parts(self, work: Callable[[list[Batch]], T], batch: Batch) -> T:
+        """Call `work` on the batch's parts, and again on smaller ones if memory runs out."""
+        return self._finished_run.in_parts(work, batch)
+
     @property
     def _finished_run(self) -> "TrainedOnRows":
         if self._trained is None:
@@ -73,10 +83,16 @@ def taylor(context: Context) -> Scores:
 
     The absolute value is taken for each batch, since a trained model's mean gradient is near zero.
     """
+
+    def backward(parts: list[Batch]) -> None:
+        context.model.zero_grad()
+        for part in parts:
+            share = len(part["labels"]) / len(batch["labels"])
+            (share * context.loss(part)).backward()
+
     scores = {name: weight.new_zeros(weight.shape) for name, weight in context.weights.items()}
     for batch in context.batches():
-        context.model.zero_grad()
-        context.loss(batch).backward()
+        context.in_parts(backward, batch)
         for name, weight in context.weights.items():
             if weight.grad is not None:
                 scores[name] += (weight.detach() * weight.grad).abs()
@@ -99,28 +115,40 @@ def wanda(context: Context) -> Scores:
     Wanda compares only the weights of one output, so the score is a weight's rank within its row.
     Every row then loses the same share, under either `pruning.ranking`.
     """
-    squares: dict[str, Any] = dict.fromkeys(context.weights, 0)
-    layers = {context.model.get_submodule(name.rpartition(".")[0]): name for name in squares}
+    import torch
 
-    def add_inputs(layer: Any, inputs: tuple["Tensor", ...]) -> None:
-        features, is_real = inputs[0].detach(), batch["attention_mask"].bool()
-        tokens = features[is_real] if features.shape[:-1] == is_real.shape else features
-        squares[layers[layer]] += tokens.flatten(end_dim=-2).square().sum(dim=0)
-
-    for layer, name in layers.items():
+    layers = {
+        name: context.model.get_submodule(name.rpartition(".")[0]) for name in context.weights
+    }
+    for name, layer in layers.items():
         if not hasattr(layer, "in_features"):
             raise UserError(
                 f"wanda scores only linear layers, and {name} is in none. "
                 "Take it out of pruning.criteria, or leave pruning.embeddings off."
             )
-        layer.register_forward_pre_hook(add_inputs)
-    for batch in context.batches():
-        context.loss(batch)
-    scores = {name: w.abs() * squares[name] ** 0.5 for name, w in context.weights.items()}
-    return {
-        name: (score.argsort(stable=True).argsort() + 0.5) / score.shape[1]
-        for name, score in scores.items()
-    }
+
+    def squared_inputs(parts: list[Batch]) -> dict[Any, Any]:
+        def add(layer: Any, inputs: tuple["Tensor", ...]) -> None:
+            features, is_real = inputs[0], part["attention_mask"].bool()
+            tokens = features[is_real] if features.shape[:-1] == is_real.shape else features
+            sums[layer] += tokens.flatten(end_dim=-2).square().sum(dim=0)
+
+        sums: dict[Any, Any] = dict.fromkeys(layers.values(), 0)
+        with ExitStack() as hooks:
+            for layer in sums:
+                hooks.enter_context(layer.register_forward_pre_hook(add))
+            for part in parts:
+                context.loss(part)
+        return sums
+
+    def ranks(name: str, weight: "Tensor") -> "Tensor":
+        norms = sum(of_batch[layers[name]] for of_batch in squares) ** 0.5
+        order: Tensor = (weight.abs() * norms).argsort(stable=True)
+        return (order.argsort() + 0.5) / weight.shape[1]
+
+    with torch.no_grad():
+        squares = [context.in_parts(squared_inputs, batch) for batch in context.batches()]
+        return {name: ranks(name, weight) for name, weight in context.weights.items()}
 
 
 # By their names in `pruning.criteria`.

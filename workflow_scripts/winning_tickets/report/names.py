@@ -1,5 +1,6 @@
 """Display names, number formats and caption phrases that tables and figures share."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import PurePath
@@ -27,7 +28,15 @@ R_SQUARED = "R\N{SUPERSCRIPT TWO}"
 
 def model_names(models: Iterable[str]) -> dict[str, str]:
     """Display names without the hub owner or parent folder, unless two names would then clash."""
-    names = {m: _MODELS.get(canonical_name(m)) or PurePath(m).name or m for m in models}
+
+    def short(model: str) -> str:
+        name, at, revision = model.partition("@")
+        shown = _MODELS.get(canonical_name(name)) or PurePath(name).name or name
+        return (
+            model if "/" in revision else shown + at + re.sub(r"(?<=^\w{8})\w{32}$", "", revision)
+        )
+
+    names = {model: short(model) for model in models}
     counts = Counter(names.values())
     return {model: name if counts[name] == 1 else model for model, name in names.items()}
 

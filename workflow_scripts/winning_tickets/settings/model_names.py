@@ -22,7 +22,14 @@ _PICKLED_WEIGHTS = re.compile(r"(pytorch|adapter)_model.*\.bin")
 
 
 def canonical_name(name: str) -> str:
-    return _ALIASES.get(name, name)
+    model, at, revision = name.partition("@")
+    return _ALIASES.get(model, model) + at + revision
+
+
+def repository_and_revision(name: str) -> tuple[str, str | None]:
+    """Of a name on the hub, which may end in @ and a branch, a tag or a commit."""
+    repository, _, revision = canonical_name(name).partition("@")
+    return repository, revision or None
 
 
 def is_folder(name: str) -> bool:
@@ -54,6 +61,10 @@ def is_adapter(file: str) -> bool:
     return file.startswith(("adapter_config.", "adapter_model."))
 
 
+def is_tensor_file(file: str) -> bool:
+    return file.endswith((".safetensors", ".bin"))
+
+
 def is_weights(file: str) -> bool:
     return not is_adapter(file) and bool(re.search(r"\.(safetensors|bin)(\.index\.json)?$", file))
 
@@ -70,36 +81,19 @@ def model_files_in(folder: Path) -> list[str]:
 
 
 def may_be_hub_name(name: str) -> bool:
-    return bool(re.fullmatch(r"\w[\w.-]*/\w[\w.-]*|\w[\w.]*-[\w.-]+|\w+\d", name))
+    return bool(re.fullmatch(r"(\w[\w.-]*/\w[\w.-]*|\w[\w.]*-[\w.-]+|\w+\d)(@\w[\w./+-]*)?", name))
 
 
 def check_hub_name(name: str) -> None:
     """Refuse what cannot be a hub name, such as a misspelt short name or a missing folder."""
     if not may_be_hub_name(name):
-        raise unknown_model(name)
+        raise UserError(f"Config error: models: {unknown_model(name)}")
 
 
-def check_on_hub(name: str) -> None:
-    """Refuse a model that the hub does not serve. Network errors are left to the download job."""
-    from huggingface_hub import get_hf_file_metadata, hf_hub_url
-    from huggingface_hub.errors import HfHubHTTPError
-
-    def is_missing(file: str) -> bool:
-        try:
-            get_hf_file_metadata(hf_hub_url(name, file), timeout=5)
-        except HfHubHTTPError as error:
-            return error.response.status_code in (401, 403, 404)
-        except Exception:
-            return False
-        return False
-
-    if all(map(is_missing, ("config.json", ADAPTER_CONFIG))):
-        raise unknown_model(name)
-
-
-def unknown_model(name: str) -> UserError:
-    return UserError(
-        f"Config error: models: {name} is no short name, folder or model on the Hugging Face hub. "
+def unknown_model(name: str) -> str:
+    return (
+        f"{name} is no short name, folder or model on the Hugging Face hub. "
         f"{suggest(name, SHORT_NAMES)}\n"
-        "A hub name has the form owner/model; a private one needs `hf auth login`."
+        "A hub name has the form owner/model or owner/model@revision; a private one needs "
+        "`hf auth login`."
     )

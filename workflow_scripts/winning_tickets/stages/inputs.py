@@ -1,10 +1,10 @@
 """The stages that lead to a run: raw file -> splits -> cleaned text -> tokens, and the model."""
 
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, Self
 
 from winning_tickets.settings.hashed import Split
-from winning_tickets.settings.model_names import readable_name
+from winning_tickets.settings.model_names import readable_name, repository_and_revision
 from winning_tickets.stages.file_names import JAMSPELL_MODEL, WORD_TABLE
 from winning_tickets.stages.fingerprint import Stage
 
@@ -107,6 +107,18 @@ class Pretrained(Stage):
     hub_name: str | None = None
     sha256: str | None = None
     path: str | None = field(default=None, compare=False)
+    # A branch, tag or commit on the hub.
+    revision: str | None = None
+
+    @classmethod
+    def on_hub(cls, name: str) -> Self:
+        repository, revision = repository_and_revision(name)
+        return cls(hub_name=repository, revision=revision)
+
+    @property
+    def source(self) -> str:
+        """Its folder, or its full name on the hub."""
+        return "@".join(filter(None, [self.hub_name or self.path, self.revision]))
 
     @property
     def name(self) -> str:

@@ -14,6 +14,7 @@ from importlib import import_module
 from pathlib import Path
 from types import ModuleType
 
+from winning_tickets.devices.workstation import avoid_triton
 from winning_tickets.errors import plain_message
 from winning_tickets.jobs.folders import build
 from winning_tickets.jobs.launch import Launch
@@ -24,6 +25,7 @@ log = logging.getLogger("winning_tickets.steps")
 
 
 def main(step: str, log_path: str, *arguments: str) -> int:
+    avoid_triton()
     if step != "download_model":
         os.environ["HF_HUB_OFFLINE"] = "1"
     try:

@@ -20,6 +20,7 @@ from winning_tickets.data.read import read_labelled
 from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.devices.compute import Compute
 from winning_tickets.devices.environment import library_versions
+from winning_tickets.devices.workstation import c_compiler
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.costs import training_threads
 from winning_tickets.jobs.launch import Launch
@@ -73,6 +74,7 @@ def _report_node(study: Study) -> None:
     shared = (results / SOURCES).exists() and os.access(results, os.W_OK)
     log.info("Node: %s", socket.gethostname())
     log.info("Libraries: %s", ", ".join(map(" ".join, library_versions().items())))
+    log.info("C compiler: %s", c_compiler() or "none. Only `compile` needs one, for Triton")
     log.info("Results: %s is %s", results, "visible and writable" if shared else "out of reach")
     if not shared:
         raise UserError("Set `results` to a folder that the compute nodes share with this one.")

@@ -25,14 +25,12 @@ from winning_tickets.training.vetting import (
 def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
     files = folder / PRETRAINED
     if pretrained.hub_name:
-        # The commit is pinned outside the folder, so that a deleted model is refetched unchanged.
-        pin = folder.with_name(f"{folder.name}.commit")
-        commit = fetch_from_hub(pretrained.hub_name, files, pin)
+        commit = fetch_from_hub(pretrained, launch.study.results)
     else:
         commit = None
         copy_model(unchanged_model_folder(str(pretrained.path), str(pretrained.sha256)), files)
 
-    name = pretrained.hub_name or pretrained.path
+    name = pretrained.source
     tokens = (run.tokens for run in launch.study.runs.values())
     lengths = {one.max_length for one in tokens if one.model == pretrained}
     try:

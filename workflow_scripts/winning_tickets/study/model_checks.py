@@ -21,7 +21,7 @@ def check_model(study: Study, model: Pretrained, summary: Json) -> None:
     """`summary` has what was found when the model was fetched."""
     if ADAPTER_CONFIG in summary.get("files", []):
         raise UserError(
-            f"models: an earlier release fetched {_name(model)} and ignored its LoRA adapter, so "
+            f"models: an earlier release fetched {model.source} and ignored its LoRA adapter, so "
             "its runs are of another model. Give `results` a new folder."
         )
     for one in study.sets:
@@ -29,7 +29,7 @@ def check_model(study: Study, model: Pretrained, summary: Json) -> None:
 
 
 def _check_for_one_set(study: Study, model: Pretrained, summary: Json) -> None:
-    name, config = _name(model), _config(study, model)
+    name, config = model.source, _config(study, model)
     if study.config.own_data.has_pairs and (obstacle := summary.get("obstacle_to_pairs")):
         raise UserError(
             f"models: {name} cannot read pairs. {obstacle} "
@@ -92,7 +92,7 @@ def task_of_given_model(study: Study, model: Pretrained, task: Task) -> Task:
             "and leaves out classes."
         )
     raise UserError(
-        f"models: {_name(model)} has the classes {', '.join(own)}, and the data has "
+        f"models: {model.source} has the classes {', '.join(own)}, and the data has "
         f"{', '.join(task.classes)}. {remedy}"
     )
 
@@ -118,12 +118,12 @@ def changed_cleanings(study: Study) -> Iterator[str]:
         needed = cleaning_of_export(study.folder(tokens.model) / PRETRAINED)
         if needed is not None and needed != text_steps(tokens.cleaned.cleaning_steps):
             yield (
-                f"{_name(tokens.model)} was trained on text that is cleaned otherwise than here. "
+                f"{tokens.model.source} was trained on text that is cleaned otherwise than here. "
                 f"Set cleaning_steps: {{own: [{', '.join(needed)}]}} and cleanings: [own]."
             )
         elif steps := " and ".join(_steps_with_other_lists(study, tokens)):
             yield (
-                f"{_name(tokens.model)} was trained with other word lists for {steps} than this "
+                f"{tokens.model.source} was trained with other word lists for {steps} than this "
                 "study has, which may lower its scores. Name the files of then under `word_lists`."
             )
 
@@ -132,7 +132,7 @@ def _steps_with_other_lists(study: Study, tokens: Tokens) -> Iterator[str]:
     here = {"jamspell": study.folder(tokens.cleaned) / JAMSPELL_MODEL}
     here |= {one.name: study.folder(one) / one.file for one in tokens.cleaned.word_lists or ()}
     for step, file in _pipeline(study, tokens.model).get("word_lists", {}).items():
-        own = Path(_name(tokens.model)).expanduser() / file
+        own = Path(tokens.model.source).expanduser() / file
         if own.exists() and here[step].exists() and not filecmp.cmp(own, here[step]):
             yield step
 
@@ -199,7 +199,3 @@ def _pipeline(study: Study, model: Pretrained) -> Json:
 def _config(study: Study, model: Pretrained) -> Json:
     """Empty until the model is fetched, and in a copy of the results without its files."""
     return read_optional_json(study.folder(model) / PRETRAINED / "config.json")
-
-
-def _name(model: Pretrained) -> str:
-    return str(model.hub_name or model.path)

@@ -11,7 +11,8 @@ from winning_tickets import __version__
 from winning_tickets.files import Json
 from winning_tickets.labels import class_named
 from winning_tickets.settings.hashed import Split, TrainingSettings
-from winning_tickets.settings.model_names import SHORT_NAMES, canonical_name, check_on_hub
+from winning_tickets.settings.hub import check_on_hub
+from winning_tickets.settings.model_names import SHORT_NAMES
 from winning_tickets.stages.file_names import DATASETS
 from winning_tickets.stages.fingerprint import Stage, fingerprint, read_marker
 from winning_tickets.stages.inputs import Cleaned, Pretrained, Splits, Tokens, WordList
@@ -280,9 +281,9 @@ class Study:
 
     def check_hub_models(self) -> None:
         for model in self.models.values():
-            known = model.hub_name in SHORT_NAMES.values() or self.marker(model).exists()
+            known = model.source in SHORT_NAMES.values() or self.marker(model).exists()
             if model.hub_name and not known:
-                check_on_hub(model.hub_name)
+                check_on_hub(model.source)
 
     def check_settings_suit_classes(self, stage: Splits | Cleaned) -> None:
         """Refuses a setting that needs other classes than the data has."""
@@ -319,7 +320,7 @@ class Study:
     def _pretrained(self, name: str) -> Pretrained:
         if name in self.sources:
             return Pretrained(sha256=self.sources[name].sha256, path=name)
-        return Pretrained(hub_name=canonical_name(name))
+        return Pretrained.on_hub(name)
 
     def _at_each_rate(
         self, series: Series, overrides: TrainingSettings, train_fraction: float

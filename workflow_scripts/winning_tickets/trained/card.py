@@ -139,6 +139,9 @@ def _data(run: StoredRun) -> Iterator[str]:
 def _training(run: StoredRun) -> Iterator[str]:
     training, metrics = run.settings["training"], run.metrics
     environment = metrics["environment"]
+    if commit := environment.get("model_commit"):
+        name = as_markdown_text(run.settings["tokens"]["model"]["hub_name"])
+        yield f"It comes from {name} on the Hugging Face hub, at commit `{commit}`."
     if not training["epochs"]:
         yield f"Run `{run.folder.name}`: the fine-tuned model as it was given, with no training."
         return

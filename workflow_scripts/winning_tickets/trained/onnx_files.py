@@ -18,6 +18,8 @@ from winning_tickets.tasks.task import Array
 
 # The first with GELU as one operator.
 _OPSET = 20
+# The oldest that has this opset. torch writes 10, which ONNX Runtime 1.17 refuses.
+_IR_VERSION = 9
 # Protocol Buffers' limit of 2 GiB, less room for the graph.
 _LARGEST_FILE = 2.1e9
 
@@ -53,6 +55,7 @@ def write_onnx(model: Any, example: Mapping[str, Array], path: Path) -> None:
         node.ClearField("metadata_props")
     # The quantizer transposes some weights, and then stumbles over their recorded shapes.
     exported.graph.ClearField("value_info")
+    exported.ir_version = _IR_VERSION
     onnx.save(exported, path)
 
 

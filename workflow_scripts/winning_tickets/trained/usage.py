@@ -1,10 +1,13 @@
 """The lines of a model card that run an exported model on raw text, as `predict` does."""
 
 import inspect
+from importlib.metadata import version
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from transformers import AutoConfig
 
+from winning_tickets.models.families import family_of
 from winning_tickets.settings.values import ExportFormat
 from winning_tickets.text import faces, light
 from winning_tickets.text.cleanings import text_steps
@@ -22,6 +25,8 @@ _PORTABLE_STEPS = {
     "bertweet_tags": (light.bertweet_tags, None),
     "emoji": (faces.name_emoji, "emoji"),
 }
+# Exports of the families that have a record are tested in these, from envs/requirements-oldest.txt.
+OLDEST_VERSIONS = {"onnxruntime": "1.17.0", "tokenizers": "0.20.0", "transformers": "4.45.0"}
 
 
 def usage(trained: TrainedModel, folder: Path, format_: ExportFormat, has_one_logit: bool) -> str:
@@ -36,6 +41,10 @@ def usage(trained: TrainedModel, folder: Path, format_: ExportFormat, has_one_lo
     libraries += [library for _, library in portable if library]
     libraries += [] if is_portable else ["winning-tickets"]
 
+    is_tested = family_of(AutoConfig.from_pretrained(folder)) is not None
+    oldest = {name: old if is_tested else version(name) for name, old in OLDEST_VERSIONS.items()}
+    needed = [f"{name}>={oldest[name]}" if name in oldest else name for name in libraries]
+
     templates = Environment(
         loader=PackageLoader(__package__),
         undefined=StrictUndefined,
@@ -49,7 +58,7 @@ def usage(trained: TrainedModel, folder: Path, format_: ExportFormat, has_one_lo
         tokenizer=trained.tokenizer(),
         has_one_logit=has_one_logit,
         runtime=runtime,
-        libraries=list(dict.fromkeys(libraries)),
+        libraries=list(dict.fromkeys(needed)),
         inputs=list(tokenized(folder, ["a"])),
         is_portable=is_portable,
         steps=[step.__name__ for step, _ in portable],

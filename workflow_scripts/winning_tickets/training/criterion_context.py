@@ -17,10 +17,7 @@ def criterion_context(
 ) -> Context:
     """`initial` is left as it is, whatever the criterion does."""
     task, device = study.task_of(run.tokens), trained.device
-    initial_weights = {
-        name: weight.detach().to(device, copy=True)
-        for name, weight in prunable_weights(initial, run.prunes_embeddings).items()
-    }
+    initial_weights = prunable_weights(initial, run.prunes_embeddings)
     by_class = class_weights(run.training, task, train)
     weighting = None if by_class is None else torch.from_numpy(by_class).to(device)
     on_rows = TrainedOnRows(trained.eval(), initial_weights, train, task, run.seed, weighting)

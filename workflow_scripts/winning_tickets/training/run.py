@@ -35,6 +35,8 @@ from winning_tickets.training.step import Stepper
 
 log = logging.getLogger(__name__)
 
+_FP16_ADVICE = " If the rate is a usual one, fp16 is too narrow: set `precision: fp32`."
+
 
 def train(study: Study, run: Run, on_cluster: bool) -> Json:
     """Fill the run's folder, and return the content of its metrics.json."""
@@ -42,12 +44,16 @@ def train(study: Study, run: Run, on_cluster: bool) -> Json:
     # The same settings would diverge again, so a retry must not spend the same hours on them.
     if (folder / DIVERGED).exists():
         cause = (folder / DIVERGED).read_text()
-        raise UserError(f"{cause} To try the same settings again, delete {folder}.")
+        if not (cause.endswith(_FP16_ADVICE) and study.config.precision in ("fp32", "bf16")):
+            raise UserError(f"{cause} To try the same settings again, delete {folder}.")
+        (folder / DIVERGED).unlink()
     with claim_device(study.config.device, on_cluster) as device:
+        compute = _compute(study, run, device)
         try:
-            return _train_on(_compute(study, run, device), study, run)
+            return _train_on(compute, study, run)
         except DivergedError as error:
             cause = f"{error} Lower {run.section}.learning_rate."
+            cause += _FP16_ADVICE if compute.precision == "fp16" else ""
             write_bytes(folder / DIVERGED, cause.encode())
             (folder / STATE).unlink(missing_ok=True)
             raise DivergedError(cause) from None

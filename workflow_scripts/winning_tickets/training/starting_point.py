@@ -3,6 +3,7 @@
 from copy import deepcopy
 from typing import NamedTuple
 
+from safetensors.torch import load_file
 from transformers import PreTrainedModel
 
 from winning_tickets.devices.compute import Compute
@@ -12,7 +13,7 @@ from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.models.loading import initial_model, reinitialise
 from winning_tickets.models.shapes import load_weights
 from winning_tickets.models.tensor_files import save_tensors
-from winning_tickets.pruning.criteria import Context
+from winning_tickets.pruning.criteria import Context, magnitude
 from winning_tickets.pruning.cutting import cut_down, sample_batches
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
@@ -68,12 +69,19 @@ def apply_cut(
 def _mask(
     study: Study, run: Run, model: PreTrainedModel, train: Examples, compute: Compute
 ) -> Mask:
-    if run.mask is None:
+    if (recipe := run.mask) is None:
         return Mask({})
     if run.ramp:
         return Mask.keeping(prunable_weights(model, run.prunes_embeddings))
 
     def context() -> Context:
+        if recipe.criterion is magnitude:
+            # It needs no model and no device, and a stored file's weights are only mapped.
+            weights = prunable_weights(model, run.prunes_embeddings)
+            stored = (
+                load_file(require(study.folder(run.source), WEIGHTS)) if run.source else weights
+            )
+            return Context({name: stored[name].detach() for name in weights})
         # A copy is scored, so that nothing that a criterion does can reach the run's own model.
         trained = deepcopy(model)
         if run.source:
@@ -83,5 +91,5 @@ def _mask(
     path = study.folder(run) / MASK
     # A resumed run keeps the mask that it began with.
     if not path.exists():
-        make_mask(run.mask, study.results, run.seed, context).save(path)
+        make_mask(recipe, study.results, run.seed, context).save(path)
     return Mask.load(intact(path, "delete it to have it made again"))

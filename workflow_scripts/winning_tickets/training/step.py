@@ -55,7 +55,7 @@ class Stepper:
         # A stock forward pass synchronises with the host, which a CUDA graph cannot capture.
         self._graphs = Graphs() if state.compute.graphs and self.classifier.is_packed else None
         if self._graphs:
-            self.classifier.release_spare_memory = self._graphs.drop
+            self.classifier.capacity.release_spare_memory = self._graphs.drop
 
     @torch.no_grad()
     def prune(self, mask: Mask) -> None:
@@ -114,13 +114,23 @@ class Stepper:
 
     def _update(self, loss: Tensor) -> None:
         state = self.state
-        state.loss.add_(loss)
+        state.loss.add_(self._without_overflow(loss) if state.scaler.is_enabled() else loss)
         state.scaler.unscale_(state.optimizer)
         self._mask_gradients()
         torch.nn.utils.clip_grad_norm_(state.model.parameters(), self._max_grad_norm, foreach=True)
         state.scaler.step(state.optimizer)
         state.scaler.update()
         state.optimizer.zero_grad()
+
+    def _without_overflow(self, loss: Tensor) -> Tensor:
+        """In fp16 the scaler skips a step that overflows, which then counts as an average one.
+
+        Each such step halves the scale. One below 1 shows that overflows have become the rule.
+        """
+        state = self.state
+        steps_in_epoch = state.step - (state.history[-1].steps if state.history else 0)
+        is_hopeless = state.scaler.scale(torch.ones_like(loss)) < 1
+        return loss.where(loss.isfinite() | is_hopeless, state.loss / max(1, steps_in_epoch))
 
     def _mask_gradients(self) -> None:
         pairs = zip(self._masked.values(), self._kept, strict=True)

@@ -1,0 +1,128 @@
+"""The hub as it really answers, from a stand-in on this machine."""
+
+import shutil
+import time
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+from huggingface_hub import constants, hf_hub_download
+
+from tests.support.command import command
+from tests.support.hub import serve_hub
+from tests.support.studies import edited, make, plan
+from winning_tickets.errors import UserError
+from winning_tickets.models.fetch import fetch_from_hub, name_of_newest
+from winning_tickets.report.names import model_names
+from winning_tickets.settings.hub import check_on_hub, snapshot
+from winning_tickets.stages.inputs import Pretrained
+
+NAME, OLD, NEW, RESULTS = "lab/model", "a" * 40, "b" * 40, Path("results")
+
+
+@pytest.fixture
+def commits(tiny_model, settings):
+    return {OLD: tiny_model("bert")}
+
+
+@pytest.fixture
+def hub(commits, monkeypatch, tmp_path):
+    def start(**options):
+        url = stack.enter_context(serve_hub(NAME, commits, **options))
+        monkeypatch.setattr(constants, "ENDPOINT", url)
+        template = url + "/{repo_id}/resolve/{revision}/{filename}"
+        monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
+
+    monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", False)
+    with ExitStack() as stack:
+        yield start
+
+
+def fetched(name):
+    (RESULTS / Pretrained.on_hub(name).folder).mkdir(parents=True, exist_ok=True)
+    return fetch_from_hub(Pretrained.on_hub(name), RESULTS)
+
+
+@pytest.mark.parametrize("cached_by", ["us", "transformers"])
+def test_offline_the_cache_serves(cached_by, hub, commits, monkeypatch):
+    hub()
+    if cached_by == "us":
+        snapshot(NAME)
+    else:
+        for file in commits[OLD].iterdir():
+            hf_hub_download(NAME, file.name)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    check_on_hub(NAME)
+    assert fetched(NAME) == fetched(f"{NAME}@{OLD}") == OLD
+
+
+def test_offline_a_model_without_cached_weights_is_refused(hub, monkeypatch):
+    hub()
+    snapshot(NAME, with_weights=False)
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(UserError, match="is not in the hub's cache"):
+        fetched(NAME)
+
+
+@pytest.mark.parametrize("status", [429, 503])
+def test_a_busy_hub_is_waited_for(status, hub, commits, monkeypatch):
+    hub(trouble=lambda path: asked.update([path]) or (asked[path] <= 3 and (status, {})))
+    asked = Counter()
+    monkeypatch.setattr(time, "sleep", lambda _: None)
+    check_on_hub(NAME)
+    assert fetched(NAME) == OLD
+    (weights,) = RESULTS.glob("models/*/pretrained/model.safetensors")
+    assert weights.read_bytes() == (commits[OLD] / "model.safetensors").read_bytes()
+
+
+@pytest.mark.parametrize("ask", [check_on_hub, fetched])
+@pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        (NAME, "is gated. Accept its terms"),
+        (f"{NAME}@v9", "has no revision v9"),
+        ("lab/modle", "no short name, folder or model"),
+    ],
+)
+def test_a_refusal_names_its_cause(name, cause, ask, hub):
+    # A gated model's listing is public, and its files are not.
+    gate = (401, {"X-Error-Code": "GatedRepo"})
+    hub(trouble=lambda path: "/resolve/" in path and "v9" not in path and gate)
+    with pytest.raises(UserError, match=cause):
+        ask(name)
+
+
+def test_a_revision_is_trained_and_its_commit_is_on_the_card(hub, commits, settings, tiny_model):
+    commits[NEW] = tiny_model("roberta")
+    hub(tags={"v1": OLD})
+    edits = {"models": [f"{NAME}@v1", NAME], "training": {"epochs": 1}, "pruning": {"methods": []}}
+    study = make(plan(edited(settings, edits)))
+    assert [study.summary(model)["commit"] for model in study.models.values()] == [OLD, NEW]
+    command("export", study.folder(study.baselines[0].run), "out")
+    assert f"at commit `{OLD}`" in Path("out/README.md").read_text()
+
+
+def test_a_commit_is_shortened_for_display():
+    assert list(model_names([f"bert@{OLD}", f"{NAME}@v1"]).values()) == [
+        "BERT@aaaaaaaa",
+        "model@v1",
+    ]
+
+
+def test_a_push_gives_shrink_another_model_unless_it_changes_no_weight(hub, commits, tiny_model):
+    def push_a_card(commit):
+        commits[commit] = Path(shutil.copytree([*commits.values()][-1], commit))
+        (commits[commit] / "README.md").write_text(commit)
+
+    hub()
+    fetched(NAME)
+    assert name_of_newest(NAME, RESULTS) == NAME
+    push_a_card("c" * 40)
+    assert name_of_newest(NAME, RESULTS) == NAME
+    commits[NEW] = tiny_model("roberta")
+    assert name_of_newest(NAME, RESULTS) == f"{NAME}@{NEW}"
+    assert (fetched(f"{NAME}@{NEW}"), fetched(NAME)) == (NEW, OLD)
+    push_a_card("d" * 40)
+    assert name_of_newest(NAME, RESULTS) == f"{NAME}@{NEW}"
