@@ -13,9 +13,11 @@ from tests.support.command import command
 from tests.support.hub import serve_hub
 from tests.support.studies import edited, make, plan
 from winning_tickets.errors import UserError
+from winning_tickets.jobs.overwrites import claim_results
 from winning_tickets.models.fetch import fetch_from_hub, name_of_newest
 from winning_tickets.report.names import model_names
 from winning_tickets.settings.hub import check_on_hub, snapshot
+from winning_tickets.shrink import shrinking_study
 from winning_tickets.stages.inputs import Pretrained
 
 NAME, OLD, NEW, RESULTS = "lab/model", "a" * 40, "b" * 40, Path("results")
@@ -42,6 +44,7 @@ def hub(commits, monkeypatch, tmp_path):
 
 def fetched(name):
     (RESULTS / Pretrained.on_hub(name).folder).mkdir(parents=True, exist_ok=True)
+    claim_results(RESULTS)
     return fetch_from_hub(Pretrained.on_hub(name), RESULTS)
 
 
@@ -126,3 +129,13 @@ def test_a_push_gives_shrink_another_model_unless_it_changes_no_weight(hub, comm
     assert (fetched(f"{NAME}@{NEW}"), fetched(NAME)) == (NEW, OLD)
     push_a_card("d" * 40)
     assert name_of_newest(NAME, RESULTS) == f"{NAME}@{NEW}"
+
+
+def test_shrink_says_that_the_model_has_changed(hub, commits, fine_tuned, settings):
+    hub()
+    fetched(NAME)
+    commits[NEW] = fine_tuned
+    data = {"path": {"train": settings["data"]["path"]}, "new_to_model": True}
+    study, notes = shrinking_study(NAME, data, ["0.5"], {"results": str(RESULTS)})
+    assert [model.revision for model in study.models.values()] == [NEW]
+    assert f"{NAME} has changed on the hub" in notes[0]

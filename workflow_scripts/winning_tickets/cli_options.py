@@ -69,7 +69,7 @@ Targets:
   check          Try the models on a training node, and find the fastest settings
 
 Options:
-  -n, --dry-run        Count the jobs, runs, hours and disk, and make nothing
+  -n, --dry-run        Show the jobs, hours, disk and wait, and make nothing
   --profile slurm      Submit the jobs to a SLURM cluster
   --configfile FILE    Read another config. Put targets before this option and the next
   --config KEY=VALUE   Change one setting, as in --config 'seeds=[1,2]'

@@ -126,8 +126,14 @@ def _refusal(name: str, error: Exception) -> str | None:
         )
     if isinstance(error, RevisionNotFoundError):
         return f"{repository} has no revision {revision}. Name a branch, a tag or a commit."
-    is_missing = isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403, 404)
-    return unknown_model(name) if is_missing else None
+    if not (isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403, 404)):
+        return None
+    # A mirror does not say which of the two is missing.
+    return (
+        f"The hub lacks {repository}, or its revision {revision}."
+        if revision
+        else unknown_model(name)
+    )
 
 
 def _out_of_reach(name: str, error: Exception) -> str:
