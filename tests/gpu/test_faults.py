@@ -41,9 +41,16 @@ def test_one_step_that_overflows_in_fp16_is_only_skipped(exercise, monkeypatch):
     sound.fit()
     overflow(monkeypatch, lambda call: call == 6)
     run.fit()
-    assert run.state.scaler.get_scale() < 2**16
+    assert run.state.optimizer.state[run.model.classifier.bias]["step"] < run.state.step
     assert run.state.history[0].train_loss == pytest.approx(sound.state.history[0].train_loss, 0.05)
     assert run.state.loss_curve.table()["loss"].map(math.isfinite).all()
+
+
+def test_overflows_that_recur_do_not_wear_the_scale_down(exercise, monkeypatch):
+    run = exercise(device="cuda", precision="fp16", settings={"epochs": 2, "batch_size": 1})
+    overflow(monkeypatch, lambda call: call % 20 == 0)
+    run.fit()
+    assert run.state.scaler.get_scale() > 2**6
 
 
 def test_a_prediction_that_overflows_in_fp16_is_made_in_fp32(exercise, monkeypatch):

@@ -9,11 +9,12 @@ from unittest.mock import Mock
 
 import pytest
 
-from tests.support.studies import plan
-from winning_tickets.errors import UserError
+from tests.support.studies import make, plan
+from winning_tickets.errors import LostLockError, UserError
 from winning_tickets.files import atomic, write_bytes
 from winning_tickets.jobs import locks
 from winning_tickets.jobs.folders import build
+from winning_tickets.steps import ship
 
 
 def test_a_second_job_for_the_same_folder_waits_and_takes_the_first_one_s_result(
@@ -85,9 +86,26 @@ def test_a_job_that_has_lost_its_lock_writes_nothing_more(unsound_flock, tmp_pat
 
     with locks.holding_folder(tmp_path), ThreadPoolExecutor() as pool:
         pool.submit(take_over).result()
-        with pytest.raises(UserError, match="another one has taken"):
+        with pytest.raises(LostLockError, match="another one has taken"):
             write_bytes(tmp_path / "weights", b"the stalled job's")
     assert (tmp_path / "weights").read_bytes() == b"the second job's"
+
+
+def test_an_export_job_that_has_lost_its_lock_deletes_nothing(finished_settings, monkeypatch):
+    study = plan(finished_settings)
+    stage = study.analyses.latency.shipped[0]
+    theirs = study.folder(stage) / "onnx/model.onnx"
+
+    def stall_until_another_has_finished(*_):
+        (study.folder(stage) / locks.LEASE).write_text("another job's")
+        theirs.parent.mkdir(exist_ok=True)
+        theirs.touch()
+        return {}
+
+    monkeypatch.setattr(ship, "_logits", stall_until_another_has_finished)
+    with pytest.raises(LostLockError):
+        make(study, stage)
+    assert theirs.exists()
 
 
 def test_two_writers_of_one_file_do_not_mix_their_bytes(tmp_path):

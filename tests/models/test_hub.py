@@ -3,18 +3,26 @@
 import shutil
 import time
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from pathlib import Path
 
 import pytest
 from huggingface_hub import constants, hf_hub_download
+from peft import LoraConfig, get_peft_model
+from transformers import AutoModelForSequenceClassification
 
 from tests.support.command import command
 from tests.support.hub import serve_hub
 from tests.support.studies import edited, make, plan
 from winning_tickets.errors import UserError
+from winning_tickets.files import write_bytes, write_json
 from winning_tickets.jobs.overwrites import claim_results
-from winning_tickets.models.fetch import fetch_from_hub, name_of_newest
+from winning_tickets.models.fetch import (
+    check_base_is_newest,
+    copy_model,
+    fetch_from_hub,
+    name_of_newest,
+)
 from winning_tickets.report.names import model_names
 from winning_tickets.settings.hub import check_on_hub, snapshot
 from winning_tickets.shrink import shrinking_study
@@ -65,13 +73,33 @@ def test_offline_a_model_without_cached_weights_is_refused(hub, monkeypatch):
     hub()
     snapshot(NAME, with_weights=False)
     monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
-    with pytest.raises(UserError, match="is not in the hub's cache"):
+    with pytest.raises(UserError, match="is not whole in the hub's cache"):
         fetched(NAME)
+
+
+@pytest.mark.parametrize("lacking", [None, "model-2.safetensors", "tokenizer.json"])
+def test_offline_a_whole_model_is_found_under_its_old_name(lacking, hub, monkeypatch):
+    cache = Path(constants.HF_HUB_CACHE, "models--bert-base-uncased")
+    shards = {"a": "model-1.safetensors", "b": "model-2.safetensors"}
+    files = {"config.json", "tokenizer.json", "model.safetensors.index.json", *shards.values()}
+    for name in files - {lacking}:
+        write_json(cache / "snapshots" / OLD / name, {"weight_map": shards})
+    write_bytes(cache / "refs/main", OLD.encode())
+    monkeypatch.setattr(constants, "HF_HUB_OFFLINE", True)
+    with pytest.raises(UserError, match="not whole") if lacking else nullcontext():
+        assert snapshot("bert").name == OLD
+
+
+def test_a_rate_limit_of_five_minutes_on_the_files_is_outlasted(hub, monkeypatch):
+    waits = []
+    monkeypatch.setattr(time, "sleep", waits.append)
+    hub(trouble=lambda request: "/resolve/" in request and sum(waits) < 300 and (429, {}))
+    assert fetched(NAME) == OLD
 
 
 @pytest.mark.parametrize("status", [429, 503])
 def test_a_busy_hub_is_waited_for(status, hub, commits, monkeypatch):
-    hub(trouble=lambda path: asked.update([path]) or (asked[path] <= 3 and (status, {})))
+    hub(trouble=lambda path: asked.update([path]) or (asked[path] <= 1 and (status, {})))
     asked = Counter()
     monkeypatch.setattr(time, "sleep", lambda _: None)
     check_on_hub(NAME)
@@ -139,3 +167,18 @@ def test_shrink_says_that_the_model_has_changed(hub, commits, fine_tuned, settin
     study, notes = shrinking_study(NAME, data, ["0.5"], {"results": str(RESULTS)})
     assert [model.revision for model in study.models.values()] == [NEW]
     assert f"{NAME} has changed on the hub" in notes[0]
+
+
+def test_a_push_to_an_adapter_s_base_is_noticed(hub, commits, tiny_model):
+    hub()
+    base = AutoModelForSequenceClassification.from_pretrained(commits[OLD])
+    base.name_or_path = NAME
+    get_peft_model(base, LoraConfig(task_type="SEQ_CLS")).save_pretrained(
+        "own", save_embedding_layers=False
+    )
+    RESULTS.mkdir()
+    copy_model(Path("own"), RESULTS / "pretrained")
+    check_base_is_newest(RESULTS)
+    commits[NEW] = tiny_model("roberta")
+    with pytest.raises(UserError, match=f"base {NAME} has changed"):
+        check_base_is_newest(RESULTS)

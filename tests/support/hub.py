@@ -9,10 +9,10 @@ from threading import Thread
 
 
 @contextmanager
-def serve_hub(name, commits, tags=None, trouble=lambda path: None):
+def serve_hub(name, commits, tags=None, trouble=lambda request: None):
     """Serve one model, from a folder for each commit. The last is its newest. Yields the URL.
 
-    `trouble` may answer a request with a status and headers.
+    `trouble` gets the method and path, and may answer with a status and headers.
     """
 
     class Handler(BaseHTTPRequestHandler):
@@ -26,7 +26,7 @@ def serve_hub(name, commits, tags=None, trouble=lambda path: None):
             route = rf"/(api/models/)?{name}(?:/(revision|tree|resolve)/(\w+))?/?([^?]*).*"
             if not (found := re.fullmatch(route, self.path)):
                 return self.refuse(401, {"X-Error-Code": "RepoNotFound"})
-            if refusal := trouble(self.path):
+            if refusal := trouble(f"{self.command} {self.path}"):
                 return self.refuse(*refusal)
             _, kind, revision, file = found.groups()
             commit = {"main": list(commits)[-1], **(tags or {})}.get(revision or "main", revision)

@@ -14,9 +14,13 @@ class UserError(Exception):
     """An error that the user can fix. It is shown without a traceback, so name cause and fix."""
 
 
+class LostLockError(Exception):
+    """Shown like a UserError, but is none, since nothing may catch it and go on."""
+
+
 def plain_message(error: BaseException) -> str | None:
     """The message to show instead of a traceback, or None if the user cannot fix the error."""
-    if isinstance(error, UserError):
+    if isinstance(error, UserError | LostLockError):
         return printable_lines(str(error))
     if isinstance(error, KeyboardInterrupt):
         return "Stopped by Ctrl-C."

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -38,6 +39,11 @@ def before_each_write(check: Callable[[], None]) -> Iterator[None]:
         _WRITE_CHECKS.reset(token)
 
 
+def check_may_write() -> None:
+    for check in _WRITE_CHECKS.get():
+        check()
+
+
 @contextmanager
 def atomic(path: Path) -> Iterator[BinaryIO]:
     """Open a file that replaces `path` only once it is whole and on disk."""
@@ -49,8 +55,7 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
             yield file
             file.flush()
             os.fsync(file.fileno())
-        for check in _WRITE_CHECKS.get():
-            check()
+        check_may_write()
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
@@ -59,6 +64,11 @@ def atomic(path: Path) -> Iterator[BinaryIO]:
 def write_bytes(path: Path, content: bytes) -> None:
     with atomic(path) as file:
         file.write(content)
+
+
+def copy_file(source: Path, path: Path) -> None:
+    with source.open("rb") as content, atomic(path) as file:
+        shutil.copyfileobj(content, file)
 
 
 def write_json(path: Path, content: Json) -> None:

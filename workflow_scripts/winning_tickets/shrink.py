@@ -12,7 +12,7 @@ from winning_tickets.escaping import as_markdown_text
 from winning_tickets.files import Json, write_bytes
 from winning_tickets.jobs.new_folders import check_new_folder, new_folder
 from winning_tickets.jobs.overwrites import refuse_foreign_results, refuse_overwriting
-from winning_tickets.models.fetch import name_of_newest
+from winning_tickets.models.fetch import check_base_is_newest, name_of_newest
 from winning_tickets.report.deployment_answer import deployment_answers, described
 from winning_tickets.report.phrases import is_refuted
 from winning_tickets.stages.file_names import MODEL_CARD
@@ -82,6 +82,7 @@ def shrinking_study(
     ):
         settings, study = terse, earlier
     refuse_overwriting(study)
+    check_base_is_newest(study.folder(study.models[newest]))
     _write_config(settings)
     return study, notes
 

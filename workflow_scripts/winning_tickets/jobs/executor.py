@@ -141,17 +141,17 @@ class SlurmExecutor(Executor):  # type: ignore[misc]
         A job must be missing in two polls, since SLURM may still be working off its requests.
         """
         unknown = {job.comment: job.id for job in queue.values() if job.id not in self._known_ids}
-        missed_before, self._missed_once = self._missed_once, set()
-        for job in [self._in_doubt.popleft() for _ in range(len(self._in_doubt))]:
-            if job_id := unknown.get(slurm_comment(job)):
+        for job in [*self._in_doubt, *self._held_back]:
+            if job_id := unknown.pop(slurm_comment(job), None):
+                (self._in_doubt if job in self._in_doubt else self._held_back).remove(job)
                 self.report_job_submission(as_submitted(self, job, job_id))
-            elif job not in missed_before:
-                self._missed_once.add(job)
-                self._in_doubt.append(job)
-            elif self._has_written_outputs(job):
+        for job in [job for job in list(self._in_doubt) if job in self._missed_once]:
+            self._in_doubt.remove(job)
+            if self._has_written_outputs(job):
                 self.report_job_success(SubmittedJobInfo(job))
             else:
                 self._held_back.append(job)
+        self._missed_once = set(self._in_doubt)
 
     def _settle_abandoned(self, jobs: list[SubmittedJobInfo], queue: dict[str, QueuedJob]) -> None:
         """End the jobs that SLURM will not run again. It forgets ended ones within minutes.

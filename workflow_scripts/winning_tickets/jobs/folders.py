@@ -6,7 +6,7 @@ from pathlib import Path
 
 from winning_tickets.files import Json, partials, read_json, write_json
 from winning_tickets.jobs.locks import holding_folder
-from winning_tickets.stages.file_names import CUT_WEIGHTS, STATE
+from winning_tickets.stages.file_names import CUT_WEIGHTS, PRETRAINED, STATE
 from winning_tickets.stages.fingerprint import FINISHED, SETTINGS, Stage
 from winning_tickets.study.plan import Study
 
@@ -17,7 +17,7 @@ def build(study: Study, stage: Stage, make: Callable[[Path], Json]) -> None:
     """Let `make` fill the folder and return its summary, unless that has been done before."""
     folder = study.folder(stage)
     with holding_folder(folder):
-        for path in partials(folder):
+        for path in [*partials(folder), *partials(folder / PRETRAINED)]:
             path.unlink(missing_ok=True)
         if (folder / FINISHED).exists() and not stage.CAN_BE_REPEATED:
             log.info("Finished before. To make it again, delete %s", folder)

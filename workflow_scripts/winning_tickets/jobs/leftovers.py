@@ -40,7 +40,7 @@ _OUR_FILES = [
     *(file_names.WORD_TABLE, file_names.JAMSPELL_MODEL, f"{file_names.JAMSPELL_MODEL}.spell"),
     *(file_names.WORD_SCORES, *file_names.SPLIT_FILES),
     *(f"{split}.safetensors" for split in SPLITS),
-    *(file_names.DIVERGED, PROGRESS, LOG, LEASE, LOCK, SETTINGS),
+    *(file_names.BASE_MODEL, file_names.DIVERGED, PROGRESS, LOG, LEASE, LOCK, SETTINGS),
 ]
 
 

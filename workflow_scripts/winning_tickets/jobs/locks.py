@@ -16,7 +16,7 @@ from pathlib import Path
 
 from filelock import FileLock, SoftFileLease, Timeout
 
-from winning_tickets.errors import DISK_FULL, UserError
+from winning_tickets.errors import DISK_FULL, LostLockError, UserError
 from winning_tickets.files import before_each_write, read_optional_json, write_json
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,9 @@ def holding_folder(folder: Path) -> Iterator[None]:
 
     def check_lease() -> None:
         if not (folder / LEASE).exists() or str(lease.token) not in (folder / LEASE).read_text():
-            raise UserError(f"This job stalled for minutes, and another one has taken {folder}.")
+            raise LostLockError(
+                f"This job stalled for minutes, and another one has taken {folder}."
+            )
 
     with ExitStack() as held:
         for acquire in (partial(_flock, folder), lease.acquire):

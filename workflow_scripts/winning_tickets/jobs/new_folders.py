@@ -8,6 +8,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from winning_tickets.errors import UserError
+from winning_tickets.files import check_may_write
 from winning_tickets.jobs.locks import LEASE, LOCK, holding_folder, is_locked
 
 _PREFIX, _CONTENT = ".export-", "model"
@@ -33,6 +34,7 @@ def new_folder(target: Path) -> Iterator[Path]:
     with TemporaryDirectory(dir=target.parent, prefix=_PREFIX) as own, holding_folder(Path(own)):
         # Use a subfolder, since the temporary folder itself is readable only by its owner.
         yield (folder := Path(own, _CONTENT))
+        check_may_write()
         folder.replace(target)
 
 

@@ -19,7 +19,8 @@ T = TypeVar("T")
 # What SLURM's commands say when its controller or database is busy, restarting or out of reach.
 OUTAGE = re.compile(
     "timed out|unable to contact|zero bytes|connection (refused|reset|failure)|standby mode"
-    "|temporarily unavailable|not connected|unexpected message|persist_conn",
+    "|temporarily unavailable|not connected|unexpected message|persist_conn"
+    "|(send|receive|shutdown) failure",
     re.IGNORECASE,
 )
 _SECONDS_TO_ANSWER, _SECONDS_BETWEEN_TRIES = 120, 5

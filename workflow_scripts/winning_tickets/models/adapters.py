@@ -1,7 +1,6 @@
 """Merging a LoRA adapter into the weights of its base model, with `peft`."""
 
 import re
-import shutil
 import warnings
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,6 +15,7 @@ from peft import (
 )
 
 from winning_tickets.errors import UserError, first_line
+from winning_tickets.files import check_may_write, copy_file
 from winning_tickets.models.loading import load_classifier, refuse_unused_encoder_weights
 from winning_tickets.settings.model_names import is_adapter, is_weights, model_files_in
 
@@ -64,9 +64,10 @@ def merge_adapter(adapter: Path, base: Path, target: Path) -> None:
 
     # What neither file has is random, and must not pass for trained.
     random = missing - {name.removeprefix(_PREFIX) for name in weights}
+    check_may_write()
     merged.save_pretrained(
         target, state_dict={n: w for n, w in merged.state_dict().items() if n not in random}
     )
     for name, path in files.items():
         if name != "config.json" and not is_weights(name):
-            shutil.copyfile(path, target / name)
+            copy_file(path, target / name)

@@ -1,14 +1,20 @@
 """Copying a pretrained model into the results, so that jobs need neither network nor cache."""
 
 import filecmp
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from winning_tickets.errors import UserError
-from winning_tickets.files import DamagedError, require, write_bytes
+from winning_tickets.files import (
+    DamagedError,
+    copy_file,
+    read_optional_json,
+    require,
+    write_bytes,
+    write_json,
+)
 from winning_tickets.settings.hub import snapshot
 from winning_tickets.settings.model_names import (
     ADAPTER_CONFIG,
@@ -20,7 +26,7 @@ from winning_tickets.settings.model_names import (
     model_files_in,
     unknown_model,
 )
-from winning_tickets.stages.file_names import PRETRAINED
+from winning_tickets.stages.file_names import BASE_MODEL, PRETRAINED
 from winning_tickets.stages.fingerprint import read_marker
 from winning_tickets.stages.inputs import Pretrained
 
@@ -54,6 +60,17 @@ def name_of_newest(name: str, results: Path) -> str:
     return f"{bare_name}@{newest.name}"
 
 
+def check_base_is_newest(model_folder: Path) -> None:
+    """Refuse an adapter that was merged into a base model that the hub has since replaced."""
+    base = read_optional_json(model_folder / BASE_MODEL)
+    if base and snapshot(base["name"], with_weights=False).name != base["commit"]:
+        raise UserError(
+            f"The adapter's base {base['name']} has changed on the hub since this study merged it. "
+            f"Name a new --results folder. To keep the old base, set `revision` in "
+            f"{ADAPTER_CONFIG} to {base['commit']}."
+        )
+
+
 def _pin(model: Pretrained, results: Path) -> Path:
     """It lies outside the model's folder, so that a deleted model is fetched again unchanged."""
     return results / f"{model.folder}.commit"
@@ -80,18 +97,21 @@ def copy_model(source: Path, folder: Path) -> None:
     folder.mkdir(exist_ok=True)
     if not (source / ADAPTER_CONFIG).exists():
         for name in filter(may_be_loaded, model_files_in(source)):
-            shutil.copyfile(source / name, folder / name)
+            copy_file(source / name, folder / name)
         return
     # peft takes seconds to import.
     from winning_tickets.models.adapters import merge_adapter
 
     base = base_of_adapter(source)
     try:
-        merge_adapter(source, local_files(base) if base else source, folder)
+        base_files = local_files(base) if base else source
+        merge_adapter(source, base_files, folder)
     except UserError as error:
         raise UserError(
             f"The model has a LoRA adapter{f' for {base}' if base else ''}. {error}"
         ) from None
+    if base and not is_folder(base):
+        write_json(folder.with_name(BASE_MODEL), {"name": base, "commit": base_files.name})
 
 
 def local_files(name: str, with_weights: bool = True) -> Path:
@@ -109,6 +129,6 @@ def plain_model(name: str) -> Iterator[Path]:
     if not ((folder := local_files(name)) / ADAPTER_CONFIG).exists():
         yield folder
         return
-    with TemporaryDirectory() as merged:
-        copy_model(folder, Path(merged))
-        yield Path(merged)
+    with TemporaryDirectory() as scratch:
+        copy_model(folder, merged := Path(scratch, PRETRAINED))
+        yield merged

@@ -7,7 +7,7 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from winning_tickets.settings.model_names import SHORT_NAMES, canonical_name
+from winning_tickets.settings.model_names import SHORT_NAMES, canonical_name, may_be_hub_name
 from winning_tickets.study.series import method_named
 from winning_tickets.tasks.task import METRIC_NAMES
 
@@ -30,7 +30,8 @@ def model_names(models: Iterable[str]) -> dict[str, str]:
     """Display names without the hub owner or parent folder, unless two names would then clash."""
 
     def short(model: str) -> str:
-        name, at, revision = model.partition("@")
+        is_on_hub = may_be_hub_name(canonical_name(model))
+        name, at, revision = model.partition("@") if is_on_hub else (model, "", "")
         shown = _MODELS.get(canonical_name(name)) or PurePath(name).name or name
         return (
             model if "/" in revision else shown + at + re.sub(r"(?<=^\w{8})\w{32}$", "", revision)

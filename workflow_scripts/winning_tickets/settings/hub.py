@@ -4,13 +4,16 @@ Its library is imported only where it is used, since most starts need no hub.
 """
 
 import logging
+import re
+import time
+from collections.abc import Callable
 from pathlib import Path
-from urllib.parse import quote
 
 from winning_tickets.errors import UserError, first_line
-from winning_tickets.files import Json
+from winning_tickets.files import read_optional_json
 from winning_tickets.settings.model_names import (
     ADAPTER_CONFIG,
+    ALIASES,
     is_tensor_file,
     model_files,
     model_files_in,
@@ -22,8 +25,9 @@ log = logging.getLogger(__name__)
 
 _CONFIGS = ("config.json", ADAPTER_CONFIG)
 _BUSY = (429, 500, 502, 503, 504)
-# With waits that double up to a minute, this outlasts the five minutes of a rate limit.
-_TRIES, _LONGEST_WAIT = 10, 60
+# In seconds. Together they outlast the five minutes of a rate limit.
+_WAITS = (1, 2, 4, 8, 15, 30, 60, 60, 60, 90)
+_VOCABULARY = re.compile(r"tokenizer\.json|vocab|\.model$|\.spm$")
 
 
 def snapshot(name: str, with_weights: bool = True) -> Path:
@@ -33,7 +37,7 @@ def snapshot(name: str, with_weights: bool = True) -> Path:
     """
     repository, revision = repository_and_revision(name)
     try:
-        return _download(repository, revision, with_weights)
+        return _when_not_busy(lambda: _download(repository, revision, with_weights))
     except Exception as error:
         if isinstance(error, OSError) and error.errno:
             # A full disk, say, which has a message of its own.
@@ -65,56 +69,67 @@ def check_on_hub(name: str) -> None:
 
 
 def _download(repository: str, revision: str | None, with_weights: bool) -> Path:
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import HfApi, hf_hub_download
 
-    listing = _listing(repository, revision)
-    files = model_files([file["rfilename"] for file in listing.get("siblings", [])])
+    listing = HfApi().model_info(repository, revision=revision, timeout=30)
+    files = model_files([file.rfilename for file in listing.siblings or []])
     if not (config := next((file for file in _CONFIGS if file in files), None)):
         raise UserError(f"{repository} holds no config.json, so transformers cannot load it.")
     for file in files:
         if with_weights or not is_tensor_file(file):
-            folder = Path(hf_hub_download(repository, file, revision=listing["sha"])).parent
+            folder = Path(hf_hub_download(repository, file, revision=listing.sha)).parent
     # Asking by the branch's name makes the cache note its commit, for use offline.
     hf_hub_download(repository, config, revision=revision)
     return folder
 
 
-def _listing(repository: str, revision: str | None) -> Json:
-    """The commit and its files. The library's `model_info` would give up at the first 429."""
-    from huggingface_hub import constants, utils
+def _when_not_busy(download: Callable[[], Path]) -> Path:
+    """The library retries only some of its requests, and for too short a time."""
+    for seconds in _WAITS:
+        try:
+            return download()
+        except Exception as error:
+            if (status := _status(error)) not in _BUSY:
+                raise
+        log.warning("The hub is busy (HTTP %s). Trying again in %d s", status, seconds)
+        time.sleep(seconds)
+    return download()
 
-    url = f"{constants.ENDPOINT}/api/models/{repository}"
-    response = utils.http_backoff(
-        "GET",
-        f"{url}/revision/{quote(revision, safe='')}" if revision else url,
-        headers=utils.build_hf_headers(),
-        follow_redirects=True,
-        timeout=30,
-        max_retries=_TRIES,
-        max_wait_time=_LONGEST_WAIT,
-        retry_on_status_codes=_BUSY,
-        retry_on_exceptions=(),
+
+def _status(error: BaseException | None) -> int | None:
+    """The HTTP status behind an error, which the library may have wrapped."""
+    if error is None:
+        return None
+    return getattr(getattr(error, "response", None), "status_code", None) or _status(
+        error.__cause__
     )
-    utils.hf_raise_for_status(response)
-    listing: Json = response.json()
-    return listing
 
 
 def _cached(repository: str, revision: str | None, with_weights: bool) -> Path | None:
-    """transformers caches only the files that it reads, and those are enough."""
     from huggingface_hub import try_to_load_from_cache
 
-    for config in _CONFIGS:
-        if isinstance(path := try_to_load_from_cache(repository, config, revision=revision), str):
-            folder = Path(path).parent
-            if not with_weights or any(map(is_tensor_file, model_files_in(folder))):
-                return folder
-    return None
+    # The cache goes by the name that was asked for, such as bert-base-uncased.
+    names = [repository, *(name for name, full in ALIASES.items() if full == repository)]
+    paths = (try_to_load_from_cache(n, c, revision=revision) for n in names for c in _CONFIGS)
+    folders = (Path(path).parent for path in paths if isinstance(path, str))
+    return next((folder for folder in folders if not with_weights or _is_whole(folder)), None)
+
+
+def _is_whole(folder: Path) -> bool:
+    """transformers caches only the files that it reads, and a download may have been cut short."""
+    files = model_files_in(folder)
+    weights = set(filter(is_tensor_file, files))
+    indices = (read_optional_json(folder / name) for name in files if name.endswith(".index.json"))
+    shards = [set(index.get("weight_map", {}).values()) for index in indices]
+    has_tokenizer = ADAPTER_CONFIG in files or any(map(_VOCABULARY.search, files))
+    return bool(weights and has_tokenizer) and all(
+        own <= weights for own in shards if own & weights
+    )
 
 
 def _refusal(name: str, error: Exception) -> str | None:
     """Why the hub will not serve the model, if that is what the error says."""
-    from huggingface_hub.errors import GatedRepoError, HfHubHTTPError, RevisionNotFoundError
+    from huggingface_hub.errors import GatedRepoError, RevisionNotFoundError
 
     repository, revision = repository_and_revision(name)
     if isinstance(error, UserError):
@@ -126,7 +141,7 @@ def _refusal(name: str, error: Exception) -> str | None:
         )
     if isinstance(error, RevisionNotFoundError):
         return f"{repository} has no revision {revision}. Name a branch, a tag or a commit."
-    if not (isinstance(error, HfHubHTTPError) and error.response.status_code in (401, 403, 404)):
+    if _status(error) not in (401, 403, 404):
         return None
     # A mirror does not say which of the two is missing.
     return (
@@ -138,7 +153,7 @@ def _refusal(name: str, error: Exception) -> str | None:
 
 def _out_of_reach(name: str, error: Exception) -> str:
     return (
-        f"Could not download {name} ({first_line(error)}), and it is not in the hub's cache. Fetch "
-        "it where the hub can be reached, with the target `downloads` or with `hf download`, or "
-        "name a folder."
+        f"Could not download {name} ({first_line(error)}), and it is not whole in the hub's "
+        "cache. Fetch it where the hub can be reached, with the target `downloads` or with "
+        "`hf download`, or name a folder."
     )

@@ -14,7 +14,7 @@ SHORT_NAMES = {
     "bert-tiny": "google/bert_uncased_L-2_H-128_A-2",
 }
 # The hub also knows its oldest models without their owner, as in bert-base-uncased.
-_ALIASES = SHORT_NAMES | {hub.split("/")[1]: hub for hub in SHORT_NAMES.values()}
+ALIASES = SHORT_NAMES | {hub.split("/")[1]: hub for hub in SHORT_NAMES.values()}
 
 CONFIG_AND_TOKENIZER_SUFFIXES = (".json", ".txt", ".model", ".codes", ".spm")
 ADAPTER_CONFIG = "adapter_config.json"
@@ -23,7 +23,7 @@ _PICKLED_WEIGHTS = re.compile(r"(pytorch|adapter)_model.*\.bin")
 
 def canonical_name(name: str) -> str:
     model, at, revision = name.partition("@")
-    return _ALIASES.get(model, model) + at + revision
+    return ALIASES.get(model, model) + at + revision
 
 
 def repository_and_revision(name: str) -> tuple[str, str | None]:
@@ -73,7 +73,9 @@ def base_of_adapter(folder: Path) -> str | None:
     """The model that the folder's adapter needs, unless the folder has that model's weights too."""
     if not (folder / ADAPTER_CONFIG).exists() or any(map(is_weights, model_files_in(folder))):
         return None
-    return str(read_json(folder / ADAPTER_CONFIG, "save it again").get("base_model_name_or_path"))
+    config = read_json(folder / ADAPTER_CONFIG, "save it again")
+    base, revision = str(config.get("base_model_name_or_path")), config.get("revision")
+    return f"{base}@{revision}" if revision and not is_folder(base) else base
 
 
 def model_files_in(folder: Path) -> list[str]:

@@ -12,6 +12,8 @@ MASK = "mask.safetensors"
 STATE = "state.safetensors"
 # The weights that a cut run starts from, until it has finished.
 CUT_WEIGHTS = "cut.safetensors"
+# The hub model that an adapter was merged into, with its commit.
+BASE_MODEL = "base_model.json"
 DIVERGED = "diverged.txt"
 # In an exported folder. An ONNX model takes the place of WEIGHTS.
 ONNX_MODEL = "model.onnx"

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from winning_tickets.errors import UserError
-from winning_tickets.files import Json, atomic
+from winning_tickets.files import Json, atomic, check_may_write
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.models.examples import Examples, in_batches
 from winning_tickets.settings.values import EXPORT_FORMATS, ExportFormat
@@ -34,6 +34,7 @@ def make(launch: Launch, shipped: Shipped, folder: Path) -> Json:
     refused, tables = {}, []
     for format_ in EXPORT_FORMATS:
         log.info("Exporting and scoring it as %s", format_)
+        check_may_write()
         # An earlier attempt may have got this far.
         shutil.rmtree(folder / format_, ignore_errors=True)
         onnx_export = folder / "onnx" if "onnx" in formats else None

@@ -16,6 +16,7 @@ from winning_tickets.settings.hashed import Training
 from winning_tickets.tasks import Task
 from winning_tickets.tasks.task import Array
 from winning_tickets.training.distillation import Lesson, Teacher, distillation_loss
+from winning_tickets.training.overflows import Overflows
 from winning_tickets.training.state import TrainingState
 
 
@@ -47,6 +48,7 @@ class Stepper:
             so_far = mask.pruned | state.pruned
             mask = Mask({name: pruned.to(state.compute.device) for name, pruned in so_far.items()})
             state.pruned = mask.pruned
+        self._overflows = Overflows(state) if state.scaler.is_enabled() else None
         self._max_grad_norm = training.max_grad_norm
         self._masked = {name: state.model.get_parameter(name) for name in mask.pruned}
         # The mask as ones and zeros. Multiplying by them is several times faster than masked_fill.
@@ -114,23 +116,14 @@ class Stepper:
 
     def _update(self, loss: Tensor) -> None:
         state = self.state
-        state.loss.add_(self._without_overflow(loss) if state.scaler.is_enabled() else loss)
+        state.loss.add_(self._overflows.counted(loss) if self._overflows else loss)
         state.scaler.unscale_(state.optimizer)
         self._mask_gradients()
         torch.nn.utils.clip_grad_norm_(state.model.parameters(), self._max_grad_norm, foreach=True)
         state.scaler.step(state.optimizer)
-        state.scaler.update()
+        if self._overflows:
+            self._overflows.update_scale(loss)
         state.optimizer.zero_grad()
-
-    def _without_overflow(self, loss: Tensor) -> Tensor:
-        """In fp16 the scaler skips a step that overflows, which then counts as an average one.
-
-        Each such step halves the scale. One below 1 shows that overflows have become the rule.
-        """
-        state = self.state
-        steps_in_epoch = state.step - (state.history[-1].steps if state.history else 0)
-        is_hopeless = state.scaler.scale(torch.ones_like(loss)) < 1
-        return loss.where(loss.isfinite() | is_hopeless, state.loss / max(1, steps_in_epoch))
 
     def _mask_gradients(self) -> None:
         pairs = zip(self._masked.values(), self._kept, strict=True)
