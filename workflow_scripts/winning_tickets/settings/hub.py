@@ -46,7 +46,7 @@ def snapshot(name: str, with_weights: bool = True) -> Path:
             raise UserError(_refusal(name, error) or _out_of_reach(name, error)) from None
         log.warning(
             "The hub does not serve %s now (%s), so the cached commit %.8s is used",
-            *(name, first_line(error), cached.name),
+            *(name, _cause(error), cached.name),
         )
         return cached
 
@@ -151,9 +151,15 @@ def _refusal(name: str, error: Exception) -> str | None:
     )
 
 
+def _cause(error: Exception) -> str:
+    from huggingface_hub.errors import OfflineModeIsEnabled
+
+    return "HF_HUB_OFFLINE is set" if isinstance(error, OfflineModeIsEnabled) else first_line(error)
+
+
 def _out_of_reach(name: str, error: Exception) -> str:
     return (
-        f"Could not download {name} ({first_line(error)}), and it is not whole in the hub's "
+        f"Could not download {name} ({_cause(error)}), and it is not whole in the hub's "
         "cache. Fetch it where the hub can be reached, with the target `downloads` or with "
         "`hf download`, or name a folder."
     )

@@ -178,7 +178,7 @@ def _caveats(exported: Exported) -> Iterator[str]:
         yield (
             "These are the run's scores, and this export is quantized to int8. "
             f"{exported.agreement} The texts of one batch are quantized together, so they move "
-            "each other's logits a little."
+            "each other's logits a little. So does another version of ONNX Runtime."
         )
     if run.descends_from_a_given_model:
         yield f"The model was fine-tuned elsewhere. {held_out_assumption(run.drawn_from_training)}"
