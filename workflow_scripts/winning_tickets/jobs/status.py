@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, Self
 
@@ -81,13 +81,16 @@ class Outlook:
     status: dict[str, Status]
     gpu: bool
     speeds: Speeds
+    _costs: dict[str, RunCost] = field(default_factory=dict)
 
     @classmethod
     def of(cls, study: Study, status: dict[str, Status], gpu: bool, cores: float) -> Self:
         return cls(study, status, gpu, likely_speeds(study.config.precision, cores))
 
     def cost(self, run: Run) -> RunCost:
-        return RunCost.likely(self.study, run, self.speeds)
+        if run.folder not in self._costs:
+            self._costs[run.folder] = RunCost.likely(self.study, run, self.speeds)
+        return self._costs[run.folder]
 
     def seconds_left(self, run: Run) -> float:
         share_left = 1 - self.status[run.folder].fraction_done
