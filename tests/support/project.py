@@ -30,7 +30,8 @@ class Project:
 
     def start(self, *args, output):
         return subprocess.Popen(
-            [*self.prefix, self.command, *args],
+            # Tests that run in the background, or under nohup, inherit these signals as ignored.
+            ["env", "--default-signal=INT,HUP", *self.prefix, self.command, *args],
             cwd=self.folder,
             env=os.environ | self.environment,
             stdout=output,

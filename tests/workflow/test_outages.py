@@ -71,7 +71,7 @@ def test_ctrl_c_in_an_outage_cancels_the_jobs_when_it_can(trial):
         controller.send_signal(signal.SIGINT)
     assert "`scancel --name=" in trial.output()
     wait_for(lambda: trial.jobs("%T") == ["CANCELLED"])
-    assert "The state is saved" in trial.log()
+    wait_for(lambda: "The state is saved" in trial.log())
 
 
 def test_jobs_in_a_hidden_partition_are_seen(trial, undisturbed):

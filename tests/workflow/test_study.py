@@ -84,7 +84,11 @@ def test_a_model_that_is_fetched_again_is_the_pinned_commit(project, tiny_model,
 
 @pytest.mark.parametrize(
     ("options", "where"),
-    [(["--cores=3"], "on 3 core"), (["--jobs=4"], "on 4 core"), (["--profile=slurm"], "100 jobs")],
+    [
+        (["--cores=3"], "on 3 core"),
+        (["--jobs=4"], "on 4 core"),
+        ([f"--profile={WORKFLOW}/slurm"], "100 jobs"),
+    ],
 )
 def test_a_dry_run_says_how_long_to_wait(options, where, project):
     output = project.run("-n", *options, "--config", "seeds=[2]")
