@@ -48,6 +48,7 @@ class RunCost:
     compile: bool | Literal["always"] = field(default=False, kw_only=True)
     paces: list[Pace] = field(default_factory=list, kw_only=True)
     speeds: Speeds = field(default=CAUTIOUS, kw_only=True)
+    is_guessed: bool = field(default=False, kw_only=True)
 
     @classmethod
     def of(cls, study: Study, run: Run) -> Self | None:
@@ -75,7 +76,9 @@ class RunCost:
         tokens = {split: share * all_tokens for split, share in shares.items()}
         rows = {split: max(1, count / _TOKENS_IN_A_TEXT) for split, count in tokens.items()}
         longest = run.training.max_length
-        return cls(run, model, {"tokens": tokens, "rows": rows, "longest": longest})
+        return cls(
+            run, model, {"tokens": tokens, "rows": rows, "longest": longest}, is_guessed=True
+        )
 
     def threads(self, gpu: bool) -> int:
         return int(min(training_threads(self.model, gpu), self.speeds.cores))

@@ -17,6 +17,7 @@ from winning_tickets.study.plan import Study
 
 # Jobs run side by side, so the first one to end gives too slow a pace.
 _JOBS_TO_TIME = 2
+_NO_RUN = "No run has to be trained."
 
 
 class DryRun(NamedTuple):
@@ -29,6 +30,8 @@ class DryRun(NamedTuple):
 
 
 def dry_run_text(study: Study, planned: DryRun) -> str:
+    if not planned.jobs:
+        return _NO_RUN
     unfinished = {name: run for name, run in study.runs.items() if not study.marker(run).exists()}
     runs = [run for name, run in unfinished.items() if name in planned.folders]
     trials = [run for run in runs if run in study.awaited_rates]
@@ -38,7 +41,7 @@ def dry_run_text(study: Study, planned: DryRun) -> str:
         f"Runs to train: {len(runs):,} of the study's {len(study.runs):,}. If none stops early, "
         f"together they need {outlook.remaining(runs)}."
         if runs
-        else "No run has to be trained."
+        else _NO_RUN
     ]
     if trials:
         rest = "no other run has to be trained"
@@ -50,7 +53,7 @@ def dry_run_text(study: Study, planned: DryRun) -> str:
             "These choose the learning rate, and the other jobs are planned after them. If the "
             f"rate that leads so far wins, {rest}. Another winner needs all its own pruned runs."
         )
-    return "\n".join([*lines, *([_wait_line(outlook, planned, later)] if planned.jobs else [])])
+    return "\n".join([*lines, _wait_line(outlook, planned, later)])
 
 
 def _outlook(study: Study, planned: DryRun) -> Outlook:

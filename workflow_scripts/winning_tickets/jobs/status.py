@@ -99,7 +99,7 @@ class Outlook:
     def remaining(self, runs: Collection[Run]) -> RemainingCost:
         """Of these unfinished runs."""
         disk_bytes = sum(self.cost(run).disk_bytes for run in runs)
-        is_guessed = not all(RunCost.of(self.study, run) for run in runs)
+        is_guessed = any(self.cost(run).is_guessed for run in runs)
         return RemainingCost(sum(map(self.seconds_left, runs)), disk_bytes, self.gpu, is_guessed)
 
     @cached_property

@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 
 from winning_tickets.devices.compute import Compute, Tensors
-from winning_tickets.devices.memory import Capacity
 from winning_tickets.internals.transformers_api import reads_last_token
+from winning_tickets.models.capacity import Capacity
 from winning_tickets.models.examples import (
     Examples,
     Rows,

@@ -45,10 +45,11 @@ def name_of_newest(name: str, results: Path) -> str:
 
     That is `name`, unless the study has pinned it to a commit with other files.
     """
-    if is_folder(name) or not _pinned_commit(Pretrained.on_hub(name), results):
+    asked = Pretrained.on_hub(name)
+    if is_folder(name) or not (pinned := _pinned_commit(asked, results)):
         return name
-    asked, newest, bare_name = Pretrained.on_hub(name), snapshot(name), name.partition("@")[0]
-    if _pinned_commit(asked, results) == newest.name:
+    newest, bare_name = snapshot(name), name.partition("@")[0]
+    if pinned == newest.name:
         return name
     # A push that changes only the model's card must not cost the study's runs.
     files = list(filter(may_be_loaded, model_files_in(newest)))

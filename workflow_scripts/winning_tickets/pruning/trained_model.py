@@ -10,8 +10,8 @@ from torch import Tensor
 from transformers import PreTrainedModel
 
 from winning_tickets.devices.compute import Compute, Tensors
-from winning_tickets.devices.memory import Capacity, Part
-from winning_tickets.models.examples import Examples, in_batches
+from winning_tickets.models.capacity import Capacity
+from winning_tickets.models.examples import Examples, Rows, in_batches
 from winning_tickets.models.inputs import padded_inputs
 from winning_tickets.pruning.criteria import TEXTS_IN_A_BATCH, TOKENS_IN_A_PART
 from winning_tickets.tasks import SingleLabel, Task
@@ -43,7 +43,7 @@ class TrainedOnRows:
             yield Compute(self.model.device).send({**padded_inputs(self.train, batch), **labels})
 
     def in_parts(self, work: Callable[[list[Tensors]], T], batch: Tensors) -> T:
-        def on_rows(parts: list[Part]) -> T:
+        def on_rows(parts: list[Rows]) -> T:
             spans = (slice(part[0], part[-1] + 1) for part in parts)
             return work([{name: rows[span] for name, rows in batch.items()} for span in spans])
 

@@ -14,6 +14,7 @@ from winning_tickets.files import read_optional_json
 from winning_tickets.settings.model_names import (
     ADAPTER_CONFIG,
     ALIASES,
+    CONFIG_FILES,
     is_tensor_file,
     model_files,
     model_files_in,
@@ -23,7 +24,6 @@ from winning_tickets.settings.model_names import (
 
 log = logging.getLogger(__name__)
 
-_CONFIGS = ("config.json", ADAPTER_CONFIG)
 _BUSY = (429, 500, 502, 503, 504)
 # In seconds. Together they outlast the five minutes of a rate limit.
 _WAITS = (1, 2, 4, 8, 15, 30, 60, 60, 60, 90)
@@ -58,7 +58,7 @@ def check_on_hub(name: str) -> None:
     repository, revision = repository_and_revision(name)
     if _cached(repository, revision, with_weights=True):
         return
-    for file in _CONFIGS:
+    for file in CONFIG_FILES:
         try:
             get_hf_file_metadata(hf_hub_url(repository, file, revision=revision), timeout=5)
             return
@@ -73,7 +73,7 @@ def _download(repository: str, revision: str | None, with_weights: bool) -> Path
 
     listing = HfApi().model_info(repository, revision=revision, timeout=30)
     files = model_files([file.rfilename for file in listing.siblings or []])
-    if not (config := next((file for file in _CONFIGS if file in files), None)):
+    if not (config := next((file for file in CONFIG_FILES if file in files), None)):
         raise UserError(f"{repository} holds no config.json, so transformers cannot load it.")
     for file in files:
         if with_weights or not is_tensor_file(file):
@@ -110,7 +110,7 @@ def _cached(repository: str, revision: str | None, with_weights: bool) -> Path |
 
     # The cache goes by the name that was asked for, such as bert-base-uncased.
     names = [repository, *(name for name, full in ALIASES.items() if full == repository)]
-    paths = (try_to_load_from_cache(n, c, revision=revision) for n in names for c in _CONFIGS)
+    paths = (try_to_load_from_cache(n, c, revision=revision) for n in names for c in CONFIG_FILES)
     folders = (Path(path).parent for path in paths if isinstance(path, str))
     return next((folder for folder in folders if not with_weights or _is_whole(folder)), None)
 

@@ -18,6 +18,8 @@ ALIASES = SHORT_NAMES | {hub.split("/")[1]: hub for hub in SHORT_NAMES.values()}
 
 CONFIG_AND_TOKENIZER_SUFFIXES = (".json", ".txt", ".model", ".codes", ".spm")
 ADAPTER_CONFIG = "adapter_config.json"
+# A model has at least one of these.
+CONFIG_FILES = ("config.json", ADAPTER_CONFIG)
 _PICKLED_WEIGHTS = re.compile(r"(pytorch|adapter)_model.*\.bin")
 
 
@@ -76,6 +78,10 @@ def base_of_adapter(folder: Path) -> str | None:
     config = read_json(folder / ADAPTER_CONFIG, "save it again")
     base, revision = str(config.get("base_model_name_or_path")), config.get("revision")
     return f"{base}@{revision}" if revision and not is_folder(base) else base
+
+
+def holds_a_model(folder: Path) -> bool:
+    return any((folder / file).is_file() for file in CONFIG_FILES)
 
 
 def model_files_in(folder: Path) -> list[str]:

@@ -147,7 +147,8 @@ def _unlabelled(data: Json, model: NamedModel) -> list[str]:
     if has_classes and {"-1", "0", "1"} <= {*shares.index} - settled and "-2" not in shares:
         # GLUE and SNLI write -1 for no label, and sentiment is often -1, 0 and 1.
         doubtful += ["-1"] if shares["-1"] < _MANY_ROWS / 3 else []
-    for key in doubtful:
+    if doubtful:
+        key = doubtful[0]
         raise UserError(
             f"The label {key} of {shares[key]:.1%} of the rows may be a class, or mean no label. "
             f"Say which: --labels='{key}=null' leaves those rows out, and --labels='{key}=NAME' "

@@ -7,7 +7,12 @@ from typing import Self
 from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import Json, read_json, read_optional_json
 from winning_tickets.models.heads import Head, names_a_classifier
-from winning_tickets.settings.model_names import ADAPTER_CONFIG, canonical_name, is_folder
+from winning_tickets.settings.model_names import (
+    ADAPTER_CONFIG,
+    canonical_name,
+    holds_a_model,
+    is_folder,
+)
 from winning_tickets.stages.file_names import PIPELINE
 from winning_tickets.study.model_sizes import BERT_BASE, KNOWN_SIZES, ModelSize
 from winning_tickets.text.cleanings import text_steps
@@ -31,7 +36,7 @@ class NamedModel:
         from winning_tickets.models.fetch import local_files, plain_model
 
         folder = local_files(name, with_weights=False)
-        if not any((folder / file).is_file() for file in ("config.json", ADAPTER_CONFIG)):
+        if not holds_a_model(folder):
             raise UserError(f"{name} holds no config.json. Name what `save_pretrained` wrote.")
         config = read_optional_json(folder / "config.json")
         is_plain = not (folder / ADAPTER_CONFIG).exists()

@@ -15,6 +15,7 @@ from winning_tickets.settings.model_names import (
     base_of_adapter,
     canonical_name,
     check_hub_name,
+    holds_a_model,
     is_folder,
     model_files_in,
 )
@@ -111,7 +112,7 @@ def find_sources(config: Config) -> dict[str, Source]:
     for name in config.models:
         if is_folder(name):
             folder = Path(name).expanduser()
-            if not any((folder / file).is_file() for file in ("config.json", ADAPTER_CONFIG)):
+            if not holds_a_model(folder):
                 raise UserError(
                     f"Config error: models: the folder {name} holds no config.json. "
                     "Name the folder that `save_pretrained` wrote."

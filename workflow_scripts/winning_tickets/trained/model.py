@@ -17,7 +17,11 @@ from winning_tickets.models.heads import Head
 from winning_tickets.models.loading import fine_tuned_model, load_classifier
 from winning_tickets.models.shapes import load_weights
 from winning_tickets.models.tokenizer import Tokenizer, tokenizer_for
-from winning_tickets.settings.model_names import ADAPTER_CONFIG, canonical_name, may_be_hub_name
+from winning_tickets.settings.model_names import (
+    canonical_name,
+    holds_a_model,
+    may_be_hub_name,
+)
 from winning_tickets.settings.values import ExportFormat
 from winning_tickets.stages.file_names import PIPELINE, WEIGHTS
 from winning_tickets.tasks import Task, task_named
@@ -119,7 +123,7 @@ class TrainedModel:
 def opened_model(name: str, kind: str | None = None) -> Iterator[TrainedModel]:
     """A run's folder, an exported one, or any fine-tuned model's folder or hub name."""
     folder = Path(name).expanduser()
-    is_model = any((folder / file).is_file() for file in ("config.json", ADAPTER_CONFIG))
+    is_model = holds_a_model(folder)
     # A mistyped path is not looked for on the hub.
     is_local = Path(*folder.parts[:1]).exists() or not may_be_hub_name(canonical_name(name))
     if is_local and not folder.is_dir():
