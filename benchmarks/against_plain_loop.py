@@ -24,7 +24,7 @@ from transformers import (
     set_seed,
 )
 
-from winning_tickets.settings.model_names import canonical_name
+from winning_tickets.config.model_names import canonical_name
 
 EPOCHS, BATCH_SIZE, MAX_LENGTH, WARMUP, WEIGHT_DECAY = 3, 32, 128, 0.06, 0.01
 

@@ -16,19 +16,18 @@ import numpy as np
 import torch
 import torch_pruning
 
+from winning_tickets.artifacts.file_names import CUT_WEIGHTS
+from winning_tickets.config.files import DEFAULT_FILE, load_config
 from winning_tickets.devices.compute import Compute
+from winning_tickets.export.trained_model import TrainedModel
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.examples import Examples, in_batches
 from winning_tickets.models.inputs import padded_inputs
 from winning_tickets.models.layers import layers_of
-from winning_tickets.models.shapes import shape_of
+from winning_tickets.models.shapes import Shape
 from winning_tickets.models.tensor_files import save_tensors
-from winning_tickets.stages.file_names import CUT_WEIGHTS
-from winning_tickets.study.config_files import DEFAULT_FILE, load_config
-from winning_tickets.study.plan import Study
-from winning_tickets.study.sources import find_sources
-from winning_tickets.trained.model import TrainedModel
-from winning_tickets.training.run import load_split
+from winning_tickets.plan.study import Study
+from winning_tickets.training.starting_point import load_split
 
 CPU = Compute(torch.device("cpu"))
 # As many as `structured` scores on.
@@ -88,19 +87,22 @@ def main() -> None:
 
     run_target("baselines")
     config = load_config([DEFAULT_FILE], {"results": str(results)})
-    study = Study(config, find_sources(config))
-    (run,) = (run for run in study.runs.values() if run.cut)
+    study = Study.of(config)
+    (run,) = (run for run in study.runs.values() if run.is_reshaped)
     train, validation = (load_split(study, run.tokens, name) for name in ("train", "validation"))
-    parent = TrainedModel.open(study.folder(run.teacher_run)).load(train.vocabulary.pad_id)
+    parent = TrainedModel.open(study.folder(run.teacher)).load(train.vocabulary.pad_id)
     add_gradients(parent.eval(), train)
 
-    task, cuts = study.task_of(run.tokens), {}
+    task, cuts = study.task_of(run), {}
     for importance, is_global in product(IMPORTANCES, (False, True)):
         model = cut(parent, train, run.sparsity, importance, is_global)
         logits = Classifier(model, CPU).predict(validation, 32, lambda: None).numpy()
         loss = task.mean_loss(validation.labels, logits)
         score = task.score(validation.labels, task.predictions(logits))
-        print(f"{importance}, global {is_global}: loss {loss:.3f}, {score:.3f}", shape_of(model))
+        print(
+            f"{importance}, global {is_global}: loss {loss:.3f}, {score:.3f}",
+            Shape.of(model).layers,
+        )
         cuts[loss] = model.state_dict()
     # A run that finds this file takes it for the cut of an earlier attempt.
     save_tensors(study.folder(run) / CUT_WEIGHTS, cuts[min(cuts)])

@@ -9,10 +9,10 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from winning_tickets.cleaning import jamspell_model, mitton, nltk_corpora
+from winning_tickets.cleaning.cleanings import CLEANINGS, clean
+from winning_tickets.cleaning.english import is_english
 from winning_tickets.data.decoding import lines
-from winning_tickets.text import jamspell_model, mitton, nltk_corpora
-from winning_tickets.text.cleanings import CLEANINGS, clean
-from winning_tickets.text.english import is_english
 
 
 def changed_words(texts: list[str], cleaned: list[str]) -> Counter[str]:

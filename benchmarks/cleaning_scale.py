@@ -21,8 +21,8 @@ from unittest.mock import patch
 
 import psutil
 
+from winning_tickets.cleaning.english import pair_counts, word_counts
 from winning_tickets.internals.text_apis import ekphrasis_slang
-from winning_tickets.text.english import pair_counts, word_counts
 
 TYPO_SHARE = 0.15
 HASHTAG_SHARE = 0.03

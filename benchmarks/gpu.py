@@ -16,12 +16,12 @@ from pathlib import Path
 import pandas as pd
 import torch
 
-from winning_tickets.cli import WORKFLOW
+from winning_tickets.commands.run import WORKFLOW
 from winning_tickets.devices.compute import Compute
 from winning_tickets.devices.environment import environment
 from winning_tickets.files import read_json, write_json
 from winning_tickets.jobs.controller import CHECK_LOG
-from winning_tickets.jobs.progress import Progress
+from winning_tickets.training.progress import Progress
 
 SECONDS_FOR_A_PART = 450
 SECONDS_TO_SAVE = 25

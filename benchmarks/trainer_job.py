@@ -21,7 +21,7 @@ from transformers import (
 )
 
 
-class Pace(TrainerCallback):
+class Throughput(TrainerCallback):
     def __init__(self, rows: int) -> None:
         self.rows = rows
 
@@ -91,7 +91,7 @@ def main(job: dict) -> None:
         eval_dataset=validation,
         processing_class=AutoTokenizer.from_pretrained(job["model"]),
         compute_metrics=accuracy,
-        callbacks=[Pace(len(train)), BestEpoch()],
+        callbacks=[Throughput(len(train)), BestEpoch()],
     )
     trainer.train()
     print(f"Test accuracy {trainer.predict(test).metrics['test_accuracy']:.4f}")

@@ -19,16 +19,15 @@ import pandas as pd
 import psutil
 import torch
 
+from winning_tickets.artifacts.file_names import PRETRAINED, WEIGHTS
+from winning_tickets.artifacts.run import Run
+from winning_tickets.cluster.site import Site
+from winning_tickets.config.study import Config
 from winning_tickets.devices.compute import Compute
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.site import Site
 from winning_tickets.models.loading import initial_model
 from winning_tickets.models.tensor_files import save_tensors
-from winning_tickets.stages.file_names import PRETRAINED, WEIGHTS
-from winning_tickets.stages.run import Run
-from winning_tickets.study.config import Config
-from winning_tickets.study.plan import Study
-from winning_tickets.study.sources import find_sources
+from winning_tickets.plan.study import Study
 
 SPARSITY = 0.9
 HELD_OUT = {"validation": 0.02, "test": 0.05}
@@ -66,7 +65,7 @@ def launched(args: Namespace, settings: dict) -> Study:
             **settings,
         }
     )
-    study = Study(config, find_sources(config))
+    study = Study.of(config)
     Launch(study, Site()).export()
     return study
 
@@ -78,16 +77,20 @@ def step(name: str, folder: str) -> list[str]:
 def prepare(args: Namespace) -> Study:
     """With just so many training rows, and the pretrained weights in place of each parent's."""
     study = launched(args, {})
-    tokens = study.baselines[0].run.tokens
-    stages = {"split": study.splits, "clean": tokens.cleaned, "download_model": tokens.model}
-    for name, stage in (stages | {"tokenize": tokens}).items():
-        subprocess.run(step(name, stage.folder), check=True)
+    tokens = study.only_dataset.baselines[0].run.tokens
+    artifacts = {
+        "split": study.only_dataset.splits,
+        "clean": tokens.cleaned,
+        "download_model": tokens.model,
+    }
+    for name, artifact in (artifacts | {"tokenize": tokens}).items():
+        subprocess.run(step(name, artifact.folder), check=True)
         if name == "clean":
-            path = study.folder(stage) / "train.parquet"
+            path = study.folder(artifact) / "train.parquet"
             rows = pd.read_parquet(path)
             rows.sample(min(args.rows, len(rows)), random_state=0).to_parquet(path)
     weights = initial_model(study.folder(tokens.model) / PRETRAINED, 2, 0, 0).state_dict()
-    for point in study.baselines:
+    for point in study.only_dataset.baselines:
         save_tensors(study.folder(point.run) / WEIGHTS, weights)
     return study
 

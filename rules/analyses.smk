@@ -3,14 +3,14 @@
 
 rule explain:
     input:
-        stage_inputs(lambda inference: inference.inputs),
+        inputs_of_job,
     output:
         RESULTS / "{folder}/summary.json",
     log:
         RESULTS / "{folder}/log.txt",
     wildcard_constraints:
         folder="analyses/explained-[^/]+",
-    threads: device_threads
+    threads: threads_of_job
     resources:
         **DEVICE_RESOURCES,
     shell:
@@ -19,14 +19,14 @@ rule explain:
 
 rule score_words:
     input:
-        stage_inputs(lambda inference: inference.inputs),
+        inputs_of_job,
     output:
         RESULTS / "{folder}/summary.json",
     log:
         RESULTS / "{folder}/log.txt",
     wildcard_constraints:
         folder="analyses/words-[^/]+",
-    threads: device_threads
+    threads: threads_of_job
     resources:
         **DEVICE_RESOURCES,
     shell:
@@ -35,7 +35,7 @@ rule score_words:
 
 rule count_masks:
     input:
-        stage_inputs(lambda masks: masks.runs),
+        inputs_of_job,
     output:
         RESULTS / "{folder}/summary.json",
     log:

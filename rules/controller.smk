@@ -4,7 +4,7 @@ import atexit
 
 from winning_tickets.internals.snakemake_api import replace_slurm_executor
 from winning_tickets.jobs.controller import Controller
-from winning_tickets.jobs.executor import SlurmExecutor
+from winning_tickets.cluster.executor import SlurmExecutor
 from winning_tickets.jobs.forecast import DryRun, dry_run_text
 
 controller = Controller(launch)

@@ -1,13 +1,12 @@
 # Raw file -> splits -> cleaned text -> tokens.
 
-PREPARING_RESOURCES = resources_from(
-    requests.preparing_placement,
-    lambda _, attempt: requests.preparing_amounts(controller.launch, attempt),
-)
+PREPARING_RESOURCES = resources_in(SITE.prepare)
 
 
 def views(folder, files):
-    return [RESULTS / one.own_folder / folder / file for one in study.sets for file in files]
+    return [
+        RESULTS / own_folder(one.label) / folder / file for one in study.datasets for file in files
+    ]
 
 
 rule split:
@@ -29,7 +28,7 @@ rule split:
 
 rule clean_text:
     input:
-        stage_inputs(lambda cleaned: cleaned.inputs),
+        inputs_of_job,
     output:
         RESULTS / "{folder}/summary.json",
     log:
@@ -37,7 +36,7 @@ rule clean_text:
     wildcard_constraints:
         folder="prepared/cleaned-[^/]+",
     priority: BEFORE_TRAINING
-    threads: cleaning_threads(study)
+    threads: threads_of_job
     resources:
         **PREPARING_RESOURCES,
     shell:
@@ -46,7 +45,7 @@ rule clean_text:
 
 rule tokenize:
     input:
-        stage_inputs(lambda tokens: [tokens.cleaned, tokens.model]),
+        inputs_of_job,
     output:
         RESULTS / "{folder}/summary.json",
     log:
@@ -55,19 +54,14 @@ rule tokenize:
         folder="prepared/tokens-[^/]+",
     priority: BEFORE_TRAINING
     resources:
-        **resources_from(
-            requests.preparing_placement,
-            lambda w, attempt: requests.tokenizing_amounts(
-                controller.launch, stage_of(w), attempt
-            ),
-        ),
+        **PREPARING_RESOURCES,
     shell:
         "{STEP} tokenize {log:q} {wildcards.folder}"
 
 
 rule try_criterion:
     input:
-        stage_inputs(lambda trial: trial.inputs),
+        inputs_of_job,
     output:
         RESULTS / "{folder}/summary.json",
     log:
@@ -84,7 +78,7 @@ rule try_criterion:
 
 rule view_splits:
     input:
-        markers(one.splits for one in study.sets),
+        markers(one.splits for one in study.datasets),
     output:
         views("splits", VIEW_FILES),
         stamp_outputs("splits"),
@@ -111,12 +105,14 @@ rule view_cleaned:
 def belongs_in_token_card(tokens):
     """Leave out deleted tokens that no run needs, so that the card alone refetches no model."""
     runs = (run for run in study.runs.values() if run.tokens.folder == tokens.folder)
-    return not is_unfinished(tokens) or any(map(is_unfinished, runs))
+    return study.has(tokens) or not study.has(*runs)
 
 
 rule view_tokens:
     input:
-        markers(t for one in study.sets for t in one.tokens.values() if belongs_in_token_card(t)),
+        markers(
+            t for one in study.datasets for t in one.tokens.values() if belongs_in_token_card(t)
+        ),
     output:
         views(TOKEN_CARD, CARD_FILES),
         stamp_outputs("tokens"),

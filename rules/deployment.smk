@@ -1,37 +1,33 @@
 # Finished runs -> exports in each format, with their predictions -> their latency.
 
-from winning_tickets.jobs.costs import shipping_threads
-
-# Snakemake lowers a job's threads to the cores that it may use.
-EVERY_CORE = 10**6
+# The site's amounts for preparing data say nothing of a model's.
+EXPORT_QUEUE = SITE.prepare.without("minutes", "memory_mb")
 
 
-def shipping_resources(placement):
-    return resources_from(
-        placement,
-        lambda w, attempt: requests.shipping_amounts(controller.launch, stage_of(w), attempt),
-    )
+def on_a_whole_node():
+    """Another job on the node would share its caches and its memory's bandwidth."""
+    return requests.placement(SITE, EXPORT_QUEUE, slurm_extra="--exclusive")
 
 
 rule ship:
     input:
-        stage_inputs(lambda shipped: shipped.inputs),
+        inputs_of_job,
     output:
         RESULTS / "{folder}/summary.json",
     log:
         RESULTS / "{folder}/log.txt",
     wildcard_constraints:
         folder="analyses/shipped-[^/]+",
-    threads: lambda wildcards: shipping_threads(study, stage_of(wildcards))
+    threads: threads_of_job
     resources:
-        **shipping_resources(requests.preparing_placement),
+        **resources_in(EXPORT_QUEUE),
     shell:
         "{STEP} ship {log:q} {wildcards.folder}"
 
 
 rule measure_latency:
     input:
-        stage_inputs(lambda latency: latency.inputs),
+        inputs_of_job,
     output:
         RESULTS / "{folder}/summary.json",
     log:
@@ -39,8 +35,8 @@ rule measure_latency:
     wildcard_constraints:
         folder="analyses/latency-[^/]+",
     # It runs alone: on a node of its own, or here by claiming every core.
-    threads: lambda _: study.config.deployment.threads if process.on_cluster else EVERY_CORE
+    threads: lambda w: study.config.deployment.threads if process.on_cluster else threads_of_job(w)
     resources:
-        **shipping_resources(requests.timing_placement),
+        **resources_in(EXPORT_QUEUE, placement=on_a_whole_node),
     shell:
         "{STEP} measure_latency {log:q} {wildcards.folder}"

@@ -1,43 +1,35 @@
 # The functions that rules share.
 
-from winning_tickets.jobs import requests
+from winning_tickets.artifacts.file_names import CARD_FILES, TOKEN_CARD, VIEW_FILES, own_folder
+from winning_tickets.cluster import requests
+from winning_tickets.data.digests import DEMO
 from winning_tickets.jobs.controller import CHECK_LOG
-from winning_tickets.jobs.costs import check_threads, cleaning_threads, job_cost
-from winning_tickets.stages.file_names import CARD_FILES, TOKEN_CARD, VIEW_FILES
-from winning_tickets.study.sources import DEMO
+from winning_tickets.jobs.needs import need_of, need_of_check
 
+SITE = launch.site
 # A priority above every run's, so that a fault in the data or a model shows at the start.
 BEFORE_TRAINING = len(study.runs)
-CLEANINGS = [cleaned for one in study.sets for cleaned in one.cleanings.values()]
+CLEANINGS = [cleaned for one in study.datasets for cleaned in one.cleanings.values()]
 
 
-def stage_of(wildcards):
-    return study.stages[wildcards.folder]
+def need_of_job(wildcards):
+    return need_of(study, study.artifacts[wildcards.folder], controller.launch.expects_gpu)
 
 
-def cost_of(wildcards):
-    return job_cost(study, stage_of(wildcards))
+def threads_of_job(wildcards):
+    return need_of_job(wildcards).threads
 
 
-def is_unfinished(stage):
-    return not study.marker(stage).exists()
+def markers(artifacts):
+    return [study.marker(artifact) for artifact in artifacts]
 
 
-def markers(stages):
-    return [study.marker(stage) for stage in stages]
-
-
-def stage_inputs(inputs_of):
-    """An input function. Inputs are `ancient`, since fingerprints decide staleness, not mtimes."""
-
-    def inputs(wildcards):
-        paths = markers(inputs_of(stage_of(wildcards)))
-        if not is_unfinished(stage_of(wildcards)):
-            # Remaking a deleted input would send a finished run back to the GPU queue.
-            paths = [path for path in paths if path.exists()]
-        return [ancient(path) for path in paths]
-
-    return inputs
+def inputs_of_job(wildcards):
+    """They are `ancient`, since fingerprints decide what is stale, and not file times."""
+    artifact = study.artifacts[wildcards.folder]
+    # Remaking a deleted input would send a finished run back to the GPU queue.
+    inputs = filter(study.has, artifact.inputs) if study.has(artifact) else artifact.inputs
+    return [ancient(path) for path in markers(inputs)]
 
 
 def stamp_outputs(name):
@@ -45,11 +37,18 @@ def stamp_outputs(name):
     return [directory(study.stamp(name).parent), touch(study.stamp(name))]
 
 
-def resources_from(placement, amounts):
+def resources_in(queue, need=need_of_job, placement=None):
     """Each resource is a function, since only `onstart` learns whether jobs go to a cluster."""
+    placement = placement or (lambda: requests.placement(SITE, queue))
 
-    def resource(name):
-        return lambda w, attempt: (placement(controller.launch) | amounts(w, attempt))[name]
+    def amounts(wildcards, attempt):
+        seconds, memory_mb, *_ = need(wildcards)
+        return requests.amounts(queue, seconds, memory_mb, attempt, controller.launch.time_limits)
 
-    names = [*placement(controller.launch), "runtime", "mem_mb"]
-    return {name: resource(name) for name in names}
+    def fixed(name):
+        return lambda _: placement()[name]
+
+    return {name: fixed(name) for name in placement()} | {
+        "runtime": lambda wildcards, attempt: amounts(wildcards, attempt)["runtime"],
+        "mem_mb": lambda wildcards, attempt: amounts(wildcards, attempt)["mem_mb"],
+    }

@@ -2,7 +2,7 @@
 
 from uuid import uuid4
 
-from winning_tickets.stages.file_names import DIVERGED
+from winning_tickets.artifacts.file_names import DIVERGED
 
 AWAITED_RATES = study.awaited_rates
 
@@ -10,14 +10,15 @@ AWAITED_RATES = study.awaited_rates
 # It is `train`, except that a run which diverges has only lost, and stops nothing.
 rule train_at_rate:
     input:
-        stage_inputs(inputs_of_run),
+        inputs_of_job,
+        checks_before,
     output:
         temp(touch(RESULTS / "{folder}/.tried")),
     log:
         RESULTS / "{folder}/log.txt",
     wildcard_constraints:
         folder="runs/.+",
-    threads: device_threads
+    threads: threads_of_job
     resources:
         **DEVICE_RESOURCES,
     params:

@@ -1,7 +1,7 @@
-# The small files of finished stages -> tables, figures and the report.
+# The small files of finished artifacts -> tables, figures and the report.
 
-from winning_tickets.study import exhibits
-from winning_tickets.study.config import FORMATS
+from winning_tickets.plan import exhibits
+from winning_tickets.config.sections import FORMATS
 
 WANTED_PARTS = exhibits.wanted_parts(study)
 
@@ -12,7 +12,7 @@ report: "report.rst"
 def inputs_for(*parts):
     def inputs():
         shown = exhibits.exhibits_of(study, *parts)
-        return markers({s.folder: s for e in shown for s in e.stages_in(study)}.values())
+        return markers({s.folder: s for e in shown for s in e.artifacts_in(study)}.values())
 
     return at_chosen_rates(inputs)
 
@@ -22,21 +22,21 @@ def outputs_of(exhibit):
     formats = study.config.figures.formats
     report_format = next(extension for extension in ("png", "svg", "pdf") if extension in formats)
 
-    def reported(path, kind, of, label=exhibit.title, **more):
-        caption = str(exhibits.caption_file(of, exhibit, kind).absolute())
-        labels = {"Result": f"{label}, {of.dataset}" if of.set_name else label, "Kind": kind}
+    def reported(path, kind, dataset="", name=exhibit.title, **more):
+        caption = str(exhibits.caption_file(study, exhibit, kind, dataset).absolute())
+        labels = {"Result": f"{name}, {dataset}" if dataset else name, "Kind": kind}
         return report(path, caption, exhibits.PARTS[exhibit.part], labels=labels, **more)
 
     for file in exhibit.table_files:
-        yield reported(RESULTS / file, "table", study) if file.endswith("csv") else RESULTS / file
-    for one in [study] if exhibit.joins_sets else exhibit.sets_in(study):
-        root = RESULTS / one.own_folder
+        yield reported(RESULTS / file, "table") if file.endswith("csv") else RESULTS / file
+    for dataset in exhibit.labels_in(study):
+        root = RESULTS / own_folder(dataset)
         for file in exhibit.figure_files(formats):
             is_reported = file.endswith(report_format)
-            yield reported(root / file, "figure", one) if is_reported else root / file
+            yield reported(root / file, "figure", dataset) if is_reported else root / file
         if exhibit.folder:
             folder, patterns = root / "figures" / exhibit.name, [f"{{name}}.{report_format}"]
-            yield reported(directory(folder), "figure", one, label="{name}", patterns=patterns)
+            yield reported(directory(folder), "figure", dataset, "{name}", patterns=patterns)
 
 
 def published(*parts):
@@ -66,8 +66,8 @@ for part in exhibits.PARTS:
 
 
 for exhibit in exhibits.EXHIBITS:
-    if all(map(exhibit.obstacle, study.sets)):
-        kind, reason = study.sets[0].task.kind, exhibit.obstacle(study.sets[0])
+    if all(map(exhibit.obstacle, study.datasets)):
+        kind, reason = study.datasets[0].task.kind, exhibit.obstacle(study.datasets[0])
 
         # Whoever asks for a file that has no meaning for the task is told why.
         rule:
@@ -86,7 +86,7 @@ for exhibit in exhibits.EXHIBITS:
 rule write_report:
     input:
         inputs_for(*WANTED_PARTS),
-        markers([*(one.splits for one in study.sets), *CLEANINGS]),
+        markers([*(one.splits for one in study.datasets), *CLEANINGS]),
     output:
         RESULTS / exhibits.PAGE,
         stamp_outputs("report"),

@@ -2,28 +2,30 @@
 
 # Unfinished runs wait for all of these, so that a missing word list or a fault in a criterion shows
 # before any training.
-NEEDED_TRIALS = [t for t, runs in study.criterion_trials.items() if any(map(is_unfinished, runs))]
-UNFINISHED_CHECKS = [stage for stage in [*CLEANINGS, *NEEDED_TRIALS] if is_unfinished(stage)]
-DEVICE_RESOURCES = resources_from(
-    requests.training_placement,
-    lambda w, attempt: requests.training_amounts(controller.launch, cost_of(w), attempt),
-)
+NEEDED_TRIALS = [t for t, runs in study.criterion_trials.items() if not study.has(*runs)]
+UNFINISHED_CHECKS = [check for check in [*CLEANINGS, *NEEDED_TRIALS] if not study.has(check)]
 
 
-def device_threads(wildcards):
-    cost = cost_of(wildcards)
-    return cost.threads(controller.launch.expects_gpu) if cost else 1
+def checks_before(wildcards):
+    is_finished = study.has(study.artifacts[wildcards.folder])
+    return [] if is_finished else [ancient(path) for path in markers(UNFINISHED_CHECKS)]
 
 
-def inputs_of_run(run):
-    if UNFINISHED_CHECKS and is_unfinished(run):
-        return run.inputs + UNFINISHED_CHECKS
-    return run.inputs
+def on_a_device():
+    return requests.training_placement(SITE, study.config.device, controller.launch.on_cluster)
+
+
+def check_need(_):
+    return need_of_check(study, controller.launch.expects_gpu)
+
+
+DEVICE_RESOURCES = resources_in(SITE.train, placement=on_a_device)
 
 
 rule train:
     input:
-        stage_inputs(inputs_of_run),
+        inputs_of_job,
+        checks_before,
     output:
         RESULTS / "{folder}/metrics.json",
     log:
@@ -32,7 +34,7 @@ rule train:
         folder="runs/.+",
     # Iterative rounds go first, or the study would end with one of them running alone.
     priority: lambda wildcards: study.longest_chains.get(wildcards.folder, 0)
-    threads: device_threads
+    threads: threads_of_job
     resources:
         **DEVICE_RESOURCES,
     shell:
@@ -55,11 +57,9 @@ rule check:
     log:
         CHECK_LOG,
     retries: 0
-    threads: lambda _: check_threads(study, controller.launch.expects_gpu)
+    threads: lambda wildcards: check_need(wildcards).threads
     resources:
-        **resources_from(
-            requests.training_placement,
-            lambda _, attempt: requests.check_amounts(controller.launch, attempt),
-        ),
+        # SLURM schedules a short job sooner.
+        **resources_in(SITE.train.without("minutes"), check_need, on_a_device),
     shell:
         "{STEP} check {log:q}"

@@ -8,6 +8,7 @@ import torch
 from hypothesis import settings as hypothesis_settings
 from transformers import AutoModelForSequenceClassification
 
+from tests.support.command import command
 from tests.support.gpu import IS_REAL
 from tests.support.gpu.cuda import simulated_cuda
 from tests.support.samples import (
@@ -30,8 +31,7 @@ from tests.support.studies import (
     unshipped,
 )
 from tests.support.tasks import TASK_SETTINGS, write_tasks
-from winning_tickets.study.analyses import Inference
-from winning_tickets.trained.export import export
+from winning_tickets.artifacts.analyses import Inference
 
 pytest_plugins = ["tests.support.exercise", "tests.support.trial"]
 
@@ -114,7 +114,7 @@ def full(full_settings):
 def fine_tuned(finished, tmp_path_factory):
     """A user's own model, whose outputs are in another order than the data's classes."""
     folder = tmp_path_factory.mktemp("own") / "model"
-    export(finished.folder(finished.baselines[0].run), folder)
+    command("export", finished.folder(finished.only_dataset.baselines[0].run), folder)
     model = AutoModelForSequenceClassification.from_pretrained(folder)
     for parameter in model.classifier.parameters():
         parameter.data = parameter.data.flip(0)
@@ -133,7 +133,7 @@ def shipped(base_settings, fine_tuned, tmp_path_factory):
         "pruning": {"ratios": [0.4, 0.99]},
     }
     study = plan(edited(edited(base_settings, GIVEN), edits))
-    return make(study, *(s for s in study.stages.values() if not isinstance(s, Inference)))
+    return make(study, *(s for s in study.artifacts.values() if not isinstance(s, Inference)))
 
 
 @pytest.fixture(scope="session")

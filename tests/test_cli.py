@@ -10,14 +10,14 @@ from filelock import FileLock
 from tests.support.command import command, refusal
 from tests.support.studies import copied, edited, plan, run_of, unshipped, write_yaml
 from winning_tickets.analysis.judging import judge
+from winning_tickets.cluster import slurm
+from winning_tickets.cluster.site import Site, load_site
 from winning_tickets.errors import UserError
 from winning_tickets.files import write_bytes, write_json
-from winning_tickets.jobs import slurm
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.progress import ProgressReporter
-from winning_tickets.jobs.site import Site, load_site
+from winning_tickets.plan.naming import artifact_name
 from winning_tickets.report.exhibits.runs import tabulate as runs_table
-from winning_tickets.study.naming import stage_name
+from winning_tickets.training.progress import ProgressReporter
 
 
 @pytest.fixture(autouse=True)
@@ -138,13 +138,13 @@ def test_clean_deletes_nothing_while_a_job_has_outlived_its_start(finished_setti
 
 def test_clean_keeps_the_weights_that_are_pruned_from(finished_settings):
     study = configure(finished_settings)
-    table = runs_table(study)
+    table = runs_table(study.only_dataset)
     command("clean", "--weights", "--yes")
     left = {path.parent for path in Path("results").glob("runs/*/*/*/model.safetensors")}
     assert left == {
         study.folder(run_of(study, m, s)) for m, s in (("dense", 0), ("iterative", 0.5))
     }
-    assert runs_table(study).equals(table)
+    assert runs_table(study.only_dataset).equals(table)
 
 
 def test_clean_keeps_the_weights_of_the_sparsest_match(finished_settings):
@@ -166,14 +166,16 @@ def test_clean_finds_the_reports_that_the_config_can_no_longer_make(finished_set
 
 
 def test_a_model_from_a_folder_is_called_by_its_own_name(finished):
-    assert "folder-" in (run := finished.baselines[0].run).stem
-    assert stage_name(finished, run) == f"runs/{Path(finished.config.models[0]).name}/seed1/dense"
+    assert "folder-" in (run := finished.only_dataset.baselines[0].run).stem
+    assert (
+        artifact_name(finished, run) == f"runs/{Path(finished.config.models[0]).name}/seed1/dense"
+    )
 
 
 @pytest.mark.parametrize("table", [None, "sparsest_match,path\n"], ids=["missing", "stale"])
 def test_clean_finds_the_answer_without_its_table(table, full, settings):
     study = configure(copied(full).config.model_dump(exclude_unset=True))
-    tickets = judge(study)
+    tickets = judge(study.only_dataset)
     answers = set(tickets.loc[tickets["sparsest_match"], "path"])
     shutil.rmtree("results/tables", ignore_errors=True)
     if table:
@@ -191,7 +193,7 @@ def test_clean_keeps_what_may_yet_be_the_answer(finished_settings):
         False,
         False,
     )
-    assert not study.marker(study.baselines[1].run).exists()
+    assert not study.marker(study.only_dataset.baselines[1].run).exists()
 
 
 def test_a_killed_export_s_copy_is_removed_and_a_live_one_s_is_not(finished_settings):
@@ -199,7 +201,10 @@ def test_a_killed_export_s_copy_is_removed_and_a_live_one_s_is_not(finished_sett
     places = [Path(".export-a"), study.results / "analyses/shipped-a-0123456789/.export-b"]
     live, own = Path(".export-live"), Path(".export-mine/notes.txt")
     write_bytes(own, b"mine")
-    for cleaning in (["clean", "--yes"], ["export", study.folder(study.baselines[0].run), "out"]):
+    for cleaning in (
+        ["clean", "--yes"],
+        ["export", study.folder(study.only_dataset.baselines[0].run), "out"],
+    ):
         for scratch in (*places, live):
             write_bytes(scratch / "model/model.safetensors", b"weights")
         with FileLock(live / ".lock"):

@@ -6,12 +6,12 @@ from typing import get_args
 import pytest
 from ruamel.yaml import YAML
 
-from winning_tickets.cli import WORKFLOW
-from winning_tickets.jobs.site import Site
-from winning_tickets.settings.hashed import TrainingSettings
-from winning_tickets.settings.schema import Section
-from winning_tickets.study.config import Config
-from winning_tickets.study.exhibits import EXHIBITS
+from winning_tickets.cluster.site import Site
+from winning_tickets.commands.run import WORKFLOW
+from winning_tickets.config.schema import Section
+from winning_tickets.config.study import Config
+from winning_tickets.config.training import TrainingSettings
+from winning_tickets.plan.exhibits import EXHIBITS
 
 DOCS = WORKFLOW / "docs"
 

@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 
 from tests.support.samples import invented_rows
 from tests.support.studies import edited, make, plan, publish_parts, run_of
+from winning_tickets.artifacts.run import Teacher
 from winning_tickets.devices.compute import Compute
 from winning_tickets.errors import UserError
 from winning_tickets.models.classifier import Classifier
@@ -25,7 +26,9 @@ from winning_tickets.pruning.search import Method
 def taught_tickets(search):
     """A toy method: one-shot tickets that learn from their parent by distillation."""
     for ticket in one_shot(search):
-        yield replace(ticket, name=search.name("taught", ticket.sparsity), teacher=search.parent)
+        yield replace(
+            ticket, name=search.name("taught", ticket.sparsity), learns_from=Teacher(search.parent)
+        )
 
 
 def linear(progress):
@@ -77,7 +80,7 @@ def test_a_method_that_distils_tickets(add_method, finished_settings):
     taught, plain = (run_of(study, method, 0.5) for method in ("taught", "one_shot"))
     assert taught.folder.startswith(f"runs/{taught.tokens.model.name}/seed1/taught-0.5-")
     assert taught.fingerprint != plain.fingerprint
-    assert run_of(study, "random_mask", 0.5).teacher_run == run_of(study, "dense")
+    assert run_of(study, "random_mask", 0.5).teacher == run_of(study, "dense")
     tickets = pd.read_csv("results/tables/tickets.csv").set_index(["method", "target_sparsity"])
     assert tickets.at[("taught", 0.5), "accuracy"] > 0.9
     assert tickets.at[("taught", 0.8), "sparsity"] == pytest.approx(0.8, abs=1e-3)

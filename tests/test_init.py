@@ -13,10 +13,10 @@ from tests.support.samples import invented_rows, write_csv
 from tests.support.studies import make, plan
 from tests.support.tasks import write_tasks
 from winning_tickets import __version__
-from winning_tickets.cli import WORKFLOW
-from winning_tickets.settings.schema import read_yaml
-from winning_tickets.study.warnings import study_warnings
-from winning_tickets.text.cleanings import CLEANINGS
+from winning_tickets.cleaning.cleanings import CLEANINGS
+from winning_tickets.commands.run import WORKFLOW
+from winning_tickets.config.schema import read_yaml
+from winning_tickets.plan.warnings import study_warnings
 
 pytestmark = pytest.mark.usefixtures("settings")
 
@@ -28,7 +28,7 @@ def written(*arguments):
 
 def warnings_once_split(config):
     study = plan(config)
-    return study_warnings(make(study, study.splits))
+    return study_warnings(make(study, study.only_dataset.splits))
 
 
 @pytest.mark.parametrize(("model", "rate"), [("bert", 3e-5), ("bert-tiny", 3e-4)])
@@ -80,7 +80,7 @@ def test_columns_and_task_are_told_from_the_cells(columns, header, expected):
     config, _ = written("a.csv")
     assert [config["data"][key] for key in ("text_column", "label_column", "task")] == expected
     warnings_once_split(config)
-    assert plan(config).summary(plan(config).splits)["counts"]["read"] == len(table)
+    assert plan(config).summary(plan(config).only_dataset.splits)["counts"]["read"] == len(table)
 
 
 def test_doubt_is_left_to_the_user_and_nothing_is_written():
@@ -221,7 +221,7 @@ def test_emoji_that_the_model_lacks_become_words(model, is_named, is_local, tiny
     faces = cycle(["", "", "\N{GRINNING FACE}", ""])
     write_csv(Path("a.csv"), [(text + next(faces), label) for text, label in invented_rows()])
     config, _ = written("a.csv", "--model", tiny_model(model) if is_local else model)
-    (cleaned,) = plan(config).cleanings.values()
+    (cleaned,) = plan(config).only_dataset.cleanings.values()
     assert cleaned.cleaning_steps[-1] == ("emoji" if is_named else "whitespace")
 
 

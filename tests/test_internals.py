@@ -11,7 +11,7 @@ from snakemake_executor_plugin_slurm import Executor
 from snakemake_interface_executor_plugins.registry import ExecutorPluginRegistry
 
 from tests.support.project import Project
-from winning_tickets.cli import WORKFLOW
+from winning_tickets.commands.run import WORKFLOW
 from winning_tickets.internals import snakemake_api, text_apis, torch_api, transformers_api
 from winning_tickets.models.loading import initial_model
 

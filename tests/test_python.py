@@ -15,11 +15,11 @@ from sklearn.metrics import accuracy_score, f1_score, matthews_corrcoef
 
 import winning_tickets
 from tests.support.studies import copied, publish_parts
-from winning_tickets.cli import WORKFLOW
+from winning_tickets.commands.run import WORKFLOW
 from winning_tickets.errors import UserError
 from winning_tickets.models.inputs import padded_inputs
 from winning_tickets.report.partial import publish_partial
-from winning_tickets.training.run import load_split
+from winning_tickets.training.starting_point import load_split
 
 pytestmark = pytest.mark.xdist_group("full")
 
@@ -92,7 +92,7 @@ def test_own_tables_of_ratings_are_scores_and_f1_takes_the_named_class():
 
 
 def test_a_model_and_its_mask_are_those_of_the_run(study, several):
-    point = next(p for p in several.sets[0].points if p.series.criterion == "taylor")
+    point = next(p for p in several.datasets[0].points if p.series.criterion == "taylor")
     model, mask = study.model(point.run.folder), study.mask(point.run.folder)
     assert all(torch.equal(model.get_parameter(name) != 0, kept) for name, kept in mask.items())
     test = load_split(several, point.run.tokens, "test")
@@ -104,7 +104,7 @@ def test_a_model_and_its_mask_are_those_of_the_run(study, several):
 
 def test_a_cut_model_runs_in_plain_transformers(shipped, settings):
     publish_parts(study := copied(shipped), "tickets")
-    run = next(run for run in study.runs.values() if run.cut)
+    run = next(run for run in study.runs.values() if run.is_reshaped)
     test, results = load_split(study, run.tokens, "test"), winning_tickets.load("results")
     inputs = {k: torch.from_numpy(v) for k, v in padded_inputs(test, np.arange(len(test))).items()}
     stored = np.stack(results.predictions(run.folder).query("split == 'test'")["logits"])

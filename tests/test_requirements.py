@@ -2,7 +2,7 @@ import tomllib
 
 from packaging.requirements import Requirement
 
-from winning_tickets.cli import WORKFLOW
+from winning_tickets.commands.run import WORKFLOW
 
 
 def test_the_package_has_a_range_round_each_pinned_version():

@@ -2,14 +2,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from winning_tickets.analysis.paired import Difference, paired_difference
+from tests.support.references import bounds_of
+from winning_tickets.analysis.paired import Difference
 from winning_tickets.analysis.verdicts import (
     fallen_recalls,
     is_within_one_sd,
     sparsest_match,
     verdict,
 )
-from winning_tickets.confusion import has_collapsed
+from winning_tickets.tasks.collapse import has_collapsed
 
 
 def share_of_matches(loss, rows, seeds, of_seeds, of_rows, studies=600):
@@ -21,7 +22,7 @@ def share_of_matches(loss, rows, seeds, of_seeds, of_rows, studies=600):
         draw = random.uniform(size=(rows, seeds))
         # Apart from the lean, which is the expected gain, they disagree on 6% of the rows.
         gains = 1.0 * (draw < 0.03 + lean.clip(0)) - (draw > 0.97 + lean.clip(None, 0))
-        return verdict(paired_difference(gains), 0.01, seeds, parent_collapsed=False)
+        return verdict(bounds_of(gains), 0.01, seeds, parent_collapsed=False)
 
     return np.mean([judge() == "matches" for _ in range(studies)])
 

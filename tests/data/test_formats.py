@@ -8,8 +8,8 @@ import openpyxl
 import pandas as pd
 import pytest
 
-from tests.support.files import ROWS, read, saved, stage
-from winning_tickets import limits
+from tests.support.files import ROWS, artifact, read, saved
+from winning_tickets.data import limits
 from winning_tickets.data.read import read_labelled
 from winning_tickets.errors import UserError
 
@@ -67,7 +67,7 @@ def test_every_format_reads_as_the_clean_csv(ending, content):
 )
 def test_missing_values_are_counted_and_positions_skip_no_record(ending, save):
     table = pd.DataFrame({"a": ["x", None, "z", "w"], "b": [1, 0, None, 0]})
-    kept, counts = read_labelled(stage(save(table), ending, text_column=0, label_column=1).files)
+    kept, counts = read_labelled(artifact(save(table), ending, text_column=0, label_column=1).files)
     assert (kept["label"].tolist(), counts["empty"]) == (["1", "0"], 2)
 
 
@@ -81,7 +81,7 @@ def test_one_file_a_class_has_a_text_a_line_whatever_it_holds():
     files = {1: 'text\r\n\r\n"a, b\tc\u2028d\r\n'.encode("utf-16"), -1: b"NA\n007"}
     expected = [(0, "NA", "-1"), (1, "007", "-1"), (2, "text", "1"), (3, '"a, b\tc\u2028d', "1")]
     assert read(files, "txt") == expected
-    assert stage(files, "txt").folder == stage(dict(reversed(files.items())), "txt").folder
+    assert artifact(files, "txt").folder == artifact(dict(reversed(files.items())), "txt").folder
 
 
 def test_a_class_s_file_may_be_a_table():

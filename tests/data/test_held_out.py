@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.files import saved, split, stage
+from tests.support.files import artifact, saved, split
 from tests.support.samples import invented_rows
 from tests.support.studies import plan
 from winning_tickets.data.read import read_labelled
@@ -54,9 +54,13 @@ def test_twins_in_a_ready_made_file_are_counted():
 
 
 def split_for_a_given_model(**files):
-    paths = {raw.split: raw.path for raw in stage({k: saved(v) for k, v in files.items()}).files}
+    paths = {raw.split: raw.path for raw in artifact({k: saved(v) for k, v in files.items()}).files}
     study = plan({"data": {"path": paths}, "training": {"epochs": 0}, "pruning": {"methods": []}})
-    splits, dropped = make_splits(read_labelled(study.splits.files)[0], study.splits, study.task)
+    splits, dropped = make_splits(
+        read_labelled(study.only_dataset.splits.files)[0],
+        study.only_dataset.splits,
+        study.only_dataset.task,
+    )
     return {name: set(rows["text"]) for name, rows in splits.items()}, dropped
 
 

@@ -13,7 +13,7 @@ from tests.support.studies import plan
 from winning_tickets.data.read import read_labelled
 from winning_tickets.data.warnings import DataWarning, collected_warnings
 from winning_tickets.errors import UserError
-from winning_tickets.study.sources import remember_sources
+from winning_tickets.plan.sources import remember_sources
 
 ON_ONE_LINE = [row for row in ROWS if "\n" not in row[0]]
 
@@ -195,22 +195,22 @@ def tree(tmp_path, monkeypatch):
 def test_a_folder_for_each_class(path, tree):
     study = plan({"data": {"path": path}})
     rows = [("awful", "neg"), ("bad\nday", "neg"), ("café", "pos")]
-    assert as_rows(read_labelled(study.splits.files)[0]) == numbered(rows)
+    assert as_rows(read_labelled(study.only_dataset.splits.files)[0]) == numbered(rows)
 
     remember_sources(study.results, study.sources)
     Path("tree/pos/1.txt").rename("tree/neg/3.txt")
-    assert plan({"data": {"path": path}}).splits != study.splits
+    assert plan({"data": {"path": path}}).only_dataset.splits != study.only_dataset.splits
     shutil.rmtree("tree")
-    assert plan({"data": {"path": path}}).splits == study.splits
+    assert plan({"data": {"path": path}}).only_dataset.splits == study.only_dataset.splits
 
 
 def test_a_class_s_folder_may_be_a_link(tree):
     Path("tree/pos").rename("elsewhere")
     Path("tree/pos").symlink_to("../elsewhere")
-    table, _ = read_labelled(plan({"data": {"path": "tree"}}).splits.files)
+    table, _ = read_labelled(plan({"data": {"path": "tree"}}).only_dataset.splits.files)
     assert set(table["label"]) == {"neg", "pos"}
 
 
 def test_a_folder_of_splits_is_not_taken_for_one_of_classes(tree):
     with pytest.raises(UserError, match=re.escape("tree/neg/1.txt lies deeper")):
-        read_labelled(plan({"data": {"path": "."}}).splits.files)
+        read_labelled(plan({"data": {"path": "."}}).only_dataset.splits.files)

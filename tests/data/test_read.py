@@ -3,11 +3,11 @@ import re
 
 import pytest
 
-from tests.support.files import ROWS, as_rows, read, saved, stage
+from tests.support.files import ROWS, artifact, as_rows, read, saved
 from tests.support.samples import invented_rows
 from winning_tickets.data.read import read_labelled
 from winning_tickets.errors import UserError
-from winning_tickets.labels import sorted_classes
+from winning_tickets.tasks.labels import sorted_classes
 
 
 @pytest.mark.parametrize(
@@ -41,7 +41,7 @@ def test_columns_by_position_work_with_and_without_a_header(header):
 def test_six_columns_without_a_header_lose_no_row():
     rows = [(4 * (i % 2), i, "May", "NO_QUERY", "ann", f"text {i}" * bool(i)) for i in range(9)]
     content = saved(rows, header=None, quoting=csv.QUOTE_ALL)
-    table, counts = read_labelled(stage(content, text_column=5, label_column=0).files)
+    table, counts = read_labelled(artifact(content, text_column=5, label_column=0).files)
     assert as_rows(table)[0] == (1, "text 1", "4")
     assert counts == {"read": 9, "empty": 1, "left_out": 0}
 
@@ -74,7 +74,7 @@ def test_a_quote_far_down_a_tsv_is_read_as_one_near_its_top():
 
 def test_labels_are_renamed_and_left_out_and_every_row_is_counted():
     content = b"text,label\na,0\nb,4.0\nc,2\n,4\ne,\nf,4\ng,Other\n"
-    table, counts = read_labelled(stage(content, labels={2: None, 4: "good"}).files)
+    table, counts = read_labelled(artifact(content, labels={2: None, 4: "good"}).files)
     assert as_rows(table) == [(0, "a", "0"), (1, "b", "good"), (5, "f", "good"), (6, "g", "Other")]
     assert counts == {"read": 7, "empty": 2, "left_out": 1}
 

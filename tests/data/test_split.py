@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.files import as_rows, saved, split, stage
+from tests.support.files import artifact, as_rows, saved, split
 from winning_tickets.data.drawing import subsample
 from winning_tickets.data.duplicates import drop_leaks
 from winning_tickets.errors import UserError
@@ -76,8 +76,8 @@ def test_a_split_that_is_not_ready_made_is_drawn_from_the_training_rows():
     files = {"train": saved(classes_of(21, 20)), "test": saved(HELD_OUT)}
     splits, _ = split(files, split={"validation": 0.1})
     assert [len(table) for table in splits.values()] == [36, 4, 3]
-    folders = [stage(files, split={name: 0.3}).folder for name in ("test", "validation")]
-    assert folders[0] == stage(files).folder != folders[1]
+    folders = [artifact(files, split={name: 0.3}).folder for name in ("test", "validation")]
+    assert folders[0] == artifact(files).folder != folders[1]
 
 
 @pytest.mark.parametrize(

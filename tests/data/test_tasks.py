@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.support.files import read, saved, split, stage
+from tests.support.files import artifact, read, saved, split
 from tests.support.samples import invented_rows
 from tests.support.studies import plan
 from winning_tickets.data.read import read_labelled
@@ -198,7 +198,7 @@ def two_files(texts, labels, **data):
     Path("texts.txt").write_bytes(texts)
     Path("labels.txt").write_bytes(labels)
     path = {"train": {"texts": "texts.txt", "labels": "labels.txt"}}
-    return plan({"data": {"path": path, **data}}).splits
+    return plan({"data": {"path": path, **data}}).only_dataset.splits
 
 
 def test_texts_and_labels_in_two_files_stay_in_step():
@@ -228,5 +228,7 @@ def test_one_setting_leaves_out_the_rare_classes(task):
 
 
 def test_the_task_is_part_of_the_splits_fingerprint_only_if_it_is_not_the_default():
-    plain, named, other = (stage(saved(), **task) for task in ({}, {"task": "single_label"}, MULTI))
+    plain, named, other = (
+        artifact(saved(), **task) for task in ({}, {"task": "single_label"}, MULTI)
+    )
     assert plain.fingerprint == named.fingerprint != other.fingerprint

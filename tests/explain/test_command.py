@@ -8,10 +8,10 @@ from tests.support.command import command, refusal
 from tests.support.samples import FAMILIES
 from tests.support.studies import run_of
 from winning_tickets.explain.attention import attention
+from winning_tickets.export.predictor import open_predictor
+from winning_tickets.export.trained_model import TrainedModel
 from winning_tickets.models.loading import initial_model
 from winning_tickets.models.tensor_files import save_tensors
-from winning_tickets.trained.model import TrainedModel
-from winning_tickets.trained.predictor import open_predictor
 
 
 @pytest.fixture

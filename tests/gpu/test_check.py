@@ -11,13 +11,13 @@ import torch
 
 from tests.support.gpu import only_simulated
 from tests.support.studies import edited, plan, prepare
+from winning_tickets.cluster.site import Site
 from winning_tickets.devices.graphs import Graphs
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.site import Site
+from winning_tickets.plan.sources import remember_sources
 from winning_tickets.steps import check
-from winning_tickets.study.sources import remember_sources
 from winning_tickets.training import modes, trial
 from winning_tickets.training.modes import OUT_OF_TIME, Mode, TrialSetup, try_mode
 from winning_tickets.training.state import TrainingState
@@ -86,11 +86,11 @@ def test_the_fastest_mode_is_advised_and_corrects_the_estimates(checked, monkeyp
     monkeypatch.setattr(trial.Trial, "timing", timed)
     study = checked(cuda_graphs=True, compile=False)
     assert "Use `cuda_graphs: true` and `compile: false`." in caplog.text
-    cost = RunCost.of(study, study.baselines[0].run)
+    cost = RunCost.of(study, study.only_dataset.baselines[0].run)
     assert 5 * cost.steps < cost.seconds(gpu=True) < 7 * cost.steps
     assert cost.memory_mb(gpu=True) == pytest.approx(100_000, rel=0.01)
     # What was measured on a GPU says nothing of a CPU.
-    assert cost.seconds(gpu=False) == replace(cost, paces=[]).seconds(gpu=False)
+    assert cost.seconds(gpu=False) == replace(cost, throughputs=[]).seconds(gpu=False)
 
 
 @pytest.mark.gpu

@@ -15,11 +15,10 @@ from winning_tickets.devices import workstation
 from winning_tickets.devices.claim import claim_device
 from winning_tickets.errors import UserError
 from winning_tickets.models.layers import Layer
-from winning_tickets.pruning import trained_model
+from winning_tickets.pruning import trained_on_rows as trained_model
 from winning_tickets.pruning.criteria import taylor, wanda
 from winning_tickets.training import starting_point
-from winning_tickets.training.criterion_context import criterion_context
-from winning_tickets.training.run import load_split
+from winning_tickets.training.starting_point import criterion_context, load_split
 
 pytestmark = pytest.mark.gpu
 
@@ -67,7 +66,7 @@ def test_a_model_that_always_overflows_is_sent_to_fp32(settings, monkeypatch):
     with pytest.raises(UserError, match=r"no longer finite.*set `precision: fp32`"):
         make(plan(settings | {"precision": "fp16"}))
     study = make(plan(settings | {"precision": "fp32"}))
-    assert study.marker(study.baselines[0].run).exists()
+    assert study.marker(study.only_dataset.baselines[0].run).exists()
 
 
 @pytest.mark.parametrize("criterion", [taylor, wanda])
@@ -96,7 +95,7 @@ def test_a_criterion_scores_in_parts_that_fit(criterion, finished, exercise):
 def test_long_texts_are_scored_in_parts_from_the_start(exercise, encode):
     run = exercise(device="cuda")
     long = encode([(f"so good {n} " * 40, "positive") for n in range(32)])
-    on_rows = trained_model.TrainedOnRows(run.model, {}, long, run.stepper().task, 1)
+    on_rows = trained_model.TrainedOnRows(run.model, {}, long, run.stepper().only_dataset.task, 1)
     (batch,) = on_rows.batches(None)
     batch = {name: torch.cat([rows] * 8) for name, rows in batch.items()}
     sizes = on_rows.in_parts(lambda parts: [part["input_ids"].numel() for part in parts], batch)

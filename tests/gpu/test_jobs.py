@@ -18,11 +18,11 @@ from tests.support.samples import FAMILIES, invented_rows
 from tests.support.studies import GIVEN, copied, edited, make, outputs, plan, run_of
 from tests.support.tasks import TASK_SETTINGS, write_tasks
 from tests.support.training import pruned
-from winning_tickets.cli import WORKFLOW
+from winning_tickets.artifacts.analyses import Explained, WordScores
+from winning_tickets.commands.run import WORKFLOW
 from winning_tickets.errors import UserError
-from winning_tickets.jobs.progress import Progress
 from winning_tickets.pruning.criteria import CRITERIA
-from winning_tickets.study.analyses import Explained, WordScores
+from winning_tickets.training.progress import Progress
 from winning_tickets.training.step import Stepper
 
 pytestmark = pytest.mark.gpu
@@ -54,7 +54,7 @@ def brief(settings, edits):
 def assert_trained_on_a_gpu(study):
     for run in study.runs.values():
         # A head of the tiny model is an eighth of its encoder.
-        tolerance = 0.125 if run.cut else 1e-3
+        tolerance = 0.125 if run.is_reshaped else 1e-3
         assert study.summary(run)["sparsity"] == pytest.approx(run.sparsity, abs=tolerance)
         assert list(Progress.read(study.folder(run)).seconds) == ["cuda"]
 
@@ -98,7 +98,7 @@ def test_each_task_trains_and_is_explained(name, family, settings, tiny_model):
     }
     study = make(brief(settings, edited(TASK_SETTINGS[name], edits)))
     assert_trained_on_a_gpu(study)
-    make(study, *study.analyses.inferences("explanations"))
+    make(study, *study.only_dataset.analyses.inferences("explanations"))
 
 
 def test_a_given_model_is_evaluated_and_cut(settings, fine_tuned):
@@ -144,14 +144,14 @@ def test_a_stopped_run_resumes(method, graphs, settings, monkeypatch):
 
 def test_explanations_and_word_scores_are_those_of_a_cpu(full, settings):
     explained, scores = (
-        next(stage for stage in full.stages.values() if isinstance(stage, kind))
+        next(artifact for artifact in full.artifacts.values() if isinstance(artifact, kind))
         for kind in (Explained, WordScores)
     )
     study = copied(full, precision="fp32")
 
     def made_on(device):
-        for stage in (explained, scores):
-            shutil.rmtree(study.folder(stage))
+        for artifact in (explained, scores):
+            shutil.rmtree(study.folder(artifact))
         make(
             plan(study.config.model_dump(exclude_unset=True) | {"device": device}),
             explained,

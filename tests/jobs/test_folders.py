@@ -11,8 +11,7 @@ import pytest
 
 from tests.support.studies import make, plan
 from winning_tickets.errors import LostLockError, UserError
-from winning_tickets.files import atomic, write_bytes
-from winning_tickets.jobs import locks
+from winning_tickets.files import atomic, locks, write_bytes
 from winning_tickets.jobs.folders import build
 from winning_tickets.steps import ship
 
@@ -26,13 +25,15 @@ def test_a_second_job_for_the_same_folder_waits_and_takes_the_first_one_s_result
     with ThreadPoolExecutor() as pool:
 
         def first(_folder):
-            second.append(pool.submit(build, study, study.splits, lambda _: {"by": "second"}))
+            second.append(
+                pool.submit(build, study, study.only_dataset.splits, lambda _: {"by": "second"})
+            )
             assert waiting.wait(timeout=30)
             return {"by": "first"}
 
-        build(study, study.splits, first)
+        build(study, study.only_dataset.splits, first)
         second[0].result(timeout=30)
-    assert study.summary(study.splits) == {"by": "first"}
+    assert study.summary(study.only_dataset.splits) == {"by": "first"}
 
 
 @pytest.fixture(params=["missing", "on one node only"])
@@ -93,18 +94,18 @@ def test_a_job_that_has_lost_its_lock_writes_nothing_more(unsound_flock, tmp_pat
 
 def test_an_export_job_that_has_lost_its_lock_deletes_nothing(finished_settings, monkeypatch):
     study = plan(finished_settings)
-    stage = study.analyses.latency.shipped[0]
-    theirs = study.folder(stage) / "onnx/model.onnx"
+    artifact = study.only_dataset.analyses.latency.shipped[0]
+    theirs = study.folder(artifact) / "onnx/model.onnx"
 
     def stall_until_another_has_finished(*_):
-        (study.folder(stage) / locks.LEASE).write_text("another job's")
+        (study.folder(artifact) / locks.LEASE).write_text("another job's")
         theirs.parent.mkdir(exist_ok=True)
         theirs.touch()
         return {}
 
     monkeypatch.setattr(ship, "_logits", stall_until_another_has_finished)
     with pytest.raises(LostLockError):
-        make(study, stage)
+        make(study, artifact)
     assert theirs.exists()
 
 

@@ -12,11 +12,11 @@ from tests.support.command import command, refusal
 from tests.support.samples import invented_rows, write_csv
 from tests.support.studies import edited, make, plan, publish_parts, run_of, write_yaml
 from winning_tickets.errors import UserError, plain_message
+from winning_tickets.files.locks import holding_results
 from winning_tickets.jobs.controller import Controller
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.overwrites import claim_results
-from winning_tickets.study.sources import remember_sources
+from winning_tickets.plan.sources import remember_sources
 from winning_tickets.training.checkpoints import Checkpoints
 
 
@@ -50,7 +50,7 @@ def test_a_raw_file_beside_what_the_workflow_writes_is_fine(settings):
 
 def test_clean_spares_stored_files_that_the_config_reads(finished_settings):
     old = plan(finished_settings)
-    raw = old.folder(old.splits) / "train.parquet"
+    raw = old.folder(old.only_dataset.splits) / "train.parquet"
     write_yaml(Path("config.yaml"), finished_settings | {"data": {"path": str(raw)}})
     command("clean", "--yes")
     assert (raw.exists(), Path("results/runs").exists()) == (True, False)
@@ -80,9 +80,9 @@ def test_a_folder_does_not_take_the_digest_of_another_that_shares_its_results(
     with pytest.raises(UserError, match=r"there is no file texts\.csv"):
         plan(settings)
     shutil.copytree(tmp_path / "shared", "copy")
-    assert plan(settings | {"results": "copy"}).splits == studies["other"].splits
+    assert plan(settings | {"results": "copy"}).only_dataset.splits == studies["other"].splits
     monkeypatch.chdir(tmp_path / "one")
-    assert plan(settings).splits == studies["one"].splits != studies["other"].splits
+    assert plan(settings).only_dataset.splits == studies["one"].splits != studies["other"].splits
 
 
 @pytest.mark.parametrize("under_nohup", [False, True])
@@ -141,7 +141,7 @@ def test_a_run_whose_input_is_cut_names_it(pattern, finished_settings):
 
 def test_a_cut_state_is_not_thrown_away_unasked(finished_settings):
     study = plan(finished_settings | {"seeds": [2]})
-    run = study.baselines[0].run
+    run = study.only_dataset.baselines[0].run
     state = study.folder(run) / "state.safetensors"
     state.parent.mkdir(parents=True)
     cut(Path(shutil.copy(next(study.results.glob("runs/*/seed1/*/model.safetensors")), state)))
@@ -155,14 +155,17 @@ def test_a_cut_state_is_not_thrown_away_unasked(finished_settings):
 )
 def test_a_table_is_not_made_from_a_cut_file(name, part, finished_settings):
     study = plan(finished_settings)
-    path = cut(study.folder(study.baselines[0].run) / name)
+    path = cut(study.folder(study.only_dataset.baselines[0].run) / name)
     assert refusal_of(lambda: publish_parts(study, part)).startswith(f"{path} is damaged")
 
 
 def test_small_files_that_have_a_copy_or_only_help_may_be_cut(finished_settings):
     study = start(finished_settings).launch.study
     remember_sources(study.results, study.sources)
-    folder, grid = study.folder(study.baselines[0].run), command("status").partition("Spent")[0]
+    folder, grid = (
+        study.folder(study.only_dataset.baselines[0].run),
+        command("status").partition("Spent")[0],
+    )
     for path in (folder / "metrics.json", folder / "progress.json", study.results / "sources.json"):
         cut(path)
     assert command("status").startswith(grid)
@@ -175,6 +178,6 @@ def test_terminal_escapes_in_a_file_are_shown_and_not_obeyed(finished_settings):
     write_csv(Path("rows.csv"), [(text, "same") for text, _ in invented_rows()])
     study = plan(finished_settings | {"data": {"path": "rows.csv", "labels": {escape + "x": "y"}}})
     with pytest.raises(UserError) as error:
-        make(study, study.splits)
+        make(study, study.only_dataset.splits)
     assert "\x1b" not in plain_message(error.value)
     assert r"no row has the label \x1b[2jx" in plain_message(error.value)

@@ -3,17 +3,12 @@ from dataclasses import replace
 import pytest
 
 from tests.support.studies import edited, plan, run_of
-from winning_tickets.jobs import slurm
+from winning_tickets.cluster import slurm
+from winning_tickets.cluster.requests import amounts, placement, training_placement
+from winning_tickets.cluster.site import Site
 from winning_tickets.jobs.costs import RunCost
-from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.paces import Pace
-from winning_tickets.jobs.requests import (
-    preparing_amounts,
-    preparing_placement,
-    training_amounts,
-    training_placement,
-)
-from winning_tickets.jobs.site import Site
+from winning_tickets.jobs.needs import need_of
+from winning_tickets.jobs.throughput import Throughput
 
 BERT = {"parameters": 109_000_000, "prunable_parameters": 85_000_000}
 SMALL = {"parameters": 4_400_000, "prunable_parameters": 400_000}
@@ -24,8 +19,11 @@ def request(model=BERT, rows=100_000, attempt=1, site=None, **edits):
     sizes = {"train": rows, "validation": rows // 20, "test": rows // 20}
     tokens = {"rows": sizes, "tokens": {name: 20 * n for name, n in sizes.items()}, "longest": 64}
     cost = RunCost(run_of(study, "dense"), model, tokens)
-    launch = Launch(study, Site(**site or {}))
-    return training_placement(launch) | training_amounts(launch, cost, attempt)
+    site, device = Site(**site or {}), study.config.device
+    seconds, memory_mb, *_ = need_of(study, cost.run, device != "cpu", cost_of=lambda _: cost)
+    return training_placement(site, device, True) | amounts(
+        site.train, seconds, memory_mb, attempt, {}
+    )
 
 
 def test_time_and_memory_follow_the_model_and_the_rows_and_grow_on_a_retry():
@@ -45,9 +43,9 @@ def test_a_run_is_compiled_if_the_check_found_that_to_repay_its_time(rows, compi
     run = run_of(plan({"data": {"path": "demo"}}), "dense")
     sizes = {"train": rows, "validation": 0, "test": 0}
     tokens = {"rows": sizes, "tokens": {name: 20 * n for name, n in sizes.items()}}
-    plain = Pace("auto", True, False, True, 0.02, 4800, start_seconds=10, memory_mb=3000)
-    paces = [plain, replace(plain, compiled=True, step_seconds=0.015, start_seconds=50)]
-    cost = RunCost(run, BERT, tokens, compile=True, paces=paces)
+    plain = Throughput("auto", True, False, True, 0.02, 4800, start_seconds=10, memory_mb=3000)
+    throughputs = [plain, replace(plain, compiled=True, step_seconds=0.015, start_seconds=50)]
+    cost = RunCost(run, BERT, tokens, compile=True, throughputs=throughputs)
     assert cost.compiles == compiles
     assert [replace(cost, compile=asked).compiles for asked in (False, "always")] == [False, True]
 
@@ -57,7 +55,7 @@ def test_only_training_on_a_gpu_asks_for_one():
     on_gpu = request(site=site)
     names = ("gpu", "gpu_model", "slurm_account", "slurm_partition", "qos")
     assert [on_gpu[name] for name in names] == [1, "a100", "42", "big", "long"]
-    preparing = preparing_placement(Launch(plan({"data": {"path": "demo"}}), Site(**site)))
+    preparing = placement(Site(**site), Site(**site).prepare)
     assert preparing == {"slurm_account": "42"}
     assert not {"gpu", "gpu_model"} & request(site=site, device="cpu").keys()
 
@@ -65,7 +63,7 @@ def test_only_training_on_a_gpu_asks_for_one():
 def test_a_queue_s_constraint_replaces_the_site_s():
     site = {"constraint": "avx512", "train": {"constraint": "a100|h100"}}
     assert request(site=site)["constraint"] == "a100|h100"
-    preparing = preparing_placement(Launch(plan({"data": {"path": "demo"}}), Site(**site)))
+    preparing = placement(Site(**site), Site(**site).prepare)
     assert preparing == {"constraint": "avx512"}
 
 
@@ -78,7 +76,4 @@ def test_no_job_asks_for_more_time_than_its_partition_allows(partition, minutes,
         slurm, "_call", lambda *_: ["short* 30:00", "long 2-01:30:00", "free infinite"]
     )
     site = Site(prepare={"partition": partition, "minutes": 9000})
-    launch = replace(
-        Launch(plan({"data": {"path": "demo"}}), site), time_limits=slurm.time_limits()
-    )
-    assert preparing_amounts(launch, 1)["runtime"] == minutes
+    assert amounts(site.prepare, 0, 0, 1, slurm.time_limits())["runtime"] == minutes

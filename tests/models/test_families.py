@@ -14,10 +14,10 @@ from tests.support.command import command, refusal
 from tests.support.samples import FAMILIES, OTHER_FAMILIES, WORDS, invented_rows, write_csv
 from tests.support.studies import edited, make, plan, run_of, unshipped, write_yaml
 from winning_tickets.errors import UserError
+from winning_tickets.export import writing as export
 from winning_tickets.jobs.controller import Controller
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.models.tokenizer import Tokenizer
-from winning_tickets.trained import export
 
 METHODS = ["one_shot", "iterative", "gradual"]
 BRIEF = {
@@ -145,7 +145,7 @@ def test_a_bertweet_tokenizer_that_saving_has_spoilt_is_refused(tiny_model, tmp_
 @pytest.fixture
 def dense(finished_settings):
     study = plan(finished_settings)
-    return study.folder(study.baselines[0].run)
+    return study.folder(study.only_dataset.baselines[0].run)
 
 
 def test_a_special_token_stays_text_in_an_export(dense):
@@ -182,7 +182,7 @@ def test_an_export_with_a_cut_vocabulary_is_refused_but_other_files_do_not_matte
     study = make(
         plan(edited(brief, {"models": [str(tiny_model("bertweet"))], "pruning": {"methods": []}}))
     )
-    command("export", study.folder(study.baselines[0].run), "exported")
+    command("export", study.folder(study.only_dataset.baselines[0].run), "exported")
     Path("exported/._config.json").write_bytes(b"\0\5")
     assert len(predicted("exported")) == 60
     merges = Path("exported/bpe.codes")

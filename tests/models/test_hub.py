@@ -14,6 +14,8 @@ from transformers import AutoModelForSequenceClassification
 from tests.support.command import command
 from tests.support.hub import serve_hub
 from tests.support.studies import edited, make, plan
+from winning_tickets.artifacts.inputs import Pretrained
+from winning_tickets.autoconfig.shrinking import shrinking_study
 from winning_tickets.errors import UserError
 from winning_tickets.files import write_bytes, write_json
 from winning_tickets.jobs.overwrites import claim_results
@@ -23,10 +25,8 @@ from winning_tickets.models.fetch import (
     fetch_from_hub,
     name_of_newest,
 )
+from winning_tickets.models.hub import check_on_hub, snapshot
 from winning_tickets.report.names import model_names
-from winning_tickets.settings.hub import check_on_hub, snapshot
-from winning_tickets.shrink import shrinking_study
-from winning_tickets.stages.inputs import Pretrained
 
 NAME, OLD, NEW, RESULTS = "lab/model", "a" * 40, "b" * 40, Path("results")
 
@@ -131,7 +131,7 @@ def test_a_revision_is_trained_and_its_commit_is_on_the_card(hub, commits, setti
     edits = {"models": [f"{NAME}@v1", NAME], "training": {"epochs": 1}, "pruning": {"methods": []}}
     study = make(plan(edited(settings, edits)))
     assert [study.summary(model)["commit"] for model in study.models.values()] == [OLD, NEW]
-    command("export", study.folder(study.baselines[0].run), "out")
+    command("export", study.folder(study.only_dataset.baselines[0].run), "out")
     assert f"at commit `{OLD}`" in Path("out/README.md").read_text()
 
 

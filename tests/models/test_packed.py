@@ -10,17 +10,17 @@ from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from winning_tickets.devices.compute import Compute
 from winning_tickets.models.examples import Examples, Vocabulary
-from winning_tickets.models.families import family_of
+from winning_tickets.models.forward import ForwardPass
 from winning_tickets.models.inputs import packed_inputs, padded_inputs
 from winning_tickets.models.layers import dropout
-from winning_tickets.models.packed import PackedModel
+from winning_tickets.models.packed import PACKED
 
 FAMILIES = ["bert", "roberta", "distilbert"]
 send = Compute(torch.device("cpu")).send
 
 
 def packed_model(model, compiled=False):
-    return PackedModel(model, family_of(model.config), compiled)
+    return ForwardPass(model, PACKED, compiled)
 
 
 @pytest.fixture(scope="module", params=FAMILIES)

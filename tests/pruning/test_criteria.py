@@ -16,7 +16,7 @@ from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.scoring import checked_scores
 from winning_tickets.pruning.selection import select
-from winning_tickets.pruning.trained_model import TrainedOnRows
+from winning_tickets.pruning.trained_on_rows import TrainedOnRows
 from winning_tickets.tasks import SINGLE_LABEL
 
 NAME = "bert.encoder.layer.0.intermediate.dense.weight"

@@ -10,18 +10,24 @@ from transformers import AutoModelForSequenceClassification
 from tests.support.exercise import TASK
 from tests.support.samples import CUT_FAMILIES, invented_rows
 from winning_tickets.devices.compute import Compute
+from winning_tickets.models.calibration import Calibration
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.inputs import padded_inputs
 from winning_tickets.models.layers import sublayers_of
 from winning_tickets.models.loading import initial_model
 from winning_tickets.models.padded import PaddedModel
-from winning_tickets.models.shapes import fill_with_zeros, keep_units, load_weights, shape_of
+from winning_tickets.models.shapes import (
+    Shape,
+    fill_with_zeros,
+    keep_units,
+    save_shape,
+    with_weights,
+)
 from winning_tickets.models.tensor_files import save_tensors
 from winning_tickets.pruning import cutting
-from winning_tickets.pruning.cutting import cut_down, sample_batches, unit_scores
+from winning_tickets.pruning.cutting import cut_units, drop_top_layers, unit_scores
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.refitting import refit
-from winning_tickets.stages.run import Cut
 
 CPU = torch.device("cpu")
 # The chance that a unit stays, for the first attention, the first feed-forward, and so on.
@@ -64,6 +70,10 @@ def gate(model, gates):
         )
 
 
+def calibration(examples):
+    return Calibration.drawn_from(examples, 0, TASK, Compute(CPU))
+
+
 def size_of(model):
     return sum(weight.numel() for weight in prunable_weights(model).values())
 
@@ -84,17 +94,36 @@ def test_every_form_of_a_cut_model_equals_the_gated_one(family, chances, start, 
     torch.testing.assert_close(packed_logits(model, examples), expected)
     torch.testing.assert_close(PaddedModel(model)(padded(examples)), expected)
     save_tensors(tmp_path / "cut.safetensors", model.state_dict())
-    load_weights(reloaded, tmp_path / "cut.safetensors")
-    assert shape_of(reloaded) == shape_of(model)
+    # Earlier releases stored no shape.
+    assert Shape.of(with_weights(deepcopy(reloaded), tmp_path / "cut.safetensors")) == Shape.of(
+        model
+    )
+    save_shape(model, tmp_path)
+    assert Shape.of(with_weights(reloaded, tmp_path / "cut.safetensors")) == Shape.of(model)
     fill_with_zeros(reloaded)
     reloaded.save_pretrained(tmp_path / "filled")
     stock = AutoModelForSequenceClassification.from_pretrained(tmp_path / "filled")
     torch.testing.assert_close(stock(**padded(examples)).logits, expected)
 
 
+@pytest.mark.parametrize("family", CUT_FAMILIES)
+@torch.no_grad()
+def test_a_narrower_model_loads_by_its_stored_shape(family, start, tmp_path):
+    model, examples = start(family)
+    shape = Shape(12, 4, [{"heads": 5, "neurons": 7}, {"heads": 1, "neurons": 0}])
+    narrow = shape.given_to(deepcopy(model))
+    for weight in narrow.parameters():
+        weight.normal_()
+    save_shape(narrow, tmp_path)
+    save_tensors(tmp_path / "model.safetensors", narrow.state_dict())
+    loaded = with_weights(model, tmp_path / "model.safetensors")
+    assert Shape.of(loaded) == shape
+    torch.testing.assert_close(packed_logits(loaded, examples), packed_logits(narrow, examples))
+
+
 def test_a_score_is_the_sum_over_texts_of_the_squared_gradient_by_a_gate(start):
     model, examples = start()
-    scores = unit_scores(model, sample_batches(examples, 0, CPU), TASK)
+    scores = unit_scores(model, calibration(examples).batches, TASK)
     gates = [torch.ones(part.units, requires_grad=True) for part in sublayers_of(model)]
     gate(model, gates)
     expected = [0] * len(gates)
@@ -114,20 +143,20 @@ def test_refitting_lets_a_twin_stand_in_for_a_neuron_that_went(start):
     for part in sublayers_of(model)[1::2]:
         keep_units(part, torch.arange(32) < 16)
     before = (packed_logits(model, examples) - expected).abs().mean()
-    refit(model, parent, sample_batches(examples, 0, CPU), Compute(CPU))
+    refit(model, parent, calibration(examples).batches, Compute(CPU))
     assert (packed_logits(model, examples) - expected).abs().mean() < before / 20
 
 
-@pytest.mark.parametrize("from_the_top", [None, True])
-def test_each_ratio_is_reached_to_within_a_neuron(from_the_top, start):
+@pytest.mark.parametrize("cut", [cut_units, drop_top_layers])
+def test_each_ratio_is_reached_to_within_a_neuron(cut, start):
     parent, examples = start(rows=40)
-    model, batches = deepcopy(parent), sample_batches(examples, 0, CPU)
+    model = deepcopy(parent)
     for sparsity in (0.1, 0.5, 0.62, 0.9, 0.999):
-        cut_down(model, parent, Cut(sparsity, from_the_top), batches, TASK, Compute(CPU))
+        cut(model, parent, sparsity, calibration(examples))
         assert 0 <= (1 - sparsity) * size_of(parent) - size_of(model) < 2 * 16
-        if from_the_top and sparsity <= 0.5:
-            assert shape_of(model)[0] == shape_of(parent)[0]
-            assert len(shape_of(model)) == (2 if sparsity < 0.5 else 1)
+        if cut is drop_top_layers and sparsity <= 0.5:
+            assert Shape.of(model).layers[0] == Shape.of(parent).layers[0]
+            assert len(Shape.of(model).layers) == (2 if sparsity < 0.5 else 1)
 
 
 def test_units_that_do_nothing_go_first(start):
@@ -136,15 +165,8 @@ def test_units_that_do_nothing_go_first(start):
         part.output.weight.data[:, :8] = 0
     model = deepcopy(parent)
     idle = 4 * 8 * 16 + 8 * 2 * 16
-    cut_down(
-        model,
-        parent,
-        Cut(idle / size_of(parent)),
-        sample_batches(examples, 0, CPU),
-        TASK,
-        Compute(CPU),
-    )
-    assert shape_of(model) == [{"heads": 1, "neurons": 24}, {"heads": 2, "neurons": 32}]
+    cut_units(model, parent, idle / size_of(parent), calibration(examples))
+    assert Shape.of(model).layers == [{"heads": 1, "neurons": 24}, {"heads": 2, "neurons": 32}]
     torch.testing.assert_close(packed_logits(model, examples), packed_logits(parent, examples))
 
 
@@ -154,4 +176,4 @@ def test_the_best_head_stays_where_neurons_alone_would_fill_the_budget(tiny_mode
     scores = [torch.full([part.units], float(n % 2)) for n, part in enumerate(parts)]
     scores[2][1] = 1e-6
     cutting._keep_best(parts, scores, 1.5 * parts[0].weights_per_unit, needs_a_head=True)
-    assert [layer["heads"] for layer in shape_of(model)] == [0, 1]
+    assert [layer["heads"] for layer in Shape.of(model).layers] == [0, 1]

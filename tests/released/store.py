@@ -73,7 +73,7 @@ def study():
     command("run")
 
     whole = plan(settings)
-    gradual = [run for run in whole.sets[0].runs.values() if run.ramp]
+    gradual = [run for run in whole.datasets[0].runs.values() if run.ramp]
     command("export", str(whole.folder(gradual[0])), "exported")
     command("predict", "exported", "texts.csv", "--output", "predicted.csv")
     shutil.copytree("results/tables", "tables", ignore=shutil.ignore_patterns("*.md", "*.tex"))

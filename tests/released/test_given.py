@@ -11,7 +11,7 @@ from tests.released.store import SHRINKING
 from tests.support.command import command
 from tests.support.project import Project
 from winning_tickets.files import read_json, write_json
-from winning_tickets.study.plan import Study
+from winning_tickets.plan.study import Study
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("given-*.tar.xz")), ids=lambda p: p.name)
@@ -38,7 +38,7 @@ def test_runs_whose_tokens_were_wrong_are_redone(lost, enter):
     for folder in Path("results/prepared").glob(f"{lost}-*"):
         shutil.rmtree(folder)
     study = Study.load([], {})
-    assert study.marker(study.splits).exists()
+    assert study.marker(study.only_dataset.splits).exists()
     assert not any(study.marker(run).exists() for run in study.runs.values())
     assert "with its own length and special tokens" in " ".join(command("status").split())
 
@@ -46,7 +46,7 @@ def test_runs_whose_tokens_were_wrong_are_redone(lost, enter):
 def test_a_verdict_on_rows_of_the_training_file_is_redone(enter):
     enter("plain")
     study = Study.load([], {})
-    summary = read_json(study.marker(study.splits))
+    summary = read_json(study.marker(study.only_dataset.splits))
     summary["counts"]["equal_to_held_out"] = 100
-    write_json(study.marker(study.splits), summary)
-    assert Study.load([], {}).splits.for_given_model
+    write_json(study.marker(study.only_dataset.splits), summary)
+    assert Study.load([], {}).only_dataset.splits.for_given_model

@@ -10,7 +10,7 @@ import pytest
 
 from tests.support.command import command
 from tests.support.project import Project, training_jobs
-from winning_tickets.study.plan import Study
+from winning_tickets.plan.study import Study
 
 ARCHIVES = sorted(Path(__file__).parent.glob("version*.tar.xz"))
 # On another processor, the run that is resumed here differs in its last digits.

@@ -21,7 +21,7 @@ SKILLS = {"bert": (1.2, 0.8), "roberta": (1.0, 1.0), "distilbert": (-1.0, -1.0)}
 def study(settings):
     study = plan({"data": {"path": "demo"}, "models": list(SKILLS), "seeds": [1, 2]})
     labels, is_test = np.arange(4000) % 2, np.arange(4000) >= 2000
-    for place, point in enumerate(study.baselines):
+    for place, point in enumerate(study.only_dataset.baselines):
         skill = np.array(SKILLS[point.model])[1 * is_test]
         margins = np.random.RandomState(place).normal(skill * (2 * labels - 1))
         rows = {
@@ -37,12 +37,12 @@ def study(settings):
 
 
 def rewrite(study, change):
-    path = study.folder(study.baselines[2].run) / "predictions.parquet"
+    path = study.folder(study.only_dataset.baselines[2].run) / "predictions.parquet"
     change(pd.read_parquet(path)).to_parquet(path)
 
 
 def test_stacking_learns_whom_to_trust_and_is_compared_with_the_best_on_validation(study):
-    table = ensemble.tabulate(study)
+    table = ensemble.tabulate(study.only_dataset)
     rows = table.set_index(table["model"].fillna(table["method"]))
     assert rows.index[rows["best_member"]].tolist() == ["bert"]
     # Normal margins of 0.8, 1 and 1 standard deviations, combined at best.
@@ -59,20 +59,20 @@ def test_stacking_learns_whom_to_trust_and_is_compared_with_the_best_on_validati
 
 
 def test_shuffling_one_member_s_rows_changes_nothing(study):
-    before = ensemble.tabulate(study), diversity.tabulate(study)
+    before = ensemble.tabulate(study.only_dataset), diversity.tabulate(study.only_dataset)
     rewrite(study, lambda rows: rows.sample(frac=1, random_state=0))
-    assert ensemble.tabulate(study).equals(before[0])
-    assert diversity.tabulate(study).equals(before[1])
+    assert ensemble.tabulate(study.only_dataset).equals(before[0])
+    assert diversity.tabulate(study.only_dataset).equals(before[1])
 
 
 def test_a_member_with_other_rows_is_refused(study):
     rewrite(study, lambda rows: rows.iloc[:-1])
     with pytest.raises(UserError, match="differ in their test rows"):
-        ensemble.tabulate(study)
+        ensemble.tabulate(study.only_dataset)
 
 
 def test_independent_members_share_the_errors_that_chance_gives(study):
-    table = diversity.tabulate(study)
+    table = diversity.tabulate(study.only_dataset)
     assert table["shared_errors"].tolist() == pytest.approx(
         list(table["shared_if_independent"]), abs=0.01
     )

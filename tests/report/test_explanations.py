@@ -5,15 +5,15 @@ import pytest
 from tests.support.figures import plotted
 from tests.support.studies import make, plan, publish_parts, run_of
 from winning_tickets.analysis.word_scores import jaccard_distance, relative_entropy
-from winning_tickets.data.store import read_split
+from winning_tickets.config.sections import Figures
+from winning_tickets.data.split_files import read_split
 from winning_tickets.report.exhibits import agreement, explanations, stability, text_groups
-from winning_tickets.report.style import figure_style, rendered
-from winning_tickets.study.config import Figures
+from winning_tickets.report.style import figure_bytes, figure_style
 
 
 def with_readings(settings, target):
     study = make(plan(settings))
-    return make(study, *study.analyses.inferences(target))
+    return make(study, *study.only_dataset.analyses.inferences(target))
 
 
 def test_examples_are_the_extremes_of_the_test_rows_with_a_figure_each(finished_settings):
@@ -37,14 +37,14 @@ def test_examples_are_the_extremes_of_the_test_rows_with_a_figure_each(finished_
     odd = ["$\\no_{$", "\N{PILE OF POO}", "<b>\x07", "x" * 300] * 20
     example = example.assign(word=odd[: len(example)], text=" ".join(odd), label=odd[0])
     with figure_style(Figures()):
-        assert b"\x07" not in rendered(plotted(explanations, example).figure, "svg")
+        assert b"\x07" not in figure_bytes(plotted(explanations, example).figure, "svg")
 
 
 def test_a_ticket_that_prunes_nothing_agrees_fully_and_another_seed_does_not(finished_settings):
     pruning = {"methods": ["one_shot"], "ratios": [1e-6, 0.8]}
     study = make(plan(finished_settings | {"seeds": [1, 2], "pruning": pruning}))
-    make(study, *(scores for _, *both in study.analyses.agreements for scores in both))
-    table = agreement.tabulate(study).set_index("target_sparsity")
+    make(study, *(scores for _, *both in study.only_dataset.analyses.agreements for scores in both))
+    table = agreement.tabulate(study.only_dataset).set_index("target_sparsity")
     assert table.loc[1e-6, ["rank_correlation", "top_words_overlap"]].tolist() == pytest.approx(
         [1, 1]
     )
@@ -58,12 +58,14 @@ def test_negations_and_contrasts_are_whole_words_of_the_raw_text():
 
 
 def test_accuracy_by_class_is_the_run_s_true_rates(finished):
-    table = text_groups.tabulate(finished)
+    table = text_groups.tabulate(finished.only_dataset)
     rows = table.query("method == 'iterative' and target_sparsity == 0.8").set_index("group")
     metrics = finished.summary(run_of(finished, "iterative", 0.8))
     expected = [metrics[name] for name in ("accuracy", "tnr", "tpr")]
     assert rows["accuracy"].tolist() == pytest.approx(expected)
-    assert rows["rows"]["all"] == len(read_split(finished.folder(finished.splits), "test"))
+    assert rows["rows"]["all"] == len(
+        read_split(finished.folder(finished.only_dataset.splits), "test")
+    )
     assert len(plotted(text_groups, table).figure.axes) == 3
 
 
@@ -82,7 +84,7 @@ def test_stability_is_over_all_pairs_of_seeds_for_each_way_of_averaging(settings
     edits = {"seeds": [1, 2, 3], "pruning": {"methods": []}, "stability": asked}
     training = settings["training"] | {"epochs": 2}
     study = with_readings(settings | edits | {"training": training}, "stability")
-    table = stability.tabulate(study).set_index("averaging")
+    table = stability.tabulate(study.only_dataset).set_index("averaging")
     assert (list(table.index), set(table["pairs"])) == (["plain", "aswa", "naswa"], {3})
 
     runs = [point.run for point in study.points if point.method.name == "aswa"]

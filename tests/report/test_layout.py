@@ -7,13 +7,13 @@ import pytest
 
 from tests.support.figures import drawn_texts, faults, plotted
 from tests.support.studies import table_of
+from winning_tickets.config.sections import Figures
 from winning_tickets.errors import UserError
+from winning_tickets.plan.exhibits import EXHIBITS
 from winning_tickets.report.exhibits import accuracy_vs_sparsity, confusion, maker, training_curves
 from winning_tickets.report.publish import plotted_to_fit
 from winning_tickets.report.sheet import Sheet
-from winning_tickets.report.style import figure_style, rendered
-from winning_tickets.study.config import Figures
-from winning_tickets.study.exhibits import EXHIBITS
+from winning_tickets.report.style import figure_bytes, figure_style
 
 pytestmark = pytest.mark.xdist_group("full")
 
@@ -62,14 +62,14 @@ def test_no_text_overlaps_or_is_cut_off(name, models, settings, study_with, monk
 
 
 def test_text_that_is_in_the_way_is_found(full, monkeypatch):
-    figure = plotted(training_curves, training_curves.tabulate(full)).figure
+    figure = plotted(training_curves, training_curves.tabulate(full.only_dataset)).figure
     for place in (0.5, 0.51, 0.99):
         figure.text(place, 0.5, f"at {place}")
     assert {"at 0.99", ("at 0.5", "at 0.51")} <= {*faults(figure, drawn_texts(figure, monkeypatch))}
 
 
 def test_of_many_classes_those_that_are_missed_most_are_shown(full, monkeypatch):
-    first = confusion.tabulate(full).iloc[0].to_dict()
+    first = confusion.tabulate(full.only_dataset).iloc[0].to_dict()
     table = pd.DataFrame(
         first
         | {"label": f"class {a}", "prediction": f"class {b}", "share": 1 - a / 40 if a == b else 0}
@@ -83,11 +83,11 @@ def test_of_many_classes_those_that_are_missed_most_are_shown(full, monkeypatch)
 
 
 def test_a_font_that_is_missing_or_lacks_a_letter_is_named(full, caplog):
-    table = confusion.tabulate(full).head(4).assign(model="\u597d")
+    table = confusion.tabulate(full.only_dataset).head(4).assign(model="\u597d")
     with pytest.raises(UserError, match="there is no font No-Such"):
         plotted(confusion, table, font="No-Such")
     with figure_style(settings := Figures(font="STIXGeneral")):
-        assert b"STIXGeneral" in rendered(confusion.plot(table, Sheet(settings)).figure, "pdf")
+        assert b"STIXGeneral" in figure_bytes(confusion.plot(table, Sheet(settings)).figure, "pdf")
     assert "font lacks \u597d" in caplog.text
 
 

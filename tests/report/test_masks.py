@@ -6,7 +6,7 @@ from tests.support.figures import plotted
 from tests.support.studies import edited, make, plan, run_of
 from winning_tickets.analysis.masks import count_masks, overlap
 from winning_tickets.pruning.mask import Mask
-from winning_tickets.pruning.ranking import shuffled
+from winning_tickets.pruning.selection import shuffled
 from winning_tickets.report.exhibits import layers
 from winning_tickets.report.exhibits import overlap as overlap_exhibit
 
@@ -17,7 +17,7 @@ def kept(study, method, sparsity):
 
 
 def test_the_sparsity_of_a_matrix_is_that_of_its_mask(finished):
-    table = layers.tabulate(finished)
+    table = layers.tabulate(finished.only_dataset)
     rows = table.query("method == 'iterative' and target_sparsity == 0.8")
     matrix = kept(finished, "iterative", 0.8)["bert.encoder.layer.1.output.dense.weight"]
     shown = rows.set_index(["layer", "matrix"])["sparsity"]
@@ -33,7 +33,7 @@ def test_overlap_is_the_jaccard_index_of_the_kept_weights(finished):
         torch.cat([matrix.flatten() for matrix in kept(finished, method, 0.8).values()])
         for method in ("one_shot", "iterative")
     )
-    table = overlap_exhibit.tabulate(finished)
+    table = overlap_exhibit.tabulate(finished.only_dataset)
     rows = table.query("method == 'one_shot' and other_method == 'iterative'")
     expected = [1, float((one & other).sum() / (one | other).sum())]
     assert rows["overlap"].tolist() == pytest.approx(expected)
@@ -57,5 +57,8 @@ def test_fewer_ratios_need_no_mask_again(finished, finished_settings):
     study = plan(edited(finished_settings, {"pruning": {"ratios": [0.5]}}))
     for path in study.results.rglob("*.safetensors"):
         path.unlink()
-    expected = layers.tabulate(finished).query("target_sparsity == 0.5")
-    assert layers.tabulate(make(study))["sparsity"].tolist() == expected["sparsity"].tolist()
+    expected = layers.tabulate(finished.only_dataset).query("target_sparsity == 0.5")
+    assert (
+        layers.tabulate(make(study).only_dataset)["sparsity"].tolist()
+        == expected["sparsity"].tolist()
+    )

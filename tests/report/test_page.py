@@ -10,16 +10,16 @@ from ruamel.yaml import YAML
 from tests.support.extras import CHROMIUM, needs_chromium
 from tests.support.samples import MARKUP, ODD_LABELS
 from tests.support.studies import copied, edited, make, plan, publish_parts
+from winning_tickets.cluster.site import Site
 from winning_tickets.files import write_json
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.site import Site
+from winning_tickets.plan.exhibits import exhibits_of
+from winning_tickets.plan.partial import PartialStudy
 from winning_tickets.report.exhibits import tickets
 from winning_tickets.report.page import write_page
 from winning_tickets.report.provenance import config_text, provenance
 from winning_tickets.report.tables import Tables
 from winning_tickets.steps import write_report
-from winning_tickets.study.exhibits import exhibits_of
-from winning_tickets.study.partial import PartialStudy
 
 pytestmark = pytest.mark.xdist_group("full")
 
@@ -67,7 +67,7 @@ def assert_fits(page, answer):
 
 @needs_chromium
 def test_the_page_opens_with_the_answer_and_fits_the_screen(page, full):
-    matches = tickets.tabulate(full).query(
+    matches = tickets.tabulate(full.only_dataset).query(
         "sparsest_match and method in ['one_shot', 'iterative', 'gradual']"
     )
     removed = 1 - matches["parameters_left"].min() / matches["parent_parameters"].max()
@@ -104,7 +104,7 @@ def test_runs_that_are_listed_twice_are_counted_once(page, full):
 
 
 def collapse(study):
-    for point in study.baselines:
+    for point in study.only_dataset.baselines:
         metrics = study.summary(point.run)
         metrics["validation"]["confusion"] = [[22, 0], [22, 0]]
         write_json(study.marker(point.run), metrics)
@@ -154,8 +154,13 @@ def test_users_text_stays_text(page):
 def test_the_config_in_the_report_is_the_same_study(full_settings, several):
     more = {"model_training": {full_settings["models"][0]: {"warmup": 0.5}}}
     study = plan(full_settings | more)
-    assert plan(YAML(typ="safe").load(config_text(study))).stages.keys() == study.stages.keys()
-    assert plan(YAML(typ="safe").load(config_text(several))).stages.keys() == several.stages.keys()
+    assert (
+        plan(YAML(typ="safe").load(config_text(study))).artifacts.keys() == study.artifacts.keys()
+    )
+    assert (
+        plan(YAML(typ="safe").load(config_text(several))).artifacts.keys()
+        == several.artifacts.keys()
+    )
 
 
 def test_a_study_that_prunes_nothing_has_tables_and_a_page_without_an_answer(finished, settings):

@@ -10,11 +10,11 @@ import pytest
 
 from tests.support.studies import copied, run_of, table_of, write_yaml
 from winning_tickets.errors import UserError
-from winning_tickets.jobs.locks import holding_results
+from winning_tickets.files.locks import holding_results
+from winning_tickets.plan.exhibits import PARTS, exhibits_of
+from winning_tickets.plan.partial import PartialStudy
 from winning_tickets.report.exhibits import maker
 from winning_tickets.report.partial import publish_partial
-from winning_tickets.study.exhibits import PARTS, exhibits_of
-from winning_tickets.study.partial import PartialStudy
 
 pytestmark = pytest.mark.xdist_group("full")
 
@@ -22,13 +22,13 @@ pytestmark = pytest.mark.xdist_group("full")
 def unfinish(study, runs):
     """With all that needs them."""
     gone = {run.folder for run in runs}
-    for folder, stage in study.stages.items():
+    for folder, artifact in study.artifacts.items():
         if gone & {
             folder,
-            *(s.folder for s in getattr(stage, "inputs", getattr(stage, "runs", ()))),
+            *(s.folder for s in getattr(artifact, "inputs", getattr(artifact, "runs", ()))),
         }:
             gone.add(folder)
-            study.marker(stage).unlink(missing_ok=True)
+            study.marker(artifact).unlink(missing_ok=True)
 
 
 def test_all_that_is_drawn_from_some_runs_says_so(finished, settings):

@@ -12,10 +12,10 @@ from hypothesis import given, strategies
 from tests.support.extras import needs_latex
 from tests.support.samples import ODD_LABELS
 from tests.support.studies import copied, plan, publish_parts, table_of
+from winning_tickets.config.sections import FORMATS
 from winning_tickets.escaping import as_latex_text
+from winning_tickets.plan.exhibits import EXHIBITS, wanted_parts
 from winning_tickets.report.printed import PrintedTable
-from winning_tickets.study.config import FORMATS
-from winning_tickets.study.exhibits import EXHIBITS, wanted_parts
 
 pytestmark = pytest.mark.xdist_group("full")
 
@@ -74,9 +74,9 @@ def test_every_exhibit_has_the_files_that_its_rule_declares(results):
 def test_an_exhibit_needs_nothing_that_it_does_not_wait_for(exhibit, study_with, settings):
     full = study_with(exhibit)
     study = replace(full, config=full.config.model_copy(update={"results": "results"}))
-    for stage in {stage.folder: stage for stage in exhibit.stages_in(full)}.values():
-        study.folder(stage).parent.mkdir(parents=True, exist_ok=True)
-        study.folder(stage).symlink_to(full.folder(stage))
+    for artifact in {artifact.folder: artifact for artifact in exhibit.artifacts_in(full)}.values():
+        study.folder(artifact).parent.mkdir(parents=True, exist_ok=True)
+        study.folder(artifact).symlink_to(full.folder(artifact))
     assert not table_of(study, exhibit.name).empty
 
 

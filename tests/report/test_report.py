@@ -16,12 +16,12 @@ from winning_tickets.report.summary import summary_text
 
 @pytest.fixture
 def runs(finished):
-    return runs_table(finished)
+    return runs_table(finished.only_dataset)
 
 
 @pytest.fixture
 def tickets(finished):
-    return tickets_table(finished)
+    return tickets_table(finished.only_dataset)
 
 
 @pytest.fixture
@@ -57,20 +57,20 @@ def test_the_figure_shows_the_mean_minimum_and_maximum(three_seeds, finished, mo
 def test_a_study_without_pruning_has_a_figure_of_its_baselines(finished_settings):
     study = plan(edited(finished_settings, {"pruning": {"methods": []}}))
     (axes,) = plotted(accuracy_vs_sparsity, table_of(study, "accuracy_vs_sparsity")).figure.axes
-    assert axes.lines[0].get_ydata()[0] == runs_table(study)["accuracy"].item()
+    assert axes.lines[0].get_ydata()[0] == runs_table(study.only_dataset)["accuracy"].item()
 
 
 @pytest.mark.xdist_group("full")
 def test_table_1_has_the_mean_and_standard_deviation_of_the_baselines(full):
-    one, other = (full.summary(point.run)["accuracy"] for point in full.baselines[:2])
-    table = baselines.tabulate(full)
+    one, other = (full.summary(point.run)["accuracy"] for point in full.only_dataset.baselines[:2])
+    table = baselines.tabulate(full.only_dataset)
     expected = [(one + other) / 2, abs(one - other) / 2**0.5]
     assert table.loc[0, ["accuracy", "accuracy_sd"]].tolist() == pytest.approx(expected)
     assert baselines.printed(table).rows[0][4] == "{:.3f} ± {:.3f}".format(*expected)
 
 
 def test_a_confusion_matrix_has_a_row_for_each_true_class(finished):
-    table = confusion.tabulate(finished).query("method == 'random_mask'")
+    table = confusion.tabulate(finished.only_dataset).query("method == 'random_mask'")
     folder = finished.folder(run_of(finished, "random_mask", 0.8))
     test = pd.read_parquet(folder / "predictions.parquet").query("split == 'test'")
     expected = pd.crosstab(test["label"], test["prediction"], normalize="index")
@@ -80,7 +80,9 @@ def test_a_confusion_matrix_has_a_row_for_each_true_class(finished):
 
 
 def test_training_curves_are_the_history_of_the_parent_and_the_sparsest_runs(finished):
-    *_, accuracy = plotted(training_curves, training_curves.tabulate(finished)).figure.axes
+    *_, accuracy = plotted(
+        training_curves, training_curves.tabulate(finished.only_dataset)
+    ).figure.axes
     lines = dict(zip(*accuracy.get_legend_handles_labels()[::-1], strict=True))
     assert list(lines) == ["Dense parent", "One-shot, 80%", "Iterative, 80%", "Random mask, 80%"]
     history = pd.read_csv(finished.folder(run_of(finished, "one_shot", 0.8)) / "history.csv")
@@ -89,7 +91,7 @@ def test_training_curves_are_the_history_of_the_parent_and_the_sparsest_runs(fin
 
 def test_the_summary_gives_each_point_over_its_seeds(three_seeds, tickets, finished):
     last = (
-        summary_text(three_seeds.reset_index(), tickets, finished)
+        summary_text(three_seeds.reset_index(), tickets, finished.only_dataset)
         .split("\n\n")[0]
         .splitlines()[-1]
         .split()
@@ -101,6 +103,6 @@ def test_the_summary_gives_each_point_over_its_seeds(three_seeds, tickets, finis
 @pytest.mark.parametrize("column", ["precision", "model_commit"])
 def test_the_summary_warns_of_runs_that_do_not_compare(column, runs, tickets, finished):
     runs = runs.assign(**{column: "one"})
-    assert "Warning" not in summary_text(runs, tickets, finished)
+    assert "Warning" not in summary_text(runs, tickets, finished.only_dataset)
     runs.loc[3, column] = "other"
-    assert f"differ in {column} (one, other)" in summary_text(runs, tickets, finished)
+    assert f"differ in {column} (one, other)" in summary_text(runs, tickets, finished.only_dataset)

@@ -9,8 +9,8 @@ import pytest
 from tests.support.command import command
 from tests.support.studies import copied, plan, publish_parts, write_yaml
 from winning_tickets.analysis.paired import answers, compare
+from winning_tickets.export.stored_run import StoredRun
 from winning_tickets.report import partial
-from winning_tickets.trained.stored_run import StoredRun
 
 pytestmark = pytest.mark.xdist_group("full")
 
@@ -22,7 +22,7 @@ def table(study, name):
 
 
 def paired(study, one, other):
-    task = StoredRun.open(study.results / one["path"].iloc[0]).task
+    task = StoredRun.open(study.results / one["path"].iloc[0]).only_dataset.task
     sides = ([answers(study.results / p, "test") for p in side["path"]] for side in (one, other))
     return pytest.approx(compare(*sides, task))
 
@@ -128,7 +128,7 @@ def test_each_set_has_its_own_figures_and_one_set_alone_has_the_plain_paths(seve
 def test_partial_results_show_what_is_there(missing, several, settings, monkeypatch):
     monkeypatch.setattr(partial, "wanted_parts", lambda _: ["baselines", "tickets"])
     study = copied(several, figures={"formats": ["svg"]}, seeds=[1, 2])
-    moods, prices, _ = study.sets
+    moods, prices, _ = study.datasets
     gone = {
         "a set": moods.runs.values(),
         "a seed's criterion": [p.run for p in prices.points if p.series.criterion == "taylor"][:1],

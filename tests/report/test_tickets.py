@@ -23,7 +23,7 @@ STUDY = {
 
 @pytest.fixture
 def judged(finished, settings):
-    template = finished.summary(finished.baselines[0].run)
+    template = finished.summary(finished.only_dataset.baselines[0].run)
 
     def judged(accuracy, predict=None, **edits):
         """`accuracy` and `predict` are functions of a run and a split."""
@@ -45,10 +45,12 @@ def judged(finished, settings):
             shuffled = rows.sample(frac=1, random_state=place)
             shuffled.to_parquet(study.folder(run) / "predictions.parquet")
         rows_by_split = {split: {"all": ROWS} for split in ("validation", "test")}
-        write_json(study.marker(study.splits), {"rows": rows_by_split})
-        runs = runs_table(study)
-        tickets = tickets_table(study)
-        text = summary_text(runs, tickets, study) + " ".join(answer_text(study, tickets).split())
+        write_json(study.marker(study.only_dataset.splits), {"rows": rows_by_split})
+        runs = runs_table(study.only_dataset)
+        tickets = tickets_table(study.only_dataset)
+        text = summary_text(runs, tickets, study.only_dataset) + " ".join(
+            answer_text(study.only_dataset, tickets).split()
+        )
         return tickets.set_index(["method", "target_sparsity"]), text
 
     return judged
@@ -216,7 +218,7 @@ def test_an_equally_sparse_match_on_the_test_rows_is_named_beside_an_undecided_a
 
 def test_the_random_mask_that_is_quoted_is_rewound_as_the_answer_s_model_is(judged):
     def accuracy(run, _):
-        return 0.9 if run.start or not run.mask else 0.85
+        return 0.9 if run.start_run or not run.mask else 0.85
 
     _, text = judged(accuracy, pruning={"rewind": [0, 1]})
     assert "one-shot pruning (not rewound)" in text

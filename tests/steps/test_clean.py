@@ -8,12 +8,12 @@ from tests.support.extras import needs_jamspell
 from tests.support.files import as_rows, saved
 from tests.support.samples import invented_rows
 from tests.support.studies import make, plan
-from winning_tickets.data.store import read_splits
+from winning_tickets.cleaning import in_bulk, jamspell_model
+from winning_tickets.cluster.site import Site
+from winning_tickets.data.split_files import read_splits
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.site import Site
 from winning_tickets.steps import view
-from winning_tickets.text import in_bulk, jamspell_model
 
 HELD_OUT = [("one", "negative"), ("two", "positive")]
 
@@ -29,8 +29,8 @@ def cleaned_with(steps, train, test=HELD_OUT, **settings):
     paths = {name: f"{name}.csv" for name in ("train", "validation", "test")}
     data = {"path": paths, "labels": {"other": None}}
     study = plan({"data": data, "cleanings": "mine", "cleaning_steps": {"mine": steps}, **settings})
-    make(study, study.splits, *study.word_lists, study.cleanings["mine"])
-    return study, read_splits(study.folder(study.cleanings["mine"]))
+    make(study, study.only_dataset.splits, *study.word_lists, study.only_dataset.cleanings["mine"])
+    return study, read_splits(study.folder(study.only_dataset.cleanings["mine"]))
 
 
 VERDICTS = [

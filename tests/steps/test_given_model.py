@@ -13,7 +13,7 @@ from tests.support.command import command
 from tests.support.samples import MOODS, invented_rows, write_csv
 from tests.support.studies import GIVEN, edited, make, plan, prepare, publish_parts, run_of
 from winning_tickets.errors import UserError
-from winning_tickets.study.warnings import study_warnings
+from winning_tickets.plan.warnings import study_warnings
 
 
 @pytest.fixture
@@ -34,9 +34,9 @@ def logits_of(study, run):
 
 def test_it_keeps_its_head_and_its_classes_are_matched_by_name(given, finished):
     study = make(given(pruning={"methods": []}))
-    assert study.summary(study.baselines[0].run)["environment"]["precision"] == "fp32"
-    parent = study.baselines[0].run
-    expected = logits_of(finished, finished.baselines[0].run)
+    assert study.summary(study.only_dataset.baselines[0].run)["environment"]["precision"] == "fp32"
+    parent = study.only_dataset.baselines[0].run
+    expected = logits_of(finished, finished.only_dataset.baselines[0].run)
     np.testing.assert_allclose(logits_of(study, parent), expected, atol=0.05)
     assert [study.summary(parent)[key] for key in ("steps", "epochs", "accuracy")] == [0, 0, 1]
     assert "finished 1.000" in command("status", "--configfile", config_file(study))
@@ -47,8 +47,10 @@ def test_it_keeps_its_head_and_its_classes_are_matched_by_name(given, finished):
     [("dense", "torch"), ("structured", "torch"), ("structured", "onnx_int8")],
 )
 def test_an_export_has_the_model_s_own_names_and_order(method, format_, shipped, settings):
-    stage = next(one for point, one in shipped.analyses.shipped if point.method.name == method)
-    folder = shipped.folder(stage) / format_
+    artifact = next(
+        one for point, one in shipped.only_dataset.analyses.shipped if point.method.name == method
+    )
+    folder = shipped.folder(artifact) / format_
     names = json.loads((folder / "config.json").read_text())["id2label"]
     assert names == {"0": "POSITIVE", "1": "NEGATIVE"}
     rows = write_csv(Path("rows.csv"), invented_rows(40))
@@ -71,7 +73,7 @@ def test_an_export_of_ours_that_gets_other_word_lists_is_noticed(given):
         return given(**steps, word_lists={"misspellings": f"{typo}.txt"}, **edits)
 
     study = make(reading("gud", pruning={"methods": []}))
-    command("export", study.folder(study.baselines[0].run), "spelt")
+    command("export", study.folder(study.only_dataset.baselines[0].run), "spelt")
     for typo in ("gud", "goood"):
         warnings = " ".join(study_warnings(prepare(reading(typo, models=["./spelt"]))))
         assert ("other word lists for misspellings" in warnings) == (typo == "goood")
@@ -94,7 +96,7 @@ def test_unnamed_classes_are_their_numbers_and_a_wrong_order_is_noticed(given):
         ({"positive": 1, "negative": 0}, 0),
     ):
         study = make(given(data={"labels": numbers}, pruning={"methods": []}))
-        assert study.summary(study.baselines[0].run)["accuracy"] == accuracy
+        assert study.summary(study.only_dataset.baselines[0].run)["accuracy"] == accuracy
     assert "Check that data.labels" in " ".join(study_warnings(study))
 
 

@@ -9,13 +9,13 @@ from safetensors.torch import load_file
 
 from tests.support.samples import OWN_CRITERION
 from tests.support.studies import edited, make, plan, publish_parts, run_of
+from winning_tickets.cluster.site import Site
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.controller import Controller
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.site import Site
+from winning_tickets.plan.sources import remember_sources
 from winning_tickets.pruning.mask import Mask
-from winning_tickets.study.sources import remember_sources
-from winning_tickets.training.run import load_split
+from winning_tickets.training.starting_point import load_split
 
 EACH = "for name, weight in context.weights.items()"
 # By the body of the function, the line that is shown and what is said of it.

@@ -15,11 +15,11 @@ from tests.support.command import assert_card_gives_what_predict_gives, command,
 from tests.support.given import NAMES, edit_json, plain_logits, save_classifier
 from tests.support.samples import FAMILIES, OTHER_FAMILIES, invented_rows, write_csv
 from tests.support.studies import GIVEN, edited, make, plan, prepare, publish_parts, run_of
-from winning_tickets.data.store import read_splits
+from winning_tickets.data.split_files import read_splits
 from winning_tickets.errors import UserError
 from winning_tickets.models import tokenizer
-from winning_tickets.models.packed import PackedModel
-from winning_tickets.study.warnings import study_warnings
+from winning_tickets.models.forward import ForwardPass
+from winning_tickets.plan.warnings import study_warnings
 
 CONFIG, TOKENIZER, WEIGHTS = "own/config.json", "own/tokenizer_config.json", "own/model.safetensors"
 ROWS = invented_rows(60)
@@ -37,8 +37,10 @@ def given(settings):
 
 
 def texts_and_logits(study):
-    texts = pd.concat(read_splits(study.folder(study.splits)).values())
-    rows = pd.read_parquet(study.folder(study.baselines[0].run) / "predictions.parquet")
+    texts = pd.concat(read_splits(study.folder(study.only_dataset.splits)).values())
+    rows = pd.read_parquet(
+        study.folder(study.only_dataset.baselines[0].run) / "predictions.parquet"
+    )
     return rows.merge(texts, on="id")["text"].tolist(), np.stack(rows["logits"])
 
 
@@ -47,7 +49,7 @@ def assert_as_plain(study, model=None, folder="own", **tokenizing):
     expected = plain_logits(folder, texts, model, **tokenizing)
     assert np.ptp(expected, axis=0).min() > 0.005
     np.testing.assert_allclose(logits, expected, atol=1e-4)
-    command("export", study.folder(study.baselines[0].run), "out")
+    command("export", study.folder(study.only_dataset.baselines[0].run), "out")
     np.testing.assert_allclose(plain_logits("out", texts), expected, atol=1e-4)
 
 
@@ -101,7 +103,7 @@ def test_the_config_s_pad_id_holds(family, pad_id, given):
 def test_onnx_counts_roberta_s_positions_as_transformers_does(given):
     save_classifier("roberta", pad_token_id=3)
     study = make(given())
-    command("export", study.folder(study.baselines[0].run), "out", "--format=onnx")
+    command("export", study.folder(study.only_dataset.baselines[0].run), "out", "--format=onnx")
     texts = ["a <unk> day", "<unk><unk> so <pad> good"]
     found = assert_card_gives_what_predict_gives(Path("out"), texts).iloc[:, 1:]
     np.testing.assert_allclose(found, softmax(plain_logits("own", texts), axis=1), atol=1e-4)
@@ -117,7 +119,7 @@ def test_it_reads_as_many_tokens_as_it_can(family, stated, limit, given):
     rows = [("so " * 820 * (n < 8) + text, label) for n, (text, label) in enumerate(ROWS)]
     study = given(rows, training={"max_length": 512})
     assert_as_plain(study, max_length=limit)
-    longest = study.summary(study.baselines[0].run.tokens)["longest"]
+    longest = study.summary(study.only_dataset.baselines[0].run.tokens)["longest"]
     assert longest == limit if limit else longest > 820
     assert "training.max_length has no effect" in " ".join(study_warnings(study))
 
@@ -155,9 +157,9 @@ def one_logit(fine_tuned, settings):
 def test_one_logit_stands_for_two_classes(names, given):
     labels = dict(zip(NAMES.values(), names, strict=True))
     study = make(given(data={"labels": labels}, pruning={"methods": "structured", "ratios": 0.3}))
-    assert study.summary(study.baselines[0].run)["accuracy"] == 1
+    assert study.summary(study.only_dataset.baselines[0].run)["accuracy"] == 1
     texts = [text for text, _ in ROWS[:10]]
-    command("export", study.folder(study.baselines[0].run), "dense")
+    command("export", study.folder(study.only_dataset.baselines[0].run), "dense")
     np.testing.assert_allclose(*(plain_logits(f, texts) for f in ("dense", "own")), atol=1e-4)
     command("export", study.folder(run_of(study, "structured", 0.3)), "cut", "--format=onnx_int8")
     found = assert_card_gives_what_predict_gives(Path("cut"), texts)
@@ -171,7 +173,7 @@ def test_one_logit_for_the_other_class_is_named_or_refused(given):
         prepare(given(**labels))
     edit_json(CONFIG, id2label={0: "Fraud"})
     study = make(given(**labels))
-    assert study.summary(study.baselines[0].run)["accuracy"] == 1
+    assert study.summary(study.only_dataset.baselines[0].run)["accuracy"] == 1
 
 
 def test_a_weight_of_the_encoder_that_would_go_unused_stops_it(given):
@@ -195,7 +197,7 @@ def test_spare_weights_do_not(given):
     [
         (tokenizer.OwnTokenizer, "splits_special_tokens", True, r"they are .* and \['\[SEP\]'"),
         (tokenizer.OwnTokenizer, "_longest_input", lambda _: 12, "it would read 12 tokens"),
-        (PackedModel, "head", lambda _, first: first[:, :2], "its logits would differ"),
+        (ForwardPass, "head", lambda _, first: first[:, :2], "its logits would differ"),
     ],
     ids=["tokens", "length", "logits"],
 )

@@ -13,15 +13,17 @@ import torch
 from safetensors.torch import load_file
 
 from tests.support.command import command
+from tests.support.exercise import TASK
 from tests.support.studies import copied, edited, make, outputs, plan, prepare, run_of
+from winning_tickets.artifacts.analyses import WordScores
+from winning_tickets.config.training import Training
 from winning_tickets.devices.compute import Compute
 from winning_tickets.errors import UserError
 from winning_tickets.models.families import FAMILIES
 from winning_tickets.models.loading import initial_model
-from winning_tickets.settings.hashed import Training
-from winning_tickets.study.analyses import WordScores
-from winning_tickets.study.changes import why_unused
-from winning_tickets.training import distillation, run, starting_point
+from winning_tickets.plan.changes import why_unused
+from winning_tickets.pruning.cuts import Cut
+from winning_tickets.training import distillation, starting_point
 from winning_tickets.training.batches import training_batches
 from winning_tickets.training.step import Stepper
 
@@ -43,7 +45,7 @@ def weights_of(study, one):
 @pytest.mark.parametrize("method", ["structured", "fewer_layers"])
 def test_the_stored_matrices_are_smaller_and_each_ratio_goes_on_from_the_last(method, cut):
     parent, half, most = run_of(cut, "dense"), run_of(cut, method, 0.5), run_of(cut, method, 0.8)
-    assert (half.start_run, most.start_run, most.teacher_run) == (parent, half, parent)
+    assert (half.start_run, most.start_run, most.teacher) == (parent, half, parent)
     for one in (half, most):
         metrics, weights = cut.summary(one), weights_of(cut, one)
         matrices = sum(
@@ -73,14 +75,14 @@ def test_a_stopped_run_ends_with_the_same_bits_and_is_not_cut_again(cut, setting
     monkeypatch.setattr(Stepper, "step", stopping)
     with pytest.raises(UserError, match=r"Stopped by SIGTERM at step 17"):
         make(study, one)
-    monkeypatch.setattr(starting_point, "cut_down", None)
+    monkeypatch.delattr(Cut, "reshape")
     assert outputs(make(study, one).folder(one)) == whole
 
 
 def test_a_teacher_remembers_what_it_would_compute_if_that_fits(cut, tiny_model, monkeypatch):
-    train = run.load_split(cut, run_of(cut, "dense").tokens, "train")
+    train = starting_point.load_split(cut, run_of(cut, "dense").tokens, "train")
     model = initial_model(tiny_model("bert"), 2, 1, 0)
-    teacher = distillation.Teacher(model, Compute(torch.device("cpu")))
+    teacher = distillation.Distillation(model, TASK, Compute(torch.device("cpu")))
     rows = training_batches(train, Training(batch_size=16), seed=1, epoch=0)[0][::-1]
     expected = teacher.outputs(teacher._classifier.inputs(train, rows))
     with monkeypatch.context() as patch:
@@ -150,4 +152,4 @@ def test_a_run_that_stopped_before_its_family_had_a_record_goes_on(
         patch.setattr(Stepper, "step", stopping)
         with pytest.raises(UserError, match=r"Stopped by SIGTERM at step 1"):
             make(study)
-    assert make(study).summary(study.baselines[0].run)["steps"] == 14
+    assert make(study).summary(study.only_dataset.baselines[0].run)["steps"] == 14

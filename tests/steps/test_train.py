@@ -11,12 +11,12 @@ from safetensors.torch import load_file
 from sklearn.metrics import recall_score
 from transformers import AutoModelForSequenceClassification, AutoTokenizer
 
+from tests.support.references import by_magnitude
 from tests.support.samples import invented_rows, write_csv
 from tests.support.studies import edited, make, outputs, parent_of, plan, prepare, run_of
-from winning_tickets.data.store import read_splits
+from winning_tickets.data.split_files import read_splits
 from winning_tickets.errors import UserError
 from winning_tickets.pruning.mask import Mask
-from winning_tickets.pruning.ranking import global_magnitude
 from winning_tickets.training import run as training_run
 from winning_tickets.training.step import Stepper
 
@@ -51,10 +51,8 @@ def test_weights_that_grew_back_would_show_in_the_reported_sparsity(settings, mo
 def test_a_round_ranks_the_weights_that_the_round_before_it_trained(finished):
     first, second = (run_of(finished, "iterative", sparsity) for sparsity in (0.5, 0.8))
     one_shot = mask_of(finished, run_of(finished, "one_shot", 0.8))
-    assert same(
-        one_shot, global_magnitude(encoder_matrices(finished, parent_of(finished, first)), 0.8)
-    )
-    assert same(mask_of(finished, second), global_magnitude(encoder_matrices(finished, first), 0.8))
+    assert same(one_shot, by_magnitude(encoder_matrices(finished, parent_of(finished, first)), 0.8))
+    assert same(mask_of(finished, second), by_magnitude(encoder_matrices(finished, first), 0.8))
     assert not same(mask_of(finished, second), one_shot)
 
 
@@ -89,7 +87,7 @@ def test_ranking_by_layer_and_a_fraction_of_the_rows(settings):
 
 
 def test_metrics_follow_from_predictions_that_join_the_splits_by_id(finished):
-    splits = read_splits(finished.folder(finished.splits))
+    splits = read_splits(finished.folder(finished.only_dataset.splits))
     for run in finished.runs.values():
         metrics = finished.summary(run)
         predictions = pd.read_parquet(finished.folder(run) / "predictions.parquet")
@@ -113,7 +111,7 @@ def test_the_stored_weights_give_the_stored_logits_in_plain_transformers(setting
     folder, (source,) = study.folder(run_of(study, "baseline")), settings["models"]
     model = AutoModelForSequenceClassification.from_pretrained(source)
     model.load_state_dict(load_file(folder / "model.safetensors"))
-    texts = pd.concat(read_splits(study.folder(study.splits)).values())
+    texts = pd.concat(read_splits(study.folder(study.only_dataset.splits)).values())
     rows = pd.read_parquet(folder / "predictions.parquet").merge(texts, on="id")
     tokenizer = AutoTokenizer.from_pretrained(source)
     logits = model(**tokenizer(rows["text"].tolist(), padding=True, return_tensors="pt")).logits
@@ -126,7 +124,10 @@ def test_settings_json_spells_out_the_fingerprint(finished):
     settings = json.loads((finished.folder(run) / "settings.json").read_text())
     assert run.folder.endswith(f"/seed1/iterative-0.8-{settings['fingerprint']}")
     assert settings["mask"]["source"]["mask"]["sparsity"] == 0.5
-    assert settings["tokens"]["cleaned"]["splits"]["data"]["sha256"] == finished.splits.data.sha256
+    assert (
+        settings["tokens"]["cleaned"]["splits"]["data"]["sha256"]
+        == finished.only_dataset.splits.data.sha256
+    )
 
 
 @pytest.mark.parametrize("family", ["roberta", "distilbert", "xlnet", "gpt2"])
@@ -152,8 +153,11 @@ def test_other_architectures_reach_a_ticket_on_three_classes(
 def test_texts_that_cleaning_makes_equal_leave_the_training_rows_only(settings, tmp_path):
     rows = [(f"@{user} {text}", label) for text, label in invented_rows(100) for user in "ab"]
     study = plan(edited(settings, {"data": {"path": str(write_csv(tmp_path / "twins.csv", rows))}}))
-    make(study, study.splits, study.cleanings["light"])
-    raw, cleaned = (read_splits(study.folder(s)) for s in (study.splits, study.cleanings["light"]))
+    make(study, study.only_dataset.splits, study.only_dataset.cleanings["light"])
+    raw, cleaned = (
+        read_splits(study.folder(s))
+        for s in (study.only_dataset.splits, study.only_dataset.cleanings["light"])
+    )
     assert cleaned["train"]["text"].is_unique
     for split in ("validation", "test"):
         assert cleaned[split]["id"].equals(raw[split]["id"])
@@ -165,7 +169,7 @@ def test_a_raw_file_that_changes_after_the_start_is_refused(settings, tmp_path):
     study = plan(edited(settings, {"data": {"path": str(data)}}))
     write_csv(data, invented_rows(seed=1))
     with pytest.raises(UserError, match="has changed since"):
-        make(study, study.splits)
+        make(study, study.only_dataset.splits)
 
 
 def test_a_result_that_snakemake_deleted_comes_back_without_training(

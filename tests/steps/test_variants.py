@@ -10,15 +10,14 @@ import pytest
 import torch
 from safetensors.torch import load_file, save_file
 
+from tests.support.references import by_magnitude
 from tests.support.studies import edited, make, outputs, parent_of, plan, run_of
 from winning_tickets.devices.compute import Compute
 from winning_tickets.errors import UserError
 from winning_tickets.models.loading import initial_model
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.pruning.ranking import global_magnitude
-from winning_tickets.training.run import load_split
-from winning_tickets.training.starting_point import starting_point
+from winning_tickets.training.starting_point import load_split, starting_point
 from winning_tickets.training.step import Stepper
 
 GRADUAL = {"methods": ["gradual"], "ratios": [0.8], "controls": [], "gradual": {"epochs": 6}}
@@ -67,7 +66,7 @@ def test_the_pretrained_mask_needs_no_training_whatever_the_rewind(with_pruning,
     study = with_pruning(controls=["pretrained_mask"], rewind=[1])
     control = run_of(study, "pretrained_mask", 0.8)
     weights, mask = start_of(study, control)
-    assert_same(mask, global_magnitude(prunable_weights(initial), 0.8).pruned)
+    assert_same(mask, by_magnitude(prunable_weights(initial), 0.8).pruned)
     assert_same(weights, weights_of(study, parent_of(study, control)))
 
 
@@ -159,7 +158,7 @@ def test_gradual_ranks_by_magnitude_only_until_it_has_a_gradient(with_pruning):
         study = with_pruning(**GRADUAL | {"gradual": {"epochs": 1, "ramp": ramp}})
         run = run_of(study, "gradual", 0.8)
         ours, parent = mask_of(make(study, run), run), weights_of(study, parent_of(study, run))
-        plain = global_magnitude({name: parent[name] for name in ours}, 0.8).pruned
+        plain = by_magnitude({name: parent[name] for name in ours}, 0.8).pruned
         return torch.cat([(ours[name] == plain[name]).flatten() for name in ours]).float().mean()
 
     assert overlap_with_one_shot(ramp=0.001) == 1

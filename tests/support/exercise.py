@@ -7,13 +7,14 @@ import pytest
 import torch
 
 from tests.support.samples import invented_rows
+from winning_tickets.config.training import Training
 from winning_tickets.devices.compute import Compute
 from winning_tickets.models.loading import initial_model
 from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.pruning.mask import Mask
-from winning_tickets.settings.hashed import Training
 from winning_tickets.tasks import SINGLE_LABEL
 from winning_tickets.training.loop import fit
+from winning_tickets.training.objectives import LabelLoss
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
 
@@ -60,7 +61,7 @@ def exercise(tiny_model, encode):
             self.state = TrainingState.start(self.model, self.training, self.seed, compute)
 
         def stepper(self):
-            return Stepper(self.state, self.mask, self.training, TASK)
+            return Stepper(self.state, self.mask, self.training, LabelLoss(TASK))
 
         def fit(self, tick=lambda: None):
             return fit(self.stepper(), self.train, self.validation, self.training, self.seed, tick)

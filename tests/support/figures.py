@@ -4,9 +4,9 @@ from itertools import combinations
 
 from matplotlib.text import Text
 
+from winning_tickets.config.sections import Figures
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import figure_style
-from winning_tickets.study.config import Figures
 
 
 def plotted(maker, table, **settings):

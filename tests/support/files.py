@@ -20,14 +20,14 @@ def saved(rows=ROWS, header=("text", "label"), above=(), encoding="utf-8", **dia
     return file.getvalue().encode(encoding)
 
 
-def stage(content, ending="csv", split=None, **data):
+def artifact(content, ending="csv", split=None, **data):
     """Writes to the working folder. `content` is one file's bytes, or several by their keys."""
     several = content if isinstance(content, dict) else {"data": content}
     paths = {key: f"{key}.{ending}" for key in several}
     for key, path in paths.items():
         Path(path).write_bytes(several[key])
     path = paths if several is content else paths["data"]
-    return plan({"data": {"path": path, **data}, "split": split}).splits
+    return plan({"data": {"path": path, **data}, "split": split}).only_dataset.splits
 
 
 def as_rows(table):
@@ -35,10 +35,10 @@ def as_rows(table):
 
 
 def read(*args, **settings):
-    return as_rows(read_labelled(stage(*args, **settings).files)[0])
+    return as_rows(read_labelled(artifact(*args, **settings).files)[0])
 
 
 def split(*args, **settings):
-    splits = stage(*args, **settings)
+    splits = artifact(*args, **settings)
     task = task_named(splits.files[0].task)
     return make_splits(read_labelled(splits.files)[0], splits, task)

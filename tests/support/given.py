@@ -8,7 +8,7 @@ import torch
 import transformers as hf
 
 from tests.support.samples import save_tiny_model
-from winning_tickets.texts import parts_of
+from winning_tickets.data.texts import parts_of
 
 NAMES = {0: "negative", 1: "positive"}
 

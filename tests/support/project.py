@@ -11,7 +11,7 @@ from pathlib import Path
 import pandas as pd
 
 from tests.support.studies import edited, write_yaml
-from winning_tickets.settings.schema import read_yaml
+from winning_tickets.config.schema import read_yaml
 
 BIN = Path(sys.executable).parent
 

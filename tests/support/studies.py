@@ -6,12 +6,24 @@ from functools import partial
 
 from ruamel.yaml import YAML
 
+from winning_tickets.artifacts.analyses import (
+    Explained,
+    Exports,
+    Inference,
+    Latency,
+    MaskCounts,
+    WordScores,
+)
+from winning_tickets.artifacts.inputs import Cleaned, Pretrained, Splits, Tokens, WordList
+from winning_tickets.artifacts.run import Run
+from winning_tickets.cluster.site import Site
+from winning_tickets.config.study import Config
 from winning_tickets.jobs.folders import build
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.site import Site
+from winning_tickets.plan.criteria import CriterionTrial
+from winning_tickets.plan.exhibits import EXHIBITS
+from winning_tickets.plan.study import Study
 from winning_tickets.report.tables import Tables
-from winning_tickets.stages.inputs import Cleaned, Pretrained, Splits, Tokens, WordList
-from winning_tickets.stages.run import Run
 from winning_tickets.steps import (
     clean,
     count_masks,
@@ -27,24 +39,11 @@ from winning_tickets.steps import (
     train,
     try_criterion,
 )
-from winning_tickets.study.analyses import (
-    Explained,
-    Inference,
-    Latency,
-    MaskCounts,
-    Shipped,
-    WordScores,
-)
-from winning_tickets.study.config import Config
-from winning_tickets.study.criteria import CriterionTrial
-from winning_tickets.study.exhibits import EXHIBITS
-from winning_tickets.study.plan import Study
-from winning_tickets.study.sources import find_sources
 from winning_tickets.training.loop import DivergedError
 
 STEPS = {Splits: split, Cleaned: clean, Pretrained: download_model, Tokens: tokenize, Run: train}
 STEPS |= {WordList: download_word_list, MaskCounts: count_masks, CriterionTrial: try_criterion}
-STEPS |= {Explained: explain, WordScores: score_words, Shipped: ship, Latency: measure_latency}
+STEPS |= {Explained: explain, WordScores: score_words, Exports: ship, Latency: measure_latency}
 QUICK = {
     "split": {"validation": 0.15, "test": 0.15},
     "seeds": [1],
@@ -78,21 +77,24 @@ def write_yaml(path, settings):
 
 
 def plan(settings):
-    config = Config.check(settings, "Config error")
-    return Study(config, find_sources(config))
+    return Study.of(Config.check(settings, "Config error"))
 
 
 def unshipped(study):
-    return [stage for stage in study.stages.values() if not isinstance(stage, Shipped | Latency)]
+    return [
+        artifact
+        for artifact in study.artifacts.values()
+        if not isinstance(artifact, Exports | Latency)
+    ]
 
 
-def make(study, *stages):
-    """Build the given stages, or else all but those that explain or export."""
-    for stage in stages or [s for s in unshipped(study) if not isinstance(s, Inference)]:
+def make(study, *artifacts):
+    """Build the given artifacts, or else all but those that explain or export."""
+    for artifact in artifacts or [s for s in unshipped(study) if not isinstance(s, Inference)]:
         build(
             study,
-            stage,
-            partial(STEPS[type(stage)].make, Launch(study, Site()).for_stage(stage), stage),
+            artifact,
+            partial(STEPS[type(artifact)].make, Launch(study, Site()), artifact),
         )
     return study
 

@@ -7,9 +7,9 @@ from itertools import count
 import pytest
 import torch
 
+from tests.support.references import by_magnitude
 from winning_tickets.errors import UserError
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.pruning.ranking import global_magnitude
 from winning_tickets.training.checkpoints import Checkpoints
 
 ON_A_GPU = [{"precision": "bf16"}, {"precision": "fp16"}, {"precision": "bf16", "graphs": True}]
@@ -20,7 +20,7 @@ WAYS = [*({"precision": name} for name in ("fp32", "bf16", "fp16")), *GPU_WAYS]
 
 def pruned(run, sparsity=0.6):
     weights = {name: weight.cpu() for name, weight in prunable_weights(run.model).items()}
-    run.mask = global_magnitude(weights, sparsity)
+    run.mask = by_magnitude(weights, sparsity)
     return run
 
 

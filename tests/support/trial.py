@@ -34,7 +34,7 @@ def cluster(tmp_path_factory):
 def undisturbed(base_settings, tmp_path_factory):
     results = tmp_path_factory.mktemp("undisturbed")
     study = make(plan(edited(base_settings, LONG_RUN | {"results": str(results)})))
-    return outputs(study.folder(study.baselines[0].run))
+    return outputs(study.folder(study.only_dataset.baselines[0].run))
 
 
 class Trial(Project):
@@ -46,7 +46,7 @@ class Trial(Project):
         self.call("init")
         write_yaml(folder / "config.yaml", settings)
         study = prepare(plan(settings))
-        self.run_folder = folder / study.folder(study.baselines[0].run)
+        self.run_folder = folder / study.folder(study.only_dataset.baselines[0].run)
 
     def site(self, **settings):
         write_yaml(self.folder / "slurm/site.yaml", settings)

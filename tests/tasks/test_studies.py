@@ -25,15 +25,15 @@ from tests.support.studies import (
     unshipped,
 )
 from tests.support.tasks import TASK_SETTINGS, reference_score, write_tasks
+from winning_tickets.cluster.site import Site
+from winning_tickets.config.sections import Figures
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.site import Site
+from winning_tickets.plan.exhibits import exhibits_of, wanted_parts
 from winning_tickets.report.exhibits import maker
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import figure_style
 from winning_tickets.steps import view, write_report
-from winning_tickets.study.config import Figures
-from winning_tickets.study.exhibits import exhibits_of, wanted_parts
 from winning_tickets.tasks.task import METRIC_NAMES
 
 pytestmark = pytest.mark.xdist_group("tasks")
@@ -115,7 +115,7 @@ def test_the_task_is_learnt_and_survives_distillation(study):
 
 
 def test_the_kept_epoch_has_the_best_score_and_then_the_lowest_loss(study):
-    for point in study.baselines:
+    for point in study.only_dataset.baselines:
         history = pd.read_csv(study.folder(point.run) / "history.csv")
         best = history.sort_values(["validation_score", "validation_loss"], ascending=[False, True])
         assert study.summary(point.run)["best_epoch"] == best["epoch"].iloc[0]
@@ -144,7 +144,7 @@ def test_figures_are_legible_and_name_the_metric(study, name, monkeypatch):
             assert faults(plot.figure, texts) == []
             words = " ".join([plot.caption, *(text for text, _ in texts)])
             assert "accuracy" not in words.lower()
-            assert "metric" not in table or METRIC_NAMES[study.task.metric] in words
+            assert "metric" not in table or METRIC_NAMES[study.only_dataset.task.metric] in words
 
 
 def test_the_report_says_what_is_left_out_and_the_card_counts_each_row_once(study, name):
@@ -188,12 +188,12 @@ def test_an_export_is_a_parent_as_it_is_and_ships_with_its_own_scores(study, nam
     edits["pruning"] = {"methods": []}
     settings = edited(edited(study.config.model_dump(exclude_unset=True), GIVEN), edits)
     given = make(plan(settings))
-    make(given, *given.analyses.latency.shipped, given.analyses.latency)
+    make(given, *given.only_dataset.analyses.latency.shipped, given.only_dataset.analyses.latency)
     publish_parts(given, "deployment")
     table = pd.read_csv("results/tables/deployment.csv")
     assert len(table) == 6
     assert list(table["score"]) == pytest.approx([study.summary(dense)["score"]] * 6, abs=0.05)
-    parent = predicted_on_test(given, given.baselines[0].run.folder)
+    parent = predicted_on_test(given, given.only_dataset.baselines[0].run.folder)
     logits = (np.stack(rows["logits"]) for rows in (parent, predicted_on_test(study, dense.folder)))
     np.testing.assert_allclose(*logits, rtol=0.03, atol=0.1)
     folder = given.results / table["export"].iloc[-1]
@@ -226,7 +226,7 @@ def test_a_given_scorer_s_export_keeps_its_name_and_its_sigmoid(given_scorer):
     named = {"id2label": {"0": "relevance"}, "label2id": {"relevance": 0}, "problem_type": None}
     path.write_text(json.dumps(config | named))
     study = make(given_scorer(pruning={"methods": []}))
-    command("export", study.folder(study.baselines[0].run), "out")
+    command("export", study.folder(study.only_dataset.baselines[0].run), "out")
     pair = {"text": "so sad", "text_pair": "a good day"}
     before, after = (pipeline("text-classification", f, device="cpu")(pair) for f in ("own", "out"))
     assert before == after == {"label": "relevance", "score": 1}

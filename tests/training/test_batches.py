@@ -10,14 +10,15 @@ from hypothesis import strategies as st
 
 from tests.support.exercise import TASK
 from tests.support.samples import invented_rows
+from winning_tickets.config.training import Training
 from winning_tickets.devices.compute import Compute
 from winning_tickets.models import classifier
 from winning_tickets.models.inputs import attention_bands, of_like_cost, padded_inputs
 from winning_tickets.models.loading import initial_model
 from winning_tickets.pruning.mask import Mask
-from winning_tickets.settings.hashed import Training
 from winning_tickets.training.batches import training_batches
-from winning_tickets.training.distillation import Teacher
+from winning_tickets.training.distillation import Distillation
+from winning_tickets.training.objectives import LabelLoss
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
 
@@ -73,8 +74,8 @@ def test_less_padding_gives_the_same_gradient(
     for batches in ("by_length", "random"):
         training = Training(batches=batches)
         state = TrainingState.start(deepcopy(student).eval(), training, 1, compute)
-        teaching = Teacher(deepcopy(teacher), compute) if is_taught else None
-        stepper = Stepper(state, Mask({}), training, TASK, teacher=teaching)
+        objective = Distillation(deepcopy(teacher), TASK, compute) if is_taught else LabelLoss(TASK)
+        stepper = Stepper(state, Mask({}), training, objective)
         stepper.step(examples, np.arange(24), learning_rate=0.0)
         # After one step, the first moment is a tenth of the gradient.
         moments = [moment["exp_avg"].cpu() for moment in state.optimizer.state.values()]

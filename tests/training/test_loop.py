@@ -7,9 +7,9 @@ from torch.nn.functional import cross_entropy
 from torch.nn.utils import prune
 
 from tests.support.training import GPU_WAYS, WAYS, assert_identical, pruned, stop_and_resume
+from winning_tickets.config.training import Training
 from winning_tickets.models.inputs import padded_inputs
 from winning_tickets.models.used_rows import UsedRows
-from winning_tickets.settings.hashed import Training
 from winning_tickets.training.batches import training_batches
 from winning_tickets.training.checkpoints import Checkpoints
 from winning_tickets.training.loop import DivergedError, decay_by, learning_rate

@@ -4,7 +4,7 @@ import pandas as pd
 
 from tests.support.project import training_jobs
 from tests.support.studies import make, plan
-from winning_tickets.settings.schema import read_yaml
+from winning_tickets.config.schema import read_yaml
 
 
 def test_analyses_train_nothing_and_are_redrawn_without_any_weights(project, monkeypatch):
@@ -23,7 +23,7 @@ def test_analyses_train_nothing_and_are_redrawn_without_any_weights(project, mon
     assert "Nothing to delete" not in project.call("clean")
     assert "dense" not in project.call("clean", "--weights")
     # Each kind of job is left to Snakemake once.
-    make(study, *study.analyses.inferences("stability")[1:])
+    make(study, *study.only_dataset.analyses.inferences("stability")[1:])
     output, results = (
         project.run("explanations", "ensemble", "stability"),
         project.folder / "results",

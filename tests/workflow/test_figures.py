@@ -1,7 +1,7 @@
 import shutil
 
 from tests.support.project import training_jobs
-from winning_tickets.jobs.locks import holding_results
+from winning_tickets.files.locks import holding_results
 
 
 def test_figures_are_redrawn_from_the_config_and_a_copy_of_the_results_alone(project):

@@ -13,8 +13,8 @@ def test_the_check_and_then_a_study(project):
     for finding in ("  plain ", "  CUDA graphs, compiled ", "Use `cuda_graphs: "):
         assert finding in output
 
-    (paces,) = read_json(project.folder / "results/check.json").values()
-    assert all(pace["gpu"] and 100 < pace["memory_mb"] < 10_000 for pace in paces)
+    (throughputs,) = read_json(project.folder / "results/check.json").values()
+    assert all(pace["gpu"] and 100 < pace["memory_mb"] < 10_000 for pace in throughputs)
 
     project.configure({"cuda_graphs": True, "explanations": {"enabled": True, "rows": 1}})
     project.run("tickets", "explanations")

@@ -14,8 +14,8 @@ from tests.support.given import save_classifier
 from tests.support.project import Project, training_jobs
 from tests.support.samples import invented_rows, write_csv
 from tests.support.tasks import write_tasks
-from winning_tickets.study.plan import Study
-from winning_tickets.study.warnings import study_warnings
+from winning_tickets.plan.study import Study
+from winning_tickets.plan.warnings import study_warnings
 
 
 def test_one_command_shrinks_a_model_and_leaves_an_ordinary_study(fine_tuned, tmp_path):
@@ -106,7 +106,7 @@ def test_rows_are_drawn_from_the_file_only_if_it_is_new(shrink, planned_by):
     assert "--held-out 0.3" in refusal(*shrink)
     study = planned_by(*shrink, "--held-out=0.3")
     assert [study.config.split.validation, study.config.split.test] == [0.15, 0.15]
-    assert (study_warnings(study), study.cleanings["raw"].cleaning_steps) == ([], ())
+    assert (study_warnings(study), study.only_dataset.cleanings["raw"].cleaning_steps) == ([], ())
 
 
 def test_another_results_folder_can_be_named(shrink, planned_by):
@@ -147,7 +147,7 @@ def test_the_labels_decide_a_task_that_the_model_leaves_open(
     save_classifier(id2label=dict(enumerate(names)))
     columns = {name: cells * 100 for name, cells in labels.items()}
     pd.DataFrame({"text": dict(invented_rows()).keys(), **columns}).to_csv("train.csv", index=False)
-    assert planned_by(*shrink, "--held-out=0.3").task.kind == kind
+    assert planned_by(*shrink, "--held-out=0.3").only_dataset.task.kind == kind
 
 
 def test_a_model_that_guesses_is_refused_before_any_training(shrink):

@@ -15,7 +15,7 @@ from tests.support.project import BIN, Project, training_jobs, wait_for
 from tests.support.samples import OWN_CRITERION
 from tests.support.studies import edited, make, outputs, plan, write_yaml
 from tests.support.trial import ON_SLURM, POLL_OFTEN
-from winning_tickets.cli import WORKFLOW
+from winning_tickets.commands.run import WORKFLOW
 from winning_tickets.files import partials
 
 pytestmark = [pytest.mark.slurm, pytest.mark.xdist_group("slurm")]

@@ -14,8 +14,8 @@ import pytest
 from tests.support.hub import serve_hub
 from tests.support.project import Project, training_jobs, wait_for
 from tests.support.studies import plan
-from winning_tickets.cli import WORKFLOW
-from winning_tickets.settings.schema import read_yaml
+from winning_tickets.commands.run import WORKFLOW
+from winning_tickets.config.schema import read_yaml
 
 
 def test_a_study_runs_offline_from_a_raw_file_to_its_figure(first_run):
@@ -120,7 +120,7 @@ def test_a_full_disk_and_a_diverging_loss_each_stop_only_their_run(project, monk
     project.configure({"seeds": [2, 3], "pruning": pruning})
     monkeypatch.chdir(project.folder)
     study = plan(read_yaml(Path("config.yaml")))
-    sound, full = (study.folder(point.run) for point in study.baselines)
+    sound, full = (study.folder(point.run) for point in study.only_dataset.baselines)
     Path("startup").mkdir()
     Path("startup/sitecustomize.py").write_text(FULL_DISK.format(folder=str(full)))
     project.environment = project.environment | {"PYTHONPATH": "startup"}

@@ -11,10 +11,11 @@ import pandas as pd
 
 from winning_tickets.analysis.paired import Difference, Scored, answers, compare_scored
 from winning_tickets.analysis.verdicts import fallen_recalls, non_inferiority, rows_to_decide
+from winning_tickets.artifacts.analyses import Exports
 from winning_tickets.files import Json
-from winning_tickets.study.analyses import Shipped
-from winning_tickets.study.plan import Study
-from winning_tickets.study.series import Point
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.formats import TORCH
+from winning_tickets.plan.series import Point
 
 _COLUMN_PREFIXES = {"test": "", "validation": "validation_"}
 _FIRST_COLUMNS = [
@@ -33,19 +34,19 @@ class _Measured(NamedTuple):
     collapsed: dict[str, bool]
 
 
-def judge_exports(study: Study) -> pd.DataFrame:
+def judge_exports(dataset: DatasetPlan) -> pd.DataFrame:
     """A row for each shipped run, format and batch size: the content of deployment.csv."""
-    latency = study.summary(study.analyses.latency)
+    latency = dataset.summary(dataset.analyses.latency)
     measured = {
-        shipped.run: dict(_measured(study, shipped, latency["timings"]))
-        for shipped in study.analyses.latency.shipped
+        shipped.run: dict(_measured(dataset, shipped, latency["timings"]))
+        for shipped in dataset.analyses.latency.shipped
     }
     rows = []
-    for point, shipped in study.analyses.shipped:
+    for point, shipped in dataset.analyses.shipped:
         for (format_, size), own in measured[point.run].items():
-            parent = measured[point.parent or point.run]["torch", size]
+            parent = measured[point.parent or point.run][TORCH.name, size]
             rows.append(
-                _row(study, point, own, parent)
+                _row(dataset, point, own, parent)
                 | {"format": format_, "batch_size": size, "path": point.run.folder}
                 | {"export": f"{shipped.folder}/{format_}"}
                 | {name: latency["environment"][name] for name in ("processor", "threads")}
@@ -59,14 +60,14 @@ def judge_exports(study: Study) -> pd.DataFrame:
 
 def are_references(table: pd.DataFrame) -> pd.Series:
     """The rows that the others are held to, which match by definition."""
-    return (table["target_sparsity"] == 0) & (table["format"] == "torch")
+    return (table["target_sparsity"] == 0) & (table["format"] == TORCH.name)
 
 
 def _measured(
-    study: Study, shipped: Shipped, timings: list[Json]
+    dataset: DatasetPlan, shipped: Exports, timings: list[Json]
 ) -> Iterator[tuple[tuple[str, int], _Measured]]:
-    task, formats = study.task_of(shipped.run), study.summary(shipped)["formats"]
-    splits = {split: answers(study.folder(shipped), split) for split in _COLUMN_PREFIXES}
+    task, formats = dataset.task_of(shipped.run), dataset.summary(shipped)["formats"]
+    splits = {split: answers(dataset.folder(shipped), split) for split in _COLUMN_PREFIXES}
     for timing in (timing for timing in timings if timing["shipped"] == shipped.fingerprint):
         format_, size = timing["format"], timing["batch_size"]
         scored = {
@@ -81,8 +82,8 @@ def _measured(
         yield (format_, size), _Measured(timing["milliseconds"], megabytes, scored, collapsed)
 
 
-def _row(study: Study, point: Point, own: _Measured, parent: _Measured) -> Json:
-    margin = study.config.margin
+def _row(dataset: DatasetPlan, point: Point, own: _Measured, parent: _Measured) -> Json:
+    margin = dataset.config.margin
     row = point.key | {
         "seed": point.run.seed,
         "milliseconds": own.milliseconds,
@@ -111,6 +112,6 @@ def _row(study: Study, point: Point, own: _Measured, parent: _Measured) -> Json:
     return row | {
         "recall_fell": "; ".join(fallen_recalls(*held_out)),
         "margin": margin,
-        "metric": study.task.metric,
-        "positive_class": study.task_of(point.run).positive_class,
+        "metric": dataset.task.metric,
+        "positive_class": dataset.task_of(point.run).positive_class,
     }

@@ -10,11 +10,11 @@ from scipy.special import log_softmax
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 from winning_tickets.analysis.paired import groups_in
-from winning_tickets.data.store import read_table
+from winning_tickets.artifacts.file_names import PREDICTIONS
+from winning_tickets.data.split_files import read_table
 from winning_tickets.errors import UserError
 from winning_tickets.files import require
-from winning_tickets.stages.file_names import PREDICTIONS
-from winning_tickets.study.plan import Study
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.tasks import MultiLabel, Regression, Task
 from winning_tickets.tasks.classification import Classification
 from winning_tickets.tasks.task import Array
@@ -54,11 +54,11 @@ class Votes(NamedTuple):
         return np.asarray(self.task.probabilities(self.logits).mean(axis=0))
 
 
-def votes_by_seed(study: Study, split: str) -> list[Votes]:
+def votes_by_seed(dataset: DatasetPlan, split: str) -> list[Votes]:
     """Each seed has an ensemble of its own."""
-    task = study.task_of(study.baselines[0].run)
-    seeds = zip(*study.analyses.members.values(), strict=True)
-    return [Votes.read([*map(study.folder, runs)], split, task) for runs in seeds]
+    task = dataset.task_of(dataset.baselines[0].run)
+    seeds = zip(*dataset.analyses.members.values(), strict=True)
+    return [Votes.read([*map(dataset.folder, runs)], split, task) for runs in seeds]
 
 
 def stacking(validation: Votes, test: Votes) -> Array:

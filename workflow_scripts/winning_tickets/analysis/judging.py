@@ -18,9 +18,9 @@ from winning_tickets.analysis.verdicts import (
     verdict,
 )
 from winning_tickets.files import Json
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.series import Point, grouped, method_named
 from winning_tickets.pruning.search import Role
-from winning_tickets.study.plan import Study
-from winning_tickets.study.series import Point, grouped, method_named
 
 _JUDGED = [*Difference._fields, "verdict"]
 _COLUMNS = [
@@ -38,37 +38,39 @@ _COLUMN_PREFIXES = {"validation": "validation_", "test": ""}
 _Read = Callable[[str, str], Scored]
 
 
-def judge(study: Study) -> pd.DataFrame:
+def judge(dataset: DatasetPlan) -> pd.DataFrame:
     """A row for each series and sparsity, over its seeds: the content of tickets.csv."""
 
     # Room for both splits of one point's runs and parents, so that parents are read only once.
-    @lru_cache(4 * len(study.seeds))
+    @lru_cache(4 * len(dataset.seeds))
     def read(folder: str, split: str) -> Scored:
-        return Scored.of(answers(study.results / folder, split), study.task_of(study.runs[folder]))
+        return Scored.of(
+            answers(dataset.results / folder, split), dataset.task_of(dataset.runs[folder])
+        )
 
     by_folder = (
-        runs_table(study, study.points).drop_duplicates("path").set_index("path", drop=False)
+        runs_table(dataset, dataset.points).drop_duplicates("path").set_index("path", drop=False)
     )
     rows: list[Json] = []
-    judged = (point for point in study.ticket_search if point.method.is_judged)
+    judged = (point for point in dataset.ticket_search if point.method.is_judged)
     for by_sparsity in grouped(judged).values():
-        own = [_row(study, seeds, by_folder, read) for _, seeds in sorted(by_sparsity.items())]
+        own = [_row(dataset, seeds, by_folder, read) for _, seeds in sorted(by_sparsity.items())]
         chosen = sparsest_match([row["validation_verdict"] for row in own])
         rows += (row | {"sparsest_match": place == chosen} for place, row in enumerate(own))
     return pd.DataFrame(rows, columns=_COLUMNS).astype({"rewind": float})
 
 
-def possible_answers(study: Study) -> set[str]:
+def possible_answers(dataset: DatasetPlan) -> set[str]:
     """The folders of the sparsest matches. While a run is unfinished, any pruned run may be one."""
-    points = study.ticket_search
-    if not points or not all(study.marker(point.run).exists() for point in study.points):
+    points = dataset.ticket_search
+    if not points or not all(dataset.has(point.run) for point in dataset.points):
         return {point.run.folder for point in points if point.role is Role.PRUNING}
-    tickets = judge(study)
+    tickets = judge(dataset)
     return set(tickets.loc[tickets["sparsest_match"], "path"])
 
 
-def _row(study: Study, seeds: list[Point], by_folder: pd.DataFrame, read: _Read) -> Json:
-    series, margin = seeds[0].series, study.config.margin
+def _row(dataset: DatasetPlan, seeds: list[Point], by_folder: pd.DataFrame, read: _Read) -> Json:
+    series, margin = seeds[0].series, dataset.config.margin
     runs = by_folder.loc[[point.run.folder for point in seeds]]
     parents = by_folder.loc[[series.parents[point.run.seed].folder for point in seeds]]
     row = seeds[0].key

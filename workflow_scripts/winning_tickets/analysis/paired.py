@@ -11,10 +11,10 @@ import pyarrow.parquet as pq
 from numpy.typing import NDArray
 from scipy.special import ndtri, stdtrit
 
-from winning_tickets.data.store import read_table
+from winning_tickets.artifacts.file_names import PREDICTIONS
+from winning_tickets.data.split_files import read_table
 from winning_tickets.errors import UserError
 from winning_tickets.files import require
-from winning_tickets.stages.file_names import PREDICTIONS
 from winning_tickets.tasks import SINGLE_LABEL, Task
 from winning_tickets.tasks.task import Array, Estimate
 
@@ -85,17 +85,6 @@ def compare_estimates(
     runs: Sequence[Estimate], others: Sequence[Estimate], groups: Array | None = None
 ) -> Difference:
     return spread_between(runs, others, groups).bounds()
-
-
-def paired_difference(
-    gains: NDArray[np.float64], largest_influence: float | None = None, groups: Array | None = None
-) -> Difference:
-    """`gains[row, seed]` is the one run's pseudo-value less the other's.
-
-    For accuracy, that is 1 where only the one run is right, and -1 where only the other is. Both
-    rows and seeds are a sample. With one seed, the bounds are over rows alone.
-    """
-    return _spread(gains, largest_influence, groups).bounds()
 
 
 class Spread(NamedTuple):

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 import pandas as pd
 
 from winning_tickets.files import Json
-from winning_tickets.study.plan import Study
-from winning_tickets.study.series import Point
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.series import Point
 from winning_tickets.tasks import Task
 
 _SCORES = ("accuracy", "tpr", "tnr", "macro_f1", "mcc", "loss")
@@ -15,8 +15,8 @@ _EFFORT = ("train_rows", "steps", "epochs", "best_epoch")
 ENVIRONMENT = ("device", "precision", "torch", "transformers", "model_commit")
 
 
-def runs_table(study: Study, points: Iterable[Point]) -> pd.DataFrame:
-    rows = pd.DataFrame([_row(point, study.summary(point.run), study.task) for point in points])
+def runs_table(dataset: DatasetPlan, points: Iterable[Point]) -> pd.DataFrame:
+    rows = pd.DataFrame([_row(point, dataset.summary(point.run), dataset.task) for point in points])
     # A score that the task does not have is missing.
     return rows.astype(dict.fromkeys([*_SCORES, "validation_accuracy", "rewind"], float))
 

@@ -6,7 +6,6 @@ from typing import Literal
 
 import pandas as pd
 
-from winning_tickets import confusion
 from winning_tickets.analysis.paired import Difference, Spread, compare
 
 Verdict = Literal["matches", "worse", "undecided"]
@@ -61,14 +60,6 @@ def effort_to_decide(spread: Spread, margin: float) -> tuple[int, float] | None:
             if non_inferiority(more.bounds(), margin, can_match=True) != "undecided":
                 return seeds, factor
     return None
-
-
-def has_collapsed(parent: pd.DataFrame) -> bool:
-    """For users' scripts: whether a run's `answers` are not clearly better than guessing."""
-    matrix = pd.crosstab(parent["label"], parent["prediction"])
-    classes = matrix.index.union(matrix.columns)
-    square = matrix.reindex(index=classes, columns=classes, fill_value=0)
-    return confusion.has_collapsed(square.to_numpy().tolist())
 
 
 def fallen_recalls(runs: Sequence[pd.DataFrame], parents: Sequence[pd.DataFrame]) -> list[str]:

@@ -9,8 +9,8 @@ import pandas as pd
 from numpy.typing import NDArray
 from scipy.stats import entropy, rankdata
 
+from winning_tickets.artifacts.file_names import WORD_SCORES
 from winning_tickets.files import require
-from winning_tickets.stages.file_names import WORD_SCORES
 
 Scores = NDArray[np.float64]
 _TOP_FRACTION = 0.2

@@ -1,1 +1,1 @@
-"""What `import winning_tickets` offers: `load` and `compare`."""
+"""What `import winning_tickets` offers: `load`, `compare` and `cleaner`."""

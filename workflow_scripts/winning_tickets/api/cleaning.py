@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable
 from pathlib import Path
 
-from winning_tickets.trained.model import TrainedModel
+from winning_tickets.export.trained_model import TrainedModel
 
 
 def cleaner(folder: str | os.PathLike[str]) -> Callable[[str], str]:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from winning_tickets.analysis.paired import Difference, Scored, compare_scored
+from winning_tickets.config.schema import suggest
 from winning_tickets.errors import UserError
-from winning_tickets.settings.schema import suggest
 from winning_tickets.tasks import MultiLabel, Regression, SingleLabel, Task
 from winning_tickets.tasks.task import Array, Estimate
 

@@ -1,22 +1,22 @@
 """The results of a study, from Python."""
 
 import os
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from winning_tickets.data.store import read_table
+from winning_tickets.artifacts.file_names import MASK, PREDICTIONS
+from winning_tickets.config.schema import suggest
+from winning_tickets.config.sections import Figures
+from winning_tickets.data.split_files import read_table
 from winning_tickets.errors import UserError
+from winning_tickets.export.stored_run import StoredRun
 from winning_tickets.files import intact, read_json, require
-from winning_tickets.settings.schema import suggest
-from winning_tickets.stages.file_names import MASK, PREDICTIONS
-from winning_tickets.study.config import Figures
-from winning_tickets.study.exhibits import EXHIBITS, PARTIAL, SNAPSHOT
-from winning_tickets.study.partial import PartialStudy
-from winning_tickets.study.plan import Study
-from winning_tickets.trained.stored_run import StoredRun
+from winning_tickets.plan.exhibits import EXHIBITS, PARTIAL, SNAPSHOT
+from winning_tickets.plan.partial import PartialStudy
+from winning_tickets.plan.study import Study
 
 # These take seconds to import, and are imported where they are used.
 if TYPE_CHECKING:
@@ -110,7 +110,7 @@ class Results:
         from winning_tickets.pruning.mask import Mask
 
         run = self._run(path)
-        if "mask" not in run.settings:
+        if not run.has_mask:
             raise UserError(f"{path} has no mask, since it is {'cut' if run.is_cut else 'dense'}.")
         pruned = Mask.load(require(run.folder, MASK)).pruned
         return {name: ~matrix for name, matrix in pruned.items()}
@@ -120,8 +120,8 @@ class Results:
 
         In a model that was cut, zeros stand in for the heads and neurons that are gone.
         """
+        from winning_tickets.export.trained_model import TrainedModel
         from winning_tickets.models.shapes import fill_with_zeros
-        from winning_tickets.trained.model import TrainedModel
 
         run = self._run(path)
         trained = TrainedModel.of_run(run)
@@ -140,14 +140,14 @@ class Results:
         from winning_tickets.report.tables import Tables
 
         study = self._study()
-        drawn = {e.name: e for e in EXHIBITS if e.figure and not e.folder and e.sets_in(study)}
+        drawn = {e.name: e for e in EXHIBITS if e.figure and not e.folder and e.datasets_in(study)}
         if name not in drawn:
             raise UserError(f"This study has no figure {name}. {suggest(name, drawn)}")
         exhibit, tables = drawn[name], Tables(study)
-        sets = {str(one.dataset): one for one in exhibit.sets_in(study)}
-        if dataset not in sets and (dataset or (len(sets) > 1 and not exhibit.joins_sets)):
+        sets = {str(one.name): one for one in exhibit.datasets_in(study)}
+        if dataset not in sets and (dataset or (len(sets) > 1 and not exhibit.joins_datasets)):
             raise UserError(f"Name the figure's dataset. {suggest(dataset or '', sets)}")
-        if not all(study.marker(stage).exists() for stage in exhibit.stages_in(study)):
+        if not all(study.has(artifact) for artifact in exhibit.artifacts_in(study)):
             raise UserError(f"{name} needs results that are missing. Run the target `figures`.")
         rows = tables.of(name, sets[dataset]) if dataset else tables.joined(exhibit)
         asked = Figures.check(study.config.figures.model_dump() | settings, "figure")
@@ -167,5 +167,6 @@ class Results:
         if not (self.root / SNAPSHOT).exists():
             raise UserError(f"{self.root} is from an older version. Run the target `tickets` once.")
         kind = Study if self._folder == self.root else PartialStudy
-        study = kind.of_snapshot(read_json(self.root / SNAPSHOT, "run the target `tickets` again"))
-        return replace(study, config=study.config.model_copy(update={"results": str(self._folder)}))
+        snapshot = read_json(self.root / SNAPSHOT, "run the target `tickets` again")
+        snapshot["config"]["results"] = str(self._folder)
+        return kind.of_snapshot(snapshot)

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from winning_tickets.artifacts.inputs import RawFile
 from winning_tickets.data.decoding import (
     Opener,
     TextFile,
@@ -12,11 +13,10 @@ from winning_tickets.data.decoding import (
     is_unicode,
     on_disk,
 )
+from winning_tickets.data.digests import text_files_in
 from winning_tickets.data.rows import Row
 from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
-from winning_tickets.stages.inputs import RawFile
-from winning_tickets.study.sources import text_files_in
 
 
 def folder_rows(folder: Path, raw: RawFile) -> Iterator[Row]:

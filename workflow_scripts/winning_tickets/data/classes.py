@@ -5,7 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from winning_tickets.data.warnings import warn_of_data
-from winning_tickets.labels import class_names, label_key, placeholders, sorted_classes
+from winning_tickets.tasks.labels import class_names, label_key, placeholders, sorted_classes
 from winning_tickets.tasks.regression import SCORE
 
 

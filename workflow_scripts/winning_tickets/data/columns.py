@@ -7,6 +7,7 @@ from itertools import chain, combinations, islice
 
 import pandas as pd
 
+from winning_tickets.artifacts.inputs import RawFile
 from winning_tickets.data.headers import (
     INDICATOR,
     USUAL_HEADERS,
@@ -20,14 +21,13 @@ from winning_tickets.data.headers import (
     wanted_columns,
 )
 from winning_tickets.data.label_sets import INDICATORS, labels_in_cell, marked_classes
+from winning_tickets.data.limits import MAX_TEXT_CHARACTERS, too_long
 from winning_tickets.data.other_columns import check_second_text, check_spilled_cells
 from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
+from winning_tickets.data.texts import TEXT_COLUMNS, text_columns
 from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.errors import UserError
-from winning_tickets.labels import label_key
-from winning_tickets.limits import MAX_TEXT_CHARACTERS, too_long
-from winning_tickets.stages.inputs import RawFile
-from winning_tickets.texts import TEXT_COLUMNS, text_columns
+from winning_tickets.tasks.labels import label_key
 
 log = logging.getLogger(__name__)
 

@@ -8,11 +8,11 @@ from itertools import islice
 
 import clevercsv
 
+from winning_tickets.artifacts.inputs import RawFile
 from winning_tickets.data.decoding import Opener, TextFile
+from winning_tickets.data.limits import MAX_TEXT_CHARACTERS, too_long
 from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
 from winning_tickets.errors import UserError
-from winning_tickets.limits import MAX_TEXT_CHARACTERS, too_long
-from winning_tickets.stages.inputs import RawFile
 
 log = logging.getLogger(__name__)
 

@@ -7,7 +7,7 @@ from string import punctuation, whitespace
 import numpy as np
 import pandas as pd
 
-from winning_tickets.texts import text_columns
+from winning_tickets.data.texts import text_columns
 
 # A `str.translate` table that deletes Unicode punctuation, spaces and ASCII symbols such as `$`.
 _DELETE_PUNCTUATION = dict.fromkeys(

@@ -14,14 +14,14 @@ import pyarrow.parquet as pq
 from ftfy.fixes import fix_surrogates
 from python_calamine import CalamineError, CalamineWorkbook
 
-from winning_tickets import limits
+from winning_tickets.artifacts.inputs import RawFile
+from winning_tickets.config.schema import suggest
+from winning_tickets.data import limits
 from winning_tickets.data.decoding import Opener, TextFile
 from winning_tickets.data.delimited import delimited_rows
 from winning_tickets.data.rows import Row
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
-from winning_tickets.settings.schema import suggest
-from winning_tickets.stages.inputs import RawFile
 
 _JSON_FIX = 'Mend it, or save one object a line, as in {"text": "hello", "label": 1}.'
 _NEXT_OBJECT = re.compile(r"\s*,\s*(?=\{)")

@@ -1,10 +1,10 @@
 """Finding a table's columns by their names or positions."""
 
+from winning_tickets.artifacts.inputs import RawFile
 from winning_tickets.data.rows import Row
+from winning_tickets.data.texts import TEXT_COLUMNS
 from winning_tickets.errors import UserError
-from winning_tickets.labels import label_key
-from winning_tickets.stages.inputs import RawFile
-from winning_tickets.texts import TEXT_COLUMNS
+from winning_tickets.tasks.labels import label_key
 
 # A column's position or name, or a set of names of which it must have one.
 Wanted = int | str | frozenset[str]

@@ -11,7 +11,7 @@ from winning_tickets.data.classes import named_classes
 from winning_tickets.data.rows import place_of
 from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.errors import UserError
-from winning_tickets.labels import label_key, sorted_classes
+from winning_tickets.tasks.labels import label_key, sorted_classes
 
 # What a column for one class may hold, as `label_key` spells it.
 INDICATORS = dict.fromkeys(["1", "true", "yes", "x"], True)

@@ -2,8 +2,8 @@
 
 import pandas as pd
 
+from winning_tickets.cleaning.negation import negate
 from winning_tickets.errors import UserError
-from winning_tickets.text.negation import negate
 
 
 def negated_rows(train: pd.DataFrame, classes: list[str]) -> pd.DataFrame:

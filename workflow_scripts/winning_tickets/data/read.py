@@ -10,22 +10,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from winning_tickets.artifacts.inputs import RawFile
 from winning_tickets.data.class_folders import folder_rows
 from winning_tickets.data.classes import named_classes
 from winning_tickets.data.columns import labelled_texts
 from winning_tickets.data.decoding import in_memory
+from winning_tickets.data.digests import text_folder_source
 from winning_tickets.data.formats import read_rows
 from winning_tickets.data.label_sets import label_sets
 from winning_tickets.data.rows import Row
 from winning_tickets.data.scores import scores
+from winning_tickets.data.texts import text_columns
 from winning_tickets.data.two_files import joined_rows
 from winning_tickets.data.warnings import collected_warnings, warn_of_odd_classes
 from winning_tickets.errors import UserError
-from winning_tickets.labels import MISSING
-from winning_tickets.stages.inputs import RawFile
-from winning_tickets.study.sources import text_folder_source
 from winning_tickets.tasks import MultiLabel, task_named
-from winning_tickets.texts import text_columns
+from winning_tickets.tasks.labels import MISSING
 
 log = logging.getLogger(__name__)
 

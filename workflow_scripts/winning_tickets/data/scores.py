@@ -6,7 +6,7 @@ import pandas as pd
 from winning_tickets.data.rows import place_of
 from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.errors import UserError
-from winning_tickets.labels import label_key
+from winning_tickets.tasks.labels import label_key
 
 
 def scores(table: pd.DataFrame, renames: dict[str, str | None]) -> pd.Series:

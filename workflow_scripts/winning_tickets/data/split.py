@@ -5,6 +5,8 @@ from collections import Counter
 
 import pandas as pd
 
+from winning_tickets.artifacts.inputs import Splits
+from winning_tickets.config.data import SPLITS, Split
 from winning_tickets.data import drawing
 from winning_tickets.data.classes import class_sizes, classes_in
 from winning_tickets.data.dates import order_of
@@ -15,12 +17,10 @@ from winning_tickets.data.split_checks import (
     check_held_out,
     check_labels,
 )
+from winning_tickets.data.texts import TEXT_COLUMNS
 from winning_tickets.data.warnings import warn_of_conflicts, warn_of_data
 from winning_tickets.errors import UserError
-from winning_tickets.settings.hashed import SPLITS, Split
-from winning_tickets.stages.inputs import Splits
 from winning_tickets.tasks import MultiLabel, Task
-from winning_tickets.texts import TEXT_COLUMNS
 
 log = logging.getLogger(__name__)
 
@@ -30,18 +30,18 @@ _FEWEST_UNSEEN_ROWS = 30
 Tables = dict[str, pd.DataFrame]
 
 
-def make_splits(table: pd.DataFrame, stage: Splits, task: Task) -> tuple[Tables, dict[str, int]]:
+def make_splits(table: pd.DataFrame, artifact: Splits, task: Task) -> tuple[Tables, dict[str, int]]:
     """Keep ready-made held-out splits whole; draw the others from deduplicated training rows.
 
     For a given model, the held-out files lose the rows that it may have seen, and if there is only
     one such file, both splits are drawn from it. Also counts the dropped rows, by reason.
     """
-    split, is_train = stage.split, table["split"] == "train"
+    split, is_train = artifact.split, table["split"] == "train"
     held_out = table[~is_train]
-    check_held_out({name: held_out[held_out["split"] == name] for name in stage.ready_made})
+    check_held_out({name: held_out[held_out["split"] == name] for name in artifact.ready_made})
     check_labels(table, task)
     dropped: Counter[str] = Counter()
-    if stage.for_given_model:
+    if artifact.for_given_model:
         held_out, dropped["in_training_file"] = _unseen_rows(held_out, table[is_train])
     train, of_training = _training_rows(table[is_train], held_out, split)
     dropped.update(of_training)
@@ -53,17 +53,17 @@ def make_splits(table: pd.DataFrame, stage: Splits, task: Task) -> tuple[Tables,
         dropped["rare_class"] = before - len(train) - len(held_out)
         check_labels(table, task, "split.min_class_rows")
 
-    fractions = {name: getattr(split, name) for name in reversed(stage.drawn_from_training)}
+    fractions = {name: getattr(split, name) for name in reversed(artifact.drawn_from_training)}
     if task.has_classes:
         check_classes_suffice(table, train["label"], fractions)
-    splits, twins = _drawn(train, fractions, stage, task)
-    if stage.for_given_model and len(stage.ready_made) == 1:
+    splits, twins = _drawn(train, fractions, artifact, task)
+    if artifact.for_given_model and len(artifact.ready_made) == 1:
         held_out, of_held_out = _training_rows(held_out, held_out[:0], split)
         dropped.update(of_held_out)
-        halves, twins = _drawn(held_out, {"test": 0.5}, stage, task)
+        halves, twins = _drawn(held_out, {"test": 0.5}, artifact, task)
         splits |= {"validation": halves["train"], "test": halves["test"]}
     else:
-        splits |= {name: held_out[held_out["split"] == name] for name in stage.ready_made}
+        splits |= {name: held_out[held_out["split"] == name] for name in artifact.ready_made}
     if twins:
         dropped["twin"] = twins
     check_drawn(splits, fractions, split, task)
@@ -135,15 +135,15 @@ def _without_rare_classes(
 
 
 def _drawn(
-    rows: pd.DataFrame, fractions: dict[str, float], stage: Splits, task: Task
+    rows: pd.DataFrame, fractions: dict[str, float], artifact: Splits, task: Task
 ) -> tuple[Tables, int]:
     """The splits of `fractions`, and the rest as "train". Also counts the twins that it drops."""
     if not fractions or rows.empty:
         return dict.fromkeys([*fractions, "train"], rows), 0
-    twins = twin_keys(rows) if stage.twins_together else rows["id"]
+    twins = twin_keys(rows) if artifact.twins_together else rows["id"]
     is_bound = "order" in rows or "group" in rows
     drawing_from = rows if is_bound else rows[~twins.duplicated()]
-    own = pd.Series(_names(drawing_from, fractions, stage.split.seed, task), drawing_from.index)
+    own = pd.Series(_names(drawing_from, fractions, artifact.split.seed, task), drawing_from.index)
     names = own.reindex(rows.index).groupby(twins).transform("first")
     # A row is bound to the split of its date or group. If its first twin is elsewhere, it goes.
     kept = rows[names == own] if is_bound else rows

@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
+from winning_tickets.config.data import Split
 from winning_tickets.data.classes import class_sizes, classes_in
 from winning_tickets.data.columns import unlabelled_split_message
 from winning_tickets.data.drawing import row_count
 from winning_tickets.data.rows import place_of
 from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.errors import UserError
-from winning_tickets.settings.hashed import Split
 from winning_tickets.tasks import Task
 
 _MAX_CLASSES_LISTED = 100

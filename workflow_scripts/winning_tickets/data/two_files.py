@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
+from winning_tickets.artifacts.inputs import RawFile
 from winning_tickets.data.headers import USUAL_HEADERS
 from winning_tickets.data.rows import Row
 from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.errors import UserError
-from winning_tickets.stages.inputs import RawFile
 
 
 def joined_rows(texts: Iterator[Row], labels: Iterator[Row], raw: RawFile) -> Iterator[Row]:

@@ -12,6 +12,8 @@ from pathlib import Path
 from tempfile import NamedTemporaryFile
 from typing import NamedTuple
 
+from winning_tickets.artifacts.inputs import RawFile
+from winning_tickets.config.data import Data
 from winning_tickets.data.columns import check_widths
 from winning_tickets.data.decoding import on_disk
 from winning_tickets.data.formats import read_rows
@@ -24,14 +26,12 @@ from winning_tickets.data.headers import (
     usual_pair,
     wanted_texts,
 )
+from winning_tickets.data.limits import MAX_TEXT_CHARACTERS, check_size
 from winning_tickets.data.other_columns import holds_text
+from winning_tickets.data.raw_files import how_to_read
 from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
 from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.errors import UserError
-from winning_tickets.limits import MAX_TEXT_CHARACTERS, check_size
-from winning_tickets.stages.inputs import RawFile
-from winning_tickets.study.data_settings import Data
-from winning_tickets.study.raw_files import how_to_read
 
 STANDARD_INPUT = "-"
 _GIVE_TWO_COLUMNS = "The model reads pairs of texts: give --text-column twice, for two columns."

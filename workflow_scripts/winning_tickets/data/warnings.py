@@ -9,7 +9,7 @@ import pandas as pd
 
 from winning_tickets.data.duplicates import text_keys, twin_keys
 from winning_tickets.errors import UserError
-from winning_tickets.labels import label_key, strip_trailing_zeros
+from winning_tickets.tasks.labels import label_key, strip_trailing_zeros
 
 _MAX_CONFLICT_FRACTION = 0.1
 _MAX_NUMERIC_CLASSES = 20

@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 import torch
 
+from winning_tickets.data.texts import from_parts
 from winning_tickets.devices.compute import Compute
 from winning_tickets.explain.word_game import Floats
+from winning_tickets.export.predictor import Predictor
 from winning_tickets.models.examples import Examples
 from winning_tickets.models.families import family_of
+from winning_tickets.models.forward import ForwardPass
 from winning_tickets.models.inputs import packed_inputs, padded_inputs
-from winning_tickets.models.packed import PackedModel
-from winning_tickets.texts import from_parts
-from winning_tickets.trained.predictor import Predictor
+from winning_tickets.models.packed import PACKED
 
 
 @torch.no_grad()
@@ -35,9 +36,9 @@ def attention(predictor: Predictor, parts: list[list[str]]) -> Floats:
 
 def _attention_row(model: Any, text: Examples, starts_with_a_word: bool) -> Floats | None:
     send, one_row = Compute(model.device).send, np.arange(1)
-    if family := family_of(model.config):
+    if family_of(model.config):
         # A cut model may have no heads in its last layers, and cannot take the stock path.
-        heads = PackedModel(model, family).last_attention(send(packed_inputs(text, one_row)))
+        heads = ForwardPass(model, PACKED).last_attention(send(packed_inputs(text, one_row)))
         return heads.mean(dim=0).double().cpu().numpy() if len(heads) else None
     # Only the eager implementation returns attention weights.
     model.set_attn_implementation("eager")

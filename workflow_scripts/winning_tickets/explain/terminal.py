@@ -7,16 +7,16 @@ from rich.console import RenderableType
 from rich.table import Column, Table
 from rich.text import Text as RichText
 
+from winning_tickets.config.schema import suggest
+from winning_tickets.data.texts import Text, parts_of
 from winning_tickets.errors import UserError
 from winning_tickets.escaping import printable
 from winning_tickets.explain.explanation import explain
 from winning_tickets.explain.word_game import WordGame
+from winning_tickets.export.predictor import open_predictor
+from winning_tickets.export.trained_model import TrainedModel, opened_model
 from winning_tickets.files import Json
-from winning_tickets.settings.schema import suggest
 from winning_tickets.tasks import SingleLabel
-from winning_tickets.texts import Text, parts_of
-from winning_tickets.trained.model import TrainedModel, opened_model
-from winning_tickets.trained.predictor import open_predictor
 
 _HEADINGS = {
     "lime_probability": "LIME,\nprobability",

@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import expit
 
+from winning_tickets.data.texts import Text, from_parts
 from winning_tickets.tasks import SINGLE_LABEL, Task
-from winning_tickets.texts import Text, from_parts
 
 Floats = NDArray[np.float64]
 # A row for each subset of the words, True where a word stays.

@@ -1,1 +1,1 @@
-"""Job management: resource requests, logs, locks and status. Imports no torch or pandas."""
+"""Starting and watching jobs: their folders, logs, progress and costs. Imports no torch."""

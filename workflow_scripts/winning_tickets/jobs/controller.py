@@ -6,25 +6,25 @@ from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 
+from winning_tickets.artifacts import upgrades
+from winning_tickets.artifacts.artifact import LOG
+from winning_tickets.artifacts.inputs import Pretrained
+from winning_tickets.artifacts.run import OwnCriterion
+from winning_tickets.cluster.slurm import patiently, queued_jobs, time_limits
 from winning_tickets.devices.workstation import count_gpus, memory_mb
 from winning_tickets.errors import UserError
+from winning_tickets.files.locks import holding_results
 from winning_tickets.jobs.ending import results_text
 from winning_tickets.jobs.folders import restore_earlier_results
 from winning_tickets.jobs.forecast import Forecast
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.locks import holding_results
 from winning_tickets.jobs.logs import KILLED, JobLog
 from winning_tickets.jobs.overwrites import claim_results
-from winning_tickets.jobs.slurm import patiently, queued_jobs, time_limits
+from winning_tickets.plan.model_checks import check_classes, check_model
+from winning_tickets.plan.sources import remember_sources
+from winning_tickets.plan.study import Study
+from winning_tickets.plan.warnings import study_warnings
 from winning_tickets.pruning.own_criteria import keep_version
-from winning_tickets.stages.fingerprint import LOG
-from winning_tickets.stages.inputs import Pretrained
-from winning_tickets.stages.run import OwnCriterion
-from winning_tickets.study import earlier_releases
-from winning_tickets.study.model_checks import check_classes, check_model
-from winning_tickets.study.plan import Study
-from winning_tickets.study.sources import remember_sources
-from winning_tickets.study.warnings import study_warnings
 
 # Outside the results, so that the check can report on a node that does not see them.
 CHECK_LOG = Path(".snakemake/check.log")
@@ -44,16 +44,16 @@ class Controller:
         """Validate the study before any rule is declared, so that an error shows no traceback."""
         study = self.launch.study
         study.check_hub_models()
-        for stage in study.stages.values():
+        for artifact in study.artifacts.values():
             # Every summary is read, so that a damaged one raises an error now.
-            summary = study.summary(stage) if study.marker(stage).exists() else {}
-            if isinstance(stage, Pretrained):
-                check_model(study, stage, summary)
-        for one in (one for one in study.sets if one.marker(one.splits).exists()):
+            summary = study.summary(artifact) if study.has(artifact) else {}
+            if isinstance(artifact, Pretrained):
+                check_model(study, artifact, summary)
+        for one in (one for one in study.datasets if one.has(one.splits)):
             one.check_settings_suit_classes(one.splits)
             for model in one.models.values():
-                check_classes(one, model, one.task_of(one.splits))
-        if all(study.marker(run).exists() for run in study.runs.values()):
+                check_classes(one, model, one.task_in(one.splits))
+        if all(study.has(run) for run in study.runs.values()):
             # With nothing to train, the warnings are printed only at the end, with the results.
             self._warned.update(study_warnings(study))
         if self._earlier_notice:
@@ -63,8 +63,8 @@ class Controller:
     @property
     def _earlier_notice(self) -> str | None:
         study = self.launch.study
-        is_earlier = any(one.keeps_earlier_defaults for one in study.sets)
-        return earlier_releases.notice(study.results) if is_earlier else None
+        is_earlier = any(one.keeps_earlier_defaults for one in study.datasets)
+        return upgrades.notice(study.results) if is_earlier else None
 
     def start(self, on_cluster: bool) -> None:
         study = self.launch.study
@@ -74,7 +74,7 @@ class Controller:
             _refuse_if_earlier_jobs_remain(study)
             self.launch = replace(self.launch, time_limits=patiently(time_limits))
         remember_sources(study.results, study.sources)
-        earlier_releases.remember_findings(study.results)
+        upgrades.remember_findings(study.results)
         for criterion in study.criteria.values():
             if isinstance(criterion, OwnCriterion):
                 keep_version(criterion, study.results)
@@ -116,7 +116,7 @@ class Controller:
             self._print_outcome()
             restore_earlier_results(self.launch.study)
             if self._earlier_notice:
-                earlier_releases.remember_findings(self.launch.study.results, told=True)
+                upgrades.remember_findings(self.launch.study.results, told=True)
 
     def _print_outcome(self) -> None:
         """Print the log of `check` if it ran, or why jobs failed if any did, or the results."""
@@ -127,7 +127,7 @@ class Controller:
             print(*failures[:_MOST_FAILURES_SHOWN], sep="\n", file=sys.stderr)
             if len(failures) > _MOST_FAILURES_SHOWN:
                 print("\nMore have failed: see `winning-tickets status`.", file=sys.stderr)
-            if any(study.marker(run).exists() for run in study.runs.values()):
+            if any(study.has(run) for run in study.runs.values()):
                 print(f"\n{_PARTIAL_HINT}", file=sys.stderr)
         else:
             print(results_text(study), end="")
@@ -137,9 +137,9 @@ class Controller:
         # Maps each log to the cause to report if it holds no error. An unfinished local job must
         # have been killed, but a cluster job may still be running.
         logs: dict[Path, str | None] = {
-            study.folder(stage) / LOG: None if self.launch.on_cluster else KILLED
-            for stage in study.stages.values()
-            if not study.marker(stage).exists()
+            study.folder(artifact) / LOG: None if self.launch.on_cluster else KILLED
+            for artifact in study.artifacts.values()
+            if not study.has(artifact)
         }
         logs |= dict.fromkeys((study.results / "logs").glob("*.log"))
         causes: dict[str, list[Path]] = {}
@@ -161,9 +161,9 @@ def _refuse_if_earlier_jobs_remain(study: Study) -> None:
     """A killed controller leaves its jobs running, and a new one would submit them again."""
     queued = patiently(lambda: queued_jobs(study.results))
     jobs = [
-        queued[stage.fingerprint].id
-        for stage in study.stages.values()
-        if stage.fingerprint in queued
+        queued[artifact.fingerprint].id
+        for artifact in study.artifacts.values()
+        if artifact.fingerprint in queued
     ]
     if jobs:
         raise UserError(

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from winning_tickets.study.exhibits import (
+from winning_tickets.plan.exhibits import (
     ANSWER,
     DEPLOYMENT_ANSWER,
     PAGE,
@@ -12,8 +12,8 @@ from winning_tickets.study.exhibits import (
     SUMMARY,
     exhibits_of,
 )
-from winning_tickets.study.plan import Study
-from winning_tickets.study.warnings import study_warnings
+from winning_tickets.plan.study import Study
+from winning_tickets.plan.warnings import study_warnings
 
 
 def results_text(study: Study) -> str:

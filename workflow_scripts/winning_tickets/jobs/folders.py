@@ -1,30 +1,32 @@
-"""Filling a stage's folder exactly once."""
+"""Filling an artifact's folder exactly once."""
 
 import logging
 from collections.abc import Callable
 from pathlib import Path
 
+from winning_tickets.artifacts.artifact import FINISHED, SETTINGS, Artifact
+from winning_tickets.artifacts.file_names import CUT_WEIGHTS, PRETRAINED, STATE
 from winning_tickets.files import Json, partials, read_json, write_json
-from winning_tickets.jobs.locks import holding_folder
-from winning_tickets.stages.file_names import CUT_WEIGHTS, PRETRAINED, STATE
-from winning_tickets.stages.fingerprint import FINISHED, SETTINGS, Stage
-from winning_tickets.study.plan import Study
+from winning_tickets.files.locks import holding_folder
+from winning_tickets.plan.study import Study
 
 log = logging.getLogger(__name__)
 
 
-def build(study: Study, stage: Stage, make: Callable[[Path], Json]) -> None:
+def build(study: Study, artifact: Artifact, make: Callable[[Path], Json]) -> None:
     """Let `make` fill the folder and return its summary, unless that has been done before."""
-    folder = study.folder(stage)
+    folder = study.folder(artifact)
     with holding_folder(folder):
         for path in [*partials(folder), *partials(folder / PRETRAINED)]:
             path.unlink(missing_ok=True)
-        if (folder / FINISHED).exists() and not stage.CAN_BE_REPEATED:
+        if (folder / FINISHED).exists() and not artifact.CAN_BE_REPEATED:
             log.info("Finished before. To make it again, delete %s", folder)
         else:
-            write_json(folder / SETTINGS, {"fingerprint": stage.fingerprint, **stage.settings})
+            write_json(
+                folder / SETTINGS, {"fingerprint": artifact.fingerprint, **artifact.settings}
+            )
             write_json(folder / FINISHED, make(folder))
-        write_json(study.marker(stage), read_json(folder / FINISHED))
+        write_json(study.marker(artifact), read_json(folder / FINISHED))
         # The checkpoint is deleted last, so that a killed job leaves either it or the result.
         for path in (folder / STATE, folder / CUT_WEIGHTS):
             path.unlink(missing_ok=True)
@@ -32,7 +34,7 @@ def build(study: Study, stage: Stage, make: Callable[[Path], Json]) -> None:
 
 def restore_earlier_results(study: Study) -> None:
     """Snakemake deletes a marker before its job runs. A repeat that failed must lose nothing."""
-    for stage in study.stages.values():
-        finished = study.folder(stage) / FINISHED
-        if stage.CAN_BE_REPEATED and finished.exists() and not study.marker(stage).exists():
-            write_json(study.marker(stage), read_json(finished))
+    for artifact in study.artifacts.values():
+        finished = study.folder(artifact) / FINISHED
+        if artifact.CAN_BE_REPEATED and finished.exists() and not study.has(artifact):
+            write_json(study.marker(artifact), read_json(finished))

@@ -5,15 +5,15 @@ import time
 from collections.abc import Collection
 from typing import NamedTuple
 
+from winning_tickets.artifacts.analyses import Inference
+from winning_tickets.artifacts.run import Run
 from winning_tickets.devices.workstation import count_gpus
-from winning_tickets.jobs.costs import job_cost
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.progress import duration
+from winning_tickets.jobs.needs import need_of
 from winning_tickets.jobs.status import Outlook, expects_gpu, statuses
 from winning_tickets.jobs.waiting import likely_wait
-from winning_tickets.stages.run import Run
-from winning_tickets.study.analyses import Inference
-from winning_tickets.study.plan import Study
+from winning_tickets.plan.study import Study
+from winning_tickets.training.progress import duration
 
 # Jobs run side by side, so the first one to end gives too slow a pace.
 _JOBS_TO_TIME = 2
@@ -32,7 +32,7 @@ class DryRun(NamedTuple):
 def dry_run_text(study: Study, planned: DryRun) -> str:
     if not planned.jobs:
         return _NO_RUN
-    unfinished = {name: run for name, run in study.runs.items() if not study.marker(run).exists()}
+    unfinished = {name: run for name, run in study.runs.items() if not study.has(run)}
     runs = [run for name, run in unfinished.items() if name in planned.folders]
     trials = [run for run in runs if run in study.awaited_rates]
     later = [run for run in unfinished.values() if run not in trials] if trials else []
@@ -71,8 +71,10 @@ def _wait_line(outlook: Outlook, planned: DryRun, later: list[Run]) -> str:
         gpus = max(1, count_gpus())
         resources = {"cores": planned.cores, "gpus": gpus}
         where = f"on {planned.cores} core(s)" + (f" and {gpus} GPU(s)" if outlook.gpu else "")
-    stages = [stage for name, stage in outlook.study.stages.items() if name in planned.folders]
-    seconds = likely_wait(outlook, [*stages, *later], planned.jobs - len(stages), resources)
+    artifacts = [
+        artifact for name, artifact in outlook.study.artifacts.items() if name in planned.folders
+    ]
+    seconds = likely_wait(outlook, [*artifacts, *later], planned.jobs - len(artifacts), resources)
     return f"Time to wait for all jobs: {duration(seconds)} {where}."
 
 
@@ -88,22 +90,24 @@ class Forecast:
     def line(self, launch: Launch, planned: Collection[str], done: int, total: int) -> str:
         study, line = launch.study, f"{done} of {total} jobs done"
         self._planned.update(planned)
-        stages = [study.stages[name] for name in self._planned if name in study.stages]
+        artifacts = [study.artifacts[name] for name in self._planned if name in study.artifacts]
         if study.awaited_rates:
             # Snakemake plans the other runs only once the learning rate is chosen.
-            later = (run for run in study.runs.values() if not study.marker(run).exists())
-            stages = list({stage.folder: stage for stage in [*stages, *later]}.values())
-        costly = [stage for stage in stages if isinstance(stage, Run | Inference)]
-        finished = [stage for stage in costly if study.marker(stage).exists()]
-        if runs := [stage for stage in costly if isinstance(stage, Run)]:
+            later = (run for run in study.runs.values() if not study.has(run))
+            artifacts = list(
+                {artifact.folder: artifact for artifact in [*artifacts, *later]}.values()
+            )
+        costly = [artifact for artifact in artifacts if isinstance(artifact, Run | Inference)]
+        finished = [artifact for artifact in costly if study.has(artifact)]
+        if runs := [artifact for artifact in costly if isinstance(artifact, Run)]:
             line += f", {sum(isinstance(s, Run) for s in finished)} of {len(runs)} runs trained"
         if not finished:
             # Preparing the data says nothing of the pace of training.
             self._started_at = time.monotonic()
             return line
-        for stage in (stage for stage in costly if stage.folder not in self._seconds):
-            if cost := job_cost(study, stage):
-                self._seconds[stage.folder] = cost.seconds(launch.expects_gpu)
+        for artifact in (artifact for artifact in costly if artifact.folder not in self._seconds):
+            if seconds := need_of(study, artifact, launch.expects_gpu).seconds:
+                self._seconds[artifact.folder] = seconds
         work, work_done = (
             sum(self._seconds.get(s.folder, 0) for s in of) for of in (costly, finished)
         )

@@ -2,16 +2,16 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
+from winning_tickets.artifacts.artifact import fingerprint
+from winning_tickets.cluster.site import Site, load_site
 from winning_tickets.files import read_json, read_optional_json, write_json
 from winning_tickets.jobs.overwrites import refuse_overwriting
-from winning_tickets.jobs.site import Site, load_site
-from winning_tickets.stages.fingerprint import Stage, fingerprint
-from winning_tickets.study.plan import Study
-from winning_tickets.study.sources import working_folders
+from winning_tickets.plan.sources import working_folders
+from winning_tickets.plan.study import Study
 
 _VARIABLE = "WINNING_TICKETS_LAUNCH"
 _FOLDER = Path(".snakemake/launches")
@@ -30,9 +30,6 @@ class Launch:
     @property
     def expects_gpu(self) -> bool:
         return self.study.config.device != "cpu" and self.limits.get("gpu") != 0
-
-    def for_stage(self, stage: Stage) -> Self:
-        return replace(self, study=self.study.owner_of(stage))
 
     @classmethod
     def from_config(cls, files: Sequence[Path], overrides: Mapping[str, Any]) -> Self:

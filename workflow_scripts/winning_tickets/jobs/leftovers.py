@@ -9,27 +9,30 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from winning_tickets.artifacts import file_names
+from winning_tickets.artifacts.artifact import FINISHED, LENGTH, LOG, SETTINGS, Artifact
+from winning_tickets.artifacts.file_names import own_folder
+from winning_tickets.cluster.slurm import queued_jobs
+from winning_tickets.config.data import SPLITS
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, partials, read_optional_json
+from winning_tickets.files.locks import LEASE, LOCK, is_locked
+from winning_tickets.files.new_folders import abandoned_in
 from winning_tickets.jobs.launch import has_used_slurm
-from winning_tickets.jobs.locks import LEASE, LOCK, is_locked
-from winning_tickets.jobs.new_folders import abandoned_in
 from winning_tickets.jobs.overwrites import is_within, source_paths
-from winning_tickets.jobs.progress import PROGRESS
-from winning_tickets.jobs.slurm import queued_jobs
-from winning_tickets.settings.hashed import SPLITS
-from winning_tickets.settings.values import EXPORT_FORMATS
-from winning_tickets.stages import file_names
-from winning_tickets.stages.fingerprint import FINISHED, LENGTH, LOG, SETTINGS, Stage
-from winning_tickets.study.exhibits import EXHIBITS, OTHER_FILES, PARTIAL
-from winning_tickets.study.plan import Study
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.exhibits import EXHIBITS, OTHER_FILES, PARTIAL
+from winning_tickets.plan.formats import EXPORT_FORMATS
+from winning_tickets.plan.study import Study
+from winning_tickets.training.progress import PROGRESS
 
 # In order of deletion. The markers go first, so that an interrupted deletion leaves nothing that
 # looks finished. The settings go last, since they identify the folder as the workflow's.
 _OUR_FILES = [
-    *(file_names.METRICS, Stage.MARKER, FINISHED),
+    *(file_names.METRICS, Artifact.MARKER, FINISHED),
     *(
         file_names.WEIGHTS,
+        file_names.SHAPE,
         file_names.MASK,
         file_names.STATE,
         file_names.CUT_WEIGHTS,
@@ -75,7 +78,7 @@ def unused_folders(study: Study) -> dict[str, Json]:
     """The settings of each stored result that the study does not use, by folder."""
     unused = {}
     # Without the folder of a rate that diverged, it would be tried again.
-    used = {*study.stages, *(run.folder for s in study.rate_searches for run in s.diverged)}
+    used = {*study.artifacts, *(run.folder for s in study.rate_searches for run in s.diverged)}
     for pattern in ("models/*", "word_lists/*", "prepared/*", "runs/*/*/*", "analyses/*"):
         for path in sorted(study.results.glob(f"{pattern}/{SETTINGS}")):
             folder = path.parent.relative_to(study.results).as_posix()
@@ -87,7 +90,9 @@ def unused_folders(study: Study) -> dict[str, Json]:
     return unused
 
 
-def deletable(study: Study, answers: Callable[[Study], set[str]] | None = None) -> list[Leftover]:
+def deletable(
+    study: Study, answers: Callable[[DatasetPlan], set[str]] | None = None
+) -> list[Leftover]:
     """What `clean` may delete. A stored split or model that the config names as input is kept.
 
     With `answers`, which gives the runs that a data set's answer may name, other runs' weights too.
@@ -110,7 +115,7 @@ def refuse_while_jobs_run(study: Study) -> None:
     """A job left from an earlier launch may have another config, and so may need any folder."""
     queued = queued_jobs(study.results) if has_used_slurm(study.results) else {}
     busy = [f"SLURM job {job.id}" for job in queued.values()]
-    folders = [study.results / name for name in [*unused_folders(study), *study.stages]]
+    folders = [study.results / name for name in [*unused_folders(study), *study.artifacts]]
     if busy := busy or [f"A job in {folder}" for folder in folders if is_locked(folder)]:
         raise UserError(
             f"{busy[0]} has not ended, and may need what would be deleted. "
@@ -126,7 +131,7 @@ def _leftovers(study: Study) -> Iterator[Leftover]:
         yield _existing(folder, [*_model_files(folder), *_OUR_FILES])
     yield from (leftover for leftover in _unused_views(study) if leftover.files)
     # This config never rewrites these tables and figures, so they would stay out of date.
-    stale = [p for e in EXHIBITS if not e.sets_in(study) for p in e.written_in(study.results)]
+    stale = [p for e in EXHIBITS if not e.datasets_in(study) for p in e.written_in(study.results)]
     yield from (Leftover(path, [path]) for path in stale)
     if study.stamp("report").exists() and (partial := study.results / PARTIAL).is_dir():
         texts = _existing(partial, [*OTHER_FILES, LOG]).files
@@ -137,7 +142,9 @@ def _leftovers(study: Study) -> Iterator[Leftover]:
 def _unused_views(study: Study) -> Iterator[Leftover]:
     """The copies of splits and of cleaned text that belong to no data set or cleaning any more."""
     views = ["splits", file_names.TOKEN_CARD, *(f"cleaned/{c}" for c in study.config.cleanings)]
-    used = {study.results / one.own_folder / view for one in study.sets for view in views}
+    used = {
+        study.results / own_folder(one.label) / view for one in study.datasets for view in views
+    }
     for root in (".", f"{file_names.DATASETS}/*"):
         for pattern in ("splits", file_names.TOKEN_CARD, "cleaned/*"):
             for view in sorted(study.results.glob(f"{root}/{pattern}/")):
@@ -145,7 +152,7 @@ def _unused_views(study: Study) -> Iterator[Leftover]:
                     yield _existing(view, file_names.VIEW_FILES)
 
 
-def _spare_weights(study: Study, answers: Callable[[Study], set[str]]) -> Iterator[Leftover]:
+def _spare_weights(study: Study, answers: Callable[[DatasetPlan], set[str]]) -> Iterator[Leftover]:
     """The weights of finished runs that no other run and no unfinished analysis reads.
 
     The study's result stays: by today's config, and by the table that the user has last seen.
@@ -153,19 +160,19 @@ def _spare_weights(study: Study, answers: Callable[[Study], set[str]]) -> Iterat
     read_by_runs = [needed for run in study.runs.values() for needed in run.weights_needed]
     # A learning rate that has lost may yet win, and its runs are then pruned.
     to_read = [run for search in study.rate_searches for run in search.trials]
-    for analyses in (one.analyses for one in study.sets):
+    for analyses in (one.analyses for one in study.datasets):
         inferences = (one for target in analyses.wanted for one in analyses.inferences(target))
-        to_read += [one.run for one in inferences if not study.marker(one).exists()]
+        to_read += [one.run for one in inferences if not study.has(one)]
         if "deployment" in analyses.wanted:
             # The answer's command exports one of these.
             to_read += [shipped.run for shipped in analyses.latency.shipped]
-    needed = {run.folder for run in [*read_by_runs, *to_read]}.union(*map(answers, study.sets))
+    needed = {run.folder for run in [*read_by_runs, *to_read]}.union(*map(answers, study.datasets))
     if (tickets := study.results / "tables/tickets.csv").exists():
         rows = csv.DictReader(tickets.read_text("utf-8").splitlines())
         needed |= {row["path"] for row in rows if row.get("sparsest_match") == "True"}
     for folder, run in study.runs.items():
         weights = study.folder(run) / file_names.WEIGHTS
-        if folder not in needed and study.marker(run).exists() and weights.exists():
+        if folder not in needed and study.has(run) and weights.exists():
             yield Leftover(weights, [weights])
 
 

@@ -4,13 +4,14 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
+from winning_tickets.artifacts.artifact import LENGTH, SETTINGS
+from winning_tickets.artifacts.file_names import CARD_FILES, TOKEN_CARD, VIEW_FILES, own_folder
+from winning_tickets.config.sections import FORMATS
+from winning_tickets.data.digests import DEMO
 from winning_tickets.errors import UserError
-from winning_tickets.stages.file_names import CARD_FILES, TOKEN_CARD, VIEW_FILES
-from winning_tickets.stages.fingerprint import LENGTH, SETTINGS
-from winning_tickets.study.config import FORMATS
-from winning_tickets.study.exhibits import EXHIBITS, OTHER_FILES, PARTIAL
-from winning_tickets.study.plan import Study
-from winning_tickets.study.sources import DEMO, ORIGINS, SOURCES
+from winning_tickets.plan.exhibits import EXHIBITS, OTHER_FILES, PARTIAL
+from winning_tickets.plan.sources import ORIGINS, SOURCES
+from winning_tickets.plan.study import Study
 
 _CLAIM = ".winning-tickets"
 
@@ -53,8 +54,10 @@ def _is_results(folder: Path) -> bool:
     if (folder / _CLAIM).exists() or (folder / ORIGINS).exists():
         return True
     # A copy may lack the hidden files, and earlier releases wrote no claim.
-    stage = f"*-{'[0-9a-f]' * LENGTH}/{SETTINGS}"
-    return any(any(folder.glob(f"{kind}/{stage}")) for kind in ("prepared", "models", "runs/*/*"))
+    artifact = f"*-{'[0-9a-f]' * LENGTH}/{SETTINGS}"
+    return any(
+        any(folder.glob(f"{kind}/{artifact}")) for kind in ("prepared", "models", "runs/*/*")
+    )
 
 
 def claim_results(results: Path) -> None:
@@ -77,7 +80,7 @@ def _refuse_overwriting_sources(study: Study) -> None:
 
 def _fixed_paths(study: Study) -> Iterator[Path]:
     results = study.results
-    for own in (results / one.own_folder for one in study.sets):
+    for own in (results / own_folder(one.label) for one in study.datasets):
         for view in ("splits", *(f"cleaned/{name}" for name in study.config.cleanings)):
             yield from (own / view / file for file in VIEW_FILES)
         yield from (own / TOKEN_CARD / file for file in CARD_FILES)
@@ -86,5 +89,5 @@ def _fixed_paths(study: Study) -> Iterator[Path]:
         yield from (root / file for file in OTHER_FILES)
         for exhibit in EXHIBITS:
             yield from (root / file for file in exhibit.files(FORMATS))
-            yield from exhibit.written_in(root) if study.has_several_sets else []
+            yield from exhibit.written_in(root) if study.has_several_datasets else []
             yield from root.glob(f"figures/{exhibit.name}/**/*")

@@ -8,16 +8,16 @@ from typing import Literal, Self
 
 from rich import filesize
 
+from winning_tickets.artifacts.artifact import FINISHED, LOG, Artifact
+from winning_tickets.artifacts.run import Run
+from winning_tickets.cluster.slurm import NoAnswerError, QueuedJob, queued_jobs
 from winning_tickets.devices.workstation import count_gpus
 from winning_tickets.jobs.costs import RunCost
 from winning_tickets.jobs.launch import has_used_slurm
 from winning_tickets.jobs.logs import KILLED, JobLog
-from winning_tickets.jobs.progress import Progress
-from winning_tickets.jobs.slurm import NoAnswerError, QueuedJob, queued_jobs
 from winning_tickets.jobs.speeds import Speeds, likely_speeds
-from winning_tickets.stages.fingerprint import FINISHED, LOG, Stage
-from winning_tickets.stages.run import Run
-from winning_tickets.study.plan import Study
+from winning_tickets.plan.study import Study
+from winning_tickets.training.progress import Progress
 
 log = logging.getLogger(__name__)
 
@@ -52,15 +52,15 @@ class RemainingCost:
 
 
 def statuses(study: Study) -> dict[str, Status]:
-    """The status of every stage, keyed by its folder."""
+    """The status of every artifact, keyed by its folder."""
     try:
         queue = queued_jobs(study.results) if has_used_slurm(study.results) else {}
     except NoAnswerError as error:
         log.warning("SLURM does not answer, so its queue is left out (%s)", error.reason)
         queue = {}
     return {
-        folder: _status(study, stage, queue.get(stage.fingerprint))
-        for folder, stage in study.stages.items()
+        folder: _status(study, artifact, queue.get(artifact.fingerprint))
+        for folder, artifact in study.artifacts.items()
     }
 
 
@@ -113,10 +113,10 @@ class Outlook:
         return measured / calculated if calculated else 1
 
 
-def _status(study: Study, stage: Stage, job: QueuedJob | None) -> Status:
-    folder = study.folder(stage)
+def _status(study: Study, artifact: Artifact, job: QueuedJob | None) -> Status:
+    folder = study.folder(artifact)
     progress = Progress.read(folder)
-    if study.marker(stage).exists() or (folder / FINISHED).exists():
+    if study.has(artifact) or (folder / FINISHED).exists():
         return Status("finished", progress)
     if job:
         return Status("queued" if job.state == "PENDING" else "running", progress)

@@ -1,17 +1,14 @@
 """How long a user waits for a start, whose jobs run side by side and wait for each other."""
 
 import heapq
-import sys
 from collections.abc import Iterable, Mapping
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
-from winning_tickets.jobs.costs import preparing_seconds
+from winning_tickets.artifacts.artifact import Artifact
+from winning_tickets.artifacts.run import Run
+from winning_tickets.jobs.needs import need_of
 from winning_tickets.jobs.status import Outlook
-from winning_tickets.stages.fingerprint import Stage
-from winning_tickets.stages.inputs import Cleaned, Splits, Tokens
-from winning_tickets.stages.run import Run
-from winning_tickets.study.analyses import Inference, Latency, MaskCounts, Shipped
 
 # Starting Python, and importing torch and transformers or the plotting libraries.
 _SECONDS_TO_START = 5
@@ -25,38 +22,19 @@ class Work(NamedTuple):
 
 
 def likely_wait(
-    outlook: Outlook, stages: Iterable[Stage], other_jobs: int, resources: Mapping[str, int]
+    outlook: Outlook, artifacts: Iterable[Artifact], other_jobs: int, resources: Mapping[str, int]
 ) -> float:
     """In seconds. The other jobs are those that make tables and figures at the end."""
-    jobs = {stage.folder: _work_of(stage, outlook) for stage in stages}
+    jobs = {artifact.folder: _work_of(artifact, outlook) for artifact in artifacts}
     publishing = Work(_SECONDS_TO_START, {"jobs": 1, "cores": 1}, after=list(jobs))
     return waiting_seconds(jobs | dict.fromkeys(map(str, range(other_jobs)), publishing), resources)
 
 
-def _work_of(stage: Stage, outlook: Outlook) -> Work:
-    seconds, cores, gpu = 0.0, 1, False
-    inputs: Iterable[Stage] = getattr(stage, "inputs", ())
-    match stage:
-        case Run():
-            seconds, gpu = outlook.seconds_left(stage), outlook.gpu
-            cores = outlook.cost(stage).threads(gpu)
-        case Inference():
-            cost, gpu = outlook.cost(stage.run), outlook.gpu
-            seconds, cores = cost.inference_seconds(stage.texts, gpu), cost.threads(gpu)
-        case Shipped():
-            cost = outlook.cost(stage.run)
-            seconds, cores = cost.shipping_seconds(stage.batch_sizes), cost.threads(gpu=False)
-        case Latency():
-            costs = ((outlook.cost(one.run), one.batch_sizes) for one in stage.shipped)
-            seconds = sum(cost.timing_seconds(sizes, stage.threads) for cost, sizes in costs)
-            cores = sys.maxsize
-        case MaskCounts():
-            inputs = stage.runs
-        case Splits() | Cleaned() | Tokens():
-            seconds = preparing_seconds(outlook.study, outlook.speeds)
-            inputs = [stage.cleaned, stage.model] if isinstance(stage, Tokens) else inputs
-    needs = {"jobs": 1, "cores": cores, "gpus": int(gpu)}
-    return Work(_SECONDS_TO_START + seconds, needs, [one.folder for one in inputs])
+def _work_of(artifact: Artifact, outlook: Outlook) -> Work:
+    need = need_of(outlook.study, artifact, outlook.gpu, outlook.speeds, outlook.cost)
+    seconds = outlook.seconds_left(artifact) if isinstance(artifact, Run) else need.seconds
+    needs = {"jobs": 1, "cores": need.threads, "gpus": int(need.gpu)}
+    return Work(_SECONDS_TO_START + seconds, needs, [made.folder for made in artifact.inputs])
 
 
 def waiting_seconds(jobs: Mapping[str, Work], resources: Mapping[str, int]) -> float:

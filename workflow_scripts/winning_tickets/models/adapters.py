@@ -16,8 +16,8 @@ from peft import (
 
 from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import check_may_write, copy_file
+from winning_tickets.models.files import is_adapter, is_weights, model_files_in
 from winning_tickets.models.loading import load_classifier, refuse_unused_encoder_weights
-from winning_tickets.settings.model_names import is_adapter, is_weights, model_files_in
 
 _PREFIX = "base_model.model."
 _HEAD = re.compile(r"\b(classifier|score|classification_head|logits_proj)\.(out_proj\.)?weight$")

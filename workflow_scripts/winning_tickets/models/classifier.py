@@ -16,13 +16,14 @@ from winning_tickets.models.examples import (
     prediction_batches,
 )
 from winning_tickets.models.families import family_of
+from winning_tickets.models.forward import ForwardPass
 from winning_tickets.models.inputs import (
     attention_bands,
     of_like_cost,
     packed_inputs,
     padded_inputs,
 )
-from winning_tickets.models.packed import PackedModel
+from winning_tickets.models.packed import PACKED
 
 T = TypeVar("T")
 
@@ -41,7 +42,7 @@ class Classifier:
         self._compute = compute
         family = family_of(model.config)
         self.is_packed = family is not None
-        self._packed = PackedModel(model, family, compute.compiled) if family else None
+        self._packed = ForwardPass(model, PACKED, compute.compiled) if family else None
         self._reads_last_token = reads_last_token(model)
         self._few_shapes = compute.graphs or compute.compiled
         self.capacity = Capacity()

@@ -6,6 +6,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from winning_tickets.artifacts.artifact import read_marker
+from winning_tickets.artifacts.file_names import BASE_MODEL, PRETRAINED
+from winning_tickets.artifacts.inputs import Pretrained
+from winning_tickets.config.model_names import (
+    canonical_name,
+    is_folder,
+    may_be_hub_name,
+    unknown_model,
+)
 from winning_tickets.errors import UserError
 from winning_tickets.files import (
     DamagedError,
@@ -15,20 +24,13 @@ from winning_tickets.files import (
     write_bytes,
     write_json,
 )
-from winning_tickets.settings.hub import snapshot
-from winning_tickets.settings.model_names import (
+from winning_tickets.models.files import (
     ADAPTER_CONFIG,
     base_of_adapter,
-    canonical_name,
-    is_folder,
-    may_be_hub_name,
     may_be_loaded,
     model_files_in,
-    unknown_model,
 )
-from winning_tickets.stages.file_names import BASE_MODEL, PRETRAINED
-from winning_tickets.stages.fingerprint import read_marker
-from winning_tickets.stages.inputs import Pretrained
+from winning_tickets.models.hub import snapshot
 
 
 def fetch_from_hub(model: Pretrained, results: Path) -> str:

@@ -20,8 +20,14 @@ class Sublayer(NamedTuple):
     # The matrices that make the features. A unit has `unit_size` rows in each.
     inputs: tuple[nn.Linear, ...]
     output: nn.Linear
-    norm: nn.LayerNorm
+    dropout: nn.Dropout
+    norm: Callable[[Tensor], Tensor]
     unit_size: int
+
+    def sum(self, residual: Tensor, features: Tensor | None) -> Tensor:
+        """The input of the norm. A sublayer without units adds only its bias."""
+        update = self.output.bias if features is None else self.output(features)
+        return residual + dropout(update, self.dropout)
 
     @property
     def units(self) -> int:
@@ -56,11 +62,13 @@ class Layer(NamedTuple):
     @property
     def attention(self) -> Sublayer:
         inputs = self.query, self.key, self.value
-        return Sublayer(inputs, self.attention_output, self.attention_norm, self.head_size)
+        after = self.attention_output, self.attention_output_dropout, self.attention_norm
+        return Sublayer(inputs, *after, self.head_size)
 
     @property
     def feed_forward(self) -> Sublayer:
-        return Sublayer((self.feed_forward_in,), self.feed_forward_out, self.feed_forward_norm, 1)
+        after = self.feed_forward_out, self.feed_forward_dropout, self.feed_forward_norm
+        return Sublayer((self.feed_forward_in,), *after, 1)
 
     def by_head(self, features: Tensor) -> Tensor:
         """(texts, tokens, features) to (texts, heads, tokens, head size)."""
@@ -78,28 +86,15 @@ class Layer(NamedTuple):
         )
         return attended.transpose(1, 2).flatten(2)
 
-    def neurons(self, hidden: Tensor) -> Tensor | None:
-        if not self.feed_forward_in.out_features:
-            return None
-        return self.activation(self.feed_forward_in(hidden))
 
-    def after_attention(self, hidden: Tensor, attended: Tensor | None) -> Tensor:
-        """The output projection and the feed-forward block, each with its residual and norm."""
-        update = project(self.attention_output, attended)
-        hidden = self.attention_norm(hidden + dropout(update, self.attention_output_dropout))
-        update = project(self.feed_forward_out, self.neurons(hidden))
-        output: Tensor = self.feed_forward_norm(hidden + dropout(update, self.feed_forward_dropout))
-        return output
-
-
-def record_of(model: Any) -> Family:
+def known_family(model: Any) -> Family:
     family = family_of(model.config)
     assert family, "Only models with a record get here."
     return family
 
 
 def layer_list(model: Any) -> nn.ModuleList:
-    layers: nn.ModuleList = model.base_model.get_submodule(record_of(model).layers)
+    layers: nn.ModuleList = model.base_model.get_submodule(known_family(model).layers)
     return layers
 
 
@@ -107,7 +102,7 @@ def layers_of(model: Any) -> list[Layer]:
     head_size = model.config.hidden_size // model.config.num_attention_heads
 
     def modules_of(layer: nn.Module) -> dict[str, Any]:
-        paths = record_of(model).paths._asdict().items()
+        paths = known_family(model).paths._asdict().items()
         return {name: attrgetter(path)(layer) if path else nn.Dropout(0) for name, path in paths}
 
     return [Layer(**modules_of(layer), head_size=head_size) for layer in layer_list(model)]
@@ -115,17 +110,6 @@ def layers_of(model: Any) -> list[Layer]:
 
 def sublayers_of(model: Any) -> list[Sublayer]:
     return [part for layer in layers_of(model) for part in (layer.attention, layer.feed_forward)]
-
-
-def last_with_heads(layers: list[Layer]) -> int:
-    """From this layer on, only a text's first token matters, since the head reads no other."""
-    return max((index for index, layer in enumerate(layers) if layer.heads), default=0)
-
-
-def project(output: nn.Linear, features: Tensor | None) -> Tensor:
-    """A sublayer without units has no features, and adds only its bias."""
-    projected: Tensor = output.bias if features is None else output(features)
-    return projected
 
 
 def dropout(values: Tensor, module: nn.Dropout) -> Tensor:

@@ -1,14 +1,51 @@
-"""Changing how many layers, heads and neurons a model has, in its stock modules."""
+"""A model's shape, and changing it in its stock modules."""
 
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
-import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
+from winning_tickets.artifacts import upgrades
+from winning_tickets.artifacts.file_names import SHAPE
+from winning_tickets.files import read_optional_json, write_json
 from winning_tickets.models.families import family_of
-from winning_tickets.models.layers import Sublayer, layer_list, layers_of, record_of, sublayers_of
+from winning_tickets.models.layers import (
+    Sublayer,
+    known_family,
+    layer_list,
+    layers_of,
+)
+
+
+@dataclass(frozen=True)
+class Shape:
+    """It is stored beside a run's weights, whose sizes alone do not tell a head's."""
+
+    width: int
+    head_size: int
+    # The "heads" and "neurons" of each layer.
+    layers: list[dict[str, int]]
+
+    @classmethod
+    def of(cls, model: Any) -> Self:
+        layers = layers_of(model)
+        units = [{"heads": layer.heads, "neurons": layer.feed_forward.units} for layer in layers]
+        return cls(model.config.hidden_size, layers[0].head_size, units)
+
+    def given_to(self, model: Any) -> Any:
+        """That model or, for another width or head size, a new one. It is ready for weights."""
+        own = Shape.of(model)
+        if (own.width, own.head_size) != (self.width, self.head_size):
+            model.config.hidden_size = self.width
+            model.config.num_attention_heads = self.width // self.head_size
+            model = type(model)(model.config).train(model.training)
+        keep_first_layers(model, len(self.layers))
+        for layer, units in zip(layers_of(model), self.layers, strict=True):
+            _resize(layer.attention, units["heads"])
+            _resize(layer.feed_forward, units["neurons"])
+        return model
 
 
 def keep_units(sublayer: Sublayer, kept: Tensor) -> None:
@@ -24,25 +61,19 @@ def keep_first_layers(model: Any, count: int) -> None:
     model.config.num_hidden_layers = count
 
 
-def shape_of(model: Any) -> list[dict[str, int]]:
-    return [
-        {"heads": layer.heads, "neurons": layer.feed_forward.units} for layer in layers_of(model)
-    ]
+def save_shape(model: Any, folder: Path) -> None:
+    if family_of(model.config):
+        write_json(folder / SHAPE, asdict(Shape.of(model)))
 
 
-def load_weights(model: Any, path: Path) -> None:
-    """Loads a run's weights. If that run was cut, the model is first cut to its shape."""
+def with_weights(model: Any, path: Path) -> Any:
+    """The model in the shape that is stored beside these weights, and with them."""
     weights = load_file(path)
     if family_of(model.config):
-        names = {module: name for name, module in model.named_modules()}
-        stored = [weights.get(f"{names[part.output]}.weight") for part in sublayers_of(model)]
-        for sublayer, output in zip(sublayers_of(model), stored, strict=True):
-            if output is not None and output.shape[1] != sublayer.output.in_features:
-                keep_units(
-                    sublayer, torch.arange(sublayer.units) < output.shape[1] // sublayer.unit_size
-                )
-        keep_first_layers(model, sum(output is not None for output in stored[::2]))
+        stored = read_optional_json(path.with_name(SHAPE))
+        model = Shape(**stored or upgrades.shape_in(weights, model)).given_to(model)
     model.load_state_dict(weights)
+    return model
 
 
 def fill_with_zeros(model: Any) -> None:
@@ -50,20 +81,20 @@ def fill_with_zeros(model: Any) -> None:
 
     A stock model's heads fill the hidden size, and its layers all have the same number of neurons.
     """
-    layers = layers_of(model)
-    neurons = max(1, *(layer.feed_forward.units for layer in layers))
-    setattr(model.config, record_of(model).neurons_key, neurons)
-    for layer in layers:
-        _widen(layer.attention, model.config.hidden_size)
-        _widen(layer.feed_forward, neurons)
+    shape = Shape.of(model)
+    neurons = max(1, *(layer["neurons"] for layer in shape.layers))
+    setattr(model.config, known_family(model).neurons_key, neurons)
+    stock = {"heads": shape.width // shape.head_size, "neurons": neurons}
+    replace(shape, layers=[stock] * len(shape.layers)).given_to(model)
 
 
-def _widen(sublayer: Sublayer, features: int) -> None:
+def _resize(sublayer: Sublayer, units: int) -> None:
+    """Drops its last units, or adds some that are zero."""
     output, pad = sublayer.output, nn.functional.pad
-    added = features - output.in_features
-    for matrix in sublayer.inputs:
-        _replace(matrix, pad(matrix.weight, (0, 0, 0, added)), pad(matrix.bias, (0, added)))
-    _replace(output, pad(output.weight, (0, added)), output.bias)
+    if added := (units - sublayer.units) * sublayer.unit_size:
+        for matrix in sublayer.inputs:
+            _replace(matrix, pad(matrix.weight, (0, 0, 0, added)), pad(matrix.bias, (0, added)))
+        _replace(output, pad(output.weight, (0, added)), output.bias)
 
 
 def _replace(matrix: nn.Linear, weight: Tensor, bias: Tensor) -> None:

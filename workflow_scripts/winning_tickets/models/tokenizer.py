@@ -16,6 +16,7 @@ import numpy as np
 import pandas as pd
 from transformers import AutoConfig, AutoTokenizer, BatchEncoding
 
+from winning_tickets.data.texts import Text, from_parts, in_chunks, parts_of, texts_of
 from winning_tickets.errors import UserError
 from winning_tickets.internals.transformers_api import (
     merge_rules,
@@ -27,7 +28,6 @@ from winning_tickets.internals.transformers_api import (
 )
 from winning_tickets.models.examples import Examples, Rows, Vocabulary
 from winning_tickets.tasks import Task
-from winning_tickets.texts import Text, from_parts, in_chunks, parts_of, texts_of
 
 log = logging.getLogger(__name__)
 
@@ -261,7 +261,7 @@ class OwnTokenizer(Tokenizer):
 
 
 def tokenizer_for(folder: Path, max_length: int | None) -> Tokenizer:
-    """`max_length` is that of the stage `Tokens`."""
+    """`max_length` is that of the artifact `Tokens`."""
     return OwnTokenizer(folder) if max_length is None else Tokenizer(folder, max_length)
 
 

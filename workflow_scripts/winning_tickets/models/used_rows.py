@@ -1,30 +1,13 @@
 """Training only those rows of the word embeddings that the data uses."""
 
 from collections.abc import Iterable
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
-from safetensors import safe_open
 from torch import Tensor, nn
 
-from winning_tickets.files import intact
 from winning_tickets.models.examples import Examples
-
-
-def was_saved_with_all_rows(model: Any, state: Path) -> bool:
-    """Whether a stopped run did without `UsedRows`, as XLM-R and ELECTRA did before version 0.5."""
-    if not state.exists():
-        return False
-    table = model.get_input_embeddings().weight
-    with safe_open(intact(state, "delete it to train this run from its start"), "pt") as file:
-        saved = file.get_slice(f"weights/{_name_of(table, model)}")
-        return bool(saved.get_shape() == list(table.shape))
-
-
-def _name_of(parameter: Tensor, model: nn.Module) -> str:
-    return next(name for name, known in model.named_parameters() if known is parameter)
 
 
 class UsedRows:
@@ -35,7 +18,7 @@ class UsedRows:
 
     def __init__(self, model: Any, splits: Iterable[Examples]) -> None:
         embedding: nn.Embedding = model.get_input_embeddings()
-        self._name = _name_of(embedding.weight, model)
+        self._name = next(n for n, weight in model.named_parameters() if weight is embedding.weight)
         self._full_table = embedding.weight.detach()
 
         used = np.zeros(len(self._full_table), bool)

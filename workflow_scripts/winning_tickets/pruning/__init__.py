@@ -8,6 +8,6 @@ Start with `methods.py`, which has one-shot, iterative, gradual and structured p
     schedules.py   which sparsity comes when
 
 Methods only describe runs. `recipes.py` makes a run's mask before it trains, and `ramp.py`
-grows a mask while it trains. `cutting.py` and `refitting.py` make the matrices themselves smaller.
+grows a mask while it trains. `cuts.py` has the starts that make the matrices themselves smaller.
 `own_criteria.py` loads a criterion from a user's file.
 """

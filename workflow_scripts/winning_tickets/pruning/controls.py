@@ -3,9 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from winning_tickets.artifacts.run import COPIED, SHUFFLED, MaskRecipe, Run
+from winning_tickets.artifacts.starts import FreshWeights, TrainedWeights
 from winning_tickets.pruning.criteria import magnitude
+from winning_tickets.pruning.cuts import CutFromTheTop
 from winning_tickets.pruning.search import Look, Method, Role, Search
-from winning_tickets.stages.run import COPIED, SHUFFLED, MaskRecipe, Run
 
 
 def random_mask(search: Search) -> Iterator[Run]:
@@ -26,17 +28,17 @@ def pretrained_mask(search: Search) -> Iterator[Run]:
 def reinit(search: Search) -> Iterator[Run]:
     """Do the initial values matter? The ticket's mask is trained from new random weights."""
     for ticket in search.runs:
-        yield replace(ticket, name=f"reinit-{ticket.sparsity:g}", start="fresh")
+        yield replace(ticket, name=f"reinit-{ticket.sparsity:g}", start=FreshWeights())
 
 
 def scratch(search: Search) -> Iterator[Run]:
     """What is pre-training worth? The dense model is trained from new random weights."""
-    yield replace(search.parent, name="scratch", start="fresh")
+    yield replace(search.parent, name="scratch", start=FreshWeights())
 
 
 def fewer_layers(search: Search) -> Iterator[Run]:
     """Is a structured model better than a shallow one? The same size is cut off the top."""
-    return search.cut_in_turn("fewer_layers", from_the_top=True)
+    return search.reshaped_in_turn("fewer_layers", CutFromTheTop)
 
 
 def transferred(search: Search, elsewhere: Search) -> Iterator[Run]:
@@ -52,9 +54,8 @@ def transferred(search: Search, elsewhere: Search) -> Iterator[Run]:
 def _under_another_mask(ticket: Run, mask: MaskRecipe, name: str, search: Search) -> Run:
     # Without rewinding, a ticket starts from the round before it. Those weights hold that round's
     # zeros, which this mask would keep, so the control starts from the dense parent.
-    start = search.parent if ticket.start == "source" else ticket.start
-    name = search.name(name, ticket.sparsity)
-    return replace(ticket, name=name, mask=mask, start=start, teacher=ticket.teacher_run)
+    start = TrainedWeights(search.parent) if search.rewind == 1 else ticket.start
+    return replace(ticket, name=search.name(name, ticket.sparsity), mask=mask, start=start)
 
 
 CONTROLS = [
@@ -100,6 +101,7 @@ CONTROLS = [
         "Fewer layers",
         fewer_layers,
         Role.CONTROL,
+        reshapes=True,
         look=Look("#999933", "<", "--"),
         summary="drops the top layers, down to the size of structured pruning, and is distilled",
     ),

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from torch import Tensor
     from transformers import PreTrainedModel
 
-    from winning_tickets.pruning.trained_model import TrainedOnRows
+    from winning_tickets.pruning.trained_on_rows import TrainedOnRows
 
 Scores = Mapping[str, "Tensor"]
 Batch = dict[str, "Tensor"]

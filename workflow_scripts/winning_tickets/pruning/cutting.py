@@ -11,7 +11,6 @@ and does not vanish for the texts that the model is sure of.
 """
 
 import logging
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -19,57 +18,51 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from winning_tickets.devices.compute import Compute, Tensors
-from winning_tickets.models.examples import Examples, in_batches
-from winning_tickets.models.inputs import packed_inputs
-from winning_tickets.models.layers import Sublayer, layers_of, record_of, sublayers_of
-from winning_tickets.models.packed import PackedModel
+from winning_tickets.devices.compute import Tensors
+from winning_tickets.models.calibration import Calibration
+from winning_tickets.models.forward import ForwardPass
+from winning_tickets.models.layers import Sublayer, layers_of, sublayers_of
+from winning_tickets.models.packed import PACKED
 from winning_tickets.models.shapes import keep_first_layers, keep_units
 from winning_tickets.pruning.refitting import refit
-from winning_tickets.stages.run import Cut
 from winning_tickets.tasks import SingleLabel, Task
 
 log = logging.getLogger(__name__)
 
-# The sample of training rows that refitting reads. Scoring reads every other batch of it.
-_MOST_TEXTS, _MOST_TOKENS = 1400, 100_000
-_TOKENS_IN_A_BATCH = 4096
 # Scores hold only near the model that they were taken on, so it is cut in stages. The first leaves
 # half of the parent's weights, and each later one this share of what was left.
 _LEFT_BY_FIRST_STAGE, _LEFT_BY_A_STAGE = 0.5, 0.7
 
 
-def cut_down(
-    model: Any, parent: Any, cut: Cut, batches: list[Tensors], task: Task, compute: Compute
-) -> None:
-    """Changes `model` in place. `batches` are from `sample_batches`, on the models' device."""
+def cut_units(model: Any, parent: Any, sparsity: float, calibration: Calibration) -> Any:
+    """Changes `model` in place, until it has lost this share of the parent's weights."""
     whole = _weights_in(sublayers_of(parent))
-    target = (1 - cut.sparsity) * whole
-    model.eval(), parent.eval()
-    if cut.from_the_top:
-        _drop_top_layers(model, target, batches, task)
-        return
+    target = (1 - sparsity) * whole
     has_room_for_a_head = sublayers_of(parent)[0].weights_per_unit <= round(target)
     for budget in _stages(_weights_in(sublayers_of(model)), target, whole):
         if _weights_in(sublayers_of(model)) <= budget:
             continue
         log.info("Cutting to %.1f%% of the encoder's weights", 100 * budget / whole)
-        scores = unit_scores(model, batches[::2], task)
+        scores = unit_scores(model, calibration.batches[::2], calibration.task)
         _keep_best(sublayers_of(model), scores, budget, needs_a_head=has_room_for_a_head)
-        refit(model, parent, batches, compute)
+        refit(model, parent, calibration.batches, calibration.compute)
+    return model
 
 
-def sample_batches(train: Examples, seed: int, device: torch.device) -> list[Tensors]:
-    rows = np.random.RandomState(seed).permutation(len(train))[:_MOST_TEXTS]
-    rows = rows[train.lengths[rows].cumsum() <= _MOST_TOKENS]
-    rows = rows[np.argsort(train.lengths[rows], kind="stable")]
-    size = math.ceil(_TOKENS_IN_A_BATCH / train.lengths[rows].max())
-    return [Compute(device).send(packed_inputs(train, part)) for part in in_batches(rows, size)]
+def drop_top_layers(model: Any, parent: Any, sparsity: float, calibration: Calibration) -> Any:
+    """Keeps the lowest layers whole, and of the next one the best units that still fit."""
+    budget = (1 - sparsity) * _weights_in(sublayers_of(parent))
+    sizes = [_weights_in([layer.attention, layer.feed_forward]) for layer in layers_of(model)]
+    whole_layers = int((np.cumsum(sizes)[:-1] < round(budget)).sum())
+    keep_first_layers(model, whole_layers + 1)
+    scores = unit_scores(model, calibration.batches[::2], calibration.task)
+    _keep_best(sublayers_of(model)[-2:], scores[-2:], budget - sum(sizes[:whole_layers]))
+    return model
 
 
 def unit_scores(model: Any, batches: list[Tensors], task: Task) -> list[Tensor]:
     """For each sublayer, how much each of its units matters."""
-    sublayers, packed = sublayers_of(model), PackedModel(model, record_of(model))
+    sublayers, packed = sublayers_of(model), ForwardPass(model, PACKED)
     scores = [torch.zeros(part.units, device=model.device) for part in sublayers]
     features: dict[int, Tensor] = {}
     hooks = [
@@ -127,15 +120,6 @@ def _keep_best(
             kept[unit], left = True, left - costs[unit]
     for part, own in zip(sublayers, kept.split([part.units for part in sublayers]), strict=True):
         keep_units(part, own)
-
-
-def _drop_top_layers(model: Any, budget: float, batches: list[Tensors], task: Task) -> None:
-    """Keeps the lowest layers whole, and of the next one the best units that still fit."""
-    sizes = [_weights_in([layer.attention, layer.feed_forward]) for layer in layers_of(model)]
-    whole_layers = int((np.cumsum(sizes)[:-1] < round(budget)).sum())
-    keep_first_layers(model, whole_layers + 1)
-    scores = unit_scores(model, batches[::2], task)
-    _keep_best(sublayers_of(model)[-2:], scores[-2:], budget - sum(sizes[:whole_layers]))
 
 
 def _weights_in(sublayers: list[Sublayer]) -> int:

@@ -9,10 +9,12 @@ fraction s of the weights. The dense parent is `train(w0)`. `score(w)` is one of
 from collections.abc import Iterator
 from dataclasses import replace
 
+from winning_tickets.artifacts.run import Run, Teacher
+from winning_tickets.artifacts.starts import TrainedWeights
 from winning_tickets.pruning.criteria import weight_times_gradient
+from winning_tickets.pruning.cuts import Cut
 from winning_tickets.pruning.schedules import by_rounds, cubic
 from winning_tickets.pruning.search import Look, Method, Search
-from winning_tickets.stages.run import Run
 
 
 def one_shot(search: Search) -> Iterator[Run]:
@@ -68,10 +70,10 @@ def gradual(search: Search) -> Iterator[Run]:
             section="pruning.gradual",
             training=settings.training(parent.training),
             mask=search.mask(parent, sparsity),
-            start="source",
+            start=TrainedWeights(parent),
             ramp=settings.ramp,
             schedule=cubic,
-            teacher="source",
+            learns_from=Teacher(parent),
         )
 
 
@@ -85,7 +87,7 @@ def structured(search: Search) -> Iterator[Run]:
             w = refit(cut(w, s))
             update w, apart from its embeddings, to imitate the parent's outputs and hidden states
     """
-    return search.cut_in_turn("structured")
+    return search.reshaped_in_turn("structured", Cut)
 
 
 # The colours are Okabe and Ito's, and Tol's, which colour-blind readers can tell apart.
@@ -122,6 +124,7 @@ METHODS = [
         "structured",
         "Structured",
         structured,
+        reshapes=True,
         look=Look("#882255", "h", "-", 5),
         summary="cuts out whole attention heads and neurons, and trains the smaller model to "
         "imitate the dense one (knowledge distillation)",

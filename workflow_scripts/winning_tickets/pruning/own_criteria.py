@@ -11,11 +11,11 @@ from pathlib import Path
 from types import CodeType, ModuleType
 from typing import cast
 
+from winning_tickets.artifacts.run import OwnCriterion
+from winning_tickets.config.schema import suggest
 from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import write_bytes
 from winning_tickets.pruning.criteria import Criterion
-from winning_tickets.settings.schema import suggest
-from winning_tickets.stages.run import OwnCriterion
 
 # The folder of the results that has every version of users' files.
 VERSIONS = "criteria"

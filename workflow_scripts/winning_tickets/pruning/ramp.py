@@ -3,6 +3,7 @@
 import torch
 from transformers import PreTrainedModel
 
+from winning_tickets.artifacts.run import Run
 from winning_tickets.internals.torch_api import mean_squared_gradients
 from winning_tickets.pruning.criteria import Context, magnitude
 from winning_tickets.pruning.mask import Mask
@@ -10,7 +11,6 @@ from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.schedules import Schedule
 from winning_tickets.pruning.scoring import checked_scores
 from winning_tickets.pruning.selection import select
-from winning_tickets.stages.run import Run
 
 _PRUNINGS = 50
 

@@ -7,14 +7,14 @@ from pathlib import Path
 
 from transformers import set_seed
 
+from winning_tickets.artifacts.file_names import MASK
+from winning_tickets.artifacts.run import SHUFFLED, MaskRecipe, OwnCriterion
 from winning_tickets.files import require
 from winning_tickets.pruning.criteria import Context, Criterion, Scores
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.own_criteria import loaded
 from winning_tickets.pruning.scoring import checked_scores
 from winning_tickets.pruning.selection import select, shuffled
-from winning_tickets.stages.file_names import MASK
-from winning_tickets.stages.run import SHUFFLED, MaskRecipe, OwnCriterion
 
 log = logging.getLogger(__name__)
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from winning_tickets.pruning.settings import Pruning
-from winning_tickets.settings.values import SPARSITY_DIGITS
+from winning_tickets.config.pruning import Pruning
+from winning_tickets.config.values import SPARSITY_DIGITS
 
 # From the fraction of a ramp's steps that has passed to the fraction of the target sparsity.
 Schedule = Callable[[float], float]

@@ -3,12 +3,12 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
-from typing import Literal
 
+from winning_tickets.artifacts.run import MaskRecipe, OwnCriterion, Run, Teacher
+from winning_tickets.artifacts.starts import PretrainedWeights, Reshaped, TrainedWeights
+from winning_tickets.config.pruning import Pruning
 from winning_tickets.pruning.criteria import Criterion, magnitude
 from winning_tickets.pruning.schedules import at_ratios
-from winning_tickets.pruning.settings import Pruning
-from winning_tickets.stages.run import Cut, MaskRecipe, OwnCriterion, Run
 
 
 class Role(Enum):
@@ -58,6 +58,8 @@ class Method:
     # What a control takes over from its ticket, so that figures of masks need not show it twice.
     copies_mask: bool = False
     copies_sparsity_by_matrix: bool = False
+    # Whether its runs are really smaller and faster, and not only full of zeros.
+    reshapes: bool = False
     look: Look = Look()
     # For the answer and the report: what it does, as the rest of a sentence that starts with "It".
     summary: str = ""
@@ -125,15 +127,12 @@ class Search:
 
     def retrain(self, name: str, mask: MaskRecipe) -> Run:
         """Rewind the weights, and train them under the mask as the parent was trained."""
-        return replace(
-            self.parent,
-            name=self.name(name, mask.sparsity),
-            mask=mask,
-            start="source" if self.rewind == 1 else self.rewind_point,
-        )
+        rewound_to = mask.source if self.rewind == 1 else self.rewind_point
+        start = TrainedWeights(rewound_to) if rewound_to else PretrainedWeights()
+        return replace(self.parent, name=self.name(name, mask.sparsity), mask=mask, start=start)
 
-    def cut_in_turn(self, name: str, from_the_top: Literal[True] | None = None) -> Iterator[Run]:
-        """For each sparsity, cut the run before it further, and distil the parent into it."""
+    def reshaped_in_turn(self, name: str, start: type[Reshaped]) -> Iterator[Run]:
+        """For each sparsity, make the run before it smaller, and distil the parent into it."""
         run, parent = self.parent, self.parent
         for sparsity in self.sparsities:
             run = replace(
@@ -141,9 +140,8 @@ class Search:
                 name=f"{name}-{sparsity:g}",
                 section="pruning.structured",
                 training=self.pruning.structured.training(parent.training),
-                start=run,
-                cut=Cut(sparsity, from_the_top),
-                teacher=parent,
+                start=start(run, sparsity),
+                learns_from=Teacher(parent),
             )
             yield run
 

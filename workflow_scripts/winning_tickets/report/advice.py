@@ -7,12 +7,12 @@ import pandas as pd
 from winning_tickets.analysis.comparisons import Comparison, clear_lead
 from winning_tickets.analysis.paired import Scored, answers, groups_in, spread_between
 from winning_tickets.analysis.verdicts import effort_to_decide
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.series import Point, method_named
 from winning_tickets.pruning.schedules import at_ratios
 from winning_tickets.report import names
 from winning_tickets.report.grouping import by_series
 from winning_tickets.report.phrases import described, gain, method_phrase
-from winning_tickets.study.plan import Study
-from winning_tickets.study.series import Point, method_named
 
 _ON_THE_VALIDATION_ROWS = {
     "undecided": "Its loss may or may not exceed the margin (verdict: undecided)",
@@ -68,26 +68,26 @@ def disagreement(name: str, row: pd.Series) -> str:
     )
 
 
-def controls(study: Study, judged: pd.DataFrame, best: pd.Series) -> Iterator[str]:
+def controls(dataset: DatasetPlan, judged: pd.DataFrame, best: pd.Series) -> Iterator[str]:
     """Whether a random mask, or for a cut model a shallow one, did as well."""
     tried = judged[judged["target_sparsity"] == best["target_sparsity"]]
     # A control that is rewound as the answer's model is goes first.
     tried = tried.iloc[(tried["rewind"] != best["rewind"]).argsort(kind="stable")]
-    wanted = ["random_mask", *(["fewer_layers"] if study.runs[best["path"]].cut else [])]
+    wanted = ["random_mask", *(["fewer_layers"] if dataset.runs[best["path"]].is_reshaped else [])]
     found = [
         row for _, row in tried.drop_duplicates("method").iterrows() if row["method"] in wanted
     ]
     if not found:
         yield "No random mask has been tried at this sparsity."
-        yield from _how_to_add_a_control(study, wanted[-1])
-    comparison, chosen = Comparison(study), _seeds(study, best)
+        yield from _how_to_add_a_control(dataset, wanted[-1])
+    comparison, chosen = Comparison(dataset), _seeds(dataset, best)
     for row in found:
         is_random = row["method"] == "random_mask"
         what = "A random mask" if is_random else "Dropping the top layers"
         is_unlike = is_random and not method_named(best["method"]).finds_tickets
         how = ", trained like a ticket," if is_unlike else ""
         scores = f"{what} at this sparsity{how} scores {row['score']:.3f}"
-        ahead = next(comparison.of(chosen, _seeds(study, row)), None)
+        ahead = next(comparison.of(chosen, _seeds(dataset, row)), None)
         if side := clear_lead(ahead):
             also = ", and matches too" if row["verdict"] == "matches" else ""
             yield f"{scores}{also}. The chosen model is clearly {side} ({gain(pd.Series(ahead))})."
@@ -98,17 +98,17 @@ def controls(study: Study, judged: pd.DataFrame, best: pd.Series) -> Iterator[st
             yield f"{scores}. It is not shown to match, nor to be behind the chosen model."
 
 
-def _how_to_add_a_control(study: Study, control: str) -> Iterator[str]:
-    pruning = study.config.pruning
+def _how_to_add_a_control(dataset: DatasetPlan, control: str) -> Iterator[str]:
+    pruning = dataset.config.pruning
     if control in pruning.controls:
         return
     if control == "fewer_layers" or any(method_named(m).finds_tickets for m in pruning.methods):
         yield f"Add {control} to pruning.controls for such a check."
-    elif not any(run.is_given for run in study.runs.values()):
+    elif all(run.trains for run in dataset.runs.values()):
         yield f"Add {control} to pruning.controls, and one_shot to pruning.methods, for that."
 
 
-def ranking_of_criteria(study: Study, rows: pd.DataFrame) -> Iterator[str]:
+def ranking_of_criteria(dataset: DatasetPlan, rows: pd.DataFrame) -> Iterator[str]:
     """At the highest sparsity of the first method, where criteria differ the most."""
     if (rivals := rows.dropna(subset="criterion")).empty:
         return
@@ -118,9 +118,9 @@ def ranking_of_criteria(study: Study, rows: pd.DataFrame) -> Iterator[str]:
     if len(rivals) < 2:
         return
     leader, *others = (row for _, row in rivals.sort_values("score", ascending=False).iterrows())
-    comparison, beaten = Comparison(study), []
+    comparison, beaten = Comparison(dataset), []
     for row in others:
-        lead = next(comparison.of(_seeds(study, leader), _seeds(study, row)), None)
+        lead = next(comparison.of(_seeds(dataset, leader), _seeds(dataset, row)), None)
         if clear_lead(lead) == "ahead":
             beaten.append(names.criterion_name(row["criterion"]))
     outcome = "is not clearly better than any other"
@@ -134,7 +134,7 @@ def ranking_of_criteria(study: Study, rows: pd.DataFrame) -> Iterator[str]:
     )
 
 
-def next_step(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
+def next_step(dataset: DatasetPlan, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
     sparsity, name = best["target_sparsity"], method_phrase(best)
     series = next(series for series in by_series(rows) if best.name in series.index)
     if not (higher := series[series["target_sparsity"] > sparsity]).empty:
@@ -144,41 +144,41 @@ def next_step(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str
             f"At {names.percent(row['target_sparsity'])}, the next sparsity tried, {name} is "
             f"{verdict} on the validation rows ({gain(row, 'validation_')})."
         )
-        yield from how_to_decide(study, row, matching=sparsity)
-    elif study.notice:
+        yield from how_to_decide(dataset, row, matching=sparsity)
+    elif "":
         yield f"No sparser run of {name} has finished so far."
     else:
         yield f"No higher sparsity of {name} was tried, so more may be removable."
-        if _goes_by_rounds(study, best):
+        if _goes_by_rounds(dataset, best):
             yield "Next, raise pruning.iterative.rounds."
         elif (ratio := round((1 + sparsity) / 2, 3)) < 1:
             yield f"Next, add {ratio:g} to pruning.ratios."
 
 
-def how_to_decide(study: Study, row: pd.Series, matching: float) -> Iterator[str]:
+def how_to_decide(dataset: DatasetPlan, row: pd.Series, matching: float) -> Iterator[str]:
     """`row` is the first point that fails to match, and `matching` the sparsity before it."""
     # Where the loss looks larger than the margin, more evidence would only confirm the failure.
     may_match = row["validation_difference"] > -row["margin"] and not row["validation_collapsed"]
     if row["validation_verdict"] == "undecided" and may_match:
-        if effort := _effort(study, row):
+        if effort := _effort(dataset, row):
             yield f"Next, {effort}: if that difference held, this would decide it."
             return
         yield "That is too near the margin for more seeds or rows to be likely to decide it."
     if row["target_sparsity"] - matching < _FINEST_STEP:
         yield "That pins the limit down."
-    elif _goes_by_rounds(study, row):
+    elif _goes_by_rounds(dataset, row):
         yield "Next, lower pruning.iterative.rate, for finer rounds."
     else:
         yield f"Next, add {(matching + row['target_sparsity']) / 2:.2g} to pruning.ratios."
 
 
-def _effort(study: Study, row: pd.Series) -> str | None:
-    points = _seeds(study, row)
+def _effort(dataset: DatasetPlan, row: pd.Series) -> str | None:
+    points = _seeds(dataset, row)
     if len(points) < 2:
         return "finish more seeds"
-    task = study.task_of(points[0].run)
+    task = dataset.task_of(points[0].run)
     runs, parents = (
-        [Scored.of(answers(study.folder(run), "validation"), task) for run in side if run]
+        [Scored.of(answers(dataset.folder(run), "validation"), task) for run in side if run]
         for side in ([point.run for point in points], [point.parent for point in points])
     )
     estimates, of_parents = ([scored.estimate for scored in side] for side in (runs, parents))
@@ -193,11 +193,11 @@ def _effort(study: Study, row: pd.Series) -> str | None:
     return " and ".join(steps)
 
 
-def _seeds(study: Study, row: pd.Series) -> list[Point]:
+def _seeds(dataset: DatasetPlan, row: pd.Series) -> list[Point]:
     """The points that a row of tickets.csv sums up."""
     return [
         point
-        for point in study.ticket_search
+        for point in dataset.ticket_search
         if all(
             pd.isna(row[name]) if value is None else row[name] == value
             for name, value in point.key.items()
@@ -205,6 +205,6 @@ def _seeds(study: Study, row: pd.Series) -> list[Point]:
     ]
 
 
-def _goes_by_rounds(study: Study, row: pd.Series) -> bool:
-    pruning = study.config.pruning
+def _goes_by_rounds(dataset: DatasetPlan, row: pd.Series) -> bool:
+    pruning = dataset.config.pruning
     return method_named(row["method"]).sparsities(pruning) != at_ratios(pruning)

@@ -8,7 +8,12 @@ from typing import NamedTuple
 import pandas as pd
 
 from winning_tickets.analysis.judging import are_tickets, sparsest_of
+from winning_tickets.config.model_names import SHORT_NAMES
 from winning_tickets.escaping import printable
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.naming import data_name
+from winning_tickets.plan.series import method_named
+from winning_tickets.plan.warnings import judges_only_exports
 from winning_tickets.pruning.search import Role
 from winning_tickets.report import advice, names
 from winning_tickets.report.grouping import has_role
@@ -22,11 +27,6 @@ from winning_tickets.report.phrases import (
     removed,
     within_margin,
 )
-from winning_tickets.settings.model_names import SHORT_NAMES
-from winning_tickets.study.naming import data_name
-from winning_tickets.study.plan import Study
-from winning_tickets.study.series import method_named
-from winning_tickets.study.warnings import judges_only_exports
 
 # From this share of weights that cannot be pruned, the answer points it out.
 _MUCH_UNPRUNED = 0.05
@@ -46,24 +46,24 @@ class Answer(NamedTuple):
         return " ".join(self.paragraphs)
 
 
-def study_answers(study: Study, tickets: pd.DataFrame) -> Iterator[Answer]:
+def study_answers(dataset: DatasetPlan, tickets: pd.DataFrame) -> Iterator[Answer]:
     """One answer for each model and cleaning that is pruned. Controls are never the answer."""
-    if judges_only_exports(study) and not study.notice:
+    if judges_only_exports(dataset) and not "":
         return
     for _, judged in tickets.groupby(["model", "cleaning"], sort=False):
         if (rows := judged[has_role(judged, Role.PRUNING)]).empty:
             continue
-        given = assumption(study, rows["path"].iloc[0])
-        criteria = advice.ranking_of_criteria(study, rows)
+        given = assumption(dataset, rows["path"].iloc[0])
+        criteria = advice.ranking_of_criteria(dataset, rows)
         if (best := sparsest_of(rows)) is None:
-            short, *rest = _without_a_match(study, rows)
+            short, *rest = _without_a_match(dataset, rows)
             yield Answer(rows, None, short, in_paragraphs([short], *rest, criteria, given), None)
             continue
         paragraphs = in_paragraphs(
-            _gain(study, rows, best),
-            [*evidence(study, best), *advice.overruled_matches(rows, best), *given],
-            _method(study, rows, best),
-            [*advice.controls(study, judged, best), *advice.next_step(study, rows, best)],
+            _gain(dataset, rows, best),
+            [*evidence(dataset, best), *advice.overruled_matches(rows, best), *given],
+            _method(dataset, rows, best),
+            [*advice.controls(dataset, judged, best), *advice.next_step(dataset, rows, best)],
             criteria,
         )
         short = (
@@ -71,21 +71,21 @@ def study_answers(study: Study, tickets: pd.DataFrame) -> Iterator[Answer]:
             f"{best['parent_score']:.3f} to {best['score']:.3f}, and the test verdict is: "
             f"{best['verdict']}."
         )
-        command = f"winning-tickets export {shlex.quote(str(study.results / best['path']))} DIR"
+        command = f"winning-tickets export {shlex.quote(str(dataset.results / best['path']))} DIR"
         yield Answer(rows, best, short, paragraphs, command)
 
 
-def answer_text(study: Study, tickets: pd.DataFrame) -> str:
-    title = "Answer so far" if study.notice else "Answer"
-    return as_text(study, study_answers(study, tickets), title)
+def answer_text(dataset: DatasetPlan, tickets: pd.DataFrame) -> str:
+    title = "Answer so far" if "" else "Answer"
+    return as_text(dataset, study_answers(dataset, tickets), title)
 
 
-def as_text(study: Study, answers: Iterable[Answer], title: str) -> str:
+def as_text(dataset: DatasetPlan, answers: Iterable[Answer], title: str) -> str:
     lines = []
     for answer in answers:
         model, cleaning = answer.rows[["model", "cleaning"]].iloc[0]
-        cleaned = f", {cleaning} cleaning" if len(study.cleanings) > 1 else ""
-        lines += ["", printable(f"{title} for {model} on {data_name(study)}{cleaned}:")]
+        cleaned = f", {cleaning} cleaning" if len(dataset.cleanings) > 1 else ""
+        lines += ["", printable(f"{title} for {model} on {data_name(dataset)}{cleaned}:")]
         lines += (
             textwrap.fill(
                 printable(paragraph),
@@ -112,19 +112,19 @@ def _claim(best: pd.Series) -> str:
     return f"{claim} can be removed"
 
 
-def _gain(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
+def _gain(dataset: DatasetPlan, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
     left, total = best["parameters_left"], best["parent_parameters"]
-    share, run = removed(left, total), study.runs[best["path"]]
+    share, run = removed(left, total), dataset.runs[best["path"]]
     where = "its layers and its embeddings" if run.prunes_embeddings else "its layers"
     yield (
         f"{_claim(best)}: {names.parameter_count(left)} of its "
-        f"{names.parameter_count(total)} parameters remain{_beside_distilbert(study)}. That is "
+        f"{names.parameter_count(total)} parameters remain{_beside_distilbert(dataset)}. That is "
         f"{names.percent(best['target_sparsity'])} of the prunable weights, which are the matrices "
         f"of {where}."
     )
     if (fixed := 1 - (total - left) / total / best["sparsity"]) > _MUCH_UNPRUNED:
         yield f"The other weights, mostly embeddings, are {fixed:.0%} of this model, and all stay."
-    if run.cut:
+    if run.is_reshaped:
         sizes = [names.three_digits(4 * parameters / 1e6) for parameters in (total, left)]
         yield (
             f"What goes is cut out, so the weights shrink from {sizes[0]} to {sizes[1]} MB. The "
@@ -136,7 +136,7 @@ def _gain(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
             f"What goes is only set to zero, so a compressed file shrinks by up to {share}, but "
             "the model gets no faster."
         )
-        cut = rows[[bool(study.runs[path].cut) for path in rows["path"]]]
+        cut = rows[[bool(dataset.runs[path].is_reshaped) for path in rows["path"]]]
         if cut.empty:
             yield "The method `structured` makes a faster one."
         elif (faster := sparsest_of(cut)) is not None:
@@ -146,14 +146,14 @@ def _gain(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
             )
 
 
-def _method(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
-    yield from method_sentence(study, best)
+def _method(dataset: DatasetPlan, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
+    yield from method_sentence(dataset, best)
     if method_named(best["method"]).is_ticket_at(best["rewind"]):
         if best["winning_ticket"]:
             yield "It starts again from the pretrained weights, so it is a winning ticket."
         return
     tickets = rows[are_tickets(rows)]
-    if study.runs[best["path"]].start_run:
+    if dataset.runs[best["path"]].start_run:
         yield "It starts from fine-tuned weights, so it is not a lottery ticket."
     if (ticket := sparsest_of(tickets)) is not None:
         yield (
@@ -164,7 +164,7 @@ def _method(study: Study, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
         yield "No ticket is shown to match on the validation rows."
 
 
-def _without_a_match(study: Study, rows: pd.DataFrame) -> tuple[str, list[str], list[str]]:
+def _without_a_match(dataset: DatasetPlan, rows: pd.DataFrame) -> tuple[str, list[str], list[str]]:
     """The answer, the evidence and the advice."""
     if rows["validation_parent_collapsed"].any():
         return (
@@ -182,19 +182,19 @@ def _without_a_match(study: Study, rows: pd.DataFrame) -> tuple[str, list[str], 
         *recall_note(nearest),
     ]
     if rows["seeds"].max() == 1:
-        more = "Wait for the other seeds." if len(study.seeds) > 1 else "Set `seeds: [1, 2, 3]`."
+        more = "Wait for the other seeds." if len(dataset.seeds) > 1 else "Set `seeds: [1, 2, 3]`."
         return "There is no answer, since one seed cannot show a match.", found, [more]
     return (
         f"Nothing is shown to be removable: on the validation rows, no pruned model that was "
         f"tried clearly stays {within_margin(rows)}.",
         [*found, *advice.overruled_matches(rows, None)],
-        list(advice.how_to_decide(study, nearest, matching=0)),
+        list(advice.how_to_decide(dataset, nearest, matching=0)),
     )
 
 
-def _beside_distilbert(study: Study) -> str:
-    for point in study.baselines:
+def _beside_distilbert(dataset: DatasetPlan) -> str:
+    for point in dataset.baselines:
         if point.run.tokens.model.hub_name == SHORT_NAMES["distilbert"]:
-            size = names.parameter_count(study.summary(point.run)["parameters"])
+            size = names.parameter_count(dataset.summary(point.run)["parameters"])
             return f" (DistilBERT has {size})"
     return ""

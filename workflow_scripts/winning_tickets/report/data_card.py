@@ -4,10 +4,10 @@ from pathlib import Path
 
 import pandas as pd
 
+from winning_tickets.artifacts.file_names import DATA_CARD, NOTICED
 from winning_tickets.escaping import as_spreadsheet_text
 from winning_tickets.files import Json, write_bytes
 from winning_tickets.report.printed import PrintedTable, numbers
-from winning_tickets.stages.file_names import DATA_CARD, NOTICED
 
 Counts = dict[str, int]
 # The number of rows that are kept, by split and class.
@@ -40,7 +40,7 @@ _NOTICED = {
 
 
 def splits_card(splits: Json) -> tuple[Counts, Kept, Kept]:
-    return splits["counts"] | splits.get("noticed", {}), splits["rows"], splits.get("labels", {})
+    return splits["counts"] | splits["noticed"], splits["rows"], splits.get("labels", {})
 
 
 def cleaned_card(splits: Json, cleaned: Json) -> tuple[Counts, Kept, Kept]:

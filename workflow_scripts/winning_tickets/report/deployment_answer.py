@@ -7,27 +7,27 @@ from collections.abc import Iterator
 import pandas as pd
 
 from winning_tickets.analysis.deployment import are_references
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import advice, names, phrases
 from winning_tickets.report.answer import Answer, in_paragraphs
-from winning_tickets.study.plan import Study
 
 # The share of the fastest match's size below which a slower one is worth a mention.
 _MUCH_SMALLER = 0.75
 
 
-def deployment_answers(study: Study, table: pd.DataFrame) -> Iterator[Answer]:
+def deployment_answers(dataset: DatasetPlan, table: pd.DataFrame) -> Iterator[Answer]:
     """One for each model and cleaning, at the first of `deployment.batch_sizes`."""
-    table = table[table["batch_size"] == study.config.deployment.batch_sizes[0]]
+    table = table[table["batch_size"] == dataset.config.deployment.batch_sizes[0]]
     for _, rows in table.groupby(["model", "cleaning"], sort=False):
         parent = rows[are_references(rows)].iloc[0]
         best = next((row for _, row in rows[rows["fastest_match"]].iterrows()), None)
-        given = phrases.assumption(study, parent["path"])
+        given = phrases.assumption(dataset, parent["path"])
         if parent["validation_collapsed"]:
             short = "There is no answer, since the dense model is not clearly better than guessing."
             yield Answer(rows, None, short, [short], None)
         elif best is None:
             short = f"No faster export is shown to stay {phrases.within_margin(rows)}."
-            faster = _faster_candidate(study, rows, parent, parent)
+            faster = _faster_candidate(dataset, rows, parent, parent)
             yield Answer(
                 rows, None, short, in_paragraphs([short], faster, _timing(rows), given), None
             )
@@ -38,19 +38,19 @@ def deployment_answers(study: Study, table: pd.DataFrame) -> Iterator[Answer]:
                 f"and the test verdict is: {best['verdict']}."
             )
             paragraphs = in_paragraphs(
-                [*_gain(study, rows, best, parent), *_timing(rows)],
-                [*phrases.evidence(study, best), *_rows_needed(best, "test"), *given],
-                _method(study, best),
+                [*_gain(dataset, rows, best, parent), *_timing(rows)],
+                [*phrases.evidence(dataset, best), *_rows_needed(best, "test"), *given],
+                _method(dataset, best),
                 [
-                    *_faster_candidate(study, rows, best, parent),
+                    *_faster_candidate(dataset, rows, best, parent),
                     *_smaller_match(rows, best, parent),
                 ],
             )
-            yield Answer(rows, best, short, paragraphs, _command(study, best))
+            yield Answer(rows, best, short, paragraphs, _command(dataset, best))
 
 
 def described(row: pd.Series) -> str:
-    format_ = ("in " if row["format"] == "torch" else "as ") + names.FORMATS[row["format"]]
+    format_ = ("in " if row["format"] == "torch" else "as ") + names.format_name(row["format"])
     if not row["target_sparsity"]:
         return f"the unpruned model {format_}"
     method = names.uncapitalised(names.series_name(row))
@@ -58,10 +58,12 @@ def described(row: pd.Series) -> str:
     return f"the model with {pruned} ({method}), {format_}"
 
 
-def _gain(study: Study, rows: pd.DataFrame, best: pd.Series, parent: pd.Series) -> Iterator[str]:
+def _gain(
+    dataset: DatasetPlan, rows: pd.DataFrame, best: pd.Series, parent: pd.Series
+) -> Iterator[str]:
     yield f"The fastest export that matches the dense model is {described(best)}."
     if best["target_sparsity"]:
-        metrics = study.summary(study.runs[best["path"]])
+        metrics = dataset.summary(dataset.runs[best["path"]])
         share = phrases.removed(metrics["parameters_left"], metrics["parameters"])
         yield f"That removes {share} of the whole model's parameters."
     yield _speed_and_size(best, parent)
@@ -79,15 +81,15 @@ def _timing(rows: pd.DataFrame) -> Iterator[str]:
     yield f"Times are for one text, {batch}, on {names.machine_phrase(rows)}."
 
 
-def _method(study: Study, best: pd.Series) -> Iterator[str]:
+def _method(dataset: DatasetPlan, best: pd.Series) -> Iterator[str]:
     if best["target_sparsity"]:
-        yield from phrases.method_sentence(study, best)
+        yield from phrases.method_sentence(dataset, best)
     if best["format"] == "onnx_int8":
         yield "The export stores each weight as an 8-bit integer, which needs no training."
 
 
 def _faster_candidate(
-    study: Study, rows: pd.DataFrame, best: pd.Series, parent: pd.Series
+    dataset: DatasetPlan, rows: pd.DataFrame, best: pd.Series, parent: pd.Series
 ) -> Iterator[str]:
     if (nearest := _nearest(rows[~are_references(rows)], best)) is None:
         if best is not parent:
@@ -102,7 +104,7 @@ def _faster_candidate(
     if nearest["method"] == "structured" and not nearest["validation_collapsed"]:
         yield (
             "Longer distillation usually lowers the loss: in the config, raise "
-            f"pruning.structured.epochs from {study.config.pruning.structured.epochs}."
+            f"pruning.structured.epochs from {dataset.config.pruning.structured.epochs}."
         )
     yield from _overruled_match(rows, best)
 
@@ -158,6 +160,6 @@ def _rows_needed(row: pd.Series, split: str) -> Iterator[str]:
         )
 
 
-def _command(study: Study, row: pd.Series) -> str:
-    run = shlex.quote(str(study.results / row["path"]))
+def _command(dataset: DatasetPlan, row: pd.Series) -> str:
+    run = shlex.quote(str(dataset.results / row["path"]))
     return f"winning-tickets export {run} DIR --format {row['format']}"

@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.series import Point, grouped, method_named
 from winning_tickets.pruning.search import Method, Role
 from winning_tickets.report.names import headings
-from winning_tickets.study.plan import Study
-from winning_tickets.study.series import Point, grouped, method_named
 
 # The columns that identify a series, and a point of it. All seeds share them.
 SERIES = ["model", "cleaning", "method", "criterion", "mask_from", "rewind"]
@@ -45,15 +45,15 @@ def has_role(table: pd.DataFrame, *roles: Role) -> pd.Series:
     return own.mask(table["mask_from"].notna(), Role.TRANSFER in roles)
 
 
-def dense_and_sparsest(study: Study) -> list[Point]:
+def dense_and_sparsest(dataset: DatasetPlan) -> list[Point]:
     """Each dense run once, and the sparsest point of each method and control."""
-    parents = {p.run.folder for p in study.ticket_search if p.method.role is Role.PARENT}
+    parents = {p.run.folder for p in dataset.ticket_search if p.method.role is Role.PARENT}
     sparsest = {
-        series: max(by_sparsity) for series, by_sparsity in grouped(study.ticket_search).items()
+        series: max(by_sparsity) for series, by_sparsity in grouped(dataset.ticket_search).items()
     }
-    return [point for point in study.baselines if point.run.folder not in parents] + [
+    return [point for point in dataset.baselines if point.run.folder not in parents] + [
         point
-        for point in study.ticket_search
+        for point in dataset.ticket_search
         if point.role not in (Role.REWIND_POINT, Role.TRANSFER)
         and point.run.sparsity == sparsest[point.series]
     ]

@@ -7,8 +7,9 @@ from pathlib import PurePath
 
 import pandas as pd
 
-from winning_tickets.settings.model_names import SHORT_NAMES, canonical_name, may_be_hub_name
-from winning_tickets.study.series import method_named
+from winning_tickets.config.model_names import SHORT_NAMES, canonical_name, may_be_hub_name
+from winning_tickets.plan.formats import EXPORT_FORMATS
+from winning_tickets.plan.series import method_named
 from winning_tickets.tasks.task import METRIC_NAMES
 
 _SPELLINGS = {"bert": "BERT", "roberta": "RoBERTa", "distilbert": "DistilBERT"}
@@ -21,7 +22,6 @@ EXPLAINERS = {
     "shapley": "Shapley, log-odds",
     "random": "Random ranking",
 }
-FORMATS = {"torch": "transformers", "onnx": "ONNX", "onnx_int8": "ONNX int8"}
 COLLAPSE_MEANS = "A run has collapsed if it is not clearly better than guessing"
 R_SQUARED = "R\N{SUPERSCRIPT TWO}"
 
@@ -60,6 +60,10 @@ def capitalised(text: str) -> str:
 def explainer_name(explainer: str, of_score: bool) -> str:
     """In regression, explainers share out the predicted score."""
     return EXPLAINERS[explainer].replace("log-odds", "score") if of_score else EXPLAINERS[explainer]
+
+
+def format_name(name: str) -> str:
+    return EXPORT_FORMATS[name].label
 
 
 def cleaning_name(cleaning: str) -> str:

@@ -5,11 +5,17 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.colors import to_hex
 
+from winning_tickets.config.sections import Figures
 from winning_tickets.escaping import printable
 from winning_tickets.files import Json, write_bytes
+from winning_tickets.files.templates import rendered
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.exhibits import EXHIBITS, PAGE, PARTS, Exhibit
+from winning_tickets.plan.naming import data_name
+from winning_tickets.plan.study import Study
+from winning_tickets.plan.warnings import study_warnings
 from winning_tickets.report import names
 from winning_tickets.report.answer import Answer, study_answers
 from winning_tickets.report.data_card import cleaned_card, printed_card, splits_card
@@ -25,15 +31,10 @@ from winning_tickets.report.phrases import is_refuted, removed
 from winning_tickets.report.printed import numbers, points_gained
 from winning_tickets.report.provenance import config_text, provenance
 from winning_tickets.report.sheet import Sheet
-from winning_tickets.report.style import AWAY, TOWARDS, figure_style, rendered
+from winning_tickets.report.style import AWAY, TOWARDS, figure_bytes, figure_style
 from winning_tickets.report.summary import environment_warnings
 from winning_tickets.report.tables import Tables
 from winning_tickets.report.token_card import printed_tokens, token_counts
-from winning_tickets.study.config import Figures
-from winning_tickets.study.exhibits import EXHIBITS, PAGE, PARTS, Exhibit
-from winning_tickets.study.naming import data_name
-from winning_tickets.study.plan import Study
-from winning_tickets.study.warnings import study_warnings
 
 # Figure widths in inches. A phone gets its own layout, not the wide figure scaled down.
 _WIDTHS = {"wide": 7.5, "narrow": 3.25}
@@ -59,30 +60,27 @@ _UNDERLINE_THRESHOLD = 0.05
 
 def write_page(tables: Tables, exhibits: list[Exhibit], root: Path) -> None:
     study = tables.study
-    views = {e: [_view(e, *shown) for shown in tables.shown(e)] for e in exhibits}
+    views = {e: [_view(study, e, *shown) for shown in tables.shown(e).items()] for e in exhibits}
     parts = {part: [v for e in views if e.part == part for v in views[e]] for part in PARTS}
     answers: list[Json] = []
-    for one in study.sets:
+    for one in study.datasets:
         if any(exhibit.name == "deployment" for exhibit in exhibits):
             answers += _exports(one, tables.of("deployment", one))
         answers += _answers(one, tables.of("tickets", one))
-    runs = pd.concat(tables.of("runs", one) for one in study.sets)
-    templates = Environment(
-        loader=PackageLoader(__package__),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    page = templates.get_template(PAGE).render(
+    runs = pd.concat(tables.of("runs", one) for one in study.datasets)
+    page = rendered(
+        __package__,
+        PAGE,
         notice=study.notice,
         methods=[m for m in dict.fromkeys(p.method for p in study.points) if m.summary],
         criteria=_criteria(study),
-        left_out={e.title: why for one in study.sets for e in EXHIBITS if (why := e.obstacle(one))},
-        data=", ".join(data_name(one) for one in study.sets),
+        left_out={
+            e.title: why for one in study.datasets for e in EXHIBITS if (why := e.obstacle(one))
+        },
+        data=", ".join(data_name(one) for one in study.datasets),
         answers=answers,
         warnings=[*environment_warnings(runs), *study_warnings(study)],
-        data_cards=list(map(_data_card, study.sets)),
+        data_cards=list(map(_data_card, study.datasets)),
         parts=[(part, PARTS[part], exhibits) for part, exhibits in parts.items() if exhibits],
         provenance=provenance(study),
         config=config_text(study),
@@ -100,23 +98,23 @@ def _criteria(study: Study) -> dict[str, str]:
     }
 
 
-def _data_card(study: Study) -> Json:
-    splits, tokens = study.summary(study.splits), token_counts(study)
+def _data_card(dataset: DatasetPlan) -> Json:
+    splits, tokens = dataset.summary(dataset.splits), token_counts(dataset)
     return {
-        "name": study.set_name,
-        "files": ", ".join(Path(path).name for path in study.config.data_paths),
+        "name": dataset.label,
+        "files": ", ".join(Path(path).name for path in dataset.config.data.paths),
         "splits": printed_card(*splits_card(splits)),
         "cleanings": {
-            names.cleaning_name(name): printed_card(*cleaned_card(splits, study.summary(cleaned)))
-            for name, cleaned in study.cleanings.items()
-            if study.marker(cleaned).exists()
+            names.cleaning_name(name): printed_card(*cleaned_card(splits, dataset.summary(cleaned)))
+            for name, cleaned in dataset.cleanings.items()
+            if dataset.has(cleaned)
         },
         "tokens": None if tokens.empty else printed_tokens(tokens),
     }
 
 
-def _answers(study: Study, tickets: pd.DataFrame) -> Iterator[Json]:
-    for answer in study_answers(study, tickets):
+def _answers(dataset: DatasetPlan, tickets: pd.DataFrame) -> Iterator[Json]:
+    for answer in study_answers(dataset, tickets):
         facts = []
         if (best := answer.best) is not None:
             left, total = best["parameters_left"], best["parent_parameters"]
@@ -126,8 +124,8 @@ def _answers(study: Study, tickets: pd.DataFrame) -> Iterator[Json]:
         yield _card(answer, "", facts)
 
 
-def _exports(study: Study, deployment: pd.DataFrame) -> Iterator[Json]:
-    for answer in deployment_answers(study, deployment):
+def _exports(dataset: DatasetPlan, deployment: pd.DataFrame) -> Iterator[Json]:
+    for answer in deployment_answers(dataset, deployment):
         facts = []
         if (best := answer.best) is not None:
             size = f"{names.three_digits(best['megabytes'])} MB: {described(best)}"
@@ -149,9 +147,9 @@ def _card(answer: Answer, suffix: str, facts: list[tuple[str, str, str]]) -> Jso
     }
 
 
-def _view(exhibit: Exhibit, study: Study, table: pd.DataFrame) -> Json:
+def _view(study: Study, exhibit: Exhibit, label: str, table: pd.DataFrame) -> Json:
     """The values that the template needs to show one exhibit."""
-    title = ": ".join(filter(None, [exhibit.title, study.set_name]))
+    title = ": ".join(filter(None, [exhibit.title, label]))
     view: Json = {"title": title, "table": None, "figure": None, "texts": []}
     if exhibit.folder:
         return view | {"texts": list(_highlighted(table))}
@@ -170,7 +168,7 @@ def _figure(study: Study, exhibit: Exhibit, table: pd.DataFrame) -> Json:
         settings = Figures(width=width, font=study.config.figures.font)
         with figure_style(settings):
             plot = maker(exhibit).plot(table, Sheet(settings, study.notice))
-            picture = b64encode(rendered(plot.figure, "svg")).decode()
+            picture = b64encode(figure_bytes(plot.figure, "svg")).decode()
         figure[name] = {"source": f"data:image/svg+xml;base64,{picture}", "caption": plot.caption}
     return figure
 

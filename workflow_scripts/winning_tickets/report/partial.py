@@ -2,12 +2,12 @@
 
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.ending import partial_text
+from winning_tickets.plan.exhibits import EXHIBITS, PARTIAL, exhibits_of, wanted_parts
+from winning_tickets.plan.partial import PartialStudy
+from winning_tickets.plan.study import Study
 from winning_tickets.report.page import write_page
 from winning_tickets.report.publish import publish, publish_answer
 from winning_tickets.report.tables import Tables
-from winning_tickets.study.exhibits import EXHIBITS, PARTIAL, exhibits_of, wanted_parts
-from winning_tickets.study.partial import PartialStudy
-from winning_tickets.study.plan import Study
 
 
 def publish_partial(whole: Study) -> str:
@@ -22,7 +22,7 @@ def publish_partial(whole: Study) -> str:
     for path in [path for exhibit in EXHIBITS for path in exhibit.written_in(root)]:
         path.unlink()
     tables, wanted = Tables(study), exhibits_of(study, *wanted_parts(study))
-    ready = [exhibit for exhibit in wanted if study.has(*exhibit.stages_in(study))]
+    ready = [exhibit for exhibit in wanted if study.has(*exhibit.artifacts_in(study))]
     for exhibit in ready:
         publish(tables, exhibit, root)
     publish_answer(tables, root)

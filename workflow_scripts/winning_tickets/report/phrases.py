@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.model_checks import held_out_assumption
+from winning_tickets.plan.series import method_named
+from winning_tickets.plan.warnings import shared_test_rows
 from winning_tickets.report import names
-from winning_tickets.study.model_checks import held_out_assumption
-from winning_tickets.study.plan import Study
-from winning_tickets.study.series import method_named
-from winning_tickets.study.warnings import shared_test_rows
 
 _ON_THE_TEST_ROWS = {
     "matches": "and the test rows confirm it (verdict: matches)",
@@ -47,9 +47,9 @@ def gain(row: pd.Series, prefix: str = "") -> str:
     return f"{middle:+z.1f} points, with a 90% interval from {lower:+z.1f} to {upper:+z.1f}"
 
 
-def evidence(study: Study, row: pd.Series) -> Iterator[str]:
+def evidence(dataset: DatasetPlan, row: pd.Series) -> Iterator[str]:
     """The score before and after, and how sure that is. `row` matches on the validation rows."""
-    table, rows = row.to_frame().T, study.held_out_rows("test")
+    table, rows = row.to_frame().T, dataset.held_out_rows("test")
     basis = f"{row['seeds']} seeds and {rows:,} test rows" if "seeds" in row else f"{rows:,} rows"
     yield (
         f"Test {names.metric_name(table, with_class=True)} goes from "
@@ -66,23 +66,23 @@ def evidence(study: Study, row: pd.Series) -> Iterator[str]:
         "It was chosen because the validation rows show a loss of less than the margin of "
         f"{names.points(row['margin'])}, {outcome}."
     )
-    if shared := shared_test_rows(study):
+    if shared := shared_test_rows(dataset):
         yield f"But {shared} are validation rows too, so that is no independent check."
     yield from recall_note(row)
 
 
-def method_sentence(study: Study, row: pd.Series) -> Iterator[str]:
+def method_sentence(dataset: DatasetPlan, row: pd.Series) -> Iterator[str]:
     """What the method does, and the training that leads from the dense model to this run."""
-    method, run = method_named(row["method"]), study.runs[row["path"]]
+    method, run = method_named(row["method"]), dataset.runs[row["path"]]
     name = method_phrase(row)
     yield f"The method is {name}" + (f": it {method.summary}." if method.summary else ".")
-    parent = next(point.parent for point in study.ticket_search if point.run == run)
+    parent = next(point.parent for point in dataset.ticket_search if point.run == run)
     needed, waiting = {}, [run]
     while waiting:
         if (one := waiting.pop()) != parent and one.folder not in needed:
-            needed[one.folder] = study.summary(one)["steps"]
+            needed[one.folder] = dataset.summary(one)["steps"]
             waiting += one.earlier_runs
-    steps, of_parent = sum(needed.values()), study.summary(parent or run)["steps"]
+    steps, of_parent = sum(needed.values()), dataset.summary(parent or run)["steps"]
     rounds = f" in {len(needed)} runs" if len(needed) > 1 else ""
     after = f"after the {of_parent:,} that fine-tuned the dense model"
     yield (
@@ -96,7 +96,7 @@ def recall_note(row: pd.Series) -> Iterator[str]:
         yield f"Its recall fell clearly for: {row['recall_fell']}."
 
 
-def assumption(study: Study, folder: str) -> list[str]:
-    if study.runs[folder].descends_from_a_given_model:
-        return [held_out_assumption(study.splits.drawn_from_training)]
+def assumption(dataset: DatasetPlan, folder: str) -> list[str]:
+    if dataset.runs[folder].was_fine_tuned_elsewhere:
+        return [held_out_assumption(dataset.splits.drawn_from_training)]
     return []

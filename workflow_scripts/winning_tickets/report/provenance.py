@@ -6,10 +6,10 @@ import pandas as pd
 from ruamel.yaml import YAML
 
 from winning_tickets import __version__
-from winning_tickets.jobs.progress import seconds_spent
+from winning_tickets.artifacts.upgrades import with_earlier_defaults
+from winning_tickets.plan.study import Study
 from winning_tickets.report.names import model_names
-from winning_tickets.study.earlier_releases import with_earlier_defaults
-from winning_tickets.study.plan import Study
+from winning_tickets.training.progress import seconds_spent
 
 _RECORDED = {
     "device": "Device",
@@ -57,7 +57,7 @@ def config_text(study: Study) -> str:
     """The config as YAML with its defaults. Overrides of `training` list only the keys set."""
     values = study.config.model_dump(exclude_none=True, exclude={"partial"})
     written = study.config.model_dump(exclude_unset=True)
-    if all(one.keeps_earlier_defaults for one in study.sets):
+    if all(one.keeps_earlier_defaults for one in study.datasets):
         values["training"]["batches"] = with_earlier_defaults(study.config.training).batches
     values["model_training"] = written.get("model_training", {})
     values["pruning"]["training"] = written.get("pruning", {}).get("training", {})

@@ -8,17 +8,11 @@ from pathlib import Path
 
 import pandas as pd
 
+from winning_tickets.artifacts.file_names import own_folder
+from winning_tickets.config.sections import Figures
 from winning_tickets.escaping import as_latex_text, as_rst_text, as_spreadsheet_text
 from winning_tickets.files import write_bytes, write_json
-from winning_tickets.report.answer import answer_text, as_text
-from winning_tickets.report.deployment_answer import deployment_answers
-from winning_tickets.report.exhibits import maker
-from winning_tickets.report.sheet import Sheet
-from winning_tickets.report.style import Plot, figure_style, rendered
-from winning_tickets.report.summary import summary_text
-from winning_tickets.report.tables import Tables
-from winning_tickets.study.config import Figures
-from winning_tickets.study.exhibits import (
+from winning_tickets.plan.exhibits import (
     ANSWER,
     DEPLOYMENT_ANSWER,
     SNAPSHOT,
@@ -26,7 +20,14 @@ from winning_tickets.study.exhibits import (
     Exhibit,
     caption_file,
 )
-from winning_tickets.study.plan import Study
+from winning_tickets.plan.study import Study
+from winning_tickets.report.answer import answer_text, as_text
+from winning_tickets.report.deployment_answer import deployment_answers
+from winning_tickets.report.exhibits import maker
+from winning_tickets.report.sheet import Sheet
+from winning_tickets.report.style import Plot, figure_bytes, figure_style
+from winning_tickets.report.summary import summary_text
+from winning_tickets.report.tables import Tables
 
 log = logging.getLogger(__name__)
 
@@ -56,9 +57,9 @@ def publish(tables: Tables, exhibit: Exhibit, root: Path) -> dict[Path, str]:
     if exhibit.table:
         caption = _write_table(tables, exhibit, root)
         captions[caption_file(tables.study, exhibit, "table")] = as_rst_text(caption)
-    for one, table in tables.shown(exhibit) if exhibit.figure else []:
-        captions[caption_file(one, exhibit, "figure")] = "".join(
-            _write_figures(tables, exhibit, one, table, root)
+    for label, table in tables.shown(exhibit).items() if exhibit.figure else []:
+        captions[caption_file(tables.study, exhibit, "figure", label)] = "".join(
+            _write_figures(tables, exhibit, label, table, root)
         )
     return captions
 
@@ -67,11 +68,12 @@ def publish_answer(tables: Tables, root: Path) -> None:
     """Writes the summary table and the answer, which the workflow prints when it ends."""
     study = tables.study
     summaries = [
-        summary_text(tables.of("runs", one), tables.of("tickets", one), one) for one in study.sets
+        summary_text(tables.of("runs", one), tables.of("tickets", one), one)
+        for one in study.datasets
     ]
     notice = f"{study.notice}\n" if study.notice else ""
     write_bytes(root / SUMMARY, (notice + "\n".join(summaries)).encode())
-    answers = (answer_text(one, tables.of("tickets", one)) for one in study.sets)
+    answers = (answer_text(one, tables.of("tickets", one)) for one in study.datasets)
     write_bytes(root / ANSWER, "".join(answers).encode())
     write_json(root / SNAPSHOT, study.snapshot)
 
@@ -79,7 +81,7 @@ def publish_answer(tables: Tables, root: Path) -> None:
 def publish_deployment_answer(tables: Tables, root: Path) -> None:
     texts = (
         as_text(one, deployment_answers(one, tables.of("deployment", one)), "Export")
-        for one in tables.study.sets
+        for one in tables.study.datasets
     )
     write_bytes(root / DEPLOYMENT_ANSWER, "".join(texts).encode())
 
@@ -87,12 +89,15 @@ def publish_deployment_answer(tables: Tables, root: Path) -> None:
 def _write_table(tables: Tables, exhibit: Exhibit, root: Path) -> str:
     """Returns the first caption."""
     study, markdown, latex, captions = tables.study, [], [], []
-    for one, table in tables.shown(exhibit):
-        printed = tables.printed(exhibit, one, table)
-        printed = replace(printed, caption=_with_notice(study, printed.caption))
+    for label, table in tables.shown(exhibit).items():
+        printed = maker(exhibit).printed(table)
+        caption = f"{label}: {printed.caption}" if label else printed.caption
+        printed = replace(printed, caption=_with_notice(study, caption))
         captions.append(printed.caption)
         markdown.append(printed.markdown())
-        latex.append(printed.latex(_label(exhibit.name, one), _is_narrow(study.config.figures)))
+        latex.append(
+            printed.latex(_reference(exhibit.name, label), _is_narrow(study.config.figures))
+        )
     csv = csv_text(tables.for_a_file(tables.joined(exhibit)))
     for end, text in {"csv": csv, "md": "\n".join(markdown), "tex": "\n".join(latex)}.items():
         write_bytes(root / f"tables/{exhibit.name}.{end}", text.encode())
@@ -100,24 +105,24 @@ def _write_table(tables: Tables, exhibit: Exhibit, root: Path) -> str:
 
 
 def _write_figures(
-    tables: Tables, exhibit: Exhibit, one: Study, table: pd.DataFrame, root: Path
+    tables: Tables, exhibit: Exhibit, label: str, table: pd.DataFrame, root: Path
 ) -> Iterator[str]:
     """Yields each figure's caption in RST."""
-    settings = one.config.figures
+    study, settings = tables.study, tables.study.config.figures
     for name, rows in table.groupby("figure") if exhibit.folder else [(exhibit.name, table)]:
-        plot, fitted = plotted_to_fit(exhibit, rows, settings, one.notice)
-        caption = _with_notice(one, plot.caption)
+        plot, fitted = plotted_to_fit(exhibit, rows, settings, study.notice)
+        caption = _with_notice(study, plot.caption)
         # A paper's \graphicspath names results/figures.
-        included = f"../{one.own_folder}/figures/{name}" if one.set_name else name
-        labelled = f"{as_latex_text(caption)}\\label{{fig:{_label(str(name), one)}}}"
+        included = f"../{own_folder(label)}/figures/{name}" if label else name
+        labelled = f"{as_latex_text(caption)}\\label{{fig:{_reference(str(name), label)}}}"
         kind = "figure" if _is_narrow(settings) else "figure*"
         latex = _FIGURE % {"float": kind, "caption": labelled, "file": included}
         texts = {"csv": csv_text(tables.for_a_file(plot.data)), "txt": f"{caption}\n", "tex": latex}
         files = {end: text.encode() for end, text in texts.items()}
         with figure_style(fitted):
-            files |= {format_: rendered(plot.figure, format_) for format_ in settings.formats}
+            files |= {format_: figure_bytes(plot.figure, format_) for format_ in settings.formats}
         for end, content in files.items():
-            write_bytes(root / one.own_folder / f"figures/{name}.{end}", content)
+            write_bytes(root / own_folder(label) / f"figures/{name}.{end}", content)
         # Snakemake takes one caption for a folder, so a template picks each figure's.
         is_this = f"snakemake.wildcards.name == {Path(str(name)).name!r}"
         text = as_rst_text(caption)
@@ -154,8 +159,8 @@ def _is_narrow(settings: Figures) -> bool:
     return settings.width <= _WIDEST_COLUMN_INCHES
 
 
-def _label(name: str, one: Study) -> str:
-    return f"{name}-{one.dataset}" if one.set_name else name
+def _reference(name: str, label: str) -> str:
+    return f"{name}-{label}" if label else name
 
 
 def _with_notice(study: Study, caption: str) -> str:

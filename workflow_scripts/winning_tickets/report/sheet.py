@@ -19,8 +19,8 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 from matplotlib.ticker import FixedLocator
 
+from winning_tickets.config.sections import Figures
 from winning_tickets.escaping import with_emoji_named
-from winning_tickets.study.config import Figures
 
 LINE_HEIGHT = 1.25
 # The width of a numeric y axis with its label.

@@ -18,13 +18,13 @@ from matplotlib.colors import to_hex, to_rgb
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont
 
+from winning_tickets.config.sections import Figures
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
+from winning_tickets.plan.series import method_named
 from winning_tickets.pruning.criteria import CRITERIA
 from winning_tickets.report.names import metric_name, series_name
 from winning_tickets.report.sheet import TriedValues
-from winning_tickets.study.config import Figures
-from winning_tickets.study.series import method_named
 
 log = logging.getLogger(__name__)
 
@@ -119,7 +119,7 @@ def _installed(font: str | None) -> list[str]:
     return [font] if font else []
 
 
-def rendered(figure: Figure, format_: str) -> bytes:
+def figure_bytes(figure: Figure, format_: str) -> bytes:
     file = BytesIO()
     figure.savefig(file, format=format_, metadata=_METADATA[format_])
     return file.getvalue()

@@ -6,11 +6,11 @@ import pandas as pd
 
 from winning_tickets.analysis.runs import ENVIRONMENT
 from winning_tickets.escaping import printable
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.naming import heading
 from winning_tickets.pruning.search import Role
 from winning_tickets.report.grouping import by_series, has_role, looked_up
 from winning_tickets.report.names import counted, metric_name, one_seed_note
-from winning_tickets.study.naming import heading
-from winning_tickets.study.plan import Study
 
 _LEGEND = """\
 points: 100 times the test score's difference from the dense parent, with its 90% interval.
@@ -19,16 +19,16 @@ validation, test: the verdict on those rows. A model matches if it is shown to l
 _STAR = "*: the highest sparsity of its method that matches on the validation rows."
 
 
-def summary_text(runs: pd.DataFrame, tickets: pd.DataFrame, study: Study) -> str:
+def summary_text(runs: pd.DataFrame, tickets: pd.DataFrame, dataset: DatasetPlan) -> str:
     """Of one data set."""
     metric = printable(metric_name(runs, with_class=True))
     blocks = [
-        f"{heading(study, str(model), str(cleaning))}: test {metric} over "
+        f"{heading(dataset, str(model), str(cleaning))}: test {metric} over "
         f"{counted(pd.Series(group['seed'].nunique()), 'seed')}\n" + _table(group, tickets)
         for (model, cleaning), group in runs.groupby(["model", "cleaning"], sort=False)
     ]
-    if not tickets.empty and study is (study.within or study).sets[-1]:
-        has_star = study.has_several_sets or tickets["sparsest_match"].any()
+    if not tickets.empty and dataset.name == dataset.all_datasets()[-1].name:
+        has_star = dataset.label or tickets["sparsest_match"].any()
         notes = [_LEGEND, _STAR if has_star else "", one_seed_note(tickets).strip()]
         blocks.append("\n".join(filter(None, notes)))
     return "\n\n".join([*blocks, *environment_warnings(runs)]) + "\n"

@@ -4,24 +4,23 @@ from pathlib import Path
 
 import pandas as pd
 
+from winning_tickets.artifacts.file_names import DATA_CARD
 from winning_tickets.files import write_bytes
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.publish import csv_text
-from winning_tickets.stages.file_names import DATA_CARD
-from winning_tickets.study.plan import Study
 
 _COLUMNS = ["model", "cleaning", "max_length", "rows", "tokens", "cut_rows", "unknown_tokens"]
 
 
-def token_counts(study: Study) -> pd.DataFrame:
+def token_counts(dataset: DatasetPlan) -> pd.DataFrame:
     rows = []
-    for (model, cleaning, _), tokens in study.tokens.items():
-        if study.marker(tokens).exists():
-            summary = study.summary(tokens)
+    for (model, cleaning, _), tokens in dataset.tokens.items():
+        if dataset.has(tokens):
+            summary = dataset.summary(tokens)
             counts = {name: sum(summary[name].values()) for name in ("rows", "tokens")}
-            # Summaries that version 0.2 stored lack these counts.
-            counts |= {name: summary.get(name) for name in ("cut_rows", "unknown_tokens")}
+            counts |= {name: summary[name] for name in ("cut_rows", "unknown_tokens")}
             limit = summary.get("limit", tokens.max_length)
             rows.append({"model": model, "cleaning": cleaning, "max_length": limit, **counts})
     return pd.DataFrame(rows, columns=_COLUMNS)
@@ -38,7 +37,7 @@ def printed_tokens(table: pd.DataFrame) -> PrintedTable:
     return PrintedTable.of(columns, "How much of the texts each model sees.")
 
 
-def write_token_card(study: Study, folder: Path) -> None:
-    table = token_counts(study)
+def write_token_card(dataset: DatasetPlan, folder: Path) -> None:
+    table = token_counts(dataset)
     write_bytes(folder / f"{DATA_CARD}.csv", csv_text(table).encode())
     write_bytes(folder / f"{DATA_CARD}.md", printed_tokens(table).markdown().encode())

@@ -1,6 +1,6 @@
 """`python -m winning_tickets.steps STEP LOG [ARGUMENT]` runs the module STEP.
 
-If ARGUMENT is a stage's folder, the module's `make` fills that folder. Otherwise the module's
+If ARGUMENT is an artifact's folder, the module's `make` fills that folder. Otherwise the module's
 `main` writes to fixed paths.
 """
 
@@ -19,7 +19,7 @@ from winning_tickets.errors import plain_message
 from winning_tickets.jobs.folders import build
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.logs import start_log
-from winning_tickets.study.naming import stage_name
+from winning_tickets.plan.naming import artifact_name
 
 log = logging.getLogger("winning_tickets.steps")
 
@@ -30,14 +30,14 @@ def main(step: str, log_path: str, *arguments: str) -> int:
         os.environ["HF_HUB_OFFLINE"] = "1"
     try:
         launch = Launch.inherited()
-        stage = launch.study.stages.get(arguments[0]) if arguments else None
+        artifact = launch.study.artifacts.get(arguments[0]) if arguments else None
         name = " ".join([step, *arguments])
-        if stage:
-            name, launch = stage_name(launch.study, stage).split("/", 1)[1], launch.for_stage(stage)
+        if artifact:
+            name = artifact_name(launch.study, artifact).split("/", 1)[1]
         start_log(Path(log_path), name, launch.on_cluster)
         module = _import_quickly(f"winning_tickets.steps.{step}")
-        if stage:
-            build(launch.study, stage, partial(module.make, launch, stage))
+        if artifact:
+            build(launch.study, artifact, partial(module.make, launch, artifact))
         else:
             module.main(launch, *arguments)
     except (Exception, KeyboardInterrupt) as error:

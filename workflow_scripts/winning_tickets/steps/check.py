@@ -5,7 +5,6 @@ import os
 import socket
 import time
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,6 +14,7 @@ import psutil
 import torch
 from transformers import AutoConfig
 
+from winning_tickets.artifacts.file_names import STATE
 from winning_tickets.data.classes import classes_in
 from winning_tickets.data.read import read_labelled
 from winning_tickets.data.warnings import collected_warnings
@@ -24,13 +24,14 @@ from winning_tickets.devices.workstation import c_compiler
 from winning_tickets.errors import UserError
 from winning_tickets.jobs.costs import training_threads
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.jobs.paces import Pace, write_paces
+from winning_tickets.jobs.throughput import Throughput, write_throughputs
 from winning_tickets.models.families import family_of
 from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.models.tokenizer import tokenizer_for
-from winning_tickets.stages.file_names import STATE
-from winning_tickets.study.plan import Study
-from winning_tickets.study.sources import SOURCES
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.series import Point
+from winning_tickets.plan.sources import SOURCES
+from winning_tickets.plan.study import Study
 from winning_tickets.tasks import Task
 from winning_tickets.training.modes import OUT_OF_TIME, Measurement, Mode, TrialSetup, try_mode
 from winning_tickets.training.trial import Trial
@@ -51,21 +52,20 @@ Outcomes = dict[Mode, Measurement | str]
 def main(launch: Launch) -> None:
     deadline = psutil.Process().create_time() + _SECONDS
     # Of several data sets, the one whose batches may be the largest stands for all.
-    study = max(launch.study.sets, key=_most_tokens_in_a_batch)
-    launch = replace(launch, study=study)
+    study, dataset = launch.study, max(launch.study.datasets, key=_most_tokens_in_a_batch)
     _report_node(study)
     configured = Mode(study.config.cuda_graphs, bool(study.config.compile))
     # The trial's checkpoint goes to the disk that real runs save to.
     with TemporaryDirectory(prefix=".check-", dir=study.results) as folder:
-        models = _try_all_modes(launch, configured, Path(folder, STATE), deadline)
+        models = _try_all_modes(launch, dataset, configured, Path(folder, STATE), deadline)
     for name, outcomes in models.items():
         log.info("%s\n%s", name, "\n".join(_table(outcomes)))
-    write_paces(study, {study.models[n]: _paces(study, o) for n, o in models.items()})
+    write_throughputs(study, {study.models[n]: _throughputs(study, o) for n, o in models.items()})
     _conclude(models, configured)
 
 
-def _most_tokens_in_a_batch(study: Study) -> int:
-    return study.config.training.batch_size * study.config.training.max_length
+def _most_tokens_in_a_batch(dataset: DatasetPlan) -> int:
+    return dataset.config.training.batch_size * dataset.config.training.max_length
 
 
 def _report_node(study: Study) -> None:
@@ -81,13 +81,13 @@ def _report_node(study: Study) -> None:
 
 
 def _try_all_modes(
-    launch: Launch, configured: Mode, state_file: Path, deadline: float
+    launch: Launch, dataset: DatasetPlan, configured: Mode, state_file: Path, deadline: float
 ) -> dict[str, Outcomes]:
     """Each model's outcomes. In case time runs out, the plain and configured modes go first."""
     # Warnings about the data are discarded here, since the `split` job reports them.
     with collected_warnings():
-        table, _ = read_labelled(launch.study.splits.files)
-    task = launch.study.task.with_classes(classes_in(table["label"]))
+        table, _ = read_labelled(dataset.splits.files)
+    task = dataset.task.with_classes(classes_in(table["label"]))
     table = table.sample(min(len(table), _SAMPLED_ROWS), random_state=0)
     setups: dict[str, TrialSetup] = {}
     models: dict[str, Outcomes] = {name: {} for name in launch.study.models}
@@ -97,7 +97,7 @@ def _try_all_modes(
             outcomes[mode] = OUT_OF_TIME
             continue
         if name not in setups:
-            setups[name] = _trial_setup(launch, name, table, task, state_file)
+            setups[name] = _trial_setup(launch, dataset.baselines, name, table, task, state_file)
         supported = _supported_mode(mode, setups[name], outcomes.get(Mode()))
         if supported not in outcomes:
             log.info("Trying %s: %s", name, supported)
@@ -107,10 +107,15 @@ def _try_all_modes(
 
 
 def _trial_setup(
-    launch: Launch, name: str, table: pd.DataFrame, task: Task, state_file: Path
+    launch: Launch,
+    baselines: list[Point],
+    name: str,
+    table: pd.DataFrame,
+    task: Task,
+    state_file: Path,
 ) -> TrialSetup:
     study, config, model = launch.study, launch.study.config, launch.study.models[name]
-    run = next(point.run for point in study.baselines if point.model == name)
+    run = next(point.run for point in baselines if point.model == name)
     folder = pretrained_files(study.folder(model))
     examples = tokenizer_for(folder, run.tokens.max_length).encode(table, task)
     trial = Trial(folder, examples, run.training, task, state_file)
@@ -146,9 +151,9 @@ def _table(outcomes: Outcomes) -> Iterator[str]:
             yield f"  {mode!s:<22}{speed:>9,.0f}{gb:>7.1f} GB  {outcome.difference:.1%}"
 
 
-def _paces(study: Study, outcomes: Outcomes) -> list[Pace]:
+def _throughputs(study: Study, outcomes: Outcomes) -> list[Throughput]:
     return [
-        Pace(
+        Throughput(
             study.config.precision,
             *mode,
             gpu=outcome.compute.device.type == "cuda",

@@ -7,20 +7,20 @@ from pathlib import Path
 
 import pandas as pd
 
+from winning_tickets.artifacts.file_names import JAMSPELL_MODEL
+from winning_tickets.artifacts.inputs import Cleaned
+from winning_tickets.cleaning import jamspell_model
+from winning_tickets.cleaning.cleanings import ADD_NEGATED
+from winning_tickets.cleaning.in_bulk import clean_column
 from winning_tickets.data.classes import classes_in
 from winning_tickets.data.duplicates import drop_leaks, text_keys
 from winning_tickets.data.negated import negated_rows, negated_texts
-from winning_tickets.data.store import read_splits, write_splits
+from winning_tickets.data.split_files import read_splits, write_splits
+from winning_tickets.data.texts import text_columns
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, require
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.stages.file_names import JAMSPELL_MODEL
-from winning_tickets.stages.inputs import Cleaned
-from winning_tickets.study.plan import Study
-from winning_tickets.text import jamspell_model
-from winning_tickets.text.cleanings import ADD_NEGATED
-from winning_tickets.text.in_bulk import clean_column
-from winning_tickets.texts import text_columns
+from winning_tickets.plan.study import Study
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ def make(launch: Launch, cleaned: Cleaned, folder: Path) -> Json:
         **added,
         "training_rows_dropped": dropped,
         "test_rows_equal_to_validation": int(text_keys(test).isin(text_keys(validation)).sum()),
-        **write_splits(folder, splits, study.task),
+        **write_splits(folder, splits, study.dataset_of(cleaned).task),
     }
 
 

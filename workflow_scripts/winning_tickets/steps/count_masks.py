@@ -4,10 +4,10 @@ from itertools import combinations
 from pathlib import Path
 
 from winning_tickets.analysis.masks import count_masks
+from winning_tickets.artifacts.analyses import MaskCounts
+from winning_tickets.artifacts.file_names import MASK
 from winning_tickets.files import Json, read_optional_json, require
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.stages.file_names import MASK
-from winning_tickets.study.analyses import MaskCounts
 
 
 def make(launch: Launch, masks: MaskCounts, _folder: Path) -> Json:

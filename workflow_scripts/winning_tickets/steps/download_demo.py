@@ -3,10 +3,10 @@
 import hashlib
 
 from winning_tickets.data.demo import fetch_demo
+from winning_tickets.data.digests import DEMO_SOURCE
 from winning_tickets.errors import UserError
 from winning_tickets.files import write_bytes
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.study.sources import DEMO_SOURCE
 
 
 def main(launch: Launch) -> None:

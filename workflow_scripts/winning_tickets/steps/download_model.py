@@ -3,17 +3,17 @@
 from dataclasses import asdict
 from pathlib import Path
 
+from winning_tickets.artifacts.file_names import PRETRAINED
+from winning_tickets.artifacts.inputs import Pretrained
 from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.models.fetch import copy_model, fetch_from_hub
 from winning_tickets.models.loading import initial_model, load_classifier
 from winning_tickets.models.tokenizer import tokenizer_for
+from winning_tickets.plan.model_checks import check_model
+from winning_tickets.plan.sources import unchanged_model_folder
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.stages.file_names import PRETRAINED
-from winning_tickets.stages.inputs import Pretrained
-from winning_tickets.study.model_checks import check_model
-from winning_tickets.study.sources import unchanged_model_folder
 from winning_tickets.training.vetting import (
     obstacle_to_distillation,
     obstacle_to_pairs,

@@ -2,13 +2,13 @@
 
 from pathlib import Path
 
+from winning_tickets.artifacts.inputs import WordList
+from winning_tickets.cleaning import jamspell_model, mitton, nltk_corpora
 from winning_tickets.data.decoding import TextFile, in_memory
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, write_bytes, write_json
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.stages.inputs import WordList
-from winning_tickets.study.sources import word_list_source
-from winning_tickets.text import jamspell_model, mitton, nltk_corpora
+from winning_tickets.plan.sources import word_list_source
 
 
 def make(_launch: Launch, word_list: WordList, folder: Path) -> Json:

@@ -7,19 +7,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from winning_tickets.data.store import read_split, read_table
+from winning_tickets.artifacts.analyses import Explained
+from winning_tickets.artifacts.file_names import PREDICTIONS
+from winning_tickets.data.split_files import read_split, read_table
+from winning_tickets.data.texts import text_columns, texts_of
 from winning_tickets.explain.explanation import explain
 from winning_tickets.explain.faithfulness import faithfulness, random_weights
 from winning_tickets.explain.rows import best_and_worst, sample
 from winning_tickets.explain.word_game import WordGame
+from winning_tickets.export.predictor import Predictor, predictor_of_run
 from winning_tickets.files import Json, require
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.labels import as_cell
-from winning_tickets.stages.file_names import PREDICTIONS
-from winning_tickets.study.analyses import Explained
 from winning_tickets.tasks import MultiLabel
-from winning_tickets.texts import text_columns, texts_of
-from winning_tickets.trained.predictor import Predictor, predictor_for_a_job
+from winning_tickets.tasks.labels import as_cell
 
 log = logging.getLogger(__name__)
 
@@ -34,7 +34,7 @@ def make(launch: Launch, explained: Explained, _folder: Path) -> Json:
     examples = best_and_worst(sample(test, explained.among), task, explained.examples)
     shown = ("id", "label", "prediction", "kind", "rank", *text_columns(test))
 
-    with predictor_for_a_job(launch, run) as predictor:
+    with predictor_of_run(study.folder(run), study.config, launch.on_cluster) as predictor:
         # With several labels a text, an example is explained for the class that it was chosen for.
         own_class = isinstance(task, MultiLabel)
         explained_examples = _explain_all(predictor, examples, explained.perturbations, own_class)

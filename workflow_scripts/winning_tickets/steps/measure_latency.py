@@ -9,17 +9,18 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from winning_tickets.artifacts.analyses import Latency
 from winning_tickets.devices.compute import Arrays, Compute
 from winning_tickets.devices.environment import environment
+from winning_tickets.export.formats import exporter
+from winning_tickets.export.runtime import Runtime
 from winning_tickets.files import Json, require
-from winning_tickets.jobs.costs import TIMED_ROUNDS, TIMED_TEXTS
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.models.examples import Examples, in_batches
 from winning_tickets.models.inputs import padded_inputs
-from winning_tickets.stages.file_names import ONNX_MODEL, WEIGHTS
-from winning_tickets.study.analyses import Latency
-from winning_tickets.trained.runtimes import Runtime, open_runtime
-from winning_tickets.training.run import load_split
+from winning_tickets.plan.formats import EXPORT_FORMATS
+from winning_tickets.training.budgets import TIMED_ROUNDS, TIMED_TEXTS
+from winning_tickets.training.starting_point import load_split
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +32,9 @@ def make(launch: Launch, latency: Latency, _folder: Path) -> Json:
     for shipped in latency.shipped:
         validation = load_split(study, shipped.run.tokens, "validation")
         for format_ in study.summary(shipped)["formats"]:
-            name = f"{format_}/{WEIGHTS if format_ == 'torch' else ONNX_MODEL}"
-            runtime = open_runtime(require(study.folder(shipped), name).parent)
+            record = EXPORT_FORMATS[format_]
+            weights = require(study.folder(shipped), f"{format_}/{record.weights_file}")
+            runtime = exporter(record).open_runtime(weights.parent)
             for size in shipped.batch_sizes:
                 cases[shipped.fingerprint, format_, size] = runtime, _batches(validation, size)
 

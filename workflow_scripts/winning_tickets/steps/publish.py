@@ -3,14 +3,14 @@
 from winning_tickets.errors import UserError
 from winning_tickets.files import write_bytes
 from winning_tickets.jobs.launch import Launch
+from winning_tickets.plan.exhibits import exhibits_of
 from winning_tickets.report.publish import publish, publish_answer, publish_deployment_answer
 from winning_tickets.report.tables import Tables
-from winning_tickets.study.exhibits import exhibits_of
 
 
 def main(launch: Launch, part: str) -> None:
     study, tables = launch.study, Tables(launch.study)
-    obstacles = [one.analyses.obstacle(part) for one in study.sets]
+    obstacles = [one.analyses.obstacle(part) for one in study.datasets]
     if all(obstacles):
         raise UserError(obstacles[0])
     for exhibit in exhibits_of(study, part):

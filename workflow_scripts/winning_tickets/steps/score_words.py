@@ -6,18 +6,18 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from winning_tickets.data.store import read_split
+from winning_tickets.artifacts.analyses import SUBSETS_FOR_WORD_SCORES, WordScores
+from winning_tickets.artifacts.file_names import WORD_SCORES
+from winning_tickets.data.split_files import read_split
+from winning_tickets.data.texts import texts_of
 from winning_tickets.explain.attention import attention
 from winning_tickets.explain.rows import sample
 from winning_tickets.explain.shapley import shapley
 from winning_tickets.explain.word_game import WordGame
+from winning_tickets.export.predictor import predictor_of_run
 from winning_tickets.files import Json, atomic
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.stages.file_names import WORD_SCORES
-from winning_tickets.study.analyses import SUBSETS_FOR_WORD_SCORES, WordScores
 from winning_tickets.tasks.classification import Classification
-from winning_tickets.texts import texts_of
-from winning_tickets.trained.predictor import predictor_for_a_job
 
 
 def make(launch: Launch, scores: WordScores, folder: Path) -> Json:
@@ -29,7 +29,7 @@ def make(launch: Launch, scores: WordScores, folder: Path) -> Json:
     outputs = np.zeros(len(rows), int)
     if isinstance(task, Classification):
         outputs = task.indicators(task.encode(rows["label"])).argmax(axis=1)
-    with predictor_for_a_job(launch, run) as predictor:
+    with predictor_of_run(study.folder(run), study.config, launch.on_cluster) as predictor:
         words = list(map(predictor.words_read, texts_of(rows)))
         attributions = []
         for parts, output, row_id in zip(words, outputs, rows["id"], strict=True):

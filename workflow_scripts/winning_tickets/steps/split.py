@@ -4,21 +4,21 @@ import logging
 from collections import Counter
 from pathlib import Path
 
+from winning_tickets.artifacts.inputs import Splits
 from winning_tickets.data.classes import classes_in
 from winning_tickets.data.read import read_labelled
 from winning_tickets.data.split import make_splits
-from winning_tickets.data.store import write_splits
+from winning_tickets.data.split_files import write_splits
 from winning_tickets.data.warnings import collected_warnings, shared_test_texts
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.stages.inputs import Splits
-from winning_tickets.tasks import MultiLabel, Regression
+from winning_tickets.tasks import MultiLabel, Regression, task_named
 
 log = logging.getLogger(__name__)
 
 
-def make(launch: Launch, splits: Splits, folder: Path) -> Json:
-    task = launch.study.task
+def make(_launch: Launch, splits: Splits, folder: Path) -> Json:
+    task = task_named(splits.files[0].task)
     with collected_warnings() as data_warnings:
         table, read = read_labelled(splits.files)
         layout = table.attrs.pop("layout", {})

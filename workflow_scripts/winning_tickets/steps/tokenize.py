@@ -3,30 +3,30 @@
 import logging
 from pathlib import Path
 
-from winning_tickets.data.store import read_splits
+from winning_tickets.artifacts.inputs import Tokens
+from winning_tickets.data.split_files import read_splits
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.models.tokenizer import tokenizer_for
-from winning_tickets.stages.inputs import Tokens
-from winning_tickets.study.model_checks import check_classes, task_of_given_model
+from winning_tickets.plan.model_checks import check_classes, task_of_given_model
 
 log = logging.getLogger(__name__)
 
 
 def make(launch: Launch, tokens: Tokens, folder: Path) -> Json:
-    study = launch.study
-    files = pretrained_files(study.folder(tokens.model))
+    dataset = launch.study.dataset_of(tokens)
+    files = pretrained_files(dataset.folder(tokens.model))
     tokenizer = tokenizer_for(files, tokens.max_length)
     if tokenizer.limit < (tokens.max_length or 0):
         log.warning("The model takes %d tokens at most, not %d", tokenizer.limit, tokens.max_length)
-    study.check_settings_suit_classes(tokens.cleaned)
-    task = study.task_of(tokens.cleaned)
-    check_classes(study, tokens.model, task)
+    dataset.check_settings_suit_classes(tokens.cleaned)
+    task = dataset.task_in(tokens.cleaned)
+    check_classes(dataset, tokens.model, task)
     if tokens.max_length is None:
-        task = task_of_given_model(study, tokens.model, task)
-    tables = read_splits(study.folder(tokens.cleaned))
+        task = task_of_given_model(dataset, tokens.model, task)
+    tables = read_splits(dataset.folder(tokens.cleaned))
     splits = {name: tokenizer.encode(table, task) for name, table in tables.items()}
     warnings = []
     if tokens.max_length is None:

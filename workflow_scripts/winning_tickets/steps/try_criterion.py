@@ -14,13 +14,12 @@ from winning_tickets.jobs.launch import Launch
 from winning_tickets.models.families import family_of
 from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.models.loading import initial_model
+from winning_tickets.plan.criteria import CriterionTrial
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.recipes import scores_by
 from winning_tickets.pruning.selection import select
-from winning_tickets.study.criteria import CriterionTrial
-from winning_tickets.training.criterion_context import criterion_context
-from winning_tickets.training.run import load_split
+from winning_tickets.training.starting_point import criterion_context, load_split
 
 # Two batches, of which the last is not full.
 _ROWS = 40
@@ -33,15 +32,15 @@ def make(launch: Launch, trial: CriterionTrial, _folder: Path) -> Json:
     study, run = launch.study, trial.run
     train = load_split(study, trial.tokens, "train")
     train = train.take(np.random.RandomState(0).permutation(len(train))[:_ROWS])
-    classes = len(study.task_of(trial.tokens).classes)
+    task = study.task_of(run)
     pretrained = pretrained_files(study.folder(trial.tokens.model))
-    initial = _tiny_model(pretrained, classes, train.vocabulary.pad_id)
+    initial = _tiny_model(pretrained, len(task.classes), train.vocabulary.pad_id)
 
     mask = None
     # The second round scores weights of which half are zero, as iterative pruning does.
     for _ in range(trial.rounds):
         trained = _as_if_trained(initial, mask, run.prunes_embeddings)
-        context = criterion_context(study, run, trained, initial, train)
+        context = criterion_context(task, run, trained, initial, train)
         try:
             scores = scores_by(trial.criterion, context, mask, study.results, run.seed)
         except UserError as error:

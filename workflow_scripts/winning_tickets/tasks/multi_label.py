@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from winning_tickets import confusion
 from winning_tickets.files import Json
+from winning_tickets.tasks import collapse
 from winning_tickets.tasks.classification import TEMPERATURE, Classification
 from winning_tickets.tasks.counts import Counts, Formula, counts_by_row, f1_by_class, micro_f1
 from winning_tickets.tasks.task import Array
@@ -93,7 +93,7 @@ class MultiLabel(Classification):
         }
 
     def has_collapsed(self, scores: Json) -> bool:
-        return confusion.has_collapsed(*scores["confusion_by_class"])
+        return collapse.has_collapsed(*scores["confusion_by_class"])
 
     @property
     def _formula(self) -> Formula:

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from winning_tickets.confusion import CRITICAL_Z
 from winning_tickets.files import Json
+from winning_tickets.tasks.collapse import CRITICAL_Z
 from winning_tickets.tasks.task import Array, Estimate, Task
 
 if TYPE_CHECKING:

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from winning_tickets import confusion
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
-from winning_tickets.labels import class_named
+from winning_tickets.tasks import collapse
 from winning_tickets.tasks import counts as formulas
 from winning_tickets.tasks.classification import TEMPERATURE, Classification
 from winning_tickets.tasks.counts import Counts, Formula
+from winning_tickets.tasks.labels import class_named
 from winning_tickets.tasks.task import Array
 
 if TYPE_CHECKING:
@@ -115,7 +115,7 @@ class SingleLabel(Classification):
         return scores
 
     def has_collapsed(self, scores: Json) -> bool:
-        return confusion.has_collapsed(scores["confusion"])
+        return collapse.has_collapsed(scores["confusion"])
 
     @property
     def _formula(self) -> Formula:

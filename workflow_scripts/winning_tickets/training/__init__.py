@@ -1,1 +1,1 @@
-"""Models, tokens and the one training loop."""
+"""The one training loop, and all that a run does around it."""

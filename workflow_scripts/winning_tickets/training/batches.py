@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from winning_tickets.config.training import Training
 from winning_tickets.models.examples import Examples, Rows, in_batches
-from winning_tickets.settings.hashed import Training
 
 # By length, texts are sorted within pools, so that a text gets new neighbours in each epoch.
 _BATCHES_IN_A_POOL = 50

@@ -1,10 +1,10 @@
 """Knowledge distillation: a run learns to imitate a teacher, and sees no labels.
 
-Any method gets it by setting a run's `teacher`.
+Any method gets it by giving a run a `Teacher` to learn from.
 """
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -13,10 +13,10 @@ from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
 from winning_tickets.devices.compute import Compute, Tensors
-from winning_tickets.jobs.costs import MOST_REMEMBERED_BYTES
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.examples import Examples, Rows, in_batches
 from winning_tickets.tasks import Task
+from winning_tickets.training.budgets import MOST_REMEMBERED_BYTES
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +52,13 @@ def distillation_loss(student: Outputs, lesson: Lesson, task: Task) -> Tensor:
     return of_outputs + _WEIGHT_OF_HIDDEN_STATES * len(logits) * torch.stack(errors).mean()
 
 
-class Teacher:
-    def __init__(self, model: nn.Module, compute: Compute) -> None:
-        self._classifier = Classifier(model.to(compute.device).eval(), compute)
+class Distillation:
+    # The student is to copy the teacher's states, and dropout would only add noise to them.
+    uses_dropout = False
+
+    def __init__(self, teacher: nn.Module, task: Task, compute: Compute) -> None:
+        self.task = task
+        self._classifier = Classifier(teacher.to(compute.device).eval(), compute)
         # By training row, its logits and then its hidden states.
         self._remembered: dict[int, tuple[Tensor, ...]] = {}
 
@@ -66,17 +70,19 @@ class Teacher:
         logits, *hidden = (torch.cat(parts).float() for parts in by_output)
         return logits, hidden
 
-    def lessons(self, inputs: list[Tensors], parts: list[Rows]) -> list[Lesson]:
-        """One for each part of a batch."""
+    def loss(self, classifier: Classifier, inputs: Tensors, target: Lesson) -> Tensor:
+        return distillation_loss(classifier.logits_and_hidden(inputs), target, self.task)
+
+    def targets(self, inputs: list[Tensors], parts: Sequence[Rows | None]) -> list[Lesson]:
         lessons = [Lesson(*self.outputs(*part)) for part in zip(inputs, parts, strict=True)]
         if len(lessons) == 1:
             return lessons
         # (parts, layers)
         squares = torch.stack([torch.stack([h.square().sum() for h in x.hidden]) for x in lessons])
-        shares, texts = squares / squares.sum(dim=0), sum(map(len, parts))
+        shares, texts = squares / squares.sum(dim=0), sum(len(x.logits) for x in lessons)
         return [
-            lesson._replace(weights=list(share * texts / len(rows)))
-            for lesson, share, rows in zip(lessons, shares, parts, strict=True)
+            lesson._replace(weights=list(share * texts / len(lesson.logits)))
+            for lesson, share in zip(lessons, shares, strict=True)
         ]
 
     def remember(self, train: Examples, batch_size: int, tick: Callable[[], None]) -> None:

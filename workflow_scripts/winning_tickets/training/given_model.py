@@ -11,6 +11,7 @@ import torch
 from scipy.stats import mannwhitneyu
 from transformers import AutoModelForSequenceClassification, AutoTokenizer, PreTrainedModel
 
+from winning_tickets.data.texts import parts_of, texts_of
 from winning_tickets.devices.compute import Compute
 from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import read_json
@@ -27,7 +28,6 @@ from winning_tickets.models.loading import (
 from winning_tickets.models.tokenizer import Tokenizer
 from winning_tickets.tasks import Task
 from winning_tickets.tasks.task import Array
-from winning_tickets.texts import parts_of, texts_of
 
 _RANDOM_ROWS, _ROWS_TO_TELL_THE_POSITIVE_CLASS = 4, 64
 # Both compute in fp32, and differ only in the order of their sums.

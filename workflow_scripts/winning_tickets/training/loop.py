@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import torch
 
+from winning_tickets.config.training import Training
 from winning_tickets.errors import UserError
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.examples import Examples
-from winning_tickets.settings.hashed import Training
 from winning_tickets.training.averaging import Averaging
 from winning_tickets.training.batches import training_batches
 from winning_tickets.training.loss_curve import POINTS, Mark

@@ -7,16 +7,16 @@ import pandas as pd
 from torch import Tensor
 from transformers import PreTrainedModel
 
+from winning_tickets.artifacts.file_names import HISTORY, LOSSES, MASK, PREDICTIONS, WEIGHTS
+from winning_tickets.artifacts.run import Run
+from winning_tickets.artifacts.store import Store
 from winning_tickets.devices.environment import environment
 from winning_tickets.files import Json, atomic, write_bytes
 from winning_tickets.models.examples import Examples
-from winning_tickets.models.shapes import shape_of
+from winning_tickets.models.shapes import Shape, save_shape
 from winning_tickets.models.tensor_files import save_tensors
 from winning_tickets.pruning.mask import Mask, count_zeros
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.stages.file_names import HISTORY, LOSSES, MASK, PREDICTIONS, WEIGHTS
-from winning_tickets.stages.run import Run
-from winning_tickets.study.plan import Study
 from winning_tickets.tasks import Task
 from winning_tickets.tasks.task import Array
 from winning_tickets.training.state import TrainingState
@@ -31,13 +31,13 @@ class Size(NamedTuple):
     @classmethod
     def of(cls, model: PreTrainedModel, run: Run) -> Self:
         weights = prunable_weights(model, run.prunes_embeddings).values()
-        layers = shape_of(model) if run.cut else None
+        layers = Shape.of(model).layers if run.is_reshaped else None
         return cls(model.num_parameters(), sum(weight.numel() for weight in weights), layers)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    study: Study
+    store: Store
     run: Run
     state: TrainingState
     splits: dict[str, Examples]
@@ -46,10 +46,11 @@ class Outcome:
     logits: dict[str, Tensor]
 
     def save(self, weights: dict[str, Tensor]) -> None:
-        folder = self.study.folder(self.run)
+        folder = self.store.folder(self.run)
         if self.state.pruned:
             Mask(self.state.pruned).save(folder / MASK)
         # Weights go before predictions, so that a full disk leaves no predictions without them.
+        save_shape(self.state.model, folder)
         save_tensors(folder / WEIGHTS, weights)
         write_bytes(folder / HISTORY, pd.DataFrame(self.state.history).to_csv(index=False).encode())
         write_bytes(folder / LOSSES, self.state.loss_curve.table().to_csv(index=False).encode())
@@ -64,9 +65,11 @@ class Outcome:
         """`uncut` is the whole model's size, with the embedding rows that training left out."""
         # Sparsity is counted in the trained weights, so that a mask that failed to hold shows.
         zeros = count_zeros(prunable_weights(model, self.run.prunes_embeddings))
-        size = Size.of(model, self.run) if self.run.cut else uncut
-        shape = {"layers": size.layers, "uncut_layers": uncut.layers} if self.run.cut else {}
-        commit = self.study.summary(self.run.tokens.model)["commit"]
+        size = Size.of(model, self.run) if self.run.is_reshaped else uncut
+        shape = (
+            {"layers": size.layers, "uncut_layers": uncut.layers} if self.run.is_reshaped else {}
+        )
+        commit = self.store.summary(self.run.tokens.model)["commit"]
         return self._scores("test") | {
             "target_sparsity": self.run.sparsity,
             "sparsity": (uncut.prunable - size.prunable + zeros) / uncut.prunable,

@@ -10,10 +10,11 @@ import torch
 from safetensors import safe_open
 from torch import Tensor, nn
 
+from winning_tickets.artifacts import upgrades
+from winning_tickets.config.training import Training
 from winning_tickets.devices.compute import Compute
 from winning_tickets.files import Json
 from winning_tickets.models.tensor_files import save_tensors
-from winning_tickets.settings.hashed import Training
 from winning_tickets.training.loss_curve import LossCurve, Mark
 
 log = logging.getLogger(__name__)
@@ -130,16 +131,15 @@ class TrainingState:
     def restore(self, path: Path) -> None:
         groups: dict[str, dict[str, Tensor]] = {}
         with safe_open(path, "pt") as file:
-            metadata = file.metadata()
+            saved = upgrades.training_state(file.metadata())
             for key in file.offset_keys():
                 group, name = key.split("/", maxsplit=1)
                 # A tensor that still maps the file would keep it on disk after it is replaced.
                 groups.setdefault(group, {})[name] = file.get_tensor(key).clone()
-        self.step = int(metadata["step"])
-        # Version 0.2 saved no score after the accuracy, which was the only metric.
-        self.history = [Epoch._make([*e[:5], e[-1]]) for e in json.loads(metadata["history"])]
+        self.step = saved["step"]
+        self.history = list(map(Epoch._make, saved["history"]))
         # The loss scaler's state is empty unless the run was saved in fp16.
-        if scaler := json.loads(metadata["scaler"]):
+        if scaler := saved["scaler"]:
             self.scaler.load_state_dict(scaler)
         self.model.load_state_dict(groups.pop("weights"))
         self.best_weights = groups.pop("best", {})
@@ -149,8 +149,7 @@ class TrainingState:
 
         other = groups.pop("other")
         self.loss.copy_(other["loss"])
-        # Versions before 0.6 saved no curve.
-        if marks := json.loads(metadata.get("loss_marks", "[]")):
+        if marks := saved["loss_marks"]:
             sums = other["loss_sums"].to(self.compute.device).unbind()
             self.loss_curve = LossCurve(list(map(Mark._make, marks)), list(sums))
         self.best_logits = other["best_logits"]

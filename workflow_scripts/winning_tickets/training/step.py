@@ -5,6 +5,7 @@ from itertools import repeat
 import torch
 from torch import Tensor
 
+from winning_tickets.config.training import Training
 from winning_tickets.devices.compute import Tensors
 from winning_tickets.devices.graphs import Graphs
 from winning_tickets.internals.torch_api import foreach_mul_
@@ -12,10 +13,7 @@ from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.examples import Examples, Rows
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.ramp import Ramp
-from winning_tickets.settings.hashed import Training
-from winning_tickets.tasks import Task
-from winning_tickets.tasks.task import Array
-from winning_tickets.training.distillation import Lesson, Teacher, distillation_loss
+from winning_tickets.training.objectives import Objective
 from winning_tickets.training.overflows import Overflows
 from winning_tickets.training.state import TrainingState
 
@@ -32,16 +30,11 @@ class Stepper:
         state: TrainingState,
         mask: Mask,
         training: Training,
-        task: Task,
+        objective: Objective,
         ramp: Ramp | None = None,
-        teacher: Teacher | None = None,
-        class_weights: Array | None = None,
     ) -> None:
         self.classifier = Classifier(state.model, state.compute, training.batches == "random")
-        self.state, self.task = state, task
-        self._ramp, self._teacher, self._class_weights = ramp, teacher, None
-        if class_weights is not None:
-            self._class_weights = torch.from_numpy(class_weights).to(state.compute.device)
+        self.state, self.task, self._objective, self._ramp = state, objective.task, objective, ramp
         if ramp:
             # A resumed run goes on from its saved mask. Merging that into `mask` restores the
             # model's order of matrices, which decides between tied scores.
@@ -74,13 +67,11 @@ class Stepper:
             # An attempt that ran out of memory may have left gradients behind.
             self.state.optimizer.zero_grad()
             inputs = [self.classifier.inputs(examples, part) for part in parts]
-            lessons = self._teacher.lessons(inputs, parts) if self._teacher else repeat(None)
-            losses = list(map(self._backward, inputs, lessons, repeat(len(batch))))
-            return torch.stack(losses).sum()
+            targets = self._objective.targets(inputs, parts)
+            return torch.stack([*map(self._backward, inputs, targets, repeat(len(batch)))]).sum()
 
         self._grow_mask()
-        if self._teacher and self.state.model.training:
-            # The student is to copy the teacher's states, and dropout would only add noise to them.
+        if self.state.model.training and not self._objective.uses_dropout:
             self.state.model.eval()
         self.state.set_learning_rate(learning_rate)
         if not self._replays(examples, batch):
@@ -101,18 +92,13 @@ class Stepper:
         return self._graphs.replay(self._whole_step, self.classifier.inputs(examples, batch))
 
     def _whole_step(self, inputs: Tensors) -> None:
-        lesson = Lesson(*self._teacher.outputs(inputs)) if self._teacher else None
-        self._update(self._backward(inputs, lesson, len(inputs["labels"])))
+        (target,) = self._objective.targets([inputs], [None])
+        self._update(self._backward(inputs, target, len(inputs["labels"])))
 
-    def _backward(self, inputs: Tensors, lesson: Lesson | None, batch_size: int) -> Tensor:
-        loss = self._summed_loss(inputs, lesson)
+    def _backward(self, inputs: Tensors, target: object, batch_size: int) -> Tensor:
+        loss = self._objective.loss(self.classifier, inputs, target)
         self.state.scaler.scale(loss / batch_size).backward()
         return loss.detach()
-
-    def _summed_loss(self, inputs: Tensors, lesson: Lesson | None) -> Tensor:
-        if lesson:
-            return distillation_loss(self.classifier.logits_and_hidden(inputs), lesson, self.task)
-        return self.task.loss(self.classifier.logits(inputs), inputs["labels"], self._class_weights)
 
     def _update(self, loss: Tensor) -> None:
         state = self.state

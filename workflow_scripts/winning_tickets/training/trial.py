@@ -8,17 +8,18 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
+from winning_tickets.config.training import Training
 from winning_tickets.devices.compute import Compute
-from winning_tickets.jobs.costs import CHECKED_CPU_TOKENS
 from winning_tickets.models.examples import Examples, Rows
 from winning_tickets.models.families import family_of
 from winning_tickets.models.loading import initial_model
 from winning_tickets.models.used_rows import UsedRows
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.settings.hashed import Training
 from winning_tickets.tasks import Task
+from winning_tickets.training.budgets import CHECKED_CPU_TOKENS
 from winning_tickets.training.loop import learning_rate
+from winning_tickets.training.objectives import LabelLoss
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
 
@@ -52,7 +53,7 @@ class Trial:
         """Each step's change to a fixed sample of the weights, without dropout: [steps, sample]."""
         examples, batches = self._batches_of_one_shape()
         state, mask = self._start(compute)
-        stepper = Stepper(state, mask, self.training, self.task)
+        stepper = Stepper(state, mask, self.training, LabelLoss(self.task))
         weights = [_sample_of_weights(state)]
         schedule = self.training.model_copy(update={"learning_rate": _LEARNING_RATE})
         for step, batch in enumerate(batches):
@@ -61,7 +62,7 @@ class Trial:
                 del state, stepper
                 state, mask = self._start(compute)
                 state.restore(self.state_file)
-                stepper = Stepper(state, mask, self.training, self.task)
+                stepper = Stepper(state, mask, self.training, LabelLoss(self.task))
             state.model.eval()
             stepper.step(examples, batch, learning_rate(state.step, _STEPS, schedule))
             weights.append(_sample_of_weights(state))
@@ -73,7 +74,7 @@ class Trial:
     def timing(self, compute: Compute) -> Timing:
         """Time training steps as a real run takes them, with its batch size and with dropout."""
         state, mask = self._start(compute)
-        stepper = Stepper(state, mask, self.training, self.task)
+        stepper = Stepper(state, mask, self.training, LabelLoss(self.task))
         state.model.train()
         lengths, size = self.examples.lengths, self.training.batch_size
         is_gpu = compute.device.type == "cuda"

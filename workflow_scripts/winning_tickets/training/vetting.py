@@ -15,10 +15,10 @@ from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import DamagedError, intact, read_json
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.examples import Examples
+from winning_tickets.models.files import may_be_loaded, model_files_in
 from winning_tickets.models.inputs import padded_inputs
 from winning_tickets.models.tokenizer import LONGEST_PROBE, Tokenizer
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.settings.model_names import may_be_loaded, model_files_in
 
 _LFS_POINTER = b"version https://git-lfs"
 _ZIP_START = b"PK\x03\x04"

@@ -5,15 +5,15 @@ from typing import Protocol, cast
 
 import pandas as pd
 
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.exhibits import Exhibit
 from winning_tickets.report.printed import PrintedTable
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot
-from winning_tickets.study.exhibits import Exhibit
-from winning_tickets.study.plan import Study
 
 
 class Maker(Protocol):
-    def tabulate(self, study: Study, *verdicts: pd.DataFrame) -> pd.DataFrame:
+    def tabulate(self, dataset: DatasetPlan, *verdicts: pd.DataFrame) -> pd.DataFrame:
         """Of one data set. An exhibit that is made `from_verdicts` is given those too."""
 
     def printed(self, table: pd.DataFrame) -> PrintedTable:

@@ -6,20 +6,19 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FormatStrFormatter, NullLocator
 
 from winning_tickets.analysis.deployment import are_references, judge_exports
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.formats import EXPORT_FORMATS
 from winning_tickets.report import names
 from winning_tickets.report.grouping import by_model, by_series
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import INK, Plot, explain_verdicts, line_look, mark_verdicts
-from winning_tickets.study.plan import Study
 
-# A method has its colour, and a format its marker.
-_MARKERS = {"torch": "o", "onnx": "s", "onnx_int8": "^"}
 _MOST_TICKS = 7
 
 
-def tabulate(study: Study) -> pd.DataFrame:
-    table = judge_exports(study)
-    return table[table["batch_size"] == study.config.deployment.batch_sizes[0]]
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
+    table = judge_exports(dataset)
+    return table[table["batch_size"] == dataset.config.deployment.batch_sizes[0]]
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
@@ -48,10 +47,16 @@ def _draw(axes: Axes, rows: pd.DataFrame) -> None:
         )
         bounds = (reference["score"] + series[bound] for bound in ("lower", "upper"))
         axes.vlines(x, *bounds, color=look["color"], linewidth=0.7)
-        marker = {"marker": _MARKERS[series["format"].iloc[0]], "markersize": 5.5}
+        marker = {"marker": EXPORT_FORMATS[series["format"].iloc[0]].marker, "markersize": 5.5}
         mark_verdicts(axes, x, series, look | marker)
     for format_ in rows["format"].unique():
-        axes.plot([], [], _MARKERS[format_], color="#888888", label=names.FORMATS[format_])
+        axes.plot(
+            [],
+            [],
+            EXPORT_FORMATS[format_].marker,
+            color="#888888",
+            label=names.format_name(format_),
+        )
     explain_verdicts(axes, rows["verdict"])
     threshold = reference["score"] - reference["margin"]
     axes.axhline(threshold, color=INK, linestyle=":", label="Dense minus margin")

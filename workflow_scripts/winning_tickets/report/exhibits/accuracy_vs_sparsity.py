@@ -6,6 +6,8 @@ from matplotlib.axes import Axes
 
 from winning_tickets.analysis.runs import runs_table
 from winning_tickets.analysis.trivial import trivial_score
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.series import method_named
 from winning_tickets.pruning.search import Role
 from winning_tickets.report import names
 from winning_tickets.report.grouping import POINT, by_model, by_series, has_role, looked_up
@@ -21,17 +23,15 @@ from winning_tickets.report.style import (
     side_by_side,
     sparsity_axis,
 )
-from winning_tickets.study.plan import Study
-from winning_tickets.study.series import method_named
 
 _BAND_ALPHA = 0.15
 # The trivial score is drawn if that makes the axis longer by no more than this share.
 _NEAR = 0.6
 
 
-def tabulate(study: Study, verdicts: pd.DataFrame) -> pd.DataFrame:
+def tabulate(dataset: DatasetPlan, verdicts: pd.DataFrame) -> pd.DataFrame:
     """Covers each model and cleaning that is pruned, or the baselines if none is."""
-    table = runs_table(study, study.points)
+    table = runs_table(dataset, dataset.points)
     shown = table[has_role(table, Role.PARENT, Role.PRUNING, Role.CONTROL)]
     shown = table[has_role(table, Role.BASELINE)] if shown.empty else shown
     seeds = shown.groupby(POINT, sort=False, dropna=False)
@@ -43,15 +43,15 @@ def tabulate(study: Study, verdicts: pd.DataFrame) -> pd.DataFrame:
     )
     table = table.assign(
         steps=seeds["steps"].mean(),
-        margin=study.config.margin,
+        margin=dataset.config.margin,
         collapsed=seeds["collapsed"].any(),
-        metric=study.task.metric,
+        metric=dataset.task.metric,
         score=seeds["score"].mean(),
         positive_class=seeds["positive_class"].first(),
     ).reset_index()
     return table.assign(
         verdict=looked_up(table, verdicts, "verdict"),
-        trivial_score=trivial_score(study, study.points[0].run),
+        trivial_score=trivial_score(dataset, dataset.points[0].run),
     )
 
 

@@ -8,14 +8,14 @@ from winning_tickets.analysis.word_scores import (
     rank_correlation,
     read_word_scores,
 )
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.series import method_named
 from winning_tickets.pruning.search import Role
 from winning_tickets.report import names
 from winning_tickets.report.grouping import by_model, by_series, has_role
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import INK, Plot, line_look, sparsity_axis
-from winning_tickets.study.plan import Study
-from winning_tickets.study.series import method_named
 
 _ANOTHER_SEED = "Dense, another seed"
 _MEASURES = {
@@ -24,10 +24,10 @@ _MEASURES = {
 }
 
 
-def tabulate(study: Study) -> pd.DataFrame:
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
     rows = []
-    for point, *both in study.analyses.agreements:
-        run, parent = (read_word_scores(study.folder(scores))["attribution"] for scores in both)
+    for point, *both in dataset.analyses.agreements:
+        run, parent = (read_word_scores(dataset.folder(scores))["attribution"] for scores in both)
         rows.append(
             point.key
             | {"seed": point.run.seed, "rows": len(run)}

@@ -3,15 +3,15 @@
 import pandas as pd
 
 from winning_tickets.analysis.runs import runs_table
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers
-from winning_tickets.study.plan import Study
 
 _SCORES = {"macro_f1": "Macro-F1", "tpr": "TPR", "tnr": "TNR"}
 
 
-def tabulate(study: Study) -> pd.DataFrame:
-    seeds = runs_table(study, study.baselines).groupby(["model", "cleaning"], sort=False)
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
+    seeds = runs_table(dataset, dataset.baselines).groupby(["model", "cleaning"], sort=False)
     sizes = seeds.agg(parameters=("parameters_left", "max"), train_rows=("train_rows", "max"))
     accuracy = seeds["accuracy"].agg(seeds="size", accuracy="mean", accuracy_sd="std")
     table = pd.concat(
@@ -21,7 +21,7 @@ def tabulate(study: Study) -> pd.DataFrame:
     return table.assign(
         positive_class=seeds["positive_class"].first(),
         collapsed=seeds["collapsed"].any(),
-        metric=study.task.metric,
+        metric=dataset.task.metric,
         score=seeds["score"].mean(),
         score_sd=seeds["score"].std(),
         validation_score=seeds["validation_score"].mean(),

@@ -5,37 +5,37 @@ import math
 import pandas as pd
 
 from winning_tickets.analysis.paired import Difference, answers, compare
+from winning_tickets.artifacts.run import Run
 from winning_tickets.files import Json
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained, with_bounds
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot, draw_score_and_gain
-from winning_tickets.stages.run import Run
-from winning_tickets.study.plan import Study
 
 
-def tabulate(study: Study) -> pd.DataFrame:
-    runs = study.analyses.members
-    first, metric = next(iter(study.cleanings)), study.task.metric
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
+    runs = dataset.analyses.members
+    first, metric = next(iter(dataset.cleanings)), dataset.task.metric
     not_compared = dict.fromkeys(Difference._fields, math.nan)
 
     rows = []
     for (model, cleaning), seed_runs in runs.items():
         is_compared = cleaning != first and (model, first) in runs
-        scores = pd.Series(study.summary(run)[metric] for run in seed_runs)
+        scores = pd.Series(dataset.summary(run)[metric] for run in seed_runs)
         rows.append(
             {"model": model, "cleaning": cleaning}
-            | _about(study, seed_runs)
+            | _about(dataset, seed_runs)
             | {"min": scores.min(), "max": scores.max()}
-            | (_difference(study, seed_runs, runs[model, first]) if is_compared else not_compared)
+            | (_difference(dataset, seed_runs, runs[model, first]) if is_compared else not_compared)
             | {"metric": metric, "score": scores.mean()}
         )
     return pd.DataFrame(rows)
 
 
-def _about(study: Study, runs: list[Run]) -> Json:
-    accuracies = pd.Series(study.summary(run).get("accuracy", math.nan) for run in runs)
-    tokens = study.summary(runs[0].tokens)
+def _about(dataset: DatasetPlan, runs: list[Run]) -> Json:
+    accuracies = pd.Series(dataset.summary(run).get("accuracy", math.nan) for run in runs)
+    tokens = dataset.summary(runs[0].tokens)
     return {
         "seeds": len(runs),
         "train_rows": tokens["rows"]["train"],
@@ -44,9 +44,11 @@ def _about(study: Study, runs: list[Run]) -> Json:
     }
 
 
-def _difference(study: Study, runs: list[Run], others: list[Run]) -> Json:
-    own, theirs = ([answers(study.folder(run), "test") for run in side] for side in (runs, others))
-    return compare(own, theirs, study.task_of(runs[0]))._asdict()
+def _difference(dataset: DatasetPlan, runs: list[Run], others: list[Run]) -> Json:
+    own, theirs = (
+        [answers(dataset.folder(run), "test") for run in side] for side in (runs, others)
+    )
+    return compare(own, theirs, dataset.task_of(runs[0]))._asdict()
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:

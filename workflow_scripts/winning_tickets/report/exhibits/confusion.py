@@ -2,21 +2,21 @@
 
 import pandas as pd
 
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.grouping import POINT, by_model, by_series, dense_and_sparsest
 from winning_tickets.report.sheet import Block, Sheet, wrap
 from winning_tickets.report.style import Plot, draw_heatmap
-from winning_tickets.study.plan import Study
 
 _LONGEST_NAME = 7
 # The side of a cell in ems, with room for a number and without.
 _ANNOTATED_CELL, _PLAIN_CELL = 2.2, 1.5
 
 
-def tabulate(study: Study) -> pd.DataFrame:
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
     cells = []
-    for point in dense_and_sparsest(study):
-        metrics = study.summary(point.run)
+    for point in dense_and_sparsest(dataset):
+        metrics = dataset.summary(point.run)
         cells += [
             point.key | {"label": label, "prediction": prediction, "rows": rows}
             for label, row in zip(metrics["classes"], metrics["confusion"], strict=True)

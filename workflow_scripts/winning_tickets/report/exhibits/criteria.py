@@ -5,15 +5,15 @@ from collections.abc import Iterable
 import pandas as pd
 
 from winning_tickets.analysis.comparisons import compare_criteria
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, points_gained
-from winning_tickets.study.plan import Study
 
 _IS_WITHIN = {"matches": "yes", "worse": "no", "undecided": "undecided"}
 
 
-def tabulate(study: Study) -> pd.DataFrame:
-    return compare_criteria(study)
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
+    return compare_criteria(dataset)
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import pandas as pd
 
 from winning_tickets.analysis.deployment import are_references, judge_exports
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained
-from winning_tickets.study.plan import Study
 
 
-def tabulate(study: Study) -> pd.DataFrame:
-    return judge_exports(study)
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
+    return judge_exports(dataset)
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
@@ -21,7 +21,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     verdicts = table["verdict"] + table["fastest_match"].map({True: "*", False: ""})
     columns: dict[str, Iterable[str]] = {
         "Model": names.point_names(table),
-        "Format": table["format"].map(names.FORMATS),
+        "Format": table["format"].map(names.format_name),
         "ms": map(names.three_digits, table["milliseconds"]),
         "Speed-up": numbers(table["speedup"], ".1f"),
         "MB": map(names.three_digits, table["megabytes"]),

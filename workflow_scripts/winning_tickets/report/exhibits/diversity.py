@@ -8,11 +8,11 @@ from matplotlib.ticker import PercentFormatter
 
 from winning_tickets.analysis.ensemble import diversity, votes_by_seed
 from winning_tickets.files import Json
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot
-from winning_tickets.study.plan import Study
 
 _PAIR = ["model", "cleaning", "other_model", "other_cleaning"]
 _SHARES = {
@@ -27,11 +27,11 @@ _CAPTION = (
 )
 
 
-def tabulate(study: Study) -> pd.DataFrame:
-    test = votes_by_seed(study, "test")
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
+    test = votes_by_seed(dataset, "test")
     labels = np.concatenate([votes.labels for votes in test])
     predictions = np.concatenate([votes.predictions for votes in test], axis=1)
-    members = zip(study.analyses.members, predictions, strict=True)
+    members = zip(dataset.analyses.members, predictions, strict=True)
     return pd.DataFrame(
         dict(zip(_PAIR, (*one, *other), strict=True))
         | diversity(test[0].task, predicted, other_predicted, labels)

@@ -8,11 +8,11 @@ import pandas as pd
 from winning_tickets.analysis.ensemble import ensembles, votes_by_seed
 from winning_tickets.analysis.paired import Difference, compare_estimates
 from winning_tickets.files import Json
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained, with_bounds
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot, draw_score_and_gain
-from winning_tickets.study.plan import Study
 from winning_tickets.tasks import Task
 from winning_tickets.tasks.task import Array
 
@@ -29,8 +29,8 @@ _COLUMNS = [
 ]
 
 
-def tabulate(study: Study) -> pd.DataFrame:
-    validation, test = votes_by_seed(study, "validation"), votes_by_seed(study, "test")
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
+    validation, test = votes_by_seed(dataset, "validation"), votes_by_seed(dataset, "test")
     task, labels, groups = test[0].task, test[0].labels, test[0].groups
     # (members, seeds, rows, ...)
     on_validation, on_test = (
@@ -50,7 +50,7 @@ def tabulate(study: Study) -> pd.DataFrame:
         {"method": "member", "model": model, "cleaning": cleaning, "best_member": index == best}
         | {f"validation_{name}": chosen_by[index].get(name) for name in ("accuracy", "score")}
         | (_scores(task, labels, on_test[index]) if index == best else tested(on_test[index]))
-        for index, (model, cleaning) in enumerate(study.analyses.members)
+        for index, (model, cleaning) in enumerate(dataset.analyses.members)
     ]
     rows += [
         {"method": combine.__name__, "best_member": False}

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator
 import pandas as pd
 from matplotlib.axes import Axes
 
+from winning_tickets.data.texts import text_columns
 from winning_tickets.files import Json
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import LINE_HEIGHT, Block, Sheet, wrap
 from winning_tickets.report.style import AWAY, TOWARDS, Plot, mark_zero
-from winning_tickets.study.plan import Study
-from winning_tickets.texts import text_columns
 
 # The stored key `margin` holds the log-odds of the predicted class.
 _ABOUT = ("model", "cleaning", "label", "kind", "rank", "id", "prediction", "probability", "margin")
@@ -20,12 +20,12 @@ _MOST_WORDS = 14
 _LONGEST_TEXT = 280
 
 
-def _examples(study: Study) -> Iterator[Json]:
-    for (model, cleaning), explained in study.analyses.explained.items():
-        classes = study.summary(explained.run)["classes"]
-        for example in study.summary(explained)["examples"]:
+def _examples(dataset: DatasetPlan) -> Iterator[Json]:
+    for (model, cleaning), explained in dataset.analyses.explained.items():
+        classes = dataset.summary(explained.run)["classes"]
+        for example in dataset.summary(explained)["examples"]:
             label = classes[0]
-            if study.task.has_classes:
+            if dataset.task.has_classes:
                 # The class's index keeps file names distinct if labels reduce to the same letters.
                 letters = re.sub(r"\W", "", example["label"], flags=re.ASCII)
                 label = f"{classes.index(example['label'])}_{letters[:30]}"
@@ -34,9 +34,9 @@ def _examples(study: Study) -> Iterator[Json]:
             yield example | {"model": model, "cleaning": cleaning, "figure": figure}
 
 
-def tabulate(study: Study) -> pd.DataFrame:
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
     rows = []
-    for example in _examples(study):
+    for example in _examples(dataset):
         about, words = {name: example[name] for name in _ABOUT}, example["words"]
         terms: list[tuple[str, int, int | None, float]] = [
             (explainer, place, None, weight)
@@ -50,7 +50,7 @@ def tabulate(study: Study) -> pd.DataFrame:
             | {"place": place, "word": words[place], "other_place": other}
             | {"other_word": None if other is None else words[other], "weight": weight}
             | {name: example[name] for name in ("text", "figure", "exact")}
-            | {"task": study.task.kind}
+            | {"task": dataset.task.kind}
             | _of_a_pair(example, place)
             for explainer, place, other, weight in terms
         ]

@@ -4,12 +4,12 @@ import pandas as pd
 
 from winning_tickets.analysis.paired import Z
 from winning_tickets.files import Json
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.grouping import by_model
 from winning_tickets.report.printed import PrintedTable, numbers, with_bounds
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot, draw_intervals
-from winning_tickets.study.plan import Study
 
 _MEASURES = {
     "comprehensiveness": "Comprehensiveness\n(higher is better)",
@@ -19,10 +19,10 @@ _MEASURES = {
 _SATURATED = 0.99
 
 
-def tabulate(study: Study) -> pd.DataFrame:
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
     rows = []
-    for (model, cleaning), explained in study.analyses.explained.items():
-        texts = pd.DataFrame(study.summary(explained)["faithfulness"]).astype({"fit": float})
+    for (model, cleaning), explained in dataset.analyses.explained.items():
+        texts = pd.DataFrame(dataset.summary(explained)["faithfulness"]).astype({"fit": float})
         for explainer, scores in texts.groupby("explainer", sort=False):
             rows.append(
                 {"model": model, "cleaning": cleaning, "explainer": explainer} | _row(scores)

@@ -6,21 +6,21 @@ import re
 import pandas as pd
 
 from winning_tickets.models.families import matrix_kind
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.grouping import POINT, by_model, by_series, methods_of
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import LINE_HEIGHT, Block, Sheet, wrap
 from winning_tickets.report.style import Plot, draw_heatmap
-from winning_tickets.study.plan import Study
 
 _ANNOTATED_CELL = 2.1
 _KEY = [*POINT, "layer", "matrix", "weights"]
 
 
-def tabulate(study: Study) -> pd.DataFrame:
-    counts = {key: study.summary(masks) for key, masks in study.analyses.mask_counts.items()}
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
+    counts = {key: dataset.summary(masks) for key, masks in dataset.analyses.mask_counts.items()}
     rows = []
-    for point in study.points:
+    for point in dataset.points:
         if point.has_own_mask:
             mask_counts = counts[point.model, point.cleaning]
             series = point.key.values()

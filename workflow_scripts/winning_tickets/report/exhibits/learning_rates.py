@@ -5,17 +5,17 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.rates import RateSearch
+from winning_tickets.plan.series import Series, method_named
 from winning_tickets.report import names
 from winning_tickets.report.printed import Bold, PrintedTable, with_bounds
-from winning_tickets.study.plan import Study
-from winning_tickets.study.rates import RateSearch
-from winning_tickets.study.series import Series, method_named
 
 
-def tabulate(study: Study) -> pd.DataFrame:
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
     """A parent that is the baseline too is listed once, as the baseline."""
     searches: dict[tuple[str, ...], tuple[Series, RateSearch]] = {}
-    for series, search in study.dense_runs.items():
+    for series, search in dataset.dense_runs.items():
         searches.setdefault(tuple(run.folder for run in search.trials), (series, search))
     searches.pop((), None)
     rows = []
@@ -29,7 +29,7 @@ def tabulate(study: Study) -> pd.DataFrame:
                 | {"validation_score": scores.mean()}
                 | {"validation_min": scores.min(), "validation_max": scores.max()}
                 | {"diverged": search.has_diverged(rate), "chosen": rate == search.rate}
-                | {"metric": study.task.metric}
+                | {"metric": dataset.task.metric}
             )
     return pd.DataFrame(rows)
 

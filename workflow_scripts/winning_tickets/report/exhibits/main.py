@@ -3,18 +3,18 @@
 import pandas as pd
 
 from winning_tickets.analysis.runs import runs_table
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.pruning.search import Role
 from winning_tickets.report import names
 from winning_tickets.report.grouping import POINT, has_role, looked_up
 from winning_tickets.report.printed import Bold, PrintedTable, numbers
-from winning_tickets.study.plan import Study
 
 _MARKS = {"matches": "=", "undecided": "?", "worse": "\N{DOWNWARDS ARROW}"}
 
 
-def tabulate(study: Study, verdicts: pd.DataFrame) -> pd.DataFrame:
+def tabulate(dataset: DatasetPlan, verdicts: pd.DataFrame) -> pd.DataFrame:
     """In long form: a row for each cell."""
-    runs = runs_table(study, study.ticket_search)
+    runs = runs_table(dataset, dataset.ticket_search)
     runs = runs[has_role(runs, Role.PARENT, Role.PRUNING, Role.CONTROL)]
     seeds = runs.groupby(POINT, sort=False, dropna=False)["score"]
     table = seeds.agg(seeds="size", score="mean", score_sd="std").reset_index()
@@ -25,8 +25,8 @@ def tabulate(study: Study, verdicts: pd.DataFrame) -> pd.DataFrame:
     return table.assign(
         verdict=looked_up(table, verdicts, "verdict"),
         best=has_rivals & (scores == rivals.transform("max")),
-        margin=study.config.margin,
-        metric=study.task.metric,
+        margin=dataset.config.margin,
+        metric=dataset.task.metric,
     )
 
 

@@ -9,13 +9,13 @@ from matplotlib.ticker import PercentFormatter
 
 from winning_tickets.analysis.masks import overlap
 from winning_tickets.files import Json
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.series import Point, grouped
 from winning_tickets.report import names
 from winning_tickets.report.grouping import by_model
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import Plot, line_look, side_by_side, sparsity_axis
-from winning_tickets.study.plan import Study
-from winning_tickets.study.series import Point, grouped
 
 _CAPTION = (
     "Of the weights that either of two masks keeps, the share that both keep, as the mean over "
@@ -27,17 +27,17 @@ _OF_A_MASK = ("method", "criterion", "rewind", "target_sparsity")
 _Series = dict[float, list[Point]]
 
 
-def tabulate(study: Study) -> pd.DataFrame:
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
     rows = []
-    for (model, cleaning), masks in study.analyses.mask_counts.items():
-        counts, series = study.summary(masks), _series(study, model, cleaning)
+    for (model, cleaning), masks in dataset.analyses.mask_counts.items():
+        counts, series = dataset.summary(masks), _series(dataset, model, cleaning)
         rows += [_row(counts, "seeds", pairs) for pairs in _between_seeds(series)]
         rows += [_row(counts, "methods", pairs) for pairs in _between_methods(series)]
     return pd.DataFrame(rows).astype({"rewind": float, "other_rewind": float})
 
 
-def _series(study: Study, model: str, cleaning: str) -> list[_Series]:
-    points = (p for p in study.points if (p.model, p.cleaning) == (model, cleaning))
+def _series(dataset: DatasetPlan, model: str, cleaning: str) -> list[_Series]:
+    points = (p for p in dataset.points if (p.model, p.cleaning) == (model, cleaning))
     return list(grouped(p for p in points if p.has_own_mask).values())
 
 

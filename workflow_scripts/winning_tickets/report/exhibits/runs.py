@@ -5,13 +5,13 @@ from collections.abc import Iterable
 import pandas as pd
 
 from winning_tickets.analysis.runs import runs_table
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers
-from winning_tickets.study.plan import Study
 
 
-def tabulate(study: Study) -> pd.DataFrame:
-    return runs_table(study, study.points)
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
+    return runs_table(dataset, dataset.points)
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:

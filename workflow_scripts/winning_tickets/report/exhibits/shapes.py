@@ -2,21 +2,21 @@
 
 import pandas as pd
 
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.grouping import POINT, by_model, by_series
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import Plot, draw_heatmap
-from winning_tickets.study.plan import Study
 
 _UNITS = {"heads": "Heads", "neurons": "Neurons"}
 _CELL = 2.2
 
 
-def tabulate(study: Study) -> pd.DataFrame:
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
     rows = []
-    for point in (point for point in study.ticket_search if point.run.cut):
-        metrics = study.summary(point.run)
+    for point in (point for point in dataset.ticket_search if point.run.is_reshaped):
+        metrics = dataset.summary(point.run)
         left = dict(enumerate(metrics["layers"]))
         for index, whole in enumerate(metrics["uncut_layers"]):
             counts = {unit: left.get(index, {}).get(unit, 0) for unit in _UNITS}

@@ -12,14 +12,14 @@ from winning_tickets.analysis.word_scores import (
     read_word_scores,
     relative_entropy,
 )
+from winning_tickets.artifacts.analyses import WordScores
 from winning_tickets.files import Json
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.series import AVERAGED, method_named
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, with_bounds
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot, draw_intervals
-from winning_tickets.study.analyses import WordScores
-from winning_tickets.study.plan import Study
-from winning_tickets.study.series import AVERAGED, method_named
 
 _NOT_AVERAGED = AVERAGED[None].name
 
@@ -39,11 +39,11 @@ _PANELS = {
 }
 
 
-def tabulate(study: Study) -> pd.DataFrame:
-    groups = study.analyses.over_seeds
-    task = study.task_of(study.baselines[0].run)
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
+    groups = dataset.analyses.over_seeds
+    task = dataset.task_of(dataset.baselines[0].run)
     tested = {
-        key: [Scored.of(answers(study.folder(scores.run), "test"), task) for scores in seeds]
+        key: [Scored.of(answers(dataset.folder(scores.run), "test"), task) for scores in seeds]
         for key, seeds in groups.items()
     }
     rows = []
@@ -55,7 +55,7 @@ def tabulate(study: Study) -> pd.DataFrame:
         row: Json = {"model": model, "cleaning": cleaning, "averaging": averaging}
         scores = pd.Series(seed.estimate.score for seed in own)
         row |= {"seeds": len(seeds)} | _over_seeds(
-            study, seeds, [seed.answers for seed in own], scores
+            dataset, seeds, [seed.answers for seed in own], scores
         )
         row |= dict.fromkeys(Difference._fields, math.nan)
         if plain and averaging != _NOT_AVERAGED:
@@ -67,10 +67,13 @@ def tabulate(study: Study) -> pd.DataFrame:
 
 
 def _over_seeds(
-    study: Study, seeds: list[WordScores], test_answers: list[pd.DataFrame], score: pd.Series
+    dataset: DatasetPlan,
+    seeds: list[WordScores],
+    test_answers: list[pd.DataFrame],
+    score: pd.Series,
 ) -> Json:
     accuracy = pd.Series(rows["right"].mean() for rows in test_answers)
-    words = [read_word_scores(study.folder(scores)) for scores in seeds]
+    words = [read_word_scores(dataset.folder(scores)) for scores in seeds]
     predicted = [rows["prediction"] for rows in test_answers]
     pairs = pd.DataFrame(
         {"gap": abs(score[a] - score[b]), "flips": (predicted[a] != predicted[b]).mean()}
@@ -80,7 +83,7 @@ def _over_seeds(
         }
         for a, b in combinations(range(len(seeds)), 2)
     )
-    if not study.task.has_classes:
+    if not dataset.task.has_classes:
         # Predicted scores are never exactly right, or exactly alike.
         accuracy[:] = pairs["flips"] = math.nan
     row: Json = {"pairs": len(pairs), "rows": len(words[0]), "accuracy_sd": accuracy.std()}

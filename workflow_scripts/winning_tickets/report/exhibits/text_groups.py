@@ -8,8 +8,11 @@ from matplotlib.axes import Axes
 
 from winning_tickets.analysis.paired import Scored, answers, compare_scored
 from winning_tickets.analysis.verdicts import by_class
-from winning_tickets.data.store import read_split
+from winning_tickets.data.split_files import read_split
+from winning_tickets.data.texts import text_columns
 from winning_tickets.files import Json
+from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.series import PARENT, grouped
 from winning_tickets.pruning.search import Role
 from winning_tickets.report import names
 from winning_tickets.report.grouping import by_model, by_series
@@ -23,10 +26,7 @@ from winning_tickets.report.style import (
     side_by_side,
     sparsity_axis,
 )
-from winning_tickets.study.plan import Study
-from winning_tickets.study.series import PARENT, grouped
 from winning_tickets.tasks import SINGLE_LABEL, Task
-from winning_tickets.texts import text_columns
 
 _PATTERNS = {
     "negation": r"\b(?:not|no|never|nor|neither|none|nothing|nobody|cannot)\b|n['\u2019]t\b"
@@ -50,22 +50,22 @@ def text_groups(test: pd.DataFrame) -> dict[str, pd.Series]:
     return {name: ids for name, ids in groups.items() if len(ids) > 1}
 
 
-def tabulate(study: Study) -> pd.DataFrame:
-    @lru_cache(4 * len(study.seeds))
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
+    @lru_cache(4 * len(dataset.seeds))
     def read(folder: str) -> pd.DataFrame:
-        return answers(study.results / folder, "test")
+        return answers(dataset.results / folder, "test")
 
-    pruned = grouped(point for point in study.ticket_search if point.role is Role.PRUNING)
-    groups, rows = text_groups(read_split(study.folder(study.splits), "test")), []
+    pruned = grouped(point for point in dataset.ticket_search if point.role is Role.PRUNING)
+    groups, rows = text_groups(read_split(dataset.folder(dataset.splits), "test")), []
     for points in (seeds for by_sparsity in pruned.values() for seeds in by_sparsity.values()):
         runs = [read(point.run.folder) for point in points]
         parents = [read(point.series.parents[point.run.seed].folder) for point in points]
-        task, key = study.task_of(points[0].run), points[0].key
+        task, key = dataset.task_of(points[0].run), points[0].key
         for group, ids in groups.items():
             own, theirs = ([seed.loc[ids] for seed in side] for side in (runs, parents))
             rows.append(key | _row(group, own, theirs, task))
         # Within one class, a metric such as MCC has no meaning. Accuracy there is the recall.
-        is_accuracy = study.task == SINGLE_LABEL
+        is_accuracy = dataset.task == SINGLE_LABEL
         recall = {"metric": task.metric if is_accuracy else _RECALL}
         for label, (own, theirs) in by_class(runs, parents):
             if len(own[0]) > 1:

@@ -5,13 +5,13 @@ from operator import add
 import pandas as pd
 
 from winning_tickets.analysis.judging import judge
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained
-from winning_tickets.study.plan import Study
 
 
-def tabulate(study: Study, verdicts: pd.DataFrame | None = None) -> pd.DataFrame:
-    return judge(study) if verdicts is None else verdicts
+def tabulate(dataset: DatasetPlan, verdicts: pd.DataFrame | None = None) -> pd.DataFrame:
+    return judge(dataset) if verdicts is None else verdicts
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:

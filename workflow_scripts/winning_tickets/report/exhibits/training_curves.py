@@ -6,7 +6,10 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from winning_tickets.artifacts import upgrades
+from winning_tickets.artifacts.file_names import HISTORY, LOSSES
 from winning_tickets.files import Json, intact, require
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.grouping import (
     POINT,
@@ -17,31 +20,24 @@ from winning_tickets.report.grouping import (
 )
 from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import Plot, draw_series, line_look, side_by_side
-from winning_tickets.stages.file_names import HISTORY, LOSSES
-from winning_tickets.study.plan import Study
 
 _LOSSES = {"train_loss": "Training loss", "validation_loss": "Validation loss"}
 
 
-def tabulate(study: Study) -> pd.DataFrame:
+def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
     rows, intervals = [], []
-    for point in (point for point in dense_and_sparsest(study) if not point.run.is_given):
-        history = pd.read_csv(require(study.folder(point.run), HISTORY))
-        # Version 0.2 stored no score, since accuracy was the only metric.
-        history["validation_score"] = history.get(
-            "validation_score", history["validation_accuracy"]
-        )
+    for point in (point for point in dense_and_sparsest(dataset) if point.run.trains):
+        history = upgrades.history(pd.read_csv(require(dataset.folder(point.run), HISTORY)))
         if point.run.teacher:
             # The distillation loss is not comparable with the task's.
             history["train_loss"] = float("nan")
         key = point.key | {"seed": point.run.seed}
         rows += [key | row for row in history.to_dict("records")]
-        # Runs from before version 0.6 have only their epochs.
-        if (path := study.folder(point.run) / LOSSES).exists() and not point.run.teacher:
+        if (path := dataset.folder(point.run) / LOSSES).exists() and not point.run.teacher:
             intervals += [key | row for row in _intervals(path, history)]
-    table = pd.DataFrame(rows).assign(metric=study.task.metric)
+    table = pd.DataFrame(rows).assign(metric=dataset.task.metric)
     table = pd.concat([table, pd.DataFrame(intervals)], ignore_index=True)
-    return table.astype({"rewind": float, "steps": "Int64"}).assign(metric=study.task.metric)
+    return table.astype({"rewind": float, "steps": "Int64"}).assign(metric=dataset.task.metric)
 
 
 def _intervals(path: Path, history: pd.DataFrame) -> list[Json]:

@@ -7,12 +7,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from winning_tickets.analysis.comparisons import compare_transfers
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.grouping import POINT, looked_up
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained
 from winning_tickets.report.sheet import Block, Sheet, wrap
 from winning_tickets.report.style import Plot
-from winning_tickets.study.plan import Study
 
 _JUDGED = ["difference", "lower", "upper", "verdict"]
 _KEPT = ["seeds", "score", "parent_score", "margin", "metric", "path"]
@@ -23,12 +23,12 @@ _LONGEST_NAME = 7
 _POINTS_OF_FULL_COLOUR = 10
 
 
-def tabulate(study: Study, verdicts: pd.DataFrame) -> pd.DataFrame:
+def tabulate(dataset: DatasetPlan, verdicts: pd.DataFrame) -> pd.DataFrame:
     """The transfers to one data set, and its own tickets for the matrix's diagonal."""
     transfers = verdicts[verdicts["mask_from"].notna()]
     is_own = looked_up(verdicts, transfers.assign(mask_from=None, found=True), "found").notna()
     table = pd.concat([verdicts[is_own], transfers], ignore_index=True)[POINT + _JUDGED + _KEPT]
-    beside_own = pd.DataFrame(compare_transfers(study), columns=POINT + _JUDGED)
+    beside_own = pd.DataFrame(compare_transfers(dataset), columns=POINT + _JUDGED)
     beside = {f"own_{name}": looked_up(table, beside_own, name) for name in _JUDGED}
     return table.assign(**beside).astype({f"own_{name}": float for name in _JUDGED[:3]})
 

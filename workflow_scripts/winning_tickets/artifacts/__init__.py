@@ -1,0 +1,1 @@
+"""What a study stores, as frozen values whose fingerprints name their folders."""

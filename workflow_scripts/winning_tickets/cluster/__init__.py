@@ -1,0 +1,1 @@
+"""SLURM: its queue, what each job asks of it, and the executor that submits them."""

@@ -1,0 +1,27 @@
+"""`winning-tickets explain`"""
+
+from typing import Annotated, Literal
+
+import typer
+
+from winning_tickets.commands.options import (
+    AnyModel,
+    show,
+)
+
+
+def explain(
+    model: AnyModel,
+    text: Annotated[str, typer.Argument(help="In quotes. Put -- before one that starts with -.")],
+    second_text: Annotated[str | None, typer.Argument(help="For a model that reads pairs.")] = None,
+    label: Annotated[
+        str | None, typer.Option(help="The class to explain, if not the likeliest one.")
+    ] = None,
+    perturbations: Annotated[int, typer.Option(min=100, help="For each explainer.")] = 5000,
+    device: Literal["auto", "cpu", "cuda"] = "auto",
+) -> None:
+    """Show which words, and pairs of words, decided a text."""
+    from winning_tickets.explain.terminal import explain_text
+
+    texts = text if second_text is None else (text, second_text)
+    show(explain_text(model, texts, label, perturbations, device))

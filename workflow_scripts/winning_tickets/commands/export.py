@@ -1,0 +1,33 @@
+"""`winning-tickets export`"""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from winning_tickets.config.schema import suggest
+from winning_tickets.errors import UserError, exit_on_user_error
+from winning_tickets.plan.formats import EXPORT_FORMATS
+
+
+def export(
+    run: Annotated[Path, typer.Argument(help="A run's folder.")],
+    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    format_: Annotated[
+        str,
+        typer.Option(
+            "--format", metavar="|".join(EXPORT_FORMATS), help="torch is for plain transformers."
+        ),
+    ] = "torch",
+) -> None:
+    """Write a run as a new folder for transformers or ONNX Runtime, with a model card."""
+    from winning_tickets.export.stored_run import StoredRun
+    from winning_tickets.export.writing import export_as
+
+    with exit_on_user_error():
+        if format_ not in EXPORT_FORMATS:
+            raise UserError(f"--format: {format_} is unknown. {suggest(format_, EXPORT_FORMATS)}")
+        exported = export_as(EXPORT_FORMATS[format_], StoredRun.open(run), folder)
+    print(f"Wrote {folder}. Its weights take {exported.sizes}.")
+    for remark in filter(None, [exported.agreement, exported.limit]):
+        print(remark)

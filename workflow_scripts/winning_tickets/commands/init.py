@@ -1,0 +1,87 @@
+"""`winning-tickets init`"""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from winning_tickets.commands.options import (
+    Encoding,
+    LabelColumns,
+    Labels,
+    Metric,
+    Quoting,
+    ReadyMade,
+    Separator,
+    Sheet,
+    TaskKind,
+    TextColumns,
+    data_options,
+    given,
+    naming_options,
+)
+from winning_tickets.commands.run import WORKFLOW
+from winning_tickets.config.files import DEFAULT_FILE
+from winning_tickets.errors import UserError, exit_on_user_error
+from winning_tickets.files import write_bytes
+
+_TEMPLATES = {
+    "config.yaml": "config.yaml",
+    "slurm/config.yaml": "slurm/config.yaml",
+    "slurm/site.yaml": "slurm/site.example.yaml",
+    "slurm/controller.sh": "slurm/controller.sh",
+    "slurm/.gitignore": "slurm/.gitignore",
+}
+
+
+def init(
+    file: Annotated[
+        str | None, typer.Argument(help="Labelled texts. Without them, the config is the demo's.")
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="bert (the default), bert-tiny, a hub name or a folder.")
+    ] = None,
+    validation: ReadyMade = None,
+    test: ReadyMade = None,
+    text_column: TextColumns = None,
+    label_column: LabelColumns = None,
+    labels: Labels = None,
+    task: TaskKind = None,
+    metric: Metric = None,
+    margin: Annotated[
+        float | None, typer.Option(help="By default, the narrowest that the rows can decide.")
+    ] = None,
+    encoding: Encoding = None,
+    separator: Separator = None,
+    quoting: Quoting = None,
+    sheet: Sheet = None,
+) -> None:
+    """Write a config that suits FILE and the model, and the SLURM profile. Overwrites nothing."""
+    contents = {name: (WORKFLOW / template).read_bytes() for name, template in _TEMPLATES.items()}
+    with exit_on_user_error():
+        data = data_options(labels, quoting, text_column=text_column, label_column=label_column)
+        data |= given(task=task, encoding=encoding, separator=separator, sheet=sheet)
+        if file:
+            from winning_tickets.autoconfig.first_config import first_config
+
+            if os.path.lexists(DEFAULT_FILE):
+                raise UserError(f"{DEFAULT_FILE} exists already. Delete it, or use another folder.")
+            held_out = given(validation=validation, test=test)
+            data = {"path": {"train": file, **held_out} if held_out else file} | data
+            with naming_options():
+                config, notes = first_config(data, model or "bert", metric, margin)
+            contents[str(DEFAULT_FILE)] = config.encode()
+            print(notes, end="\n\n")
+        elif data or model or validation or test or metric or margin:
+            raise UserError("These options need a file, as in: init texts.csv --model bert")
+        for name, content in contents.items():
+            if os.path.lexists(name):
+                print(f"Kept  {name}")
+            else:
+                write_bytes(Path(name), content)
+                print(f"Wrote {name}")
+    if file:
+        print("Next: `winning-tickets run -n` shows the cost, and `winning-tickets run` starts.")
+    else:
+        print("`winning-tickets run` starts the demo. For your own data: init FILE --model NAME")

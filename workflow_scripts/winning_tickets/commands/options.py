@@ -1,0 +1,98 @@
+"""What several commands share: their options, the study that these name, and printing."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from rich.console import Console, RenderableType
+
+from winning_tickets.errors import UserError, exit_on_user_error
+from winning_tickets.escaping import printable_lines
+from winning_tickets.files import Json
+from winning_tickets.internals.snakemake_api import parse_overrides
+from winning_tickets.plan.study import Study
+
+ConfigFiles = Annotated[
+    list[Path] | None, typer.Option("--configfile", help="The study's config, if not config.yaml.")
+]
+Overrides = Annotated[
+    list[str] | None, typer.Option("--config", help="KEY=VALUE, as it was given to `run`.")
+]
+AnyModel = Annotated[
+    str,
+    typer.Argument(help="A run's folder, an export, or a fine-tuned model's folder or hub name."),
+]
+
+TextColumns = Annotated[
+    list[str] | None, typer.Option(help="A name, or a position from 0. Twice, for pairs.")
+]
+LabelColumns = Annotated[
+    list[str] | None, typer.Option(help="The same. Repeat it for columns of 0 and 1.")
+]
+Encoding = Annotated[str | None, typer.Option(help="Such as cp1251.")]
+Separator = Annotated[str | None, typer.Option(help="One character.")]
+Quoting = Annotated[
+    Literal["true", "false", "'"] | None,
+    typer.Option(help="false if quotes are plain text, or ' for single quotes."),
+]
+Sheet = Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")]
+Metric = Annotated[str | None, typer.Option(help="Such as macro_f1.")]
+Labels = Annotated[
+    str | None, typer.Option(help="Renames them: 0=NEGATIVE,1=POSITIVE. OLD=null leaves rows out.")
+]
+TaskKind = Annotated[
+    Literal["single_label", "multi_label", "regression"] | None,
+    typer.Option(help="By default, as the labels and the model suggest."),
+]
+ReadyMade = Annotated[
+    str | None,
+    typer.Option(metavar="FILE", help="A ready-made split. Otherwise it is drawn from FILE."),
+]
+
+
+def given(**options: object) -> Json:
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def data_options(labels: str | None, quoting: str | None, **others: object) -> Json:
+    """The keys of the section `data` that options have set."""
+    pairs = [pair.split("=") for pair in labels.split(",")] if labels else []
+    if any(len(pair) != 2 or not all(map(str.strip, pair)) for pair in pairs):
+        raise UserError("--labels takes OLD=NEW with commas between, as in 0=NEGATIVE,1=POSITIVE.")
+    return given(
+        **others,
+        labels={old.strip(): new.strip() for old, new in pairs} or None,
+        quoting={"true": True, "false": False}.get(str(quoting), quoting),
+    )
+
+
+@contextmanager
+def naming_options() -> Iterator[None]:
+    """The readers name keys of the config, which does not exist yet: data.task becomes --task."""
+    try:
+        yield
+    except UserError as error:
+        keys = r"data\.(\w+_column|task|encoding|separator|quoting|sheet):?"
+        message = re.sub(keys, lambda key: "--" + key[1].replace("_", "-"), str(error))
+        raise UserError(message) from None
+
+
+def show(parts: Iterable[RenderableType]) -> None:
+    console = Console(markup=False, emoji=False, highlight=False)
+    with exit_on_user_error():
+        for part in parts:
+            if isinstance(part, str):
+                console.print(printable_lines(part), soft_wrap=True)
+            else:
+                console.print(part)
+
+
+def study_of(files: list[Path] | None, overrides: list[str] | None) -> Study:
+    try:
+        parsed = parse_overrides(overrides) if overrides else {}
+    except ValueError:
+        raise UserError("--config takes KEY=VALUE, as in --config seeds=[1,2].") from None
+    return Study.load(files or [], parsed)

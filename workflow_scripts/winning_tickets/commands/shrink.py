@@ -1,0 +1,100 @@
+"""`winning-tickets shrink`"""
+
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from winning_tickets.commands.options import (
+    Encoding,
+    LabelColumns,
+    Labels,
+    Metric,
+    Quoting,
+    Separator,
+    Sheet,
+    TaskKind,
+    TextColumns,
+    data_options,
+    given,
+    naming_options,
+    show,
+)
+from winning_tickets.commands.run import run_target
+from winning_tickets.errors import UserError, exit_on_user_error
+from winning_tickets.files.new_folders import check_new_folder
+from winning_tickets.jobs.overwrites import refuse_foreign_results
+from winning_tickets.plan.study import Study
+
+_SHRINKING_RATIOS = ["0.5,0.75,0.9"]
+
+
+def shrink(
+    model: Annotated[str, typer.Argument(help="A fine-tuned model: a folder, or a hub name.")],
+    file: Annotated[str, typer.Argument(help="Labelled texts to distil on.")],
+    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new folder.")],
+    validation: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Rows that it has not seen, to choose by.")
+    ] = None,
+    test: Annotated[
+        str | None, typer.Option(metavar="FILE", help="More such rows, to confirm the choice.")
+    ] = None,
+    held_out: Annotated[
+        float | None,
+        typer.Option(metavar="SHARE", help="In their place, if it has seen none of FILE."),
+    ] = None,
+    text_column: TextColumns = None,
+    label_column: LabelColumns = None,
+    labels: Labels = None,
+    task: TaskKind = None,
+    metric: Metric = None,
+    margin: Annotated[float, typer.Option(help="The largest loss that still matches.")] = 0.01,
+    ratios: Annotated[
+        list[str], typer.Option(help="The shares of the encoder to cut out, with commas between.")
+    ] = _SHRINKING_RATIOS,
+    results: Annotated[str, typer.Option(metavar="DIR", help="The study's folder.")] = "results",
+    encoding: Encoding = None,
+    separator: Separator = None,
+    quoting: Quoting = None,
+    sheet: Sheet = None,
+) -> None:
+    """Make a fine-tuned model smaller and faster, and export the fastest that still matches."""
+    from winning_tickets.autoconfig import shrinking
+    from winning_tickets.report.handing_over import write_chosen_export
+
+    with exit_on_user_error():
+        _check_folders(Path(results), output)
+        data = {"path": given(train=file, validation=validation, test=test)}
+        data |= data_options(labels, quoting, text_column=text_column, label_column=label_column)
+        data |= given(task=task, encoding=encoding, separator=separator, sheet=sheet)
+        data, split = shrinking.held_out_settings(data, held_out)
+        shares = [ratio for listed in ratios for ratio in listed.replace(",", " ").split()]
+        others = split | given(metric=metric, margin=margin, results=results)
+        with naming_options():
+            study, notes = shrinking.shrinking_study(model, data, shares, others)
+        show([*notes, "Wrote config.yaml. If this is stopped, the same command goes on."])
+        # Ctrl-C reaches the jobs too, and they need a moment to save their state.
+        signal.signal(signal.SIGINT, lambda *_: None)
+        _evaluate_parent(study)
+        run_target("all")
+        print(write_chosen_export(study, output))
+
+
+def _check_folders(results: Path, output: Path) -> None:
+    check_new_folder(output)
+    refuse_foreign_results(results.expanduser())
+    if results.expanduser().resolve().is_relative_to(output.resolve()):
+        raise UserError(f"The study is written to {results}. Name another --output or --results.")
+
+
+def _evaluate_parent(study: Study) -> None:
+    """The model is scored and exported first, so that whatever fails does so before training."""
+    parent = next(one for _, one in study.only_dataset.analyses.shipped if not one.run.trains)
+    if not study.has(parent):
+        run_target(str(study.marker(parent)))
+    if parent.run.task.has_collapsed(study.summary(parent.run)["validation"]):
+        raise UserError(
+            "\nThe model itself is not clearly better than guessing here, so nothing was trained "
+            "or written. Check --text-column, --label-column and --labels, or hold out more rows."
+        )

@@ -1,0 +1,110 @@
+"""The section `pruning` of the config."""
+
+from typing import Annotated, Literal, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from winning_tickets.config.schema import Section
+from winning_tickets.config.training import Training, TrainingSettings
+from winning_tickets.config.values import (
+    SPARSITY_DIGITS,
+    Fraction,
+    NotEmpty,
+    OneOrMany,
+    StrictFraction,
+)
+
+# Gradual pruning's default epochs and learning rate, as multiples of the parent's.
+_EPOCHS_FACTOR, _LEARNING_RATE_FACTOR = 3, 5
+_HIGHEST_DEFAULT_LEARNING_RATE = 3e-4
+# Structured pruning's default, unless the parent was trained at a higher rate.
+_RATE_AFTER_A_CUT = 2e-4
+
+
+class Iterative(Section):
+    # The fraction of the remaining weights that each round prunes.
+    rate: StrictFraction
+    rounds: PositiveInt
+
+    @model_validator(mode="after")
+    def _leaves_weights(self) -> Self:
+        if round((1 - self.rate) ** self.rounds, SPARSITY_DIGITS) == 0:
+            raise ValueError("the last round would leave no weights. Lower rate or rounds.")
+        return self
+
+
+class Gradual(Section):
+    epochs: PositiveInt | None = None
+    learning_rate: PositiveFloat | None = None
+    # The fraction of the steps after which the target sparsity is reached.
+    ramp: Annotated[Fraction, Field(gt=0)] = 0.7
+
+    def training(self, parent: Training) -> Training:
+        epochs = self.epochs or _EPOCHS_FACTOR * max(parent.epochs, 1)
+        raised = min(_LEARNING_RATE_FACTOR * parent.learning_rate, _HIGHEST_DEFAULT_LEARNING_RATE)
+        rate = self.learning_rate or max(raised, parent.learning_rate)
+        return _distilling(parent, epochs, rate)
+
+
+class Structured(Section):
+    # Of the distillation after each ratio's cut.
+    epochs: PositiveInt = 4
+    learning_rate: PositiveFloat | None = None
+
+    def training(self, parent: Training) -> Training:
+        rate = self.learning_rate or max(_RATE_AFTER_A_CUT, parent.learning_rate)
+        return _distilling(parent, self.epochs, rate)
+
+
+def _distilling(parent: Training, epochs: int, rate: float) -> Training:
+    # The rate is rounded, so that spelling out the default keeps the fingerprint.
+    changes = {"epochs": epochs, "patience": epochs, "learning_rate": float(f"{rate:.12g}")}
+    # Averaging with the weights of earlier steps would bring pruned weights back.
+    return parent.model_copy(update=changes | {"averaging": None})
+
+
+class Pruning(Section):
+    # What is pruned. By default, all models under the first cleaning.
+    models: Annotated[list[str], OneOrMany] | None = None
+    cleanings: Annotated[list[str], OneOrMany] | None = None
+    methods: Annotated[list[str], OneOrMany] = Field(default=["one_shot", "iterative"])
+    # How one-shot and iterative pruning score weights: names in `criteria.py`, or FILE:FUNCTION.
+    criteria: Annotated[list[str], NotEmpty, OneOrMany] = Field(default=["magnitude"])
+    # The target sparsities.
+    ratios: Annotated[list[StrictFraction], OneOrMany] = Field(
+        default=[0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
+    )
+    iterative: Iterative | None = None
+    gradual: Gradual = Gradual()
+    structured: Structured = Structured()
+    # Whether weights compete across all matrices or within each: see `selection.py`.
+    ranking: Literal["global", "layer"] = "global"
+    embeddings: bool = False
+    # The fractions of the parent's training that tickets are rewound to. 1 is no rewinding.
+    rewind: Annotated[list[Fraction], NotEmpty, OneOrMany] = Field(default=[0.0])
+    controls: Annotated[list[str], OneOrMany] = Field(default=[])
+    # Parents and pruned runs, but not baselines, take this fraction of the training rows and
+    # these overrides of the section `training`.
+    train_fraction: Annotated[Fraction, Field(gt=0)] = 1.0
+    training: TrainingSettings = TrainingSettings()
+    # Whether each data set's tickets are also trained on the other sets.
+    transfer: bool = False
+
+    @property
+    def has_runs(self) -> bool:
+        return bool(self.methods and (self.ratios or self.iterative)) or bool(self.controls)
+
+    @property
+    def names_criteria(self) -> bool:
+        """Whether tables and figures say which criterion a ticket has."""
+        return set(self.criteria) != {"magnitude"}
+
+    @property
+    def own_criteria(self) -> list[tuple[str, str]]:
+        """The file and the function of each criterion that is not built in."""
+        return [file_and_function(name) for name in self.criteria if ":" in name]
+
+
+def file_and_function(criterion: str) -> tuple[str, str]:
+    file, _, function = criterion.rpartition(":")
+    return file, function

@@ -1,1 +1,0 @@
-"""Typed settings: how they are read and checked, and those that stages are made of."""

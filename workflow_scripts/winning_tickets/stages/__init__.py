@@ -1,1 +1,0 @@
-"""Costly results as frozen values, whose fingerprints name their folders."""

@@ -1,1 +1,0 @@
-"""Using a finished run: exporting it, and labelling new text."""
