@@ -80,12 +80,12 @@ def prepare(args: Namespace) -> Study:
     tokens = study.only_dataset.baselines[0].run.tokens
     artifacts = {
         "split": study.only_dataset.splits,
-        "clean": tokens.cleaned,
+        "clean_text": tokens.cleaned,
         "download_model": tokens.model,
     }
     for name, artifact in (artifacts | {"tokenize": tokens}).items():
         subprocess.run(step(name, artifact.folder), check=True)
-        if name == "clean":
+        if name == "clean_text":
             path = study.folder(artifact) / "train.parquet"
             rows = pd.read_parquet(path)
             rows.sample(min(args.rows, len(rows)), random_state=0).to_parquet(path)

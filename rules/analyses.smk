@@ -14,23 +14,12 @@ rule explain:
     resources:
         **DEVICE_RESOURCES,
     shell:
-        "{STEP} explain {log:q} {wildcards.folder}"
+        "{STEP} {rule} {log:q} {wildcards.folder}"
 
 
-rule score_words:
-    input:
-        inputs_of_job,
-    output:
-        RESULTS / "{folder}/summary.json",
-    log:
-        RESULTS / "{folder}/log.txt",
+use rule explain as score_words with:
     wildcard_constraints:
         folder="analyses/words-[^/]+",
-    threads: threads_of_job
-    resources:
-        **DEVICE_RESOURCES,
-    shell:
-        "{STEP} score_words {log:q} {wildcards.folder}"
 
 
 rule count_masks:

@@ -1,7 +1,5 @@
 # Raw file -> splits -> cleaned text -> tokens.
 
-PREPARING_RESOURCES = resources_in(SITE.prepare)
-
 
 def views(folder, files):
     return [
@@ -20,60 +18,29 @@ rule split:
     wildcard_constraints:
         folder="prepared/splits-[^/]+",
     priority: BEFORE_TRAINING
-    resources:
-        **PREPARING_RESOURCES,
-    shell:
-        "{STEP} split {log:q} {wildcards.folder}"
-
-
-rule clean_text:
-    input:
-        inputs_of_job,
-    output:
-        RESULTS / "{folder}/summary.json",
-    log:
-        RESULTS / "{folder}/log.txt",
-    wildcard_constraints:
-        folder="prepared/cleaned-[^/]+",
-    priority: BEFORE_TRAINING
     threads: threads_of_job
     resources:
-        **PREPARING_RESOURCES,
+        **resources_in(SITE.prepare),
     shell:
-        "{STEP} clean {log:q} {wildcards.folder}"
+        "{STEP} {rule} {log:q} {wildcards.folder}"
 
 
-rule tokenize:
+use rule split as clean_text with:
     input:
         inputs_of_job,
-    output:
-        RESULTS / "{folder}/summary.json",
-    log:
-        RESULTS / "{folder}/log.txt",
+    wildcard_constraints:
+        folder="prepared/cleaned-[^/]+",
+
+
+use rule clean_text as tokenize with:
     wildcard_constraints:
         folder="prepared/tokens-[^/]+",
-    priority: BEFORE_TRAINING
-    resources:
-        **PREPARING_RESOURCES,
-    shell:
-        "{STEP} tokenize {log:q} {wildcards.folder}"
 
 
-rule try_criterion:
-    input:
-        inputs_of_job,
-    output:
-        RESULTS / "{folder}/summary.json",
-    log:
-        RESULTS / "{folder}/log.txt",
+use rule clean_text as try_criterion with:
     wildcard_constraints:
         folder="prepared/criterion-[^/]+",
-    priority: BEFORE_TRAINING
     retries: 0
-    resources:
-        **PREPARING_RESOURCES,
-    shell:
-        "{STEP} try_criterion {log:q} {wildcards.folder}"
 
 
 rule view_splits:

@@ -22,21 +22,13 @@ rule ship:
     resources:
         **resources_in(EXPORT_QUEUE),
     shell:
-        "{STEP} ship {log:q} {wildcards.folder}"
+        "{STEP} {rule} {log:q} {wildcards.folder}"
 
 
-rule measure_latency:
-    input:
-        inputs_of_job,
-    output:
-        RESULTS / "{folder}/summary.json",
-    log:
-        RESULTS / "{folder}/log.txt",
+use rule ship as measure_latency with:
     wildcard_constraints:
         folder="analyses/latency-[^/]+",
     # It runs alone: on a node of its own, or here by claiming every core.
     threads: lambda w: study.config.deployment.threads if process.on_cluster else threads_of_job(w)
     resources:
         **resources_in(EXPORT_QUEUE, placement=on_a_whole_node),
-    shell:
-        "{STEP} measure_latency {log:q} {wildcards.folder}"

@@ -31,17 +31,9 @@ rule download_word_list:
     priority: BEFORE_TRAINING
     localrule: True
     shell:
-        "{STEP} download_word_list {log:q} {wildcards.folder}"
+        "{STEP} {rule} {log:q} {wildcards.folder}"
 
 
-rule download_model:
-    output:
-        RESULTS / "{folder}/summary.json",
-    log:
-        RESULTS / "{folder}/log.txt",
+use rule download_word_list as download_model with:
     wildcard_constraints:
         folder="models/[^/]+",
-    priority: BEFORE_TRAINING
-    localrule: True
-    shell:
-        "{STEP} download_model {log:q} {wildcards.folder}"

@@ -2,6 +2,7 @@
 
 from winning_tickets.plan import exhibits
 from winning_tickets.config.sections import FORMATS
+from winning_tickets.config.study import ANALYSES
 
 WANTED_PARTS = exhibits.wanted_parts(study)
 
@@ -98,34 +99,14 @@ rule write_report:
         "{STEP} write_report {log:q}"
 
 
-rule baselines:
-    input:
-        published("baselines"),
+# `masks` and `training` are only part of the target `figures`.
+for part in ("baselines", "tickets", *ANALYSES):
 
-
-rule tickets:
-    input:
-        published("tickets"),
-
-
-rule deployment:
-    input:
-        published("deployment"),
-
-
-rule explanations:
-    input:
-        published("explanations"),
-
-
-rule ensemble:
-    input:
-        published("ensemble"),
-
-
-rule stability:
-    input:
-        published("stability"),
+    rule:
+        name:
+            part
+        input:
+            published(part),
 
 
 rule figures:

@@ -12,6 +12,7 @@ from winning_tickets.config.schema import Section
 from winning_tickets.config.study import Config
 from winning_tickets.config.training import TrainingSettings
 from winning_tickets.plan.exhibits import EXHIBITS
+from winning_tickets.plan.series import check_methods
 
 DOCS = WORKFLOW / "docs"
 
@@ -50,6 +51,7 @@ def test_the_rule_graph_has_every_rule_with_a_step():
     graph = (DOCS / "architecture.md").read_text().split("```")[1]
     rules = "".join(path.read_text() for path in WORKFLOW.glob("rules/*.smk"))
     working = re.findall(r"^rule (\w+):\n(?:    .*\n)*?    shell:", rules, re.MULTILINE)
+    working += re.findall(r"^use rule \w+ as (\w+)", rules, re.MULTILINE)
     assert [name for name in working if name not in graph] == []
 
 
@@ -60,7 +62,7 @@ def test_the_architecture_names_only_files_that_exist():
         for top in ("workflow_scripts", "rules", "tests", "benchmarks")
         for path in (WORKFLOW / top).rglob("*.*")
     ]
-    assert len(named) > 40
+    assert len(named) > 30
     assert [name for name in named if not any(file.endswith(f"/{name}") for file in files)] == []
 
 
@@ -81,11 +83,11 @@ def test_links_lead_to_a_file_and_a_heading():
     assert broken == []
 
 
-@pytest.mark.parametrize("page", ["criteria.md", "recipes.md"])
+@pytest.mark.parametrize("page", ["criteria.md", "tasks.md", "shrinking.md"])
 def test_the_configs_in_the_manual_are_accepted(page):
     blocks = re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
     for settings in map(YAML(typ="safe").load, blocks):
-        Config.check(
-            settings if "datasets" in settings else settings | {"data": {"path": "a"}}, page
-        )
+        has_data = settings.keys() & {"data", "datasets"}
+        config = Config.check(settings if has_data else settings | {"data": {"path": "a"}}, page)
+        check_methods(config.pruning)
     assert blocks

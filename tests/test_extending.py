@@ -1,26 +1,38 @@
-"""A new method, criterion and model family each take one definition and one line in a list."""
+"""A new method, criterion, family, format or table takes one definition and one line in a list."""
 
-from dataclasses import replace
+import sys
+from dataclasses import dataclass, replace
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
 import pytest
 import torch
+from onnxruntime.quantization import QuantType, quantize_dynamic
 from safetensors.torch import load_file
 
+from tests.support.command import command
 from tests.support.samples import invented_rows
-from tests.support.studies import edited, make, plan, publish_parts, run_of
+from tests.support.studies import copied, edited, make, plan, publish_parts, run_of
 from winning_tickets.artifacts.run import Teacher
+from winning_tickets.artifacts.starts import Reshaped
 from winning_tickets.devices.compute import Compute
 from winning_tickets.errors import UserError
+from winning_tickets.export.formats import onnx_int8
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.families import BERT, FAMILIES, matrix_kind
 from winning_tickets.models.loading import initial_model
+from winning_tickets.models.shapes import Shape
+from winning_tickets.plan import exhibits
+from winning_tickets.plan.exhibits import Exhibit
+from winning_tickets.plan.formats import EXPORT_FORMATS, ONNX, Format
 from winning_tickets.pruning.criteria import weight_times_gradient
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.methods import METHODS, iterative, one_shot
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.pruning.search import Method
+from winning_tickets.report.printed import PrintedTable
 
 
 def taught_tickets(search):
@@ -190,3 +202,63 @@ def test_prunable_weights_and_the_figure_of_layers_follow_a_family_s_paths(monke
     monkeypatch.setitem(FAMILIES, "bert", replace(BERT, paths=BERT.paths._replace(query="asks")))
     names = " ".join(prunable_weights(model))
     assert ("asks" in names, "query" in names, matrix_kind("asks")) == (True, False, "query")
+
+
+@dataclass(frozen=True)
+class HalfAsWide(Reshaped):
+    """A toy start, which is only resized."""
+
+    @property
+    def hashed(self):
+        return super().hashed | {"neurons": self.sparsity}
+
+    def reshape(self, model, teacher, calibration):
+        shape = Shape.of(teacher)
+        layers = [layer | {"neurons": layer["neurons"] // 2} for layer in shape.layers]
+        return replace(shape, layers=layers).given_to(model)
+
+
+def test_a_method_that_reshapes(add_method, finished_settings):
+    def halved(search):
+        return search.reshaped_in_turn("halved", HalfAsWide)
+
+    add_method(Method("halved", "Halved", halved, reshapes=True))
+    study = studied(finished_settings, methods=["halved"], ratios=[0.25])
+    run = run_of(study, "halved", 0.25)
+    assert study.summary(run)["sparsity"] == 0.25
+    assert set(pd.read_csv("results/tables/shapes.csv")["neurons"]) == {16}
+    command("export", study.folder(run), "out")
+    assert "25% of its encoder cut out" in Path("out/README.md").read_text()
+
+
+def test_an_export_format(monkeypatch, finished, settings):
+    def to_uint8(_model, _run, weights):
+        quantize_dynamic(weights, weights, weight_type=QuantType.QUInt8)
+
+    module = SimpleNamespace(**vars(onnx_int8) | {"write": to_uint8})
+    monkeypatch.setitem(sys.modules, "winning_tickets.export.formats.uint8", module)
+    record = Format("uint8", "ONNX uint8", "model.onnx", "v", ONNX, depends_on_batch=True)
+    monkeypatch.setitem(EXPORT_FORMATS, "uint8", record)
+    monkeypatch.delitem(EXPORT_FORMATS, "onnx_int8")
+    study = copied(finished, pruning={"methods": [], "controls": []})
+    latency = study.only_dataset.analyses.latency
+    publish_parts(make(study, *latency.shipped, latency), "deployment")
+    row = pd.read_csv("results/tables/deployment.csv").query("format == 'uint8'").iloc[0]
+    assert row["score"] > 0.9
+    assert "ONNX uint8" in Path("results/figures/accuracy_vs_latency.svg").read_text()
+    assert "positive" in command("predict", study.results / row["export"], "-", input="so good")
+
+
+def test_a_table(monkeypatch, finished, settings):
+    def tabulate(dataset):
+        return pd.DataFrame({"run": [run.name for run in dataset.runs.values()]})
+
+    def printed(table):
+        return PrintedTable.of({"Run": table["run"]}, "The runs' names.")
+
+    module = SimpleNamespace(tabulate=tabulate, printed=printed)
+    monkeypatch.setitem(sys.modules, "winning_tickets.report.exhibits.mine", module)
+    mine = Exhibit("mine", "Mine", "baselines", lambda d: [*d.runs.values()], figure=False)
+    monkeypatch.setattr(exhibits, "EXHIBITS", [*exhibits.EXHIBITS, mine])
+    publish_parts(copied(finished), "baselines")
+    assert "| one\\_shot-0.8 |" in Path("results/tables/mine.md").read_text()

@@ -1,11 +1,13 @@
 """`winning-tickets init FILE`."""
 
 import random
+import re
 from itertools import cycle
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from winning_tickets.winning_tickets.cli import COMMANDS
 
 from tests.support.command import command, refusal
 from tests.support.files import saved
@@ -237,3 +239,10 @@ def test_an_export_keeps_its_cleaning_and_one_held_out_file_is_enough(fine_tuned
     config, _ = written("a.csv", "--test=b.csv", "--model", fine_tuned)
     assert config["cleaning_steps"] == {"own": CLEANINGS["light"]}
     assert (config["margin"], warnings_once_split(config)) == (0.04, [])
+
+
+@pytest.mark.parametrize("name", COMMANDS)
+def test_help_shows_no_python_types(name):
+    text = command(name, "--help")
+    assert name in text.splitlines()[0]
+    assert not re.search(r"<(str|int|float|bool|path|list)", text, re.IGNORECASE)

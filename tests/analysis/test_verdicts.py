@@ -22,7 +22,7 @@ def share_of_matches(loss, rows, seeds, of_seeds, of_rows, studies=600):
         draw = random.uniform(size=(rows, seeds))
         # Apart from the lean, which is the expected gain, they disagree on 6% of the rows.
         gains = 1.0 * (draw < 0.03 + lean.clip(0)) - (draw > 0.97 + lean.clip(None, 0))
-        return verdict(bounds_of(gains), 0.01, seeds, parent_collapsed=False)
+        return verdict(bounds_of(gains), 0.01, seeds, collapsed=False)
 
     return np.mean([judge() == "matches" for _ in range(studies)])
 

@@ -88,7 +88,7 @@ def test_a_very_long_word_or_hashtag_is_no_trouble(cleaned):
 def test_social_writes_nothing_and_needs_no_network(tmp_path):
     code = (
         "import socket; socket.socket.connect = None;"
-        "from winning_tickets.cleaning.only_dataset.cleanings import *;"
+        "from winning_tickets.cleaning.cleanings import *;"
         "print(*clean(['#sogood gr8 :) dont,'], CLEANINGS['social'], {}))"
     )
     environment = os.environ | {"HOME": str(tmp_path)}

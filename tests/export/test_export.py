@@ -59,7 +59,7 @@ def test_the_card_gives_the_data_the_cleaning_and_the_real_sizes(ticket, finishe
     for fact in (
         finished.only_dataset.splits.data.sha256,
         "`light`",
-        "80.0% sparse",
+        "80% sparse",
         "negative, positive",
     ):
         assert fact in card.decode()

@@ -14,7 +14,7 @@ from tests.support.studies import edited, make, plan, run_of
 from winning_tickets.devices import workstation
 from winning_tickets.devices.claim import claim_device
 from winning_tickets.errors import UserError
-from winning_tickets.models.layers import Layer
+from winning_tickets.models import forward
 from winning_tickets.pruning import trained_on_rows as trained_model
 from winning_tickets.pruning.criteria import taylor, wanda
 from winning_tickets.training import starting_point
@@ -25,14 +25,13 @@ pytestmark = pytest.mark.gpu
 
 def overflow(monkeypatch, when):
     """Makes a layer's output too large for fp16, in the calls that `when` chooses."""
-    after_attention, calls = Layer.after_attention, count()
+    through, calls = forward._through, count()
 
-    def overflowing(layer, hidden, attended):
-        output = after_attention(layer, hidden, attended)
-        is_fp16 = torch.is_autocast_enabled("cuda")
+    def overflowing(blocks, hidden, batch):
+        output, is_fp16 = through(blocks, hidden, batch), torch.is_autocast_enabled("cuda")
         return output * 1e6 if is_fp16 and when(next(calls)) else output
 
-    monkeypatch.setattr(Layer, "after_attention", overflowing)
+    monkeypatch.setattr(forward, "_through", overflowing)
 
 
 def test_one_step_that_overflows_in_fp16_is_only_skipped(exercise, monkeypatch):
@@ -84,7 +83,7 @@ def test_a_criterion_scores_in_parts_that_fit(criterion, finished, exercise):
         model = exercise(device="cuda").model
         # Late in the pass, so that the failed attempt has left its traces.
         model.classifier.register_forward_hook(refuse)
-        found = criterion(criterion_context(finished, run, model, model, train))
+        found = criterion(criterion_context(finished.task_of(run), run, model, model, train))
         return torch.cat([score.flatten().cpu() for score in found.values()])
 
     whole, in_parts = scores(32), scores(5)
@@ -95,7 +94,7 @@ def test_a_criterion_scores_in_parts_that_fit(criterion, finished, exercise):
 def test_long_texts_are_scored_in_parts_from_the_start(exercise, encode):
     run = exercise(device="cuda")
     long = encode([(f"so good {n} " * 40, "positive") for n in range(32)])
-    on_rows = trained_model.TrainedOnRows(run.model, {}, long, run.stepper().only_dataset.task, 1)
+    on_rows = trained_model.TrainedOnRows(run.model, {}, long, run.stepper().task, 1)
     (batch,) = on_rows.batches(None)
     batch = {name: torch.cat([rows] * 8) for name, rows in batch.items()}
     sizes = on_rows.in_parts(lambda parts: [part["input_ids"].numel() for part in parts], batch)

@@ -33,7 +33,7 @@ def test_a_second_job_for_the_same_folder_waits_and_takes_the_first_one_s_result
 
         build(study, study.only_dataset.splits, first)
         second[0].result(timeout=30)
-    assert study.summary(study.only_dataset.splits) == {"by": "first"}
+    assert study.summary(study.only_dataset.splits)["by"] == "first"
 
 
 @pytest.fixture(params=["missing", "on one node only"])

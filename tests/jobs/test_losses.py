@@ -80,9 +80,16 @@ def test_a_folder_does_not_take_the_digest_of_another_that_shares_its_results(
     with pytest.raises(UserError, match=r"there is no file texts\.csv"):
         plan(settings)
     shutil.copytree(tmp_path / "shared", "copy")
-    assert plan(settings | {"results": "copy"}).only_dataset.splits == studies["other"].splits
+    assert (
+        plan(settings | {"results": "copy"}).only_dataset.splits
+        == studies["other"].only_dataset.splits
+    )
     monkeypatch.chdir(tmp_path / "one")
-    assert plan(settings).only_dataset.splits == studies["one"].splits != studies["other"].splits
+    assert (
+        plan(settings).only_dataset.splits
+        == studies["one"].only_dataset.splits
+        != studies["other"].only_dataset.splits
+    )
 
 
 @pytest.mark.parametrize("under_nohup", [False, True])

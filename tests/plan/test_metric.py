@@ -31,7 +31,7 @@ def test_the_default_metric_spelt_out_trains_nothing_and_another_does():
     default, named, other = (plan(DEMO | {"metric": m}) for m in (None, "accuracy", "mcc"))
     assert default.runs.keys() == named.runs.keys()
     assert default.runs.keys().isdisjoint(other.runs)
-    assert default.tokens == other.tokens
+    assert default.only_dataset.tokens == other.only_dataset.tokens
 
 
 def test_a_rewind_point_follows_a_parent_of_the_same_metric():

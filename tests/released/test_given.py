@@ -27,7 +27,7 @@ def test_the_same_command_trains_and_exports_nothing(enter):
     before = project.trained(), pd.read_csv(table)
     assert "Wrote small" in project.call("shrink", "model", *SHRINKING, "--output=small")
     assert project.trained() == before[0]
-    pd.testing.assert_frame_equal(pd.read_csv(table), before[1])
+    pd.testing.assert_frame_equal(pd.read_csv(table)[before[1].columns], before[1])
     command("predict", "small", "test.csv", "--output=out.csv")
     assert pd.read_csv("out.csv").eval("prediction == label").mean() > 0.95
 

@@ -1,24 +1,28 @@
 import json
 import re
 import shutil
+from importlib.metadata import version
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
+from tests.support import studies
+from tests.support.command import command
 from tests.support.references import bounds_of
+from tests.support.samples import write_csv
 from tests.support.studies import copied, make, plan, publish_parts, run_of
 from winning_tickets.analysis.deployment import judge_exports
 from winning_tickets.analysis.verdicts import non_inferiority, rows_to_decide
 from winning_tickets.cluster.site import Site
+from winning_tickets.commands.shrink import copy_chosen_export
 from winning_tickets.errors import UserError
 from winning_tickets.export.formats import onnx
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.leftovers import deletable
 from winning_tickets.plan.warnings import study_warnings
 from winning_tickets.report.exhibits import shapes
-from winning_tickets.report.handing_over import write_chosen_export
 from winning_tickets.steps import write_report
 
 pytestmark = pytest.mark.xdist_group("full")
@@ -43,7 +47,7 @@ def timed(shipped, **edits):
 
 def answer_of(study):
     publish_parts(study, "deployment")
-    return " ".join(Path("results/tables/deployment.txt").read_text().split())
+    return " ".join(Path("results/tables/answer.txt").read_text().split())
 
 
 def test_each_row_has_its_own_file_s_size_and_score(shipped):
@@ -71,19 +75,20 @@ def test_one_seed_can_match_and_the_fastest_match_is_the_answer(shipped, setting
     study = timed(shipped)
     answer = answer_of(study)
     assert re.search(
-        r"40% of its layers' weights pruned \(structured\), as ONNX int8.*6\.7 times", answer
+        r"40% of its layers' weights cut out \(structured\), as ONNX int8.*6\.7 times", answer
     )
-    assert "the test rows confirm it" in answer
-    assert "closest to a match is the model with 99% of" in answer
+    assert "It is shown to lose less than the margin of 20 points" in answer
+    assert "nearest miss is the model with 99% of" in answer
     assert "This assumes that the model was not fine-tuned on" in answer
     assert answer.endswith(f"{run_of(study, 'structured', 0.4).folder} DIR --format onnx_int8")
     write_report.main(Launch(study, Site()))
-    assert "6.7 times as fast</dd>" in Path("results/report.html").read_text()
+    assert "6.7 times as fast</strong>" in (page := Path("results/report.html").read_text())
+    assert f"ONNX Runtime, in timing</dt><dd>{version('onnxruntime')}" in page
     assert "seed(s)" not in " ".join(study_warnings(study))
 
-    write_chosen_export(study, Path("out"))
+    copy_chosen_export(study.results, Path("out"))
     table = judge_exports(study.only_dataset)
-    chosen = study.results / table[table["fastest_match"]]["export"].iloc[0]
+    chosen = study.results / table[table["chosen"]]["export"].iloc[0]
     assert Path("out/model.onnx").read_bytes() == (chosen / "model.onnx").read_bytes()
     assert "6.7 times as fast" in Path("out/README.md").read_text().replace("\\", "")
 
@@ -97,17 +102,17 @@ def test_the_test_rows_confirm_and_do_not_choose(shipped, settings):
     rows.loc[rows["split"] == "test", "prediction"] = "negative"
     rows.to_parquet(path)
     answer = answer_of(study)
-    assert "matches the dense model is the model with 40% of" in answer
-    assert "the test rows show a larger loss" in answer
-    assert "recall fell clearly for: positive" in answer
+    assert "Keep the dense model. The validation rows chose the model with 40% of" in answer
+    assert ("on the test rows it is worse" in answer, "winning-tickets" in answer) == (True, False)
+    assert "recall fell clearly for positive" in answer
     with pytest.raises(UserError, match="test rows show the chosen export to be worse"):
-        write_chosen_export(study, Path("out"))
+        copy_chosen_export(study.results, Path("out"))
     assert not Path("out").exists()
 
 
 def test_a_faster_export_that_matches_on_the_test_rows_alone_is_explained(shipped, settings):
     study = timed(shipped)
-    assert "disagree" not in answer_of(study)
+    assert "alone choose" not in answer_of(study)
     artifact = next(
         one for _, one in study.only_dataset.analyses.shipped if one.run.sparsity == 0.4
     )
@@ -116,8 +121,14 @@ def test_a_faster_export_that_matches_on_the_test_rows_alone_is_explained(shippe
         "negative"
     )
     rows.to_parquet(path)
-    pattern = r"disagree on the model with 40%[^.]* int8: it matches on the test rows, but is worse"
-    assert re.search(pattern, answer_of(study))
+    sparsest = next(
+        one for _, one in study.only_dataset.analyses.shipped if one.run.sparsity == 0.99
+    )
+    rows = pd.read_parquet(path := study.folder(sparsest) / "predictions.parquet")
+    rows.assign(
+        prediction=rows["label"].map({"negative": "positive", "positive": "negative"})
+    ).to_parquet(path)
+    assert re.search(r"40%[^.]* int8, at 6.7 .* which alone choose, it is worse", answer_of(study))
 
 
 def test_an_export_that_is_slower_than_the_parent_is_no_answer(shipped, settings, monkeypatch):
@@ -130,37 +141,79 @@ def test_an_export_that_is_slower_than_the_parent_is_no_answer(shipped, settings
     for timing in summary["timings"]:
         timing["milliseconds"] = MILLISECONDS[timing["format"]]
     study.marker(study.only_dataset.analyses.latency).write_text(json.dumps(summary))
-    assert "No faster export is shown" in answer_of(study)
+    assert "no faster export is shown" in answer_of(study)
 
 
-def test_a_much_smaller_match_is_named_beside_the_fastest(shipped, settings, monkeypatch):
-    monkeypatch.setitem(MILLISECONDS, "onnx_int8", 7)
+@pytest.mark.parametrize(
+    ("milliseconds", "size", "chosen"),
+    [(7, 1000, "onnx_int8"), (8, 1000, "onnx"), (7, 3990, "onnx")],
+)
+def test_of_equally_fast_matches_the_smaller_is_chosen(
+    milliseconds, size, chosen, shipped, settings, monkeypatch
+):
+    monkeypatch.setitem(MILLISECONDS, "onnx_int8", milliseconds)
     study = timed(shipped)
-    artifact = next(
-        one for _, one in study.only_dataset.analyses.shipped if one.run.sparsity == 0.4
-    )
-
-    def answer_if_int8_takes(size):
-        # A tiny model's file is mostly its graph, so its real sizes say little.
-        summary = study.summary(artifact)
+    # A tiny model's file is mostly its graph, so its real sizes say little.
+    for exports in study.only_dataset.analyses.latency.shipped:
+        summary = study.summary(exports)
         for format_, stored in summary["formats"].items():
             stored["bytes"] = size if format_ == "onnx_int8" else 4000
-        study.marker(artifact).write_text(json.dumps(summary))
-        return answer_of(study)
+        study.marker(exports).write_text(json.dumps(summary))
+    table = judge_exports(study.only_dataset)
+    assert table[table["chosen"]][["format", "target_sparsity"]].to_numpy().tolist() == [
+        [chosen, 0.4]
+    ]
+    assert answer_of(study).endswith(f"--format {chosen}")
 
-    assert "If size matters" not in answer_if_int8_takes(3500)
-    answer = answer_if_int8_takes(1000)
-    assert re.search(r"the smallest match is the model with 40%.*int8\. It is 2\.9 times", answer)
+
+@pytest.mark.parametrize("is_timed", [True, False])
+def test_the_printed_command_gives_the_file_whose_figures_are_printed(
+    is_timed, shipped, full, settings
+):
+    study = timed(shipped) if is_timed else copied(full)
+    answer, arguments = studies.answer_of(study, "tickets", *["deployment"] * is_timed)
+    command(*arguments)
+    test = pd.read_parquet(study.folder(study.only_dataset.splits) / "test.parquet")
+    write_csv(Path("test.csv"), test[["text", "label"]].to_numpy())
+    command("predict", "DIR", "test.csv", "--output=labelled.parquet")
+    predicted = pd.read_parquet("labelled.parquet")["prediction"].str.lower()
+    assert f"Test accuracy: {(predicted == test['label'].str.lower()).mean():.3f} " in answer
+    (weights,) = Path("DIR").glob("model.*")
+    printed = float(re.search(r"Size: ([\d.]+) MB", answer)[1])
+    # Where nothing was exported before, the size leaves out the file's header of a few kB.
+    assert printed == pytest.approx(
+        weights.stat().st_size / 1e6, rel=0.005, abs=0 if is_timed else 0.005
+    )
+    assert re.search("## Evidence\n\nUse the model with", Path("DIR/README.md").read_text())
+
+
+def test_a_file_that_is_not_the_judged_one_gets_no_evidence(shipped, settings):
+    study = timed(shipped)
+    _, arguments = studies.answer_of(study, "deployment")
+    table = judge_exports(study.only_dataset)
+    (study.results / table[table["chosen"]]["export"].item() / "model.onnx").write_bytes(b"other")
+    command(*arguments)
+    assert "Evidence" not in Path("DIR/README.md").read_text()
+
+
+def test_another_config_s_answer_makes_this_one_s_tables_stale(shipped, settings):
+    study = timed(shipped)
+    (stamp := study.stamp("tickets")).parent.mkdir(parents=True)
+    stamp.touch()
+    publish_parts(study, "deployment")
+    assert stamp.exists()
+    publish_parts(plan(study.config.model_dump(exclude_unset=True) | {"margin": 0.3}), "deployment")
+    assert not stamp.exists()
 
 
 def test_too_few_rows_match_nothing_and_the_answer_says_how_many_would_do(shipped, settings):
     study = timed(shipped, margin=0.01)
     answer = answer_of(study)
-    assert "No faster export is shown to stay within 1 point" in answer
-    assert "closest to a match is the model with 40% of" in answer
-    assert "validation rows would decide it. There are 4" in answer
+    assert "no faster export is shown to lose less than the margin of 1 point" in answer
+    assert "nearest miss is the model with 40% of" in answer
+    assert "validation rows would decide it" in answer
     with pytest.raises(UserError, match="Nothing is shown to match"):
-        write_chosen_export(study, Path("out"))
+        copy_chosen_export(study.results, Path("out"))
     assert not Path("out").exists()
 
 
@@ -191,7 +244,7 @@ def test_a_format_that_fails_is_left_out_with_a_warning(shipped, settings, monke
     study = copied(shipped, pruning={"methods": []})
     shutil.rmtree(study.folder(*study.only_dataset.analyses.latency.shipped))
     make(study, *study.only_dataset.analyses.latency.shipped, study.only_dataset.analyses.latency)
-    assert "No faster export is shown" in answer_of(study)
+    assert "no faster export is shown" in answer_of(study)
     assert "lacks onnx_int8 for dense" in " ".join(study_warnings(study))
 
 

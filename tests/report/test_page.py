@@ -10,12 +10,12 @@ from ruamel.yaml import YAML
 from tests.support.extras import CHROMIUM, needs_chromium
 from tests.support.samples import MARKUP, ODD_LABELS
 from tests.support.studies import copied, edited, make, plan, publish_parts
+from winning_tickets.analysis.judging import judge
 from winning_tickets.cluster.site import Site
 from winning_tickets.files import write_json
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.plan.exhibits import exhibits_of
 from winning_tickets.plan.partial import PartialStudy
-from winning_tickets.report.exhibits import tickets
 from winning_tickets.report.page import write_page
 from winning_tickets.report.provenance import config_text, provenance
 from winning_tickets.report.tables import Tables
@@ -56,8 +56,8 @@ def page(request, browser, report):
 
 def assert_fits(page, answer):
     """The answer is on the first screen, and nothing has to be scrolled sideways."""
-    first = page.locator(".overview, .headline").first
-    box = first.bounding_box()
+    first = page.locator("#answer .card")
+    box = first.locator(".headline, .costs:has(div), pre").last.bounding_box()
     assert re.search(answer, first.inner_text(), re.DOTALL)
     assert box["y"] + box["height"] < page.viewport_size["height"]
     assert page.evaluate("document.documentElement.scrollWidth") == page.viewport_size["width"]
@@ -67,11 +67,13 @@ def assert_fits(page, answer):
 
 @needs_chromium
 def test_the_page_opens_with_the_answer_and_fits_the_screen(page, full):
-    matches = tickets.tabulate(full.only_dataset).query(
+    matches = judge(full.only_dataset).query(
         "sparsest_match and method in ['one_shot', 'iterative', 'gradual']"
     )
     removed = 1 - matches["parameters_left"].min() / matches["parent_parameters"].max()
-    assert_fits(page, f"Can be removed\n{removed:.0%} of the model")
+    assert_fits(
+        page, f"Use the model with.*Pruning removed {removed:.0%} of all parameters.*No faster"
+    )
     assert page.locator("section > h2").all_inner_texts() == [
         *("Data", "Baselines", "Tickets and controls", "What is pruned", "Training and errors"),
         *("Explanations", "Ensemble", "Stability", "How it was made"),
@@ -88,7 +90,8 @@ def test_the_page_opens_with_the_answer_and_fits_the_screen(page, full):
 def test_an_explanation_says_what_was_predicted_and_prints_its_shading(page):
     card = page.locator("#explanations .card").first
     assert re.search(
-        r"on <i>texts.csv.*\n(Right|Wrong)\. True: .*\. Predicted: ", card.inner_text()
+        r"on <i>texts.csv.*: the unpruned model of seed 1\n(Right|Wrong)\. True: .*\. Predicted: ",
+        card.inner_text(),
     )
     assert len(card.locator(".words dd").first.locator("sup:visible").all()) == 3
     page.emulate_media(media="print")
@@ -114,12 +117,12 @@ def collapse(study):
 @pytest.mark.parametrize(
     ("fixture", "edits", "change", "answer"),
     [
-        ("finished", {"seeds": [1, 2]}, None, "No match is shown"),
-        ("finished", {}, collapse, "No match is shown"),
-        ("several", {"margin": 0.001}, None, "moods: Nothing is shown.*prices.*tags: Nothing"),
+        ("finished", {"seeds": [1, 2]}, None, "one seed cannot"),
+        ("finished", {}, collapse, "There is no answer"),
+        ("several", {"margin": 0.001}, None, "on prices.*Use the model.*(no match.*){2}"),
         ("shipped", {}, None, "times as fast"),
     ],
-    ids=["partial", "collapsed", "several sets, no match", "exports"],
+    ids=["partial", "collapsed", "several sets", "exports"],
 )
 def test_other_studies_fit_a_phone(fixture, edits, change, answer, browser, request, settings):
     study = copied(request.getfixturevalue(fixture), **edits)
@@ -137,9 +140,7 @@ def test_several_models_fit_a_phone(browser, finished_settings, tiny_model):
     models = [*finished_settings["models"], str(tiny_model("distilbert"))]
     study = make(plan(edited(finished_settings, {"models": models, "pruning": {"ratios": [0.5]}})))
     write_page(Tables(study), exhibits_of(study, "baselines", "tickets"), study.results)
-    assert_fits(
-        opened(browser, study.results / "report.html", 390), r"bert\d+ on.*distilbert\d+ on"
-    )
+    assert_fits(opened(browser, study.results / "report.html", 390), r"distilbert\d+ on")
 
 
 @needs_chromium

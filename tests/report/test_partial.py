@@ -23,10 +23,7 @@ def unfinish(study, runs):
     """With all that needs them."""
     gone = {run.folder for run in runs}
     for folder, artifact in study.artifacts.items():
-        if gone & {
-            folder,
-            *(s.folder for s in getattr(artifact, "inputs", getattr(artifact, "runs", ()))),
-        }:
+        if gone & {folder, *(made.folder for made in artifact.inputs)}:
             gone.add(folder)
             study.marker(artifact).unlink(missing_ok=True)
 
@@ -72,7 +69,7 @@ def test_whichever_runs_are_missing_the_tables_count_only_the_others(seed, full,
     unfinish(study, random.Random(seed).sample(list(study.runs.values()), 2 + 3 * seed))
     so_far, tables = PartialStudy(study.config, study.sources), {}
     for exhibit in exhibits_of(so_far, *PARTS):
-        if so_far.has(*exhibit.reads(so_far)):
+        if so_far.has(*exhibit.artifacts_in(so_far)):
             tables[exhibit.name] = table = table_of(so_far, exhibit.name)
             assert not exhibit.table or maker(exhibit).printed(table).caption
     runs = tables["runs"]

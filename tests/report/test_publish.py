@@ -2,7 +2,6 @@ import csv
 import re
 import shutil
 import subprocess
-from dataclasses import replace
 from pathlib import Path
 
 import matplotlib as mpl
@@ -15,6 +14,7 @@ from tests.support.studies import copied, plan, publish_parts, table_of
 from winning_tickets.config.sections import FORMATS
 from winning_tickets.escaping import as_latex_text
 from winning_tickets.plan.exhibits import EXHIBITS, wanted_parts
+from winning_tickets.plan.study import Study
 from winning_tickets.report.printed import PrintedTable
 
 pytestmark = pytest.mark.xdist_group("full")
@@ -59,7 +59,7 @@ def compiled(folder, body, options=""):
 def test_every_exhibit_has_the_files_that_its_rule_declares(results):
     declared = {results / file for exhibit in EXHIBITS for file in exhibit.files(["pdf"])}
     declared |= {results / f"tables/{name}.txt" for name in ("summary", "answer", "deployment")}
-    declared.add(results / "tables/study.json")
+    declared |= {results / "tables/study.json", results / "tables/answer.json"}
     assert {*results.glob("tables/*"), *results.glob("figures/*.*")} == declared
     assert len(list(results.glob("figures/explanations/*"))) == 4 * len(
         ["pdf", "csv", "txt", "tex"]
@@ -73,7 +73,7 @@ def test_every_exhibit_has_the_files_that_its_rule_declares(results):
 @pytest.mark.parametrize("exhibit", EXHIBITS, ids=lambda exhibit: exhibit.name)
 def test_an_exhibit_needs_nothing_that_it_does_not_wait_for(exhibit, study_with, settings):
     full = study_with(exhibit)
-    study = replace(full, config=full.config.model_copy(update={"results": "results"}))
+    study = Study(full.config.model_copy(update={"results": "results"}), full.sources)
     for artifact in {artifact.folder: artifact for artifact in exhibit.artifacts_in(full)}.values():
         study.folder(artifact).parent.mkdir(parents=True, exist_ok=True)
         study.folder(artifact).symlink_to(full.folder(artifact))
@@ -143,7 +143,7 @@ def test_the_same_results_give_the_same_bytes_and_old_formats_go(finished, setti
 
     narrow = study.config.figures.model_copy(update={"width": 3.0, "formats": ["svg"]})
     publish_parts(
-        replace(study, config=study.config.model_copy(update={"figures": narrow})), "tickets"
+        Study(study.config.model_copy(update={"figures": narrow}), study.sources), "tickets"
     )
     assert first.keys() - files().keys() == {
         f"accuracy_vs_sparsity.{end}" for end in ("pdf", "png")

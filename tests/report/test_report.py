@@ -1,8 +1,11 @@
+import re
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
 from tests.support.figures import plotted
-from tests.support.studies import edited, plan, run_of, table_of
+from tests.support.studies import copied, edited, plan, publish_parts, run_of, table_of
 from winning_tickets.report.exhibits import (
     accuracy_vs_sparsity,
     baselines,
@@ -10,18 +13,12 @@ from winning_tickets.report.exhibits import (
     training_curves,
 )
 from winning_tickets.report.exhibits.runs import tabulate as runs_table
-from winning_tickets.report.exhibits.tickets import tabulate as tickets_table
-from winning_tickets.report.summary import summary_text
+from winning_tickets.report.provenance import environment_warnings
 
 
 @pytest.fixture
 def runs(finished):
     return runs_table(finished.only_dataset)
-
-
-@pytest.fixture
-def tickets(finished):
-    return tickets_table(finished.only_dataset)
 
 
 @pytest.fixture
@@ -89,20 +86,16 @@ def test_training_curves_are_the_history_of_the_parent_and_the_sparsest_runs(fin
     assert lines["One-shot, 80%"].get_ydata().tolist() == history["validation_accuracy"].tolist()
 
 
-def test_the_summary_gives_each_point_over_its_seeds(three_seeds, tickets, finished):
-    last = (
-        summary_text(three_seeds.reset_index(), tickets, finished.only_dataset)
-        .split("\n\n")[0]
-        .splitlines()[-1]
-        .split()
-    )
-    assert last[:3] + last[5:8] == ["random_mask", "80.0%", "80.0%", "0.720", "0.700", "0.750"]
-    assert last[-1] == tickets["verdict"].iloc[-1]
+def test_the_terminal_s_table_has_the_cells_of_the_printed_one(finished, settings):
+    publish_parts(copied(finished), "tickets")
+    plain, markdown = (Path("results/tables", n).read_text() for n in ("summary.txt", "tickets.md"))
+    last = next(line for line in reversed(plain.splitlines()) if line.startswith("Random mask"))
+    assert re.split(" {2,}", last) == markdown.splitlines()[-1].strip("| ").split(" | ")[:6]
 
 
 @pytest.mark.parametrize("column", ["precision", "model_commit"])
-def test_the_summary_warns_of_runs_that_do_not_compare(column, runs, tickets, finished):
+def test_runs_that_do_not_compare_get_a_warning(column, runs):
     runs = runs.assign(**{column: "one"})
-    assert "Warning" not in summary_text(runs, tickets, finished.only_dataset)
+    assert not list(environment_warnings(runs))
     runs.loc[3, column] = "other"
-    assert f"differ in {column} (one, other)" in summary_text(runs, tickets, finished.only_dataset)
+    assert f"differ in {column} (one, other)" in next(environment_warnings(runs))

@@ -22,7 +22,7 @@ def table(study, name):
 
 
 def paired(study, one, other):
-    task = StoredRun.open(study.results / one["path"].iloc[0]).only_dataset.task
+    task = StoredRun.open(study.results / one["path"].iloc[0]).task
     sides = ([answers(study.results / p, "test") for p in side["path"]] for side in (one, other))
     return pytest.approx(compare(*sides, task))
 
@@ -69,10 +69,10 @@ def test_a_transfer_has_the_other_set_s_mask_and_is_held_to_parent_and_ticket(se
 
 def test_no_transfer_is_an_answer_or_a_line_of_the_main_figure(several):
     answer = (several.results / "tables/answer.txt").read_text()
-    assert (re.findall(r"Answer for .* on (\w+):", answer), "transfer" in answer) == (
-        [*METRICS],
-        False,
-    )
+    prose, table, command = answer.split("\n\n")
+    assert set(re.findall(r" on (\w+) ", table)) == set(METRICS)
+    assert (len(prose.split()) <= 200, command.count("winning-tickets")) == (True, 1)
+    assert not re.search("transfer|mask from", answer)
     drawn = pd.read_csv(several.results / "figures/accuracy_vs_sparsity.csv").dropna(
         subset="verdict"
     )

@@ -7,12 +7,10 @@ import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix
 
-from tests.support.studies import edited, plan
+from tests.support.studies import answer_of, edited, plan, table_of
+from winning_tickets.analysis.judging import judge
+from winning_tickets.config.data import SPLITS
 from winning_tickets.files import write_json
-from winning_tickets.report.answer import answer_text
-from winning_tickets.report.exhibits.runs import tabulate as runs_table
-from winning_tickets.report.exhibits.tickets import tabulate as tickets_table
-from winning_tickets.report.summary import summary_text
 
 ROWS = 2000
 STUDY = {
@@ -25,7 +23,7 @@ STUDY = {
 def judged(finished, settings):
     template = finished.summary(finished.only_dataset.baselines[0].run)
 
-    def judged(accuracy, predict=None, **edits):
+    def judged(accuracy, predict=None, noticed=(), **edits):
         """`accuracy` and `predict` are functions of a run and a split."""
         predict = predict or (lambda run, split: predictions(split, accuracy(run, split)))
         study = plan(edited(STUDY, edits))
@@ -39,18 +37,19 @@ def judged(finished, settings):
                 for s in ("test", "validation")
             )
             metrics |= {"confusion": confusion, "steps": run.training.epochs}
-            metrics |= {"validation": template["validation"] | {"confusion": on_validation}}
+            validated = {"confusion": on_validation, "accuracy": accuracy(run, "validation")}
+            metrics |= {"validation": template["validation"] | validated}
             write_json(study.marker(run), template | metrics)
             rows = pd.concat(tables.values())
             shuffled = rows.sample(frac=1, random_state=place)
             shuffled.to_parquet(study.folder(run) / "predictions.parquet")
-        rows_by_split = {split: {"all": ROWS} for split in ("validation", "test")}
-        write_json(study.marker(study.only_dataset.splits), {"rows": rows_by_split})
-        runs = runs_table(study.only_dataset)
-        tickets = tickets_table(study.only_dataset)
-        text = summary_text(runs, tickets, study.only_dataset) + " ".join(
-            answer_text(study.only_dataset, tickets).split()
+        sizes = {split: {"0": ROWS // 2, "1": ROWS // 2} for split in SPLITS}
+        write_json(
+            study.marker(study.only_dataset.splits),
+            {"rows": sizes, "classes": ["0", "1"]} | dict(noticed),
         )
+        tickets, (text, command) = judge(study.only_dataset), answer_of(study, "tickets")
+        text = " ".join([text, *command])
         return tickets.set_index(["method", "target_sparsity"]), text
 
     return judged
@@ -68,7 +67,7 @@ def holding_up_to(sparsity):
     return lambda run, _: 0.9 if run.sparsity <= sparsity else 0.85
 
 
-def test_the_answer_is_the_sparsest_match_beside_distilbert(judged):
+def test_the_answer_is_the_sparsest_match(judged):
     edits = {"models": ["bert", "distilbert"], "pruning": {"models": ["bert"]}}
     tickets, text = judged(holding_up_to(0.7), **edits)
     one_shot = tickets.loc["one_shot"]
@@ -77,21 +76,39 @@ def test_the_answer_is_the_sparsest_match_beside_distilbert(judged):
     assert one_shot["sparsest_match"].tolist() == [False, True, False]
     assert tickets["winning_ticket"].tolist() == [True, True, *[False] * 4]
     in_order = [
-        "54% of the model can be removed: 50.5 million of its 110 million parameters remain",
-        "(DistilBERT has 67.0 million). That is 70% of the prunable weights",
-        "are 23% of this model, and all stay",
-        "gets no faster",
-        "Test accuracy goes from 0.900 to 0.900",
-        "the test rows confirm it",
-        "The method is one-shot pruning: it removes",
-        "It costs 10 training steps, after the 10",
-        "it is a winning ticket",
-        "A random mask at this sparsity scores 0.900 and matches too",
-        "At 90%, the next sparsity tried, one-shot pruning is worse",
+        "Answer for BERT on the demo's tweets:",
+        "Use the model with 70% of its layers' weights set to zero (one-shot).",
+        "Test accuracy: 0.900 against the dense model's 0.900. Over 3 seeds, that is +0.0 points",
+        "It is shown to lose less than the margin of 1 point.",
+        "Size: 440 MB as before. Pruning removed 54% of all parameters.",
+        "Speed: No faster",
+        "This file is seed 1, the best of 3",
+        "The nearest miss is one-shot at 90%. On the validation rows it is worse: -5.0 points",
         "Next, add 0.8 to pruning.ratios",
+        "Lottery tickets: they match up to 70% sparsity",
+        "One-shot at 70% is not shown to beat the random mask",
+        f"export results/{one_shot['path'][0.7]} DIR --format torch",
     ]
     assert sorted(in_order, key=text.index) == in_order
-    assert f"export results/{one_shot['path'][0.7]} DIR" in text
+
+
+def test_of_several_models_the_answer_is_the_best_that_has_a_match(judged):
+    def accuracy(run, _):
+        dense = {"bert": 0.85, "roberta": 0.95, "distilbert": 0.9}[run.tokens.model.name]
+        return 0.7 if run.sparsity and dense == 0.95 else dense
+
+    _, text = judged(accuracy, models=["bert", "roberta", "distilbert"])
+    assert text.startswith("Answer for DistilBERT")
+    assert re.search(r"BERT on the demo's tweets One-shot, 90%.* RoBERTa .* no match export", text)
+    assert "export results/runs/distilbert/" in text
+
+
+def test_warnings_stand_beside_the_score_within_200_words(judged):
+    noticed = {"noticed": {"test_equal_to_validation": 500, "test_like_training": 300}}
+    pruning = {"criteria": ["magnitude", "wanda", "taylor"], "methods": ["one_shot", "iterative"]}
+    _, text = judged(holding_up_to(0.7), noticed=noticed, pruning=pruning)
+    assert re.search(r"point\. - Warning: 500 of 2,000 .* - Warning: 300 of .* - Size", text)
+    assert ("nearest miss" in text, "random mask" in text) == (False, True)
 
 
 def test_the_test_rows_have_no_say_in_the_choice(judged):
@@ -100,13 +117,11 @@ def test_the_test_rows_have_no_say_in_the_choice(judged):
 
     tickets, text = judged(accuracy)
     assert tickets.loc["one_shot", "sparsest_match"].tolist() == [True, False, False]
-    assert "the test rows show a larger loss (verdict: worse), so do not rely on it" in text
-    assert "The validation rows suggest, against the test rows, that 39%" in text
-    assert "at 90% sparsity matches too, but is not recommended" in text
-    assert "winning ticket" not in text
+    assert "Keep the dense model. The validation rows chose the model with 50%" in text
+    assert ("on the test rows it is worse" in text, "export" in text) == (True, False)
 
 
-def test_gradual_is_never_called_a_ticket_and_its_cost_is_given(judged):
+def test_gradual_is_never_called_a_ticket(judged):
     def accuracy(run, _):
         return 0.9 if run.ramp or run.sparsity <= 0.5 else 0.85
 
@@ -114,18 +129,15 @@ def test_gradual_is_never_called_a_ticket_and_its_cost_is_given(judged):
     tickets, text = judged(accuracy, pruning=pruning)
     assert set(tickets.loc["gradual", "verdict"]) == {"matches"}
     assert not tickets.loc["gradual", "winning_ticket"].any()
-    assert "The method is gradual pruning" in text
-    assert "It costs 35 training steps, after the 10 that" in text
-    assert "it is not a lottery ticket" in text
-    assert "validation rows is one-shot pruning at 50% sparsity (test verdict: matches)" in text
-    assert "trained like a ticket, scores 0.850. The chosen model is clearly ahead (+5.0" in text
-    assert "of gradual pruning was tried, so more may be removable. Next, add 0.95" in text
+    assert "90% of its layers' weights set to zero (gradual)" in text
+    assert "Lottery tickets: they match up to 50% sparsity" in text
+    assert "Next, add 0.95" in text
 
 
 def test_a_run_that_is_rewound_late_is_no_winning_ticket(judged):
     tickets, text = judged(holding_up_to(0.9), pruning={"rewind": [0.1]})
     assert (set(tickets["verdict"]), tickets["winning_ticket"].any()) == ({"matches"}, False)
-    assert "It starts from fine-tuned weights, so it is not a lottery ticket" in text
+    assert "Lottery" not in text
 
 
 def test_one_seed_never_matches(judged):
@@ -163,15 +175,15 @@ def test_losing_a_rare_class_is_no_match_and_a_fall_in_its_recall_is_named(judge
     tickets, text = judged(lambda *_: 0.99, predict, margin=0.05)
     assert tickets.loc["one_shot", "verdict"].tolist() == ["matches", "undecided", "undecided"]
     assert tickets.loc["one_shot", "collapsed"].tolist() == [False, True, True]
-    assert "That is 50% of the prunable weights" in text
-    assert "Its recall fell clearly for: rare (from 0.94 to 0.31)" in text
+    assert "Use the model with 50%" in text
+    assert "Warning: its recall fell clearly for rare (from 0.94 to 0.31)" in text
 
 
 def test_an_answer_without_a_match_says_how_near_it_came(judged):
     _, text = judged(holding_up_to(0))
-    assert "no pruned model that was tried clearly stays within 1 point (0.01)" in text
-    assert "The closest to a match is one-shot pruning at 50% sparsity" in text
-    assert "from the dense model is -5.0 points" in text
+    assert "no pruned model is shown to lose less than the margin of 1 point" in text
+    assert "one-shot at 50%. On the validation rows it is worse: -5.0 points" in text
+    assert "none is shown to match. One-shot at 50% is not shown to beat the random mask" in text
     assert "Next, add 0.25 to pruning.ratios" in text
 
 
@@ -180,14 +192,14 @@ def test_a_match_on_the_test_rows_alone_is_named_and_not_recommended(judged):
         return 0.85 if run.sparsity > 0.5 and split == "validation" else 0.9
 
     _, text = judged(accuracy)
-    assert "That is 50% of the prunable weights" in text
-    assert "disagree on one-shot pruning at 90% sparsity: it matches on the test rows" in text
+    assert "Use the model with 50%" in text
+    assert "On the validation rows, which alone choose, it is worse" in text
 
 
-def test_iterative_pruning_costs_all_its_rounds(judged):
+def test_a_missing_control_is_named(judged):
     _, text = judged(holding_up_to(0.9), pruning={"methods": ["iterative"], "controls": []})
-    assert "It costs 30 training steps in 3 runs" in text
-    assert "No random mask has been tried at this sparsity. Add random_mask" in text
+    assert "(iterative)" in text
+    assert "No random mask was tried" in text
 
 
 def test_the_seeds_that_the_answer_asks_for_do_decide_it(judged):
@@ -196,38 +208,39 @@ def test_the_seeds_that_the_answer_asks_for_do_decide_it(judged):
 
     tickets, text = judged(accuracy)
     assert tickets["validation_verdict"].iloc[0] == "undecided"
-    seeds = int(re.search(r"Next, use (\d+) seeds in place of 3:", text)[1])
+    seeds = int(re.search(r"If that held, (\d+) seeds would decide", text)[1])
     tickets, _ = judged(accuracy, seeds=list(range(1, seeds + 1)))
     assert (tickets["validation_verdict"].iloc[0], seeds < 7) == ("matches", True)
 
 
 def test_where_seeds_cannot_decide_it_the_answer_asks_for_rows(judged):
     _, text = judged(lambda run, _: 0.892 if run.sparsity else 0.9)
-    assert "Next, hold out about 6,000 validation rows in place of 2,000" in text
+    assert "If that held, about 6,000 validation rows would decide it" in text
 
 
-def test_an_equally_sparse_match_on_the_test_rows_is_named_beside_an_undecided_answer(judged):
-    def accuracy(run, split):
-        is_behind = run.sparsity and bool(run.ramp) == (split == "validation")
-        return 0.892 if is_behind else 0.9
-
-    _, text = judged(accuracy, pruning={"methods": ["one_shot", "gradual"], "ratios": [0.5]})
-    assert "The method is one-shot pruning" in text
-    assert "disagree on gradual pruning at 50% sparsity: it matches on the test rows" in text
-
-
-def test_the_random_mask_that_is_quoted_is_rewound_as_the_answer_s_model_is(judged):
+def test_a_ticket_is_held_to_the_random_mask_of_its_own_rewind(judged):
     def accuracy(run, _):
-        return 0.9 if run.start_run or not run.mask else 0.85
+        return 0.85 if run.name.startswith("random_mask") and not run.start_run else 0.9
 
     _, text = judged(accuracy, pruning={"rewind": [0, 1]})
-    assert "one-shot pruning (not rewound)" in text
-    assert "A random mask at this sparsity scores 0.900 and matches too" in text
+    assert "One-shot at 90% beats the random mask: +5.0 points" in text
 
 
-def test_a_structured_match_is_named_beside_a_ticket_that_is_no_faster(judged):
-    _, text = judged(holding_up_to(0.7), pruning={"methods": ["one_shot", "structured"]})
-    assert "For a faster one, structured pruning at 70% sparsity matches" in text
+def test_a_cut_model_goes_before_a_ticket_and_each_has_its_own_control(judged):
+    def accuracy(run, _):
+        return 0.85 if run.sparsity > 0.7 or run.name.startswith("fewer_layers") else 0.9
+
+    pruning = {"methods": ["one_shot", "structured"], "controls": ["fewer_layers", "random_mask"]}
+    _, text = judged(accuracy, pruning=pruning)
+    assert re.search(r"cut out \(structured\).*About 202 MB instead of 440.*Speed: Faster", text)
+    assert text.endswith("--format onnx")
+    assert "One-shot at 70% is not shown to beat the random mask" in text
+    controls = table_of(plan(edited(STUDY, {"pruning": pruning})), "controls")
+    leads = controls.query("target_sparsity == 0.5")[["method", "control", "lead"]]
+    assert leads.to_numpy().tolist() == [
+        ["one_shot", "random_mask", ""],
+        ["structured", "fewer_layers", "ahead"],
+    ]
 
 
 def test_the_answer_says_which_criterion_leads_and_whom_it_beats(judged):
@@ -235,5 +248,4 @@ def test_the_answer_says_which_criterion_leads_and_whom_it_beats(judged):
         return 0.85 if "wanda" in run.name else 0.9 - 0.0005 * ("taylor" not in run.name)
 
     _, text = judged(accuracy, pruning={"criteria": ["magnitude", "wanda", "taylor"]})
-    assert "Taylor has the highest test score at 90% sparsity (0.900)" in text
-    assert "It is clearly better than Wanda, but not than the rest" in text
+    assert "Taylor leads at the highest sparsity, clearly ahead of Wanda." in text

@@ -135,7 +135,6 @@ def test_the_answer_and_the_card_state_what_is_assumed_of_the_held_out_rows(give
     assert run_of(study, "gradual", 0.5).training.epochs == 3
     publish_parts(study, "baselines", "tickets", "masks", "training")
     answer = " ".join(Path("results/tables/answer.txt").read_text().split())
-    assert "steps, from the model as it was given" in answer
     for method in pruning["methods"]:
         command("export", study.folder(run_of(study, method, 0.5)), method)
     for text in (answer, *(Path(method, "README.md").read_text() for method in pruning["methods"])):

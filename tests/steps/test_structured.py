@@ -24,7 +24,7 @@ from winning_tickets.models.loading import initial_model
 from winning_tickets.plan.changes import why_unused
 from winning_tickets.pruning.cuts import Cut
 from winning_tickets.training import distillation, starting_point
-from winning_tickets.training.batches import training_batches
+from winning_tickets.training.loop import training_batches
 from winning_tickets.training.step import Stepper
 
 CUTTING = {"methods": ["structured"], "controls": ["fewer_layers"], "structured": {"epochs": 2}}

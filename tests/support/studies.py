@@ -1,5 +1,6 @@
 """Studies that run in the test's own process, which saves every job its imports."""
 
+import shlex
 import shutil
 from contextlib import suppress
 from functools import partial
@@ -21,11 +22,12 @@ from winning_tickets.config.study import Config
 from winning_tickets.jobs.folders import build
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.plan.criteria import CriterionTrial
-from winning_tickets.plan.exhibits import EXHIBITS
+from winning_tickets.plan.exhibits import EXHIBITS, exhibits_of
 from winning_tickets.plan.study import Study
+from winning_tickets.report.answer import answers_of, write_answer
 from winning_tickets.report.tables import Tables
 from winning_tickets.steps import (
-    clean,
+    clean_text,
     count_masks,
     download_model,
     download_word_list,
@@ -41,7 +43,13 @@ from winning_tickets.steps import (
 )
 from winning_tickets.training.loop import DivergedError
 
-STEPS = {Splits: split, Cleaned: clean, Pretrained: download_model, Tokens: tokenize, Run: train}
+STEPS = {
+    Splits: split,
+    Cleaned: clean_text,
+    Pretrained: download_model,
+    Tokens: tokenize,
+    Run: train,
+}
 STEPS |= {WordList: download_word_list, MaskCounts: count_masks, CriterionTrial: try_criterion}
 STEPS |= {Explained: explain, WordScores: score_words, Exports: ship, Latency: measure_latency}
 QUICK = {
@@ -145,3 +153,13 @@ def outputs(folder):
     names = ["model.safetensors", "predictions.parquet", "history.csv", "metrics.json"]
     names += ["losses.csv"]
     return {name: (folder / name).read_bytes() for name in names}
+
+
+def answer_of(study, *parts):
+    """The prose of tables/answer.txt on one line, and its command. Holds it to its limits."""
+    exhibits, root = exhibits_of(study, *parts), study.results
+    write_answer(study, answers_of(Tables(study), exhibits), root)
+    prose, *commands = (root / "tables/answer.txt").read_text().split("winning-tickets ")
+    assert len(prose.split("\n\n")[0].split()) <= 200
+    assert len(commands) <= 1
+    return " ".join(prose.split()), shlex.split("".join(commands))

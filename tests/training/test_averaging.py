@@ -3,8 +3,7 @@ import torch
 from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from tests.support.training import WAYS, assert_identical, pruned, stop_and_resume
-from winning_tickets.training.batches import training_batches
-from winning_tickets.training.loop import learning_rate
+from winning_tickets.training.loop import learning_rate, training_batches
 
 KINDS = ["aswa", "naswa"]
 

@@ -16,8 +16,8 @@ from winning_tickets.models import classifier
 from winning_tickets.models.inputs import attention_bands, of_like_cost, padded_inputs
 from winning_tickets.models.loading import initial_model
 from winning_tickets.pruning.mask import Mask
-from winning_tickets.training.batches import training_batches
 from winning_tickets.training.distillation import Distillation
+from winning_tickets.training.loop import training_batches
 from winning_tickets.training.objectives import LabelLoss
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper

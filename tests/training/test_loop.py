@@ -10,9 +10,8 @@ from tests.support.training import GPU_WAYS, WAYS, assert_identical, pruned, sto
 from winning_tickets.config.training import Training
 from winning_tickets.models.inputs import padded_inputs
 from winning_tickets.models.used_rows import UsedRows
-from winning_tickets.training.batches import training_batches
 from winning_tickets.training.checkpoints import Checkpoints
-from winning_tickets.training.loop import DivergedError, decay_by, learning_rate
+from winning_tickets.training.loop import DivergedError, decay_by, learning_rate, training_batches
 
 
 @pytest.mark.parametrize(

@@ -115,7 +115,7 @@ def test_runs_that_an_edit_trains(edit, runs, project):
 def test_a_finished_study_needs_neither_its_models_nor_its_tokens(project):
     for pattern in ("models/*/", "prepared/tokens-*/"):
         shutil.rmtree(*project.folder.glob(f"results/{pattern}"))
-    assert "Answer for bert" in project.run("--config", "margin=0.3")
+    assert "Answer for BERT" in project.run("--config", "margin=0.3")
 
 
 def test_tables_follow_edits_and_their_undoing_and_finished_runs_stay(project):

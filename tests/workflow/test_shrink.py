@@ -35,7 +35,9 @@ def test_one_command_shrinks_a_model_and_leaves_an_ordinary_study(fine_tuned, tm
     assert "the data has 0, 1" in project.call(*shrink, fails=True)
     assert not project.trained()
     output = " ".join(project.call(*shrink, "--labels=0=NEGATIVE,1=POSITIVE").split())
-    assert "The fastest export that matches the dense model is" in output
+    assert "\nUse the " in output
+    # With one seed, a method's verdict would seem to deny that of its file.
+    assert "Verdicts on pruned models" not in output
     assert "Wrote out: " in output
     assert "drawn from the training file" not in output
     exported, given = (

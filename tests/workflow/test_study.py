@@ -38,10 +38,11 @@ def test_every_start_ends_with_the_main_table_the_paths_and_the_answer(first_run
     again = project.run()
     assert "Nothing to be done" in again
     for output in (first_run[1], again):
-        ending = output[output.index("bert, light cleaning: test accuracy") :]
-        assert re.search(r"iterative +51.0%.*undecided", ending)
+        ending = output[output.index("BERT on texts.csv (dense parent") :]
+        assert re.search(r"Iterative +51%.*undecided", ending)
         assert "Report:  results/report.html\nTables:  results/tables" in ending
         assert "There is no answer, since one seed cannot show a match." in ending
+        assert ending.endswith((project.folder / "results/tables/answer.txt").read_text())
 
 
 def test_a_study_too_small_for_a_verdict_is_told_so_before_it_trains(first_run):

@@ -18,6 +18,8 @@ from winning_tickets.plan.formats import TORCH
 from winning_tickets.plan.series import Point
 
 _COLUMN_PREFIXES = {"test": "", "validation": "validation_"}
+# Times within this factor may differ by noise alone, and sizes by their graphs alone.
+_EQUALLY_FAST, _EQUALLY_SMALL = 1.25, 1.02
 _FIRST_COLUMNS = [
     *("model", "method", "target_sparsity", "format", "batch_size"),
     *("milliseconds", "speedup", "megabytes", "score", "difference", "lower", "upper", "verdict"),
@@ -53,9 +55,24 @@ def judge_exports(dataset: DatasetPlan) -> pd.DataFrame:
             )
     table = pd.DataFrame(rows).astype({"rewind": float})
     table = table[list(dict.fromkeys([*_FIRST_COLUMNS, *table.columns]))]
-    matches = table[(table["validation_verdict"] == "matches") & (table["speedup"] > 1)]
+    matches = _faster_matches(table)
+    at_first_size = table[table["batch_size"] == dataset.config.deployment.batch_sizes[0]]
     fastest = matches.groupby(["model", "cleaning", "batch_size"])["milliseconds"].idxmin()
-    return table.assign(fastest_match=table.index.isin(fastest))
+    chosen = [_chosen(rows) for _, rows in at_first_size.groupby(["model", "cleaning"])]
+    return table.assign(fastest_match=table.index.isin(fastest), chosen=table.index.isin(chosen))
+
+
+def _chosen(rows: pd.DataFrame) -> int:
+    """Among one parent's exports. Without a faster match, it is the parent as it is."""
+    if (matches := _faster_matches(rows)).empty:
+        return int(rows[are_references(rows)].index[0])
+    matches = matches[matches["milliseconds"] <= _EQUALLY_FAST * matches["milliseconds"].min()]
+    matches = matches[matches["megabytes"] <= _EQUALLY_SMALL * matches["megabytes"].min()]
+    return int(matches.sort_values(["target_sparsity", "milliseconds"]).index[0])
+
+
+def _faster_matches(table: pd.DataFrame) -> pd.DataFrame:
+    return table[(table["validation_verdict"] == "matches") & (table["speedup"] > 1)]
 
 
 def are_references(table: pd.DataFrame) -> pd.Series:
@@ -89,6 +106,7 @@ def _row(dataset: DatasetPlan, point: Point, own: _Measured, parent: _Measured) 
         "milliseconds": own.milliseconds,
         "speedup": parent.milliseconds / own.milliseconds,
         "megabytes": own.megabytes,
+        "parameters_left": dataset.summary(point.run)["parameters_left"],
     }
     for split, prefix in _COLUMN_PREFIXES.items():
         scored, of_parent = own.scored[split], parent.scored[split]

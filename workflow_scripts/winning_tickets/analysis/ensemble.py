@@ -15,9 +15,7 @@ from winning_tickets.data.split_files import read_table
 from winning_tickets.errors import UserError
 from winning_tickets.files import require
 from winning_tickets.plan.dataset import DatasetPlan
-from winning_tickets.tasks import MultiLabel, Regression, Task
-from winning_tickets.tasks.classification import Classification
-from winning_tickets.tasks.task import Array
+from winning_tickets.tasks import Array, Classification, MultiLabel, Regression, Task
 
 
 class Votes(NamedTuple):

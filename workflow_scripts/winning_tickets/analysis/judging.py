@@ -9,20 +9,14 @@ from functools import lru_cache
 
 import pandas as pd
 
-from winning_tickets.analysis.paired import Difference, Scored, answers, compare_scored
+from winning_tickets.analysis import paired, verdicts
 from winning_tickets.analysis.runs import runs_table
-from winning_tickets.analysis.verdicts import (
-    fallen_recalls,
-    is_within_one_sd,
-    sparsest_match,
-    verdict,
-)
 from winning_tickets.files import Json
 from winning_tickets.plan.dataset import DatasetPlan
-from winning_tickets.plan.series import Point, grouped, method_named
+from winning_tickets.plan.series import Point, grouped
 from winning_tickets.pruning.search import Role
 
-_JUDGED = [*Difference._fields, "verdict"]
+_JUDGED = [*paired.Difference._fields, "verdict"]
 _COLUMNS = [
     *("model", "cleaning", "method", "criterion", "mask_from", "rewind", "target_sparsity"),
     *("sparsity", "parameters_left", "seeds", "accuracy", "steps"),
@@ -32,10 +26,11 @@ _COLUMNS = [
     *("sparsest_match", "winning_ticket", "path", "margin"),
     *("collapsed", "validation_collapsed", "validation_parent_collapsed", "recall_fell"),
     *("metric", "score", "parent_score", "positive_class"),
+    *("validation_seeds_needed", "validation_rows_needed"),
 ]
 _COLUMN_PREFIXES = {"validation": "validation_", "test": ""}
 # From a run's folder and a split to its answers and its score.
-_Read = Callable[[str, str], Scored]
+_Read = Callable[[str, str], paired.Scored]
 
 
 def judge(dataset: DatasetPlan) -> pd.DataFrame:
@@ -43,9 +38,9 @@ def judge(dataset: DatasetPlan) -> pd.DataFrame:
 
     # Room for both splits of one point's runs and parents, so that parents are read only once.
     @lru_cache(4 * len(dataset.seeds))
-    def read(folder: str, split: str) -> Scored:
-        return Scored.of(
-            answers(dataset.results / folder, split), dataset.task_of(dataset.runs[folder])
+    def read(folder: str, split: str) -> paired.Scored:
+        return paired.Scored.of(
+            paired.answers(dataset.results / folder, split), dataset.task_of(dataset.runs[folder])
         )
 
     by_folder = (
@@ -55,9 +50,11 @@ def judge(dataset: DatasetPlan) -> pd.DataFrame:
     judged = (point for point in dataset.ticket_search if point.method.is_judged)
     for by_sparsity in grouped(judged).values():
         own = [_row(dataset, seeds, by_folder, read) for _, seeds in sorted(by_sparsity.items())]
-        chosen = sparsest_match([row["validation_verdict"] for row in own])
+        chosen = verdicts.sparsest_match([row["validation_verdict"] for row in own])
         rows += (row | {"sparsest_match": place == chosen} for place, row in enumerate(own))
-    return pd.DataFrame(rows, columns=_COLUMNS).astype({"rewind": float})
+    return pd.DataFrame(rows, columns=_COLUMNS).astype(
+        dict.fromkeys(["rewind", *_COLUMNS[-2:]], float)
+    )
 
 
 def possible_answers(dataset: DatasetPlan) -> set[str]:
@@ -75,13 +72,15 @@ def _row(dataset: DatasetPlan, seeds: list[Point], by_folder: pd.DataFrame, read
     parents = by_folder.loc[[series.parents[point.run.seed].folder for point in seeds]]
     row = seeds[0].key
     for split, prefix in _COLUMN_PREFIXES.items():
-        difference = compare_scored(
+        difference = paired.compare_scored(
             *([read(p, split) for p in side["path"]] for side in (runs, parents))
         )
         collapsed = bool(runs[f"{prefix}collapsed"].any())
         parent_collapsed = bool(parents[f"{prefix}collapsed"].any())
         judged = difference._asdict() | {
-            "verdict": verdict(difference, margin, len(seeds), parent_collapsed, collapsed),
+            "verdict": verdicts.verdict(
+                difference, margin, len(seeds), parent_collapsed or collapsed
+            ),
             "collapsed": collapsed,
             "parent_collapsed": parent_collapsed,
         }
@@ -93,6 +92,9 @@ def _row(dataset: DatasetPlan, seeds: list[Point], by_folder: pd.DataFrame, read
         ]
         for side in (runs, parents)
     )
+    if row["validation_verdict"] == "undecided" and not row["validation_collapsed"]:
+        own, theirs = ([read(p, "validation") for p in side["path"]] for side in (runs, parents))
+        row |= _effort(own, theirs, margin)
     is_ticket = series.method.is_ticket_at(series.rewind)
     return row | {
         **{name: runs[name].mean() for name in ("sparsity", "accuracy", "score", "steps")},
@@ -102,21 +104,21 @@ def _row(dataset: DatasetPlan, seeds: list[Point], by_folder: pd.DataFrame, read
         **{f"parent_{name}": parents[name].mean() for name in ("accuracy", "score", "steps")},
         **{name: runs[name].iloc[0] for name in ("metric", "positive_class")},
         "interval": "rows and seeds" if len(seeds) > 1 else "rows",
-        "within_one_sd": is_within_one_sd(runs["score"], parents["score"]),
+        "within_one_sd": verdicts.is_within_one_sd(runs["score"], parents["score"]),
         "winning_ticket": is_ticket and row["verdict"] == "matches",
         "path": runs["path"].iloc[runs["validation_score"].argmax()],
         "margin": margin,
-        "recall_fell": "; ".join(fallen_recalls(*held_out)),
+        "recall_fell": "; ".join(verdicts.fallen_recalls(*held_out)),
     }
 
 
-def are_tickets(rows: pd.DataFrame) -> pd.Series:
-    series = zip(map(method_named, rows["method"]), rows["rewind"], strict=True)
-    return pd.Series([method.is_ticket_at(rewind) for method, rewind in series], rows.index, bool)
-
-
-def sparsest_of(rows: pd.DataFrame) -> pd.Series | None:
-    """The sparsest of the series' choices. Ties go to a ticket, then to the higher lower bound."""
-    matches = rows[rows["sparsest_match"]].assign(is_ticket=are_tickets)
-    ranked = matches.sort_values(["target_sparsity", "is_ticket", "validation_lower"])
-    return None if ranked.empty else ranked.iloc[-1]
+def _effort(runs: list[paired.Scored], parents: list[paired.Scored], margin: float) -> Json:
+    """What would decide an undecided verdict, if the difference held."""
+    rows = runs[0].answers
+    own, theirs = ([scored.estimate for scored in side] for side in (runs, parents))
+    spread = paired.spread_between(own, theirs, paired.groups_in(rows))
+    if len(runs) < 2 or not (effort := verdicts.effort_to_decide(spread, margin)):
+        return {}
+    seeds, factor = effort
+    needed = float(f"{factor * len(rows):.2g}") if factor > 1 else None
+    return {"validation_seeds_needed": seeds, "validation_rows_needed": needed}

@@ -15,8 +15,7 @@ from winning_tickets.artifacts.file_names import PREDICTIONS
 from winning_tickets.data.split_files import read_table
 from winning_tickets.errors import UserError
 from winning_tickets.files import require
-from winning_tickets.tasks import SINGLE_LABEL, Task
-from winning_tickets.tasks.task import Array, Estimate
+from winning_tickets.tasks import SINGLE_LABEL, Array, Estimate, Task
 
 _CONFIDENCE = 0.95
 # Quantiles come from scipy.special, since scipy.stats takes over a second to import.
@@ -39,8 +38,6 @@ class Scored(NamedTuple):
     @classmethod
     def of(cls, answers: pd.DataFrame, task: Task) -> "Scored":
         rows = answers.sort_index()
-        if task.has_classes and rows["label"].dtype == float:
-            raise UserError('These are scores. Pass their task, as `task_named("regression")`.')
         if task.metric == "accuracy":
             return cls(rows, Estimate.of_accuracy(rows["right"].to_numpy()))
         return cls(rows, task.estimate(task.encode(rows["label"]), task.encode(rows["prediction"])))
@@ -108,16 +105,12 @@ class Spread(NamedTuple):
 def spread_between(
     runs: Sequence[Estimate], others: Sequence[Estimate], groups: Array | None
 ) -> Spread:
-    gains = [
-        run.pseudo_values - other.pseudo_values for run, other in zip(runs, others, strict=True)
-    ]
+    """Rows and seeds are both a sample. With one seed, the bounds are over rows alone."""
+    pairs = zip(runs, others, strict=True)
+    # (rows, seeds). For accuracy: 1 where only the run is right, and -1 where only the other is.
+    gains = np.column_stack([run.pseudo_values - other.pseudo_values for run, other in pairs])
     influence = max(estimate.largest_influence for estimate in (*runs, *others))
-    return _spread(np.column_stack(gains), influence, groups)
-
-
-def _spread(gains: NDArray[np.float64], influence: float | None, groups: Array | None) -> Spread:
     mean, quantile = float(gains.mean()), Z
-    influence = influence or 1 / len(gains)
     if groups is not None:
         # The rows of one group err together, so it is the groups that are the sample.
         by_group = _by_group(gains, groups)

@@ -13,15 +13,9 @@ _LEAST_FALL_IN_RECALL = 0.01
 _MOST_SEEDS, _FACTORS_ON_ROWS = 10, (1, 1.5, 2, 3, 5, 10)
 
 
-def verdict(
-    difference: Difference,
-    margin: float,
-    seeds: int,
-    parent_collapsed: bool,
-    collapsed: bool = False,
-) -> Verdict:
+def verdict(difference: Difference, margin: float, seeds: int, collapsed: bool) -> Verdict:
     """The verdict on a method. A collapse of any seed's run or parent rules out a match."""
-    return non_inferiority(difference, margin, seeds > 1 and not (collapsed or parent_collapsed))
+    return non_inferiority(difference, margin, can_match=seeds > 1 and not collapsed)
 
 
 def non_inferiority(difference: Difference, margin: float, can_match: bool) -> Verdict:

@@ -11,8 +11,7 @@ import pandas as pd
 from winning_tickets.analysis.paired import Difference, Scored, compare_scored
 from winning_tickets.config.schema import suggest
 from winning_tickets.errors import UserError
-from winning_tickets.tasks import MultiLabel, Regression, SingleLabel, Task
-from winning_tickets.tasks.task import Array, Estimate
+from winning_tickets.tasks import Array, Estimate, MultiLabel, Regression, SingleLabel, Task
 
 Predictions = pd.DataFrame | Sequence[pd.DataFrame]
 # From labels and predictions to a score of which more is better, as in scikit-learn.

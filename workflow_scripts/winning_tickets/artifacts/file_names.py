@@ -36,6 +36,11 @@ NOTICED = f"{DATA_CARD}_noticed.csv"
 VIEW_FILES = [*SPLIT_FILES, *CARD_FILES, NOTICED]
 # The folder of the data card's part on tokens.
 TOKEN_CARD = "tokens"
+# All that a job may write between its settings and its summary, which `clean` may delete.
+CONTENTS = [WEIGHTS, SHAPE, MASK, STATE, CUT_WEIGHTS, PREDICTIONS, HISTORY, LOSSES, DIVERGED]
+CONTENTS += [WORD_TABLE, JAMSPELL_MODEL, f"{JAMSPELL_MODEL}.spell", WORD_SCORES, BASE_MODEL]
+CONTENTS += [*SPLIT_FILES, *(f"{split}.safetensors" for split in SPLITS)]
+
 # The file of an exported folder that holds the preprocessing settings and the class names.
 PIPELINE = "winning_tickets.json"
 # With several data sets, the folder that has each one's own figures and views.

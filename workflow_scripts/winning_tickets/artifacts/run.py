@@ -4,16 +4,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from winning_tickets.artifacts import starts
 from winning_tickets.artifacts.artifact import Artifact, hashed_fields
 from winning_tickets.artifacts.file_names import METRICS
 from winning_tickets.artifacts.inputs import Tokens
-from winning_tickets.artifacts.starts import (
-    FineTunedElsewhere,
-    PretrainedWeights,
-    Reshaped,
-    Start,
-    TrainedWeights,
-)
 from winning_tickets.config.training import Training
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
@@ -70,7 +64,7 @@ class Run(Artifact):
     training: Training
     train_fraction: float = 1.0
     mask: MaskRecipe | None = None
-    start: Start = field(default_factory=PretrainedWeights)
+    start: starts.Start = field(default_factory=starts.PretrainedWeights)
     learns_from: Labels | Teacher = field(default_factory=Labels)
     # Repeat this fraction of the full run's steps and then stop, to have a point to rewind to.
     stop: float | None = None
@@ -118,7 +112,7 @@ class Run(Artifact):
 
     @property
     def start_run(self) -> "Run | None":
-        return self.start.run if isinstance(self.start, TrainedWeights) else None
+        return self.start.run if isinstance(self.start, starts.TrainedWeights) else None
 
     @property
     def teacher(self) -> "Run | None":
@@ -147,17 +141,17 @@ class Run(Artifact):
 
     @property
     def sparsity(self) -> float:
-        pruning = self.start if isinstance(self.start, Reshaped) else self.mask
+        pruning = self.start if isinstance(self.start, starts.Reshaped) else self.mask
         return pruning.sparsity if pruning else 0.0
 
     @property
     def is_reshaped(self) -> bool:
-        return isinstance(self.start, Reshaped)
+        return isinstance(self.start, starts.Reshaped)
 
     @property
     def trains(self) -> bool:
         """False for a user's fine-tuned model as it is, which is only evaluated."""
-        return not isinstance(self.start, FineTunedElsewhere)
+        return not isinstance(self.start, starts.FineTunedElsewhere)
 
     @property
     def was_fine_tuned_elsewhere(self) -> bool:

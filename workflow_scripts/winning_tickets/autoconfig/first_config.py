@@ -18,7 +18,7 @@ from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
 from winning_tickets.escaping import printable
 from winning_tickets.files import Json
-from winning_tickets.tasks.task import METRIC_NAMES
+from winning_tickets.tasks import METRIC_NAMES
 
 _HEADER = "# Written by `winning-tickets init`. The manual's page on the config has every key.\n"
 _MOST_CLASSES_NAMED = 8

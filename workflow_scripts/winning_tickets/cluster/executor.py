@@ -17,12 +17,7 @@ from snakemake_interface_executor_plugins.executors.base import SubmittedJobInfo
 
 from winning_tickets.cluster import slurm
 from winning_tickets.cluster.slurm import OUTAGE, NoAnswerError, QueuedJob
-from winning_tickets.internals.snakemake_api import (
-    SUBMISSION_FAILURE,
-    as_submitted,
-    slurm_comment,
-    slurm_job_name,
-)
+from winning_tickets.internals import snakemake_api
 
 # SLURM's names for such limits: QOSMaxSubmitJobPerUserLimit, AssocGrpSubmitJobsLimit and so on.
 _SUBMIT_LIMIT = re.compile("(Max|Grp)SubmitJob")
@@ -62,7 +57,7 @@ class SlurmExecutor(Executor):  # type: ignore[misc]
 
     def cancel_jobs(self, active_jobs: list[SubmittedJobInfo]) -> None:
         """Cancel by name, since `active_jobs` lacks those in doubt, and all during a poll."""
-        self._is_cancelled, name = True, slurm_job_name(self)
+        self._is_cancelled, name = True, snakemake_api.slurm_job_name(self)
         by_hand = f"`scancel --name={name}` stops them"
         meanwhile = f"Another Ctrl-C leaves the jobs running, until {by_hand}."
         try:
@@ -81,7 +76,7 @@ class SlurmExecutor(Executor):  # type: ignore[misc]
         super().report_job_success(job_info)
 
     def report_job_error(self, job_info: SubmittedJobInfo, msg: str = "", **more: Any) -> None:
-        failure = SUBMISSION_FAILURE.match(msg or "")
+        failure = snakemake_api.SUBMISSION_FAILURE.match(msg or "")
         reason = failure["reason"] if failure else ""
         if OUTAGE.search(reason):
             self._in_doubt.append(job_info.job)
@@ -112,7 +107,7 @@ class SlurmExecutor(Executor):  # type: ignore[misc]
 
     def _queue(self) -> dict[str, QueuedJob] | None:
         try:
-            return slurm.jobs_named(slurm_job_name(self))
+            return slurm.jobs_named(snakemake_api.slurm_job_name(self))
         except NoAnswerError as error:
             self._warn_once(f"SLURM does not answer ({error.reason}). The study waits for it.")
             return None
@@ -142,9 +137,9 @@ class SlurmExecutor(Executor):  # type: ignore[misc]
         """
         unknown = {job.comment: job.id for job in queue.values() if job.id not in self._known_ids}
         for job in [*self._in_doubt, *self._held_back]:
-            if job_id := unknown.pop(slurm_comment(job), None):
+            if job_id := unknown.pop(snakemake_api.slurm_comment(job), None):
                 (self._in_doubt if job in self._in_doubt else self._held_back).remove(job)
-                self.report_job_submission(as_submitted(self, job, job_id))
+                self.report_job_submission(snakemake_api.as_submitted(self, job, job_id))
         for job in [job for job in list(self._in_doubt) if job in self._missed_once]:
             self._in_doubt.remove(job)
             if self._has_written_outputs(job):

@@ -6,11 +6,7 @@ from typing import Annotated
 import typer
 from rich import filesize
 
-from winning_tickets.commands.options import (
-    ConfigFiles,
-    Overrides,
-    study_of,
-)
+from winning_tickets.commands.options import ConfigFiles, Overrides, study_of
 from winning_tickets.errors import exit_on_user_error
 from winning_tickets.files.locks import holding_results
 from winning_tickets.jobs.leftovers import deletable, refuse_while_jobs_run

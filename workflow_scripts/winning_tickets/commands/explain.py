@@ -4,10 +4,8 @@ from typing import Annotated, Literal
 
 import typer
 
-from winning_tickets.commands.options import (
-    AnyModel,
-    show,
-)
+from winning_tickets.commands.options import AnyModel, show
+from winning_tickets.errors import exit_on_user_error
 
 
 def explain(
@@ -22,6 +20,8 @@ def explain(
 ) -> None:
     """Show which words, and pairs of words, decided a text."""
     from winning_tickets.explain.terminal import explain_text
+    from winning_tickets.export.trained_model import opened_model
 
     texts = text if second_text is None else (text, second_text)
-    show(explain_text(model, texts, label, perturbations, device))
+    with exit_on_user_error(), opened_model(model) as trained:
+        show(explain_text(trained, texts, label, perturbations, device))

@@ -21,13 +21,15 @@ def export(
     ] = "torch",
 ) -> None:
     """Write a run as a new folder for transformers or ONNX Runtime, with a model card."""
+    from winning_tickets.export.evidence import add_evidence
     from winning_tickets.export.stored_run import StoredRun
     from winning_tickets.export.writing import export_as
 
     with exit_on_user_error():
         if format_ not in EXPORT_FORMATS:
             raise UserError(f"--format: {format_} is unknown. {suggest(format_, EXPORT_FORMATS)}")
-        exported = export_as(EXPORT_FORMATS[format_], StoredRun.open(run), folder)
+        exported = export_as(EXPORT_FORMATS[format_], stored := StoredRun.open(run), folder)
+        add_evidence(folder, exported.format, stored.results, stored.folder.name)
     print(f"Wrote {folder}. Its weights take {exported.sizes}.")
     for remark in filter(None, [exported.agreement, exported.limit]):
         print(remark)

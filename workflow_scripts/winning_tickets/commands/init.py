@@ -6,21 +6,7 @@ from typing import Annotated
 
 import typer
 
-from winning_tickets.commands.options import (
-    Encoding,
-    LabelColumns,
-    Labels,
-    Metric,
-    Quoting,
-    ReadyMade,
-    Separator,
-    Sheet,
-    TaskKind,
-    TextColumns,
-    data_options,
-    given,
-    naming_options,
-)
+from winning_tickets.commands import options
 from winning_tickets.commands.run import WORKFLOW
 from winning_tickets.config.files import DEFAULT_FILE
 from winning_tickets.errors import UserError, exit_on_user_error
@@ -42,34 +28,36 @@ def init(
     model: Annotated[
         str | None, typer.Option(help="bert (the default), bert-tiny, a hub name or a folder.")
     ] = None,
-    validation: ReadyMade = None,
-    test: ReadyMade = None,
-    text_column: TextColumns = None,
-    label_column: LabelColumns = None,
-    labels: Labels = None,
-    task: TaskKind = None,
-    metric: Metric = None,
+    validation: options.ReadyMade = None,
+    test: options.ReadyMade = None,
+    text_column: options.TextColumns = None,
+    label_column: options.LabelColumns = None,
+    labels: options.Labels = None,
+    task: options.TaskKind = None,
+    metric: options.Metric = None,
     margin: Annotated[
         float | None, typer.Option(help="By default, the narrowest that the rows can decide.")
     ] = None,
-    encoding: Encoding = None,
-    separator: Separator = None,
-    quoting: Quoting = None,
-    sheet: Sheet = None,
+    encoding: options.Encoding = None,
+    separator: options.Separator = None,
+    quoting: options.Quoting = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Write a config that suits FILE and the model, and the SLURM profile. Overwrites nothing."""
     contents = {name: (WORKFLOW / template).read_bytes() for name, template in _TEMPLATES.items()}
     with exit_on_user_error():
-        data = data_options(labels, quoting, text_column=text_column, label_column=label_column)
-        data |= given(task=task, encoding=encoding, separator=separator, sheet=sheet)
+        data = options.data_options(
+            labels, quoting, text_column=text_column, label_column=label_column
+        )
+        data |= options.given(task=task, encoding=encoding, separator=separator, sheet=sheet)
         if file:
             from winning_tickets.autoconfig.first_config import first_config
 
             if os.path.lexists(DEFAULT_FILE):
                 raise UserError(f"{DEFAULT_FILE} exists already. Delete it, or use another folder.")
-            held_out = given(validation=validation, test=test)
+            held_out = options.given(validation=validation, test=test)
             data = {"path": {"train": file, **held_out} if held_out else file} | data
-            with naming_options():
+            with options.naming_options():
                 config, notes = first_config(data, model or "bert", metric, margin)
             contents[str(DEFAULT_FILE)] = config.encode()
             print(notes, end="\n\n")

@@ -1,6 +1,5 @@
 """What several commands share: their options, the study that these name, and printing."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Annotated, Literal
 import typer
 from rich.console import Console, RenderableType
 
+from winning_tickets.config.data import as_options
 from winning_tickets.errors import UserError, exit_on_user_error
 from winning_tickets.escaping import printable_lines
 from winning_tickets.files import Json
@@ -16,10 +16,10 @@ from winning_tickets.internals.snakemake_api import parse_overrides
 from winning_tickets.plan.study import Study
 
 ConfigFiles = Annotated[
-    list[Path] | None, typer.Option("--configfile", help="The study's config, if not config.yaml.")
+    list[Path] | None, typer.Option(metavar="FILE", help="The config, if not config.yaml.")
 ]
 Overrides = Annotated[
-    list[str] | None, typer.Option("--config", help="KEY=VALUE, as it was given to `run`.")
+    list[str] | None, typer.Option(metavar="KEY=VALUE", help="As given to `run`.")
 ]
 AnyModel = Annotated[
     str,
@@ -75,9 +75,7 @@ def naming_options() -> Iterator[None]:
     try:
         yield
     except UserError as error:
-        keys = r"data\.(\w+_column|task|encoding|separator|quoting|sheet):?"
-        message = re.sub(keys, lambda key: "--" + key[1].replace("_", "-"), str(error))
-        raise UserError(message) from None
+        raise UserError(as_options(str(error))) from None
 
 
 def show(parts: Iterable[RenderableType]) -> None:

@@ -1,10 +1,6 @@
 """`winning-tickets partial`"""
 
-from winning_tickets.commands.options import (
-    ConfigFiles,
-    Overrides,
-    study_of,
-)
+from winning_tickets.commands.options import ConfigFiles, Overrides, study_of
 from winning_tickets.errors import exit_on_user_error
 from winning_tickets.jobs.overwrites import refuse_overwriting
 

@@ -5,20 +5,13 @@ from typing import Annotated, Literal
 
 import typer
 
-from winning_tickets.commands.options import (
-    AnyModel,
-    Encoding,
-    Quoting,
-    Separator,
-    Sheet,
-    TextColumns,
-)
+from winning_tickets.commands import options
 from winning_tickets.config.data import Data
 from winning_tickets.errors import UserError, exit_on_user_error
 
 
 def predict(
-    model: AnyModel,
+    model: options.AnyModel,
     file: Annotated[Path, typer.Argument(help="A table, or a text a line. - is standard input.")],
     output: Annotated[
         Path | None,
@@ -28,15 +21,15 @@ def predict(
         bool,
         typer.Option("--ids", help="Split each line at its first comma into an id and a text."),
     ] = False,
-    text_column: TextColumns = None,
+    text_column: options.TextColumns = None,
     task: Annotated[
         Literal["single_label", "multi_label", "regression"] | None,
         typer.Option(help="For a model from elsewhere whose config.json leaves it open."),
     ] = None,
-    encoding: Encoding = None,
-    separator: Separator = None,
-    quoting: Quoting = None,
-    sheet: Sheet = None,
+    encoding: options.Encoding = None,
+    separator: options.Separator = None,
+    quoting: options.Quoting = None,
+    sheet: options.Sheet = None,
     batch_size: Annotated[int, typer.Option(min=1, help="As training.batch_size.")] = 32,
     device: Literal["auto", "cpu", "cuda"] = "auto",
     precision: Annotated[

@@ -29,7 +29,7 @@ Targets:
   cleaned        The cleaned text of each split
   baselines      The dense models and their table
   tickets        All pruned runs, the verdicts, the main figure and table, and the answer
-  deployment     Export the models, time them, and name the fastest that matches
+  deployment     Export the models, time them, and name the one to use
   explanations   Which words decide the predictions
   ensemble       Combine the dense models
   stability      How much the seed matters

@@ -1,29 +1,18 @@
 """`winning-tickets shrink`"""
 
+import shutil
 import signal
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from winning_tickets.commands.options import (
-    Encoding,
-    LabelColumns,
-    Labels,
-    Metric,
-    Quoting,
-    Separator,
-    Sheet,
-    TaskKind,
-    TextColumns,
-    data_options,
-    given,
-    naming_options,
-    show,
-)
+from winning_tickets.artifacts.file_names import MODEL_CARD
+from winning_tickets.commands import options
 from winning_tickets.commands.run import run_target
 from winning_tickets.errors import UserError, exit_on_user_error
-from winning_tickets.files.new_folders import check_new_folder
+from winning_tickets.export.evidence import add_evidence, published_choices
+from winning_tickets.files.new_folders import check_new_folder, new_folder
 from winning_tickets.jobs.overwrites import refuse_foreign_results
 from winning_tickets.plan.study import Study
 
@@ -44,41 +33,43 @@ def shrink(
         float | None,
         typer.Option(metavar="SHARE", help="In their place, if it has seen none of FILE."),
     ] = None,
-    text_column: TextColumns = None,
-    label_column: LabelColumns = None,
-    labels: Labels = None,
-    task: TaskKind = None,
-    metric: Metric = None,
+    text_column: options.TextColumns = None,
+    label_column: options.LabelColumns = None,
+    labels: options.Labels = None,
+    task: options.TaskKind = None,
+    metric: options.Metric = None,
     margin: Annotated[float, typer.Option(help="The largest loss that still matches.")] = 0.01,
     ratios: Annotated[
         list[str], typer.Option(help="The shares of the encoder to cut out, with commas between.")
     ] = _SHRINKING_RATIOS,
     results: Annotated[str, typer.Option(metavar="DIR", help="The study's folder.")] = "results",
-    encoding: Encoding = None,
-    separator: Separator = None,
-    quoting: Quoting = None,
-    sheet: Sheet = None,
+    encoding: options.Encoding = None,
+    separator: options.Separator = None,
+    quoting: options.Quoting = None,
+    sheet: options.Sheet = None,
 ) -> None:
     """Make a fine-tuned model smaller and faster, and export the fastest that still matches."""
     from winning_tickets.autoconfig import shrinking
-    from winning_tickets.report.handing_over import write_chosen_export
 
     with exit_on_user_error():
         _check_folders(Path(results), output)
-        data = {"path": given(train=file, validation=validation, test=test)}
-        data |= data_options(labels, quoting, text_column=text_column, label_column=label_column)
-        data |= given(task=task, encoding=encoding, separator=separator, sheet=sheet)
+        data = {"path": options.given(train=file, validation=validation, test=test)}
+        data |= options.data_options(
+            labels, quoting, text_column=text_column, label_column=label_column
+        )
+        data |= options.given(task=task, encoding=encoding, separator=separator, sheet=sheet)
         data, split = shrinking.held_out_settings(data, held_out)
         shares = [ratio for listed in ratios for ratio in listed.replace(",", " ").split()]
-        others = split | given(metric=metric, margin=margin, results=results)
-        with naming_options():
+        others = split | options.given(metric=metric, margin=margin, results=results)
+        with options.naming_options():
             study, notes = shrinking.shrinking_study(model, data, shares, others)
-        show([*notes, "Wrote config.yaml. If this is stopped, the same command goes on."])
+        options.show([*notes, "Wrote config.yaml. If this is stopped, the same command goes on."])
         # Ctrl-C reaches the jobs too, and they need a moment to save their state.
         signal.signal(signal.SIGINT, lambda *_: None)
         _evaluate_parent(study)
         run_target("all")
-        print(write_chosen_export(study, output))
+        copy_chosen_export(study.results, output)
+    print(f"\nWrote {output}: that very file. Its {MODEL_CARD} shows how to run it.")
 
 
 def _check_folders(results: Path, output: Path) -> None:
@@ -98,3 +89,28 @@ def _evaluate_parent(study: Study) -> None:
             "\nThe model itself is not clearly better than guessing here, so nothing was trained "
             "or written. Check --text-column, --label-column and --labels, or hold out more rows."
         )
+
+
+def copy_chosen_export(results: Path, output: Path) -> None:
+    """The very files that were judged and timed."""
+    from winning_tickets.export.trained_model import TrainedModel
+
+    (choice,) = published_choices(results)
+    exported = results / choice["export"]
+    if choice["outcome"] == "refuted":
+        raise UserError(
+            f"\nThe test rows show the chosen export to be worse, so {output} was not written. "
+            "Give both --validation and --test, with rows that are alike and that the model has "
+            f"not seen. The export is in {exported}."
+        )
+    if choice["outcome"] != "match":
+        raise UserError(
+            f"\nNothing is shown to match, so {output} was not written. Give more held-out rows, a "
+            f"wider --margin or lower --ratios. {results}/tables/deployment.csv has every export, "
+            "with its folder."
+        )
+    # Opening it checks that its files are whole.
+    format_ = TrainedModel.open(exported).format
+    with new_folder(output) as folder:
+        shutil.copytree(exported, folder)
+        add_evidence(folder, format_, results, Path(choice["path"]).name)

@@ -1,14 +1,10 @@
 """The sections `data` and `split` of the config."""
 
+import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    Field,
-    PositiveInt,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from winning_tickets.config.schema import Section, suggest
 from winning_tickets.config.values import Column, Columns, Seed, StrictFraction, Text
@@ -137,3 +133,10 @@ class Split(Section):
         if self.group_column is not None and self.order_column is not None:
             raise ValueError("set group_column or order_column, not both.")
         return self
+
+
+def as_options(message: str) -> str:
+    """A reader's message for a command without a config, where data.task is --task."""
+    message = re.sub(r"; or, for one file a class[^.]+\.path[^.]+", "", message)
+    keys = r"data\.(\w+_column|task|encoding|separator|quoting|sheet):?"
+    return re.sub(keys, lambda key: "--" + key[1].replace("_", "-"), message)

@@ -4,15 +4,9 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from winning_tickets.config import values
 from winning_tickets.config.schema import Section
 from winning_tickets.config.training import Training, TrainingSettings
-from winning_tickets.config.values import (
-    SPARSITY_DIGITS,
-    Fraction,
-    NotEmpty,
-    OneOrMany,
-    StrictFraction,
-)
 
 # Gradual pruning's default epochs and learning rate, as multiples of the parent's.
 _EPOCHS_FACTOR, _LEARNING_RATE_FACTOR = 3, 5
@@ -23,12 +17,12 @@ _RATE_AFTER_A_CUT = 2e-4
 
 class Iterative(Section):
     # The fraction of the remaining weights that each round prunes.
-    rate: StrictFraction
+    rate: values.StrictFraction
     rounds: PositiveInt
 
     @model_validator(mode="after")
     def _leaves_weights(self) -> Self:
-        if round((1 - self.rate) ** self.rounds, SPARSITY_DIGITS) == 0:
+        if round((1 - self.rate) ** self.rounds, values.SPARSITY_DIGITS) == 0:
             raise ValueError("the last round would leave no weights. Lower rate or rounds.")
         return self
 
@@ -37,7 +31,7 @@ class Gradual(Section):
     epochs: PositiveInt | None = None
     learning_rate: PositiveFloat | None = None
     # The fraction of the steps after which the target sparsity is reached.
-    ramp: Annotated[Fraction, Field(gt=0)] = 0.7
+    ramp: Annotated[values.Fraction, Field(gt=0)] = 0.7
 
     def training(self, parent: Training) -> Training:
         epochs = self.epochs or _EPOCHS_FACTOR * max(parent.epochs, 1)
@@ -65,13 +59,13 @@ def _distilling(parent: Training, epochs: int, rate: float) -> Training:
 
 class Pruning(Section):
     # What is pruned. By default, all models under the first cleaning.
-    models: Annotated[list[str], OneOrMany] | None = None
-    cleanings: Annotated[list[str], OneOrMany] | None = None
-    methods: Annotated[list[str], OneOrMany] = Field(default=["one_shot", "iterative"])
+    models: Annotated[list[str], values.OneOrMany] | None = None
+    cleanings: Annotated[list[str], values.OneOrMany] | None = None
+    methods: Annotated[list[str], values.OneOrMany] = Field(default=["one_shot", "iterative"])
     # How one-shot and iterative pruning score weights: names in `criteria.py`, or FILE:FUNCTION.
-    criteria: Annotated[list[str], NotEmpty, OneOrMany] = Field(default=["magnitude"])
+    criteria: Annotated[list[str], values.NotEmpty, values.OneOrMany] = Field(default=["magnitude"])
     # The target sparsities.
-    ratios: Annotated[list[StrictFraction], OneOrMany] = Field(
+    ratios: Annotated[list[values.StrictFraction], values.OneOrMany] = Field(
         default=[0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9]
     )
     iterative: Iterative | None = None
@@ -81,11 +75,13 @@ class Pruning(Section):
     ranking: Literal["global", "layer"] = "global"
     embeddings: bool = False
     # The fractions of the parent's training that tickets are rewound to. 1 is no rewinding.
-    rewind: Annotated[list[Fraction], NotEmpty, OneOrMany] = Field(default=[0.0])
-    controls: Annotated[list[str], OneOrMany] = Field(default=[])
+    rewind: Annotated[list[values.Fraction], values.NotEmpty, values.OneOrMany] = Field(
+        default=[0.0]
+    )
+    controls: Annotated[list[str], values.OneOrMany] = Field(default=[])
     # Parents and pruned runs, but not baselines, take this fraction of the training rows and
     # these overrides of the section `training`.
-    train_fraction: Annotated[Fraction, Field(gt=0)] = 1.0
+    train_fraction: Annotated[values.Fraction, Field(gt=0)] = 1.0
     training: TrainingSettings = TrainingSettings()
     # Whether each data set's tickets are also trained on the other sets.
     transfer: bool = False

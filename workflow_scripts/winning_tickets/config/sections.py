@@ -3,19 +3,11 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    Field,
-    PositiveInt,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from winning_tickets.config.schema import Section
 from winning_tickets.config.training import Averaging
-from winning_tickets.config.values import (
-    NotEmpty,
-    OneOrMany,
-)
+from winning_tickets.config.values import NotEmpty, OneOrMany
 
 Format = Literal["pdf", "svg", "png"]
 FORMATS: tuple[Format, ...] = ("pdf", "svg", "png")

@@ -3,12 +3,7 @@
 import re
 from typing import Annotated, Literal, Self
 
-from pydantic import (
-    Field,
-    NonNegativeFloat,
-    field_validator,
-    model_validator,
-)
+from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
 from winning_tickets.cleaning.cleanings import ADD_NEGATED, CLEANINGS, STEPS, spelt_out
 from winning_tickets.config.data import Data, Split
@@ -24,16 +19,9 @@ from winning_tickets.config.sections import (
     WordLists,
 )
 from winning_tickets.config.training import TrainingSettings
-from winning_tickets.config.values import (
-    NotEmpty,
-    OneOrMany,
-    Seed,
-    StrictFraction,
-    Text,
-)
+from winning_tickets.config.values import NotEmpty, OneOrMany, Seed, StrictFraction, Text
 from winning_tickets.errors import UserError
-from winning_tickets.tasks import TASKS, Task, task_named
-from winning_tickets.tasks.task import METRIC_NAMES
+from winning_tickets.tasks import METRIC_NAMES, TASKS, Task, task_named
 
 ANALYSES = ("explanations", "ensemble", "stability", "deployment")
 

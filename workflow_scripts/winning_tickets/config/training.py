@@ -29,7 +29,7 @@ class _TrainingApartFromRate(Section):
     # Training stops early after this many epochs without a better validation score.
     patience: PositiveInt = 3
     batch_size: PositiveInt = 240
-    # Which texts share a batch: see `training/batches.py`.
+    # Which texts share a batch: see `training/loop.py`.
     batches: Literal["random", "by_length"] = "random"
     weight_decay: NonNegativeFloat = 0.01
     # The fraction of the steps over which the learning rate rises to its peak.

@@ -5,14 +5,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 from winning_tickets.artifacts.inputs import RawFile
-from winning_tickets.data.decoding import (
-    Opener,
-    TextFile,
-    guessed_encoding,
-    in_memory,
-    is_unicode,
-    on_disk,
-)
+from winning_tickets.data import decoding
 from winning_tickets.data.digests import text_files_in
 from winning_tickets.data.rows import Row
 from winning_tickets.data.warnings import collected_warnings
@@ -31,27 +24,30 @@ def folder_rows(folder: Path, raw: RawFile) -> Iterator[Row]:
             "ready-made splits, name each: data.path: {train: data/train, test: data/test}."
         )
     yield Row(0, ["text", "label"])
-    files = {name: on_disk(folder / name) for name in names}
+    files = {name: decoding.on_disk(folder / name) for name in names}
     encodings = dict.fromkeys(names, raw.encoding) if raw.encoding else _guessed_encodings(files)
     for number, name in enumerate(names, start=1):
         with collected_warnings(name):
-            text = TextFile.checked(files[name], encodings[name]).read()
+            text = decoding.TextFile.checked(files[name], encodings[name]).read()
         yield Row(number, [text.removesuffix("\n"), name.partition("/")[0]])
 
 
-def _guessed_encodings(files: Mapping[str, Opener]) -> dict[str, str]:
+def _guessed_encodings(files: Mapping[str, decoding.Opener]) -> dict[str, str]:
     """One text is too short to tell code pages apart, so those files are guessed together."""
     encodings, legacy = {}, {}
     for name, open_bytes in files.items():
         with collected_warnings(name), open_bytes() as file:
-            encodings[name] = guessed_encoding(open_bytes)
-            if not is_unicode(encodings[name]) and not (content := file.read()).isascii():
+            encodings[name] = decoding.guessed_encoding(open_bytes)
+            if not decoding.is_unicode(encodings[name]) and not (content := file.read()).isascii():
                 legacy[name] = content
     if not legacy:
         return encodings
-    shared, first = guessed_encoding(in_memory(b"\n".join(legacy.values()))), next(iter(legacy))
+    shared, first = (
+        decoding.guessed_encoding(decoding.in_memory(b"\n".join(legacy.values()))),
+        next(iter(legacy)),
+    )
     with collected_warnings(first) as doubts:
-        TextFile.checked(files[first], shared).warn_of_guess()
+        decoding.TextFile.checked(files[first], shared).warn_of_guess()
     for doubt in doubts:
         warnings.warn(doubt, stacklevel=1)
     return encodings | dict.fromkeys(legacy, shared)

@@ -17,12 +17,12 @@ from winning_tickets.data.columns import labelled_texts
 from winning_tickets.data.decoding import in_memory
 from winning_tickets.data.digests import text_folder_source
 from winning_tickets.data.formats import read_rows
+from winning_tickets.data.headers import USUAL_HEADERS
 from winning_tickets.data.label_sets import label_sets
 from winning_tickets.data.rows import Row
 from winning_tickets.data.scores import scores
 from winning_tickets.data.texts import text_columns
-from winning_tickets.data.two_files import joined_rows
-from winning_tickets.data.warnings import collected_warnings, warn_of_odd_classes
+from winning_tickets.data.warnings import collected_warnings, warn_of_data, warn_of_odd_classes
 from winning_tickets.errors import UserError
 from winning_tickets.tasks import MultiLabel, task_named
 from winning_tickets.tasks.labels import MISSING
@@ -104,3 +104,24 @@ def _rows(raw: RawFile) -> Iterator[Row]:
 
 def _is_blank(cells: pd.Series) -> pd.Series:
     return (cells == "") | cells.str.isspace()
+
+
+def joined_rows(texts: Iterator[Row], labels: Iterator[Row], raw: RawFile) -> Iterator[Row]:
+    """Both come as the format `lines` reads them, with a made-up header."""
+    sides = [[row.text(0) for row in rows][1:] for rows in (texts, labels)]
+    # Blank lines at the end do not count, or one could make up for a line too many above it.
+    text_lines, label_lines = (
+        max((number for number, line in enumerate(lines, start=1) if line.strip()), default=0)
+        for lines in sides
+    )
+    if text_lines != label_lines:
+        finding = f"It has {text_lines:,} lines, but {raw.labels_path} has {label_lines:,}"
+        advice = "Look for a header, or a text with a line break in it."
+        if not (raw.task == "multi_label" and label_lines < text_lines <= len(sides[1])):
+            raise UserError(f"{finding}, so texts would get the wrong labels. {advice}")
+        warn_of_data(f"{finding} and then blank ones, so the last texts get no label. {advice}")
+    yield Row(0, ["text", "label"])
+    for number, cells in enumerate(zip(*sides, strict=False), start=1):
+        text, label = (cell.strip().casefold().removesuffix("s") for cell in cells)
+        if not (number == 1 and text in USUAL_HEADERS["text"] and label in ("label", "score")):
+            yield Row(number, cells)

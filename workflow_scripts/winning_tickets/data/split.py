@@ -7,16 +7,10 @@ import pandas as pd
 
 from winning_tickets.artifacts.inputs import Splits
 from winning_tickets.config.data import SPLITS, Split
-from winning_tickets.data import drawing
+from winning_tickets.data import drawing, split_checks
 from winning_tickets.data.classes import class_sizes, classes_in
 from winning_tickets.data.dates import order_of
 from winning_tickets.data.duplicates import drop_leaks, twin_keys
-from winning_tickets.data.split_checks import (
-    check_classes_suffice,
-    check_drawn,
-    check_held_out,
-    check_labels,
-)
 from winning_tickets.data.texts import TEXT_COLUMNS
 from winning_tickets.data.warnings import warn_of_conflicts, warn_of_data
 from winning_tickets.errors import UserError
@@ -38,8 +32,10 @@ def make_splits(table: pd.DataFrame, artifact: Splits, task: Task) -> tuple[Tabl
     """
     split, is_train = artifact.split, table["split"] == "train"
     held_out = table[~is_train]
-    check_held_out({name: held_out[held_out["split"] == name] for name in artifact.ready_made})
-    check_labels(table, task)
+    split_checks.check_held_out(
+        {name: held_out[held_out["split"] == name] for name in artifact.ready_made}
+    )
+    split_checks.check_labels(table, task)
     dropped: Counter[str] = Counter()
     if artifact.for_given_model:
         held_out, dropped["in_training_file"] = _unseen_rows(held_out, table[is_train])
@@ -51,11 +47,11 @@ def make_splits(table: pd.DataFrame, artifact: Splits, task: Task) -> tuple[Tabl
             [table, train, held_out], train, split.min_class_rows, task
         )
         dropped["rare_class"] = before - len(train) - len(held_out)
-        check_labels(table, task, "split.min_class_rows")
+        split_checks.check_labels(table, task, "split.min_class_rows")
 
     fractions = {name: getattr(split, name) for name in reversed(artifact.drawn_from_training)}
     if task.has_classes:
-        check_classes_suffice(table, train["label"], fractions)
+        split_checks.check_classes_suffice(table, train["label"], fractions)
     splits, twins = _drawn(train, fractions, artifact, task)
     if artifact.for_given_model and len(artifact.ready_made) == 1:
         held_out, of_held_out = _training_rows(held_out, held_out[:0], split)
@@ -66,7 +62,7 @@ def make_splits(table: pd.DataFrame, artifact: Splits, task: Task) -> tuple[Tabl
         splits |= {name: held_out[held_out["split"] == name] for name in artifact.ready_made}
     if twins:
         dropped["twin"] = twins
-    check_drawn(splits, fractions, split, task)
+    split_checks.check_drawn(splits, fractions, split, task)
     return {name: splits[name].filter(_STORED).sort_values("id") for name in SPLITS}, dict(dropped)
 
 

@@ -14,18 +14,10 @@ from typing import NamedTuple
 
 from winning_tickets.artifacts.inputs import RawFile
 from winning_tickets.config.data import Data
+from winning_tickets.data import headers
 from winning_tickets.data.columns import check_widths
 from winning_tickets.data.decoding import on_disk
 from winning_tickets.data.formats import read_rows
-from winning_tickets.data.headers import (
-    USUAL_HEADERS,
-    USUAL_PAIRS,
-    columns_found,
-    find_column,
-    names_in,
-    usual_pair,
-    wanted_texts,
-)
 from winning_tickets.data.limits import MAX_TEXT_CHARACTERS, check_size
 from winning_tickets.data.other_columns import holds_text
 from winning_tickets.data.raw_files import how_to_read
@@ -113,16 +105,16 @@ def _table(
         raise UserError("It has no rows.")
     settings = [given] if given is not None else _likely_columns(top, trained)
     wanted, first = max(
-        product(map(wanted_texts, settings), range(len(top))),
-        key=lambda both: (columns_found(top[both[1]], both[0]), not top[both[1]].is_blank),
+        product(map(headers.wanted_texts, settings), range(len(top))),
+        key=lambda both: (headers.columns_found(top[both[1]], both[0]), not top[both[1]].is_blank),
     )
     header, width = top[first], len(top[first].cells)
-    columns = [find_column(header, key, column, []) for key, column in wanted.items()]
+    columns = [headers.find_column(header, key, column, []) for key, column in wanted.items()]
     has_header = (
         header.line == 0
         or not all(isinstance(column, int) for column in wanted.values())
-        or names_in(header)[columns[0]] in {*USUAL_HEADERS["text"], *trained.texts}
-        or usual_pair(header)
+        or headers.names_in(header)[columns[0]] in {*headers.USUAL_HEADERS["text"], *trained.texts}
+        or headers.usual_pair(header)
     )
     above = (row for row in top[:first] if len(row.cells) == width)
     if has_header and any(all(str(cell).strip() for cell in row.cells) for row in above):
@@ -156,9 +148,9 @@ def _table(
 
 def _likely_columns(top: list[Row], trained: TrainedColumns) -> list[_Setting]:
     """The trained names, then the usual ones, and then the trained positions."""
-    usual: list[_Setting] = [*USUAL_PAIRS] if trained.is_pair else [None]
+    usual: list[_Setting] = [*headers.USUAL_PAIRS] if trained.is_pair else [None]
     if trained.is_pair is None:
-        usual = [*filter(None, map(usual_pair, top)), None]
+        usual = [*filter(None, map(headers.usual_pair, top)), None]
     if not trained.texts:
         return usual
     own = trained.texts if trained.is_pair else trained.texts[0]
@@ -199,8 +191,10 @@ def _name_with_format(path: Path, trained: TrainedColumns) -> str:
         return "table.csv" if is_header else str(path)
     if re.match(r'\[?\s*\{\s*"', start):
         return "stream.jsonl"
-    has_pair = any(cells.issuperset(pair) for pair in USUAL_PAIRS)
-    return "stream.csv" if has_pair or cells & {*USUAL_HEADERS["text"], *trained.texts} else ""
+    has_pair = any(cells.issuperset(pair) for pair in headers.USUAL_PAIRS)
+    return (
+        "stream.csv" if has_pair or cells & {*headers.USUAL_HEADERS["text"], *trained.texts} else ""
+    )
 
 
 def _id_and_text(row: Row) -> list[str]:

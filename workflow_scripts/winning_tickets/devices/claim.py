@@ -13,7 +13,7 @@ from tempfile import gettempdir
 import torch
 from filelock import FileLock, Timeout
 
-from winning_tickets.devices.memory import is_out_of_memory
+from winning_tickets.devices.compute import is_out_of_memory
 from winning_tickets.devices.workstation import count_gpus
 from winning_tickets.errors import UserError, first_line
 

@@ -108,3 +108,20 @@ def tune_for_changing_shapes(device: torch.device) -> None:
         libc = ctypes.CDLL(None)
         libc.mallopt(_M_MMAP_MAX, 0)
         libc.mallopt(_M_TRIM_THRESHOLD, 2**30)
+
+
+# Beside torch's OutOfMemoryError, there are plain RuntimeErrors that say one of these.
+_SIGNS_OF_NO_MEMORY = (
+    "CUBLAS_STATUS_ALLOC_FAILED",
+    "HIPBLAS_STATUS_ALLOC_FAILED",
+    "CUDA error: out of memory",
+    "HIP error: out of memory",
+    # On a MIG slice, torch may fail to word its error (pytorch issue 112377).
+    "NVML_SUCCESS == r INTERNAL ASSERT FAILED",
+)
+
+
+def is_out_of_memory(error: RuntimeError) -> bool:
+    return isinstance(error, torch.OutOfMemoryError) or any(
+        sign in str(error) for sign in _SIGNS_OF_NO_MEMORY
+    )

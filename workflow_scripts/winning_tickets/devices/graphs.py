@@ -5,8 +5,7 @@ from collections.abc import Callable
 
 import torch
 
-from winning_tickets.devices.compute import Tensors
-from winning_tickets.devices.memory import is_out_of_memory
+from winning_tickets.devices.compute import Tensors, is_out_of_memory
 
 log = logging.getLogger(__name__)
 

@@ -5,8 +5,7 @@ import pandas as pd
 
 from winning_tickets.data.texts import text_columns
 from winning_tickets.errors import UserError
-from winning_tickets.tasks import Task
-from winning_tickets.tasks.task import Array
+from winning_tickets.tasks import Array, Task
 
 
 def sample(test: pd.DataFrame, rows: int) -> pd.DataFrame:

@@ -14,7 +14,7 @@ from winning_tickets.escaping import printable
 from winning_tickets.explain.explanation import explain
 from winning_tickets.explain.word_game import WordGame
 from winning_tickets.export.predictor import open_predictor
-from winning_tickets.export.trained_model import TrainedModel, opened_model
+from winning_tickets.export.trained_model import TrainedModel
 from winning_tickets.files import Json
 from winning_tickets.tasks import SingleLabel
 
@@ -27,13 +27,6 @@ _LONGEST_BAR = 12
 
 
 def explain_text(
-    model: str, text: Text, label: str | None, perturbations: int, device: str
-) -> Iterator[RenderableType]:
-    with opened_model(model) as trained:
-        yield from _explanation(trained, text, label, perturbations, device)
-
-
-def _explanation(
     trained: TrainedModel, text: Text, label: str | None, perturbations: int, device: str
 ) -> Iterator[RenderableType]:
     _check_request(trained, text, label)

@@ -16,12 +16,12 @@ from winning_tickets.export.runtime import Agreement
 from winning_tickets.export.stored_run import StoredRun
 from winning_tickets.export.trained_model import TrainedModel
 from winning_tickets.export.usage import usage
-from winning_tickets.files.templates import rendered
+from winning_tickets.files.templates import template
 from winning_tickets.models.tokenizer import NO_LIMIT
 from winning_tickets.plan.formats import Format
-from winning_tickets.plan.model_checks import held_out_assumption
 from winning_tickets.plan.sources import remembered_sources
-from winning_tickets.tasks.task import METRIC_NAMES
+from winning_tickets.plan.warnings import held_out_assumption
+from winning_tickets.tasks import METRIC_NAMES
 
 _NO_SPEED_UP = (
     "The zeros are scattered. They shrink a compressed file, but not the file itself or the model "
@@ -57,9 +57,7 @@ class Exported(NamedTuple):
 def model_card(exported: Exported, trained: TrainedModel, folder: Path) -> str:
     run, lines = exported.run, exporter(exported.format).CARD
     steps, limit = text_steps(trained.cleaning_steps), trained.tokenizer().limit
-    return rendered(
-        __package__,
-        "card.md",
+    return template(__package__, "card.md").render(
         **exported._asdict(),
         trained=trained,
         metrics=run.metrics,

@@ -1,7 +1,6 @@
 """Labelling a file with a trained model."""
 
 import csv
-import re
 import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -14,7 +13,7 @@ import pyarrow.parquet as pq
 from rich.console import Console
 from rich.progress import track
 
-from winning_tickets.config.data import Data
+from winning_tickets.config.data import Data, as_options
 from winning_tickets.data.texts import from_parts, in_chunks
 from winning_tickets.data.unlabelled import Unlabelled, as_file, read_unlabelled
 from winning_tickets.data.warnings import collected_warnings
@@ -23,10 +22,8 @@ from winning_tickets.escaping import as_spreadsheet_text, printable, printable_l
 from winning_tickets.export.predictor import Predictor, open_predictor
 from winning_tickets.export.trained_model import TrainedModel, opened_model
 from winning_tickets.files import atomic
-from winning_tickets.tasks import Task
-from winning_tickets.tasks.classification import Classification
+from winning_tickets.tasks import Array, Classification, Task
 from winning_tickets.tasks.labels import as_cell
-from winning_tickets.tasks.task import Array
 
 _CHUNK_ROWS = 5000
 
@@ -80,15 +77,9 @@ def _reporting_on(file: str) -> Iterator[None]:
         with collected_warnings() as data_warnings:
             yield
     except UserError as error:
-        raise UserError(f"{file}: {_keys_as_options(str(error))}") from None
+        raise UserError(f"{file}: {as_options(str(error))}") from None
     for warning in dict.fromkeys(map(str, data_warnings)):
-        print(printable(f"Warning: {file}: {_keys_as_options(warning)}"), file=sys.stderr)
-
-
-def _keys_as_options(message: str) -> str:
-    """Rewrites the config keys in a message of the file reader as this command's options."""
-    message = re.sub(r"; or, for one file a class[^.]+\.path[^.]+", "", message)
-    return re.sub(r"data\.(\w+)", lambda key: "--" + key[1].replace("_", "-"), message)
+        print(printable(f"Warning: {file}: {as_options(warning)}"), file=sys.stderr)
 
 
 def _side_by_side(table: pd.DataFrame, predictions: pd.DataFrame) -> pd.DataFrame:

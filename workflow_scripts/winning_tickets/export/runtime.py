@@ -8,7 +8,7 @@ import numpy as np
 from winning_tickets.devices.compute import Arrays
 from winning_tickets.models.examples import Examples, Rows, in_order_of_rows, prediction_batches
 from winning_tickets.models.inputs import padded_inputs
-from winning_tickets.tasks.task import Array
+from winning_tickets.tasks import Array
 
 
 class Runtime(ABC):

@@ -17,8 +17,7 @@ from winning_tickets.files import Json, read_json, require
 from winning_tickets.models.examples import Examples, Vocabulary
 from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.models.heads import Head, with_a_logit_for_each
-from winning_tickets.tasks import Task, task_named
-from winning_tickets.tasks.task import Array
+from winning_tickets.tasks import Array, Task, task_named
 
 
 @dataclass(frozen=True)
@@ -125,8 +124,9 @@ class StoredRun:
     @property
     def parent(self) -> Path | None:
         """The folder of the dense run that this one was pruned from, if it still exists."""
-        of_pruning = ("mask", "start", "teacher", "stop", "ramp", "schedule")
-        dense = {key: value for key, value in self.origin.items() if key not in of_pruning}
+        keys = ["version", "tokens", "seed", "training", "train_fraction"]
+        keys += ["metric", "positive_class"]
+        dense = {key: self.origin[key] for key in keys if key in self.origin}
         pattern = f"runs/*/seed{dense['seed']}/dense-*/{METRICS}"
         return self._folder_with_settings(pattern, dense)
 

@@ -11,7 +11,7 @@ from winning_tickets.cleaning.cleanings import text_steps
 from winning_tickets.export.formats import CardLines
 from winning_tickets.export.trained_model import TrainedModel
 from winning_tickets.export.verifying import tokenized
-from winning_tickets.files.templates import rendered
+from winning_tickets.files.templates import template
 from winning_tickets.models.families import family_of
 
 # The steps whose own source stands in the card, with the library that each needs. So none may use
@@ -44,11 +44,8 @@ def usage(trained: TrainedModel, folder: Path, lines: CardLines, has_one_logit: 
     needed = [f"{name}>={oldest[name]}" if name in oldest else name for name in libraries]
 
     # A backtick in a class's name could end the block of code.
-    filters = {"python": lambda value: repr(value).replace("`", "\\x60")}
-    return rendered(
-        __package__,
-        "usage.md",
-        filters,
+    page = template(__package__, "usage.md", python=lambda value: repr(value).replace("`", "\\x60"))
+    return page.render(
         trained=trained,
         tokenizer=trained.tokenizer(),
         has_one_logit=has_one_logit,

@@ -15,8 +15,7 @@ from winning_tickets.export.predictor import open_predictor
 from winning_tickets.export.runtime import Agreement, Runtime
 from winning_tickets.export.stored_run import StoredRun
 from winning_tickets.export.trained_model import TrainedModel
-from winning_tickets.tasks.classification import Classification
-from winning_tickets.tasks.task import Array
+from winning_tickets.tasks import Array, Classification
 
 # The run and its export both compute in fp32, and differ only in the order of their sums.
 _LOGIT_TOLERANCE = 1e-3

@@ -1,16 +1,14 @@
-"""Filling in a package's Jinja templates."""
+"""A package's Jinja templates."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined, select_autoescape
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template, select_autoescape
 
 from winning_tickets.escaping import as_markdown_text
 
 
-def rendered(
-    package: str, name: str, filters: Mapping[str, Callable[..., Any]] = {}, /, **values: Any
-) -> str:
+def template(package: str, name: str, **filters: Callable[..., Any]) -> Template:
     templates = Environment(
         loader=PackageLoader(package),
         autoescape=select_autoescape(),
@@ -22,4 +20,4 @@ def rendered(
     # `f` takes a format specification, as in `rows | f(",")`.
     templates.filters |= {"f": format, "markdown": lambda text: as_markdown_text(str(text))}
     templates.filters |= filters
-    return templates.get_template(name).render(values)
+    return templates.get_template(name)

@@ -11,15 +11,8 @@ from winning_tickets.jobs.speeds import CAUTIOUS, Speeds
 from winning_tickets.jobs.throughput import Throughput, read_throughputs
 from winning_tickets.plan.model_sizes import BERT_BASE, size_of
 from winning_tickets.plan.study import Study
-from winning_tickets.pruning.criteria import (
-    ROWS_TO_SCORE_ON,
-    TEXTS_IN_A_BATCH,
-    TOKENS_IN_A_PART,
-    magnitude,
-)
-from winning_tickets.training.budgets import (
-    MOST_REMEMBERED_BYTES,
-)
+from winning_tickets.pruning import criteria
+from winning_tickets.training.budgets import MOST_REMEMBERED_BYTES
 
 # torch.compile takes up to a minute and saves up to a fifth of a run, whose time we overestimate.
 _MIN_SECONDS_TO_COMPILE = 1800
@@ -99,14 +92,14 @@ class RunCost:
             min(_TOKEN_EQUIVALENTS_OF_A_CUT, 4 * tokens["train"]) if self.run.is_reshaped else 0
         )
         # A criterion other than magnitude may pass a sample of the rows through the model.
-        sample = min(1, ROWS_TO_SCORE_ON / self.tokens["rows"]["train"]) * tokens["train"]
+        sample = min(1, criteria.ROWS_TO_SCORE_ON / self.tokens["rows"]["train"]) * tokens["train"]
         scoring: float = sample if self._has_a_criterion_of_choice else 0
         return trained + forward_only / 3 + cutting + scoring
 
     @property
     def _has_a_criterion_of_choice(self) -> bool:
         mask = self.run.mask
-        return bool(mask and not self.run.ramp and mask.criterion not in (None, magnitude))
+        return bool(mask and not self.run.ramp and mask.criterion not in (None, criteria.magnitude))
 
     def seconds(self, gpu: bool) -> float:
         """The run time, assuming no early stopping."""
@@ -165,7 +158,9 @@ class RunCost:
         copies = 9 + (1 if run.teacher else 0) + (3 if run.training.averaging else 0)
         batch_tokens = run.training.batch_size * self.tokens["longest"]
         if self._has_a_criterion_of_choice:
-            scored = min(TOKENS_IN_A_PART, TEXTS_IN_A_BATCH * self.tokens["longest"])
+            scored = min(
+                criteria.TOKENS_IN_A_PART, criteria.TEXTS_IN_A_BATCH * self.tokens["longest"]
+            )
             batch_tokens = max(batch_tokens, scored)
         base: float = BASE_MB + (CUDA_MB if gpu else 0)
         if throughput:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from winning_tickets.plan.exhibits import (
     ANSWER,
-    DEPLOYMENT_ANSWER,
+    EXPORTS_SUMMARY,
     PAGE,
     PARTIAL,
     PARTS,
@@ -27,25 +27,26 @@ def results_text(study: Study) -> str:
         places["Tables"] = "tables"
     if any(exhibit.figure for exhibit in exhibits):
         places["Figures"] = "figures"
-    text = _text(study, study.results, places, has_answer="tickets" in made)
+    # One seed says nothing of a method, so its verdicts would seem to deny those of the exports.
+    shows_exports = "deployment" in made and ("tickets" not in made or len(study.seeds) == 1)
+    table = EXPORTS_SUMMARY if shows_exports else SUMMARY if "tickets" in made else None
+    note = ""
     if made and "Report" not in places and (study.results / PAGE).exists():
-        text += f"\n{PAGE} is still that of an earlier config. The target `report` renews it.\n"
-    if "deployment" in made:
-        text += (study.results / DEPLOYMENT_ANSWER).read_text("utf-8")
-    elif "tickets" in made and "deployment" not in study.config.disabled:
-        text += "\nThe target `deployment` says which exported model is the fastest that matches.\n"
-    return text
+        note = f"{PAGE} is still that of an earlier config. The target `report` renews it.\n"
+    return _text(study, study.results, places, table, note)
 
 
 def partial_text(study: Study) -> str:
     places = {"Report": PAGE, "Tables": "tables", "Figures": "figures"}
-    return _text(study, study.results / PARTIAL, places, has_answer=True)
+    return _text(study, study.results / PARTIAL, places, SUMMARY)
 
 
-def _text(study: Study, root: Path, places: Mapping[str, str], has_answer: bool) -> str:
-    text = "".join(f"{title + ':':9}{root}/{place}\n" for title, place in places.items())
-    if not has_answer:
-        return f"\n{text}" if text else ""
-    summary, answer = ((root / name).read_text("utf-8") for name in (SUMMARY, ANSWER))
+def _text(
+    study: Study, root: Path, places: Mapping[str, str], table: str | None, note: str = ""
+) -> str:
+    paths = "".join(f"{title + ':':9}{root}/{place}\n" for title, place in places.items()) + note
+    if not table:
+        return f"\n{paths}" if paths else ""
+    summary, answer = ((root / name).read_text("utf-8") for name in (table, ANSWER))
     warnings = (f"{warning}\n" for warning in study_warnings(study))
-    return "\n".join(["", summary, *warnings, text + answer])
+    return "\n".join(["", summary, *warnings, paths, answer])

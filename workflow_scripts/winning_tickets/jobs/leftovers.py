@@ -13,7 +13,6 @@ from winning_tickets.artifacts import file_names
 from winning_tickets.artifacts.artifact import FINISHED, LENGTH, LOG, SETTINGS, Artifact
 from winning_tickets.artifacts.file_names import own_folder
 from winning_tickets.cluster.slurm import queued_jobs
-from winning_tickets.config.data import SPLITS
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, partials, read_optional_json
 from winning_tickets.files.locks import LEASE, LOCK, is_locked
@@ -28,23 +27,8 @@ from winning_tickets.training.progress import PROGRESS
 
 # In order of deletion. The markers go first, so that an interrupted deletion leaves nothing that
 # looks finished. The settings go last, since they identify the folder as the workflow's.
-_OUR_FILES = [
-    *(file_names.METRICS, Artifact.MARKER, FINISHED),
-    *(
-        file_names.WEIGHTS,
-        file_names.SHAPE,
-        file_names.MASK,
-        file_names.STATE,
-        file_names.CUT_WEIGHTS,
-        file_names.PREDICTIONS,
-        file_names.HISTORY,
-        file_names.LOSSES,
-    ),
-    *(file_names.WORD_TABLE, file_names.JAMSPELL_MODEL, f"{file_names.JAMSPELL_MODEL}.spell"),
-    *(file_names.WORD_SCORES, *file_names.SPLIT_FILES),
-    *(f"{split}.safetensors" for split in SPLITS),
-    *(file_names.BASE_MODEL, file_names.DIVERGED, PROGRESS, LOG, LEASE, LOCK, SETTINGS),
-]
+_OUR_FILES = [file_names.METRICS, Artifact.MARKER, FINISHED, *file_names.CONTENTS]
+_OUR_FILES += [PROGRESS, LOG, LEASE, LOCK, SETTINGS]
 
 
 @dataclass(frozen=True)

@@ -35,22 +35,6 @@ class Status:
         return self.progress.fraction_done if self.progress else 0.0
 
 
-@dataclass(frozen=True)
-class RemainingCost:
-    """What the unfinished runs still need, if none stops early."""
-
-    seconds: float
-    disk_bytes: int
-    gpu: bool
-    # Whether the data of some run is not tokenized yet, so that its cost is a rough guess.
-    is_guessed: bool
-
-    def __str__(self) -> str:
-        hours = f"{self.seconds / 3600:,.2f} {'GPU-hours' if self.gpu else 'hours on CPUs'}"
-        text = f"about {hours} and {filesize.decimal(self.disk_bytes)} of disk"
-        return text + (", as a rough guess until the data is tokenized" if self.is_guessed else "")
-
-
 def statuses(study: Study) -> dict[str, Status]:
     """The status of every artifact, keyed by its folder."""
     try:
@@ -96,11 +80,16 @@ class Outlook:
         share_left = 1 - self.status[run.folder].fraction_done
         return self.cost(run).seconds(self.gpu) * share_left * self._correction
 
-    def remaining(self, runs: Collection[Run]) -> RemainingCost:
-        """Of these unfinished runs."""
-        disk_bytes = sum(self.cost(run).disk_bytes for run in runs)
+    def remaining(self, runs: Collection[Run]) -> str:
+        """What these unfinished runs still need, if none stops early."""
+        hours, unit = (
+            sum(map(self.seconds_left, runs)) / 3600,
+            "GPU-hours" if self.gpu else "hours on CPUs",
+        )
+        disk = filesize.decimal(sum(self.cost(run).disk_bytes for run in runs))
         is_guessed = any(self.cost(run).is_guessed for run in runs)
-        return RemainingCost(sum(map(self.seconds_left, runs)), disk_bytes, self.gpu, is_guessed)
+        guess = ", as a rough guess until the data is tokenized" if is_guessed else ""
+        return f"about {hours:,.2f} {unit} and {disk} of disk{guess}"
 
     @cached_property
     def _correction(self) -> float:

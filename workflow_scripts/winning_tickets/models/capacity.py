@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from numpy.typing import NDArray
 
-from winning_tickets.devices.memory import is_out_of_memory
+from winning_tickets.devices.compute import is_out_of_memory
 from winning_tickets.errors import UserError
 from winning_tickets.models.examples import Rows, in_batches
 

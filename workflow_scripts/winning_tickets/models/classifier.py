@@ -9,12 +9,7 @@ from torch import Tensor
 from winning_tickets.devices.compute import Compute, Tensors
 from winning_tickets.internals.transformers_api import reads_last_token
 from winning_tickets.models.capacity import Capacity
-from winning_tickets.models.examples import (
-    Examples,
-    Rows,
-    in_order_of_rows,
-    prediction_batches,
-)
+from winning_tickets.models.examples import Examples, Rows, in_order_of_rows, prediction_batches
 from winning_tickets.models.families import family_of
 from winning_tickets.models.forward import ForwardPass
 from winning_tickets.models.inputs import (

@@ -9,12 +9,7 @@ from tempfile import TemporaryDirectory
 from winning_tickets.artifacts.artifact import read_marker
 from winning_tickets.artifacts.file_names import BASE_MODEL, PRETRAINED
 from winning_tickets.artifacts.inputs import Pretrained
-from winning_tickets.config.model_names import (
-    canonical_name,
-    is_folder,
-    may_be_hub_name,
-    unknown_model,
-)
+from winning_tickets.config import model_names
 from winning_tickets.errors import UserError
 from winning_tickets.files import (
     DamagedError,
@@ -48,7 +43,7 @@ def name_of_newest(name: str, results: Path) -> str:
     That is `name`, unless the study has pinned it to a commit with other files.
     """
     asked = Pretrained.on_hub(name)
-    if is_folder(name) or not (pinned := _pinned_commit(asked, results)):
+    if model_names.is_folder(name) or not (pinned := _pinned_commit(asked, results)):
         return name
     newest, bare_name = snapshot(name), name.partition("@")[0]
     if pinned == newest.name:
@@ -113,16 +108,16 @@ def copy_model(source: Path, folder: Path) -> None:
         raise UserError(
             f"The model has a LoRA adapter{f' for {base}' if base else ''}. {error}"
         ) from None
-    if base and not is_folder(base):
+    if base and not model_names.is_folder(base):
         write_json(folder.with_name(BASE_MODEL), {"name": base, "commit": base_files.name})
 
 
 def local_files(name: str, with_weights: bool = True) -> Path:
     """The folder that a model's name stands for. A hub model is fetched into the hub's cache."""
-    if is_folder(name):
+    if model_names.is_folder(name):
         return Path(name).expanduser()
-    if not may_be_hub_name(canonical_name(name)):
-        raise UserError(unknown_model(name))
+    if not model_names.may_be_hub_name(model_names.canonical_name(name)):
+        raise UserError(model_names.unknown_model(name))
     return snapshot(name, with_weights)
 
 

@@ -11,9 +11,8 @@ from typing import Self
 import numpy as np
 
 from winning_tickets.files import Json
-from winning_tickets.tasks import TASKS, Regression, SingleLabel, Task
+from winning_tickets.tasks import TASKS, Array, Regression, SingleLabel, Task
 from winning_tickets.tasks.labels import label_key
-from winning_tickets.tasks.task import Array
 
 _UNNAMED = re.compile(r"^LABEL_(?=\d+$)")
 

@@ -11,12 +11,7 @@ from winning_tickets.artifacts import upgrades
 from winning_tickets.artifacts.file_names import SHAPE
 from winning_tickets.files import read_optional_json, write_json
 from winning_tickets.models.families import family_of
-from winning_tickets.models.layers import (
-    Sublayer,
-    known_family,
-    layer_list,
-    layers_of,
-)
+from winning_tickets.models.layers import Sublayer, known_family, layer_list, layers_of
 
 
 @dataclass(frozen=True)

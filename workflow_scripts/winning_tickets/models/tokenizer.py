@@ -18,14 +18,7 @@ from transformers import AutoConfig, AutoTokenizer, BatchEncoding
 
 from winning_tickets.data.texts import Text, from_parts, in_chunks, parts_of, texts_of
 from winning_tickets.errors import UserError
-from winning_tickets.internals.transformers_api import (
-    merge_rules,
-    reads_last_token,
-    set_for_saving,
-    spell_for_version_4,
-    usable_positions,
-    weightless_classifier,
-)
+from winning_tickets.internals import transformers_api
 from winning_tickets.models.examples import Examples, Rows, Vocabulary
 from winning_tickets.tasks import Task
 
@@ -48,7 +41,7 @@ class Tokenizer:
         # Without its files, transformers builds a tokenizer that finds every word unknown.
         if vocab.keys() <= set(tokenizer.all_special_tokens):
             raise UserError("It has no tokenizer. Add one with `tokenizer.save_pretrained`.")
-        if (merges := merge_rules(tokenizer)) and max(map(len, merges)) < 2:
+        if (merges := transformers_api.merge_rules(tokenizer)) and max(map(len, merges)) < 2:
             raise UserError(
                 "Its file of merges has lost a column in saving, so every word would be spelt out. "
                 "Put the original model's bpe.codes in its place, or export the run again."
@@ -96,7 +89,9 @@ class Tokenizer:
         if of_model is None:
             known.sort(key=tokenizer("a").input_ids[-1:].__contains__)
         elif of_model != known[0] and 0 <= of_model < len(tokenizer):
-            is_decoder = reads_last_token(weightless_classifier(self._config))
+            is_decoder = transformers_api.reads_last_token(
+                transformers_api.weightless_classifier(self._config)
+            )
             known.insert(0 if is_decoder else 1, of_model)
         if (pad_id := next((id_ for id_ in known if id_ is not None), None)) is None:
             raise UserError("Its tokenizer has no token to pad with. Set its `pad_token`.")
@@ -108,7 +103,7 @@ class Tokenizer:
         if self.limit < NO_LIMIT:
             tokenizer.model_max_length = self.limit
         tokenizer.pad_token_id = self.vocabulary.pad_id
-        set_for_saving(
+        transformers_api.set_for_saving(
             tokenizer,
             split_special_tokens=self.splits_special_tokens,
             padding_side="left" if self.vocabulary.pad_left else "right",
@@ -116,7 +111,7 @@ class Tokenizer:
             model_input_names=self._inputs_of_model(),
         )
         tokenizer.save_pretrained(folder)
-        spell_for_version_4(folder)
+        transformers_api.spell_for_version_4(folder)
         # BERTweet's tokenizer writes its merges in a form that it cannot read.
         for name in set(tokenizer.vocab_files_names.values()) - {"tokenizer.json"}:
             if (self._folder / name).exists() and (folder / name).exists():
@@ -131,7 +126,7 @@ class Tokenizer:
 
     def _inputs_of_model(self) -> list[str]:
         """DistilBERT has BERT's tokenizer, whose `token_type_ids` crash it in transformers 4."""
-        taken = signature(weightless_classifier(self._config).forward).parameters
+        taken = signature(transformers_api.weightless_classifier(self._config).forward).parameters
         names = self._tokenizer.model_input_names
         return [name for name in names if name != "token_type_ids" or name in taken]
 
@@ -253,7 +248,9 @@ class OwnTokenizer(Tokenizer):
         return bool(self._tokenizer.extra_special_tokens)
 
     def _longest_input(self) -> int:
-        positions = usable_positions(weightless_classifier(self._config))
+        positions = transformers_api.usable_positions(
+            transformers_api.weightless_classifier(self._config)
+        )
         return int(min(self._tokenizer.model_max_length, positions or NO_LIMIT))
 
     def _needs_segments(self, text: Text) -> bool:

@@ -9,6 +9,7 @@ from winning_tickets.artifacts.file_names import DATASETS
 from winning_tickets.config.sections import FORMATS
 from winning_tickets.files import Json
 from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.series import control_pairs, grouped
 from winning_tickets.plan.study import Study
 
 # A part is one job, and one section of the report.
@@ -24,11 +25,12 @@ PARTS = {
 }
 PAGE = "report.html"
 SUMMARY, ANSWER = "tables/summary.txt", "tables/answer.txt"
-DEPLOYMENT_ANSWER = "tables/deployment.txt"
+# The exports' table as plain text, and what the answer says of each file that it names.
+EXPORTS_SUMMARY, CHOICES = "tables/deployment.txt", "tables/answer.json"
 # The config and the digests that the tables were made from, for `winning_tickets.load`.
 SNAPSHOT = "tables/study.json"
-# The texts that a part writes beside its exhibits.
-TEXTS = {"tickets": [SUMMARY, ANSWER, SNAPSHOT], "deployment": [DEPLOYMENT_ANSWER]}
+# The texts that a part writes beside its exhibits. Both of these write the answer.
+TEXTS = {"tickets": [SUMMARY, ANSWER, CHOICES, SNAPSHOT], "deployment": [EXPORTS_SUMMARY]}
 OTHER_FILES = [PAGE, *(text for texts in TEXTS.values() for text in texts)]
 PARTIAL = "partial"
 
@@ -103,6 +105,10 @@ def _rates(dataset: DatasetPlan) -> Sequence[Artifact]:
 
 def _judged(dataset: DatasetPlan) -> Sequence[Artifact]:
     return _runs(dataset) if any(point.parent for point in dataset.ticket_search) else []
+
+
+def _controls(dataset: DatasetPlan) -> Sequence[Artifact]:
+    return _runs(dataset) if any(control_pairs(grouped(dataset.ticket_search))) else []
 
 
 def _criteria(dataset: DatasetPlan) -> Sequence[Artifact]:
@@ -190,6 +196,7 @@ EXHIBITS = [
     Exhibit("accuracy_vs_sparsity", "Score by sparsity", "tickets", _runs, table=False, **_JOINED),
     Exhibit("main", "Main table", "tickets", _judged, figure=False, **_JOINED),
     Exhibit("tickets", "Verdicts", "tickets", _runs, figure=False, from_verdicts=True),
+    Exhibit("controls", "Beside the controls", "tickets", _controls, figure=False),
     Exhibit("criteria", "Criteria, pair by pair", "tickets", _criteria, figure=False),
     Exhibit("transfer", "Transfer of masks", "tickets", _transfers, **_JOINED),
     Exhibit("runs", "Every run", "tickets", _runs, figure=False),
@@ -221,6 +228,10 @@ EXHIBITS = [
     Exhibit("diversity", "Shared errors", "ensemble", _members, not_for=(_NO_ERRORS,)),
     Exhibit("stability", "Differences between seeds", "stability", _seeds),
 ]
+
+
+def exhibit_named(name: str) -> Exhibit:
+    return next(exhibit for exhibit in EXHIBITS if exhibit.name == name)
 
 
 def exhibits_of(study: Study, *parts: str) -> list[Exhibit]:

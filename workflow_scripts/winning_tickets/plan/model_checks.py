@@ -1,7 +1,7 @@
 """Whether a fetched model can do what the study asks of it, known before anything trains."""
 
 import filecmp
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -141,17 +141,6 @@ def _steps_with_other_lists(dataset: DatasetPlan, tokens: Tokens) -> Iterator[st
 def cleaning_of_export(folder: Path) -> list[str] | None:
     steps = read_optional_json(folder / PIPELINE).get("cleaning_steps")
     return None if steps is None else text_steps(steps)
-
-
-def held_out_assumption(drawn: Sequence[str]) -> str:
-    """What every score of a given model rests on. `drawn` are the splits of the training file."""
-    assumption = (
-        "This assumes that the model was not fine-tuned on the validation or test rows. "
-        "If it was, its scores and the verdicts are worthless."
-    )
-    if drawn:
-        assumption += f" The {' and '.join(drawn)} rows were drawn from the training file."
-    return assumption
 
 
 def _check_head(name: str, config: Json, summary: Json, task: Task) -> None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Self
+from itertools import permutations
 
 from winning_tickets.artifacts.run import Run
 from winning_tickets.config.pruning import Pruning
@@ -67,10 +67,6 @@ class Series:
     mask_from: str | None = None
     # By seed, the dense runs that it is judged against. Dense series have none.
     parents: Mapping[int, Run] = field(default_factory=dict, compare=False)
-
-    @property
-    def without_transfer(self) -> Self:
-        return replace(self, mask_from=None)
 
 
 @dataclass(frozen=True)
@@ -143,6 +139,19 @@ def grouped(points: Iterable[Point]) -> dict[Series, dict[float, list[Point]]]:
     for point in points:
         groups.setdefault(point.series, {}).setdefault(point.run.sparsity, []).append(point)
     return groups
+
+
+def control_pairs(series: Iterable[Series]) -> Iterator[tuple[Series, Series]]:
+    """Tickets with their controls at the same rewind, and reshaped models with theirs."""
+    for one, control in permutations(series, 2):
+        roles = one.method.role, control.method.role
+        if roles != (Role.PRUNING, Role.CONTROL) or one.mask_from:
+            continue
+        is_alike = (one.method.rewinds and control.method.rewinds) or (
+            one.method.reshapes and control.method.reshapes
+        )
+        if is_alike and replace(one, method=control.method, criterion=None) == control:
+            yield one, control
 
 
 def _searches(

@@ -17,17 +17,10 @@ from winning_tickets.data.digests import Source
 from winning_tickets.files import Json
 from winning_tickets.models.hub import check_on_hub
 from winning_tickets.plan.base import Plan
-from winning_tickets.plan.criteria import (
-    CriterionTrial,
-    check_criteria,
-    trials_for,
-)
+from winning_tickets.plan.criteria import CriterionTrial, check_criteria, trials_for
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.rates import RateSearch
-from winning_tickets.plan.series import (
-    Point,
-    check_methods,
-)
+from winning_tickets.plan.series import Point, check_methods
 from winning_tickets.plan.sources import find_sources
 
 

@@ -1,6 +1,7 @@
 """All that makes a study's answer doubtful, as far as its finished artifacts show it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from winning_tickets.escaping import printable
 from winning_tickets.plan.dataset import DatasetPlan
@@ -10,8 +11,7 @@ from winning_tickets.plan.model_sizes import size_of
 from winning_tickets.plan.rows_needed import IMBALANCE, LONG_TAIL, rows_needed
 from winning_tickets.plan.study import Study
 from winning_tickets.pruning.search import Role
-from winning_tickets.tasks import MultiLabel
-from winning_tickets.tasks.task import METRIC_NAMES
+from winning_tickets.tasks import METRIC_NAMES, MultiLabel
 
 _SEEDS = 3
 # A learning rate gets a warning from this many times the usual one for its model.
@@ -20,6 +20,11 @@ _FAR_TOO_HIGH = 5
 _PLAINLY_POSITIVE = ("1", "true", "yes", "positive", "pos")
 # From these fractions on, a count in the data card also gets a warning.
 _MANY_IN_VALIDATION, _MANY_LIKE_TRAINING, _MANY_CUT, _MANY_UNKNOWN = 0.05, 0.02, 0.2, 0.1
+
+
+class Doubt(NamedTuple):
+    finding: str
+    remedy: str
 
 
 def study_warnings(study: Study) -> list[str]:
@@ -38,7 +43,8 @@ def _warnings_of(dataset: DatasetPlan) -> list[str]:
     found += [*_rows_that_a_given_model_may_know(dataset), *changed_cleanings(dataset)]
     found += [*_refused_formats(dataset), *_rates_that_are_too_high(dataset)]
     if dataset.has(dataset.splits):
-        found += [*_of_the_data(dataset), *_too_few_rows(dataset), *_unsuited_metric(dataset)]
+        found += [*dataset.summary(dataset.splits)["warnings"], *_too_few_rows(dataset)]
+        found += map(" ".join, score_doubts(dataset))
     return [
         *found,
         *_unseen_text(dataset),
@@ -47,38 +53,27 @@ def _warnings_of(dataset: DatasetPlan) -> list[str]:
     ]
 
 
-def shared_test_rows(dataset: DatasetPlan) -> str | None:
-    """How many test rows are validation rows too, before or after cleaning, if it matters."""
-    if not dataset.has(dataset.splits):
-        return None
-    splits = dataset.summary(dataset.splits)
-    cleaned = [dataset.summary(c) for c in dataset.cleanings.values() if dataset.has(c)]
-    shared = max(
-        [
-            splits["noticed"].get("test_equal_to_validation", 0),
-            *(summary["test_rows_equal_to_validation"] for summary in cleaned),
-        ]
-    )
-    rows = sum(splits["rows"]["test"].values())
-    if shared < _MANY_IN_VALIDATION * rows:
-        return None
-    return f"all {rows:,} test rows" if shared == rows else f"{shared:,} of {rows:,} test rows"
+def score_doubts(dataset: DatasetPlan) -> list[Doubt]:
+    """The warnings that qualify a test score, and so stand beside it in the answer."""
+    return [*_leaks(dataset), *_unsuited_metric(dataset)] if dataset.has(dataset.splits) else []
 
 
-def _of_the_data(dataset: DatasetPlan) -> Iterator[str]:
-    splits = dataset.summary(dataset.splits)
-    yield from splits["warnings"]
-    if shared := shared_test_rows(dataset):
-        yield (
-            f"{shared} are validation rows too, so they cannot confirm what the validation rows "
-            "choose. Give data.path other test rows, or leave one of the two files out."
+def _leaks(dataset: DatasetPlan) -> Iterator[Doubt]:
+    noticed, rows = dataset.summary(dataset.splits)["noticed"], dataset.held_out_rows("test")
+    cleaned = (dataset.summary(c) for c in dataset.cleanings.values() if dataset.has(c))
+    after_cleaning = (summary["test_rows_equal_to_validation"] for summary in cleaned)
+    shared = max([noticed.get("test_equal_to_validation", 0), *after_cleaning])
+    if shared >= _MANY_IN_VALIDATION * rows:
+        yield Doubt(
+            f"{'all' if shared == rows else f'{shared:,} of'} {rows:,} test rows are validation "
+            "rows too, so they cannot confirm a choice.",
+            "Give data.path other test rows, or leave one of the two files out.",
         )
-    rows = sum(splits["rows"]["test"].values())
-    alike = splits["noticed"].get("test_like_training", 0)
-    if alike >= _MANY_LIKE_TRAINING * rows:
-        yield (
+    if (alike := noticed.get("test_like_training", 0)) >= _MANY_LIKE_TRAINING * rows:
+        yield Doubt(
             f"{alike:,} of {rows:,} test texts equal a training text apart from punctuation, which "
-            "flatters the scores. Remove such twins from data.path, unless they differ in meaning."
+            "flatters the scores.",
+            "Remove such twins from data.path, unless they differ in meaning.",
         )
 
 
@@ -198,15 +193,16 @@ def _too_few_rows(dataset: DatasetPlan) -> Iterator[str]:
         )
 
 
-def _unsuited_metric(dataset: DatasetPlan) -> Iterator[str]:
+def _unsuited_metric(dataset: DatasetPlan) -> Iterator[Doubt]:
     task, shares = dataset.task_in(dataset.splits), _class_shares(dataset)
     gross = dataset.summary(dataset.splits).get("gross_error", {})
     if dataset.config.metric is None and gross.get("pearson", 0) > LONG_TAIL * gross.get(
         "spearman", 0
     ):
-        yield (
-            "the scores have a long tail, so a few rows decide Pearson's r. Set metric: spearman, "
-            "or take the scores' logarithm. To keep it and not be warned, set metric: pearson."
+        yield Doubt(
+            "the scores have a long tail, so a few rows decide Pearson's r.",
+            "Set metric: spearman, or take the scores' logarithm. To keep it and not be warned, "
+            "set metric: pearson.",
         )
     rarest, commonest = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)
     if dataset.config.metric is None and shares[commonest] >= IMBALANCE * shares[rarest]:
@@ -215,15 +211,17 @@ def _unsuited_metric(dataset: DatasetPlan) -> Iterator[str]:
             suited = f"mcc or macro_f1, or f1 with positive_class: {rarest}"
         if learns_from_labels(dataset):
             suited += ", and consider training.class_weights"
-        yield (
+        yield Doubt(
             f"the classes are imbalanced: {commonest} has {shares[commonest]:.1%} of the training "
             f"rows, and {rarest} {shares[rarest]:.1%}. A model could lose a rare class and still "
-            f"match in {METRIC_NAMES[task.metric]}. Set `metric` to {suited}. "
-            f"To keep it and not be warned, set metric: {task.metric}."
+            f"match in {METRIC_NAMES[task.metric]}.",
+            f"Set `metric` to {suited}. To keep it and not be warned, set metric: {task.metric}.",
         )
     is_guessed = task.metric == "f1" and not task.chosen_positive
     if is_guessed and (name := str(task.positive_class)).casefold() not in _PLAINLY_POSITIVE:
-        yield f"f1 takes {name} as the positive class. Set positive_class to confirm or change it."
+        yield Doubt(
+            f"f1 takes {name} as the positive class.", "Set positive_class to confirm or change it."
+        )
 
 
 def _class_shares(dataset: DatasetPlan) -> dict[str, float]:
@@ -232,3 +230,9 @@ def _class_shares(dataset: DatasetPlan) -> dict[str, float]:
     rows = splits["rows"]["train"]
     by_class = splits["labels"]["train"] if "labels" in splits else rows
     return {name: count / sum(rows.values()) for name, count in by_class.items()}
+
+
+def held_out_assumption(drawn: Sequence[str]) -> str:
+    """What every score of a given model rests on. `drawn` are the splits of the training file."""
+    where = f" The {' and '.join(drawn)} rows were drawn from the training file." if drawn else ""
+    return f"This assumes that the model was not fine-tuned on the validation or test rows.{where}"

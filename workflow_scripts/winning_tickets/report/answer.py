@@ -1,200 +1,154 @@
-"""The study's answer, in words: what can go, at what score, by which method, and what next."""
+"""A Decision in words, for the terminal, the page and the card. The words are in its template."""
 
 import shlex
 import textwrap
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from winning_tickets.analysis.judging import are_tickets, sparsest_of
-from winning_tickets.config.model_names import SHORT_NAMES
-from winning_tickets.escaping import printable
-from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.analysis.decision import Choice, Evidence, Finding, decide
+from winning_tickets.escaping import as_markdown_text, printable
+from winning_tickets.files import Json, write_bytes, write_json
+from winning_tickets.files.templates import template
+from winning_tickets.plan.exhibits import ANSWER, CHOICES, Exhibit
 from winning_tickets.plan.naming import data_name
 from winning_tickets.plan.series import method_named
-from winning_tickets.plan.warnings import judges_only_exports
-from winning_tickets.pruning.search import Role
-from winning_tickets.report import advice, names
-from winning_tickets.report.grouping import has_role
-from winning_tickets.report.phrases import (
-    assumption,
-    described,
-    evidence,
-    is_refuted,
-    method_sentence,
-    recall_note,
-    removed,
-    within_margin,
-)
+from winning_tickets.plan.study import Study
+from winning_tickets.plan.warnings import held_out_assumption, score_doubts
+from winning_tickets.report import names
+from winning_tickets.report.printed import PrintedTable
+from winning_tickets.report.tables import Tables
 
-# From this share of weights that cannot be pruned, the answer points it out.
-_MUCH_UNPRUNED = 0.05
+MOST_WORDS = 200
+_FILTERS: dict[str, Callable[[Any], Any]] = {
+    "points": lambda share: f"{100 * share:+z.1f}",
+    # Rounded so that it never reads as 0% or 100%.
+    "share": lambda share: f"{share:.0%}" if 0.01 <= share <= 0.99 else f"{share:.2%}",
+    "series": lambda row: names.uncapitalised(names.series_name(row)),
+    "reshapes": lambda row: method_named(row["method"]).reshapes,
+    "heading": lambda row: _heading(row),
+    "criterion": names.criterion_name,
+}
+
+
+class Fact(NamedTuple):
+    name: str
+    value: str
+    note: str
+    warnings: list[str]
 
 
 class Answer(NamedTuple):
-    # The rows of a table for one model and cleaning, and the match that is chosen among them.
-    rows: pd.DataFrame
-    best: pd.Series | None
-    # The answer in one sentence, for a list of several.
-    short: str
+    choice: Choice
+    title: str
+    headline: str
+    # The score, the size and the speed of the file to use.
+    facts: list[Fact]
     paragraphs: list[str]
     command: str | None
 
     @property
-    def text(self) -> str:
-        return " ".join(self.paragraphs)
+    def prose(self) -> list[str]:
+        facts = [
+            line
+            for fact in self.facts
+            for line in (f"{fact.name}: {fact.value} {fact.note}", *fact.warnings)
+        ]
+        return [self.headline, *facts, *self.paragraphs]
 
 
-def study_answers(dataset: DatasetPlan, tickets: pd.DataFrame) -> Iterator[Answer]:
-    """One answer for each model and cleaning that is pruned. Controls are never the answer."""
-    if judges_only_exports(dataset) and not "":
-        return
-    for _, judged in tickets.groupby(["model", "cleaning"], sort=False):
-        if (rows := judged[has_role(judged, Role.PRUNING)]).empty:
-            continue
-        given = assumption(dataset, rows["path"].iloc[0])
-        criteria = advice.ranking_of_criteria(dataset, rows)
-        if (best := sparsest_of(rows)) is None:
-            short, *rest = _without_a_match(dataset, rows)
-            yield Answer(rows, None, short, in_paragraphs([short], *rest, criteria, given), None)
-            continue
-        paragraphs = in_paragraphs(
-            _gain(dataset, rows, best),
-            [*evidence(dataset, best), *advice.overruled_matches(rows, best), *given],
-            _method(dataset, rows, best),
-            [*advice.controls(dataset, judged, best), *advice.next_step(dataset, rows, best)],
-            criteria,
-        )
-        short = (
-            f"{_claim(best)}, by {described(best)}. Test {names.metric_name(rows)} goes from "
-            f"{best['parent_score']:.3f} to {best['score']:.3f}, and the test verdict is: "
-            f"{best['verdict']}."
-        )
-        command = f"winning-tickets export {shlex.quote(str(dataset.results / best['path']))} DIR"
-        yield Answer(rows, best, short, paragraphs, command)
-
-
-def answer_text(dataset: DatasetPlan, tickets: pd.DataFrame) -> str:
-    title = "Answer so far" if "" else "Answer"
-    return as_text(dataset, study_answers(dataset, tickets), title)
-
-
-def as_text(dataset: DatasetPlan, answers: Iterable[Answer], title: str) -> str:
-    lines = []
-    for answer in answers:
-        model, cleaning = answer.rows[["model", "cleaning"]].iloc[0]
-        cleaned = f", {cleaning} cleaning" if len(dataset.cleanings) > 1 else ""
-        lines += ["", printable(f"{title} for {model} on {data_name(dataset)}{cleaned}:")]
-        lines += (
-            textwrap.fill(
-                printable(paragraph),
-                100,
-                initial_indent="- ",
-                subsequent_indent="  ",
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-            for paragraph in answer.paragraphs
-        )
-        lines += [f"To use it: {answer.command}"] if answer.command else []
-    return "".join(f"{line}\n" for line in lines)
-
-
-def in_paragraphs(*sentences: Iterable[str]) -> list[str]:
-    return list(filter(None, map(" ".join, sentences)))
-
-
-def _claim(best: pd.Series) -> str:
-    claim = f"{removed(best['parameters_left'], best['parent_parameters'])} of the model"
-    if is_refuted(best):
-        return f"The validation rows suggest, against the test rows, that {claim} can be removed"
-    return f"{claim} can be removed"
-
-
-def _gain(dataset: DatasetPlan, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
-    left, total = best["parameters_left"], best["parent_parameters"]
-    share, run = removed(left, total), dataset.runs[best["path"]]
-    where = "its layers and its embeddings" if run.prunes_embeddings else "its layers"
-    yield (
-        f"{_claim(best)}: {names.parameter_count(left)} of its "
-        f"{names.parameter_count(total)} parameters remain{_beside_distilbert(dataset)}. That is "
-        f"{names.percent(best['target_sparsity'])} of the prunable weights, which are the matrices "
-        f"of {where}."
-    )
-    if (fixed := 1 - (total - left) / total / best["sparsity"]) > _MUCH_UNPRUNED:
-        yield f"The other weights, mostly embeddings, are {fixed:.0%} of this model, and all stay."
-    if run.is_reshaped:
-        sizes = [names.three_digits(4 * parameters / 1e6) for parameters in (total, left)]
-        yield (
-            f"What goes is cut out, so the weights shrink from {sizes[0]} to {sizes[1]} MB. The "
-            f"layers do {names.percent(1 - best['target_sparsity'])} of the arithmetic. The target "
-            "`deployment` measures how much faster that is."
-        )
-    else:
-        yield (
-            f"What goes is only set to zero, so a compressed file shrinks by up to {share}, but "
-            "the model gets no faster."
-        )
-        cut = rows[[bool(dataset.runs[path].is_reshaped) for path in rows["path"]]]
-        if cut.empty:
-            yield "The method `structured` makes a faster one."
-        elif (faster := sparsest_of(cut)) is not None:
-            yield (
-                f"For a faster one, {described(faster)} matches on the validation rows too (test "
-                f"verdict: {faster['verdict']})."
-            )
-
-
-def _method(dataset: DatasetPlan, rows: pd.DataFrame, best: pd.Series) -> Iterator[str]:
-    yield from method_sentence(dataset, best)
-    if method_named(best["method"]).is_ticket_at(best["rewind"]):
-        if best["winning_ticket"]:
-            yield "It starts again from the pretrained weights, so it is a winning ticket."
-        return
-    tickets = rows[are_tickets(rows)]
-    if dataset.runs[best["path"]].start_run:
-        yield "It starts from fine-tuned weights, so it is not a lottery ticket."
-    if (ticket := sparsest_of(tickets)) is not None:
-        yield (
-            "The sparsest ticket, retrained from the pretrained weights, that matches on the "
-            f"validation rows is {described(ticket)} (test verdict: {ticket['verdict']})."
-        )
-    elif not tickets.empty:
-        yield "No ticket is shown to match on the validation rows."
-
-
-def _without_a_match(dataset: DatasetPlan, rows: pd.DataFrame) -> tuple[str, list[str], list[str]]:
-    """The answer, the evidence and the advice."""
-    if rows["validation_parent_collapsed"].any():
-        return (
-            "There is no answer, since the dense parent has collapsed: even unpruned, the model is "
-            "not clearly better than guessing.",
-            [],
-            ["Try another learning rate or more epochs, and check the labels in the data card."],
-        )
-    lowest = rows[rows["target_sparsity"] == rows["target_sparsity"].min()]
-    nearest = lowest.iloc[lowest["validation_lower"].argmax()]
-    found = [
-        f"The closest to a match is {described(nearest)}, which removes "
-        f"{removed(nearest['parameters_left'], nearest['parent_parameters'])} of the model.",
-        *advice.on_validation_rows(nearest),
-        *recall_note(nearest),
+def answers_of(tables: Tables, exhibits: list[Exhibit]) -> list[Answer]:
+    """From these exhibits' tables. The first is the study's answer, and the rest fill a table."""
+    found = {e.name: tables.joined(e) for e in exhibits if e.name in Evidence._fields}
+    decision = decide(Evidence(*(found.get(name, pd.DataFrame()) for name in Evidence._fields)))
+    return [
+        _worded(tables.study, choice, None if place else decision.finding)
+        for place, choice in enumerate(decision.choices)
     ]
-    if rows["seeds"].max() == 1:
-        more = "Wait for the other seeds." if len(dataset.seeds) > 1 else "Set `seeds: [1, 2, 3]`."
-        return "There is no answer, since one seed cannot show a match.", found, [more]
-    return (
-        f"Nothing is shown to be removable: on the validation rows, no pruned model that was "
-        f"tried clearly stays {within_margin(rows)}.",
-        [*found, *advice.overruled_matches(rows, None)],
-        list(advice.how_to_decide(dataset, nearest, matching=0)),
-    )
 
 
-def _beside_distilbert(dataset: DatasetPlan) -> str:
-    for point in dataset.baselines:
-        if point.run.tokens.model.hub_name == SHORT_NAMES["distilbert"]:
-            size = names.parameter_count(dataset.summary(point.run)["parameters"])
-            return f" (DistilBERT has {size})"
-    return ""
+def write_answer(study: Study, answers: list[Answer], root: Path) -> None:
+    text = f"There is no answer, since no model is pruned{' yet' if study.notice else ''}.\n"
+    if answers:
+        text = _in_a_terminal(answers[0], bool(study.notice))
+        text += f"\n{overview(answers).plain()}\n\n" if len(answers) > 1 else ""
+        text += f"{answers[0].command}\n" if answers[0].command else ""
+    write_bytes(root / ANSWER, text.encode())
+    choices = [
+        {"outcome": answer.choice.outcome, "export": answer.choice.row.get("export")}
+        | ({"path": file.path, "format": file.format} if (file := answer.choice.file) else {})
+        | {"evidence": "\n\n".join(map(as_markdown_text, answer.prose))}
+        for answer in answers
+    ]
+    write_json(root / CHOICES, {"choices": choices})
+
+
+def overview(answers: list[Answer]) -> PrintedTable:
+    rows = []
+    for answer in answers:
+        row, file = answer.choice.row, answer.choice.file
+        cells = {"For": answer.title, "Use": answer.choice.outcome.replace("_", " ")}
+        if file and answer.command:
+            cells["Use"] = f"{names.point_name(row)}, {names.format_name(file.format)}"
+            cells |= {"Score": f"{file.score:.3f}", "Dense": f"{file.parent_score:.3f}"}
+            cells |= {"Test": row["verdict"], "MB": names.three_digits(file.megabytes)}
+            cells |= {"ms": names.three_digits(row["milliseconds"])} if "format" in row else {}
+        rows.append(cells | {"Note": "see the warnings" * any(f.warnings for f in answer.facts)})
+    return PrintedTable.of(pd.DataFrame(rows).fillna("").to_dict("list"), "")  # type: ignore[arg-type]
+
+
+def _worded(study: Study, choice: Choice, finding: Finding | None) -> Answer:
+    row, file = choice.row, choice.file
+    values: Json = {"choice": choice, "finding": finding, "names": names, "config": study.config}
+    values |= {"seeds": len(study.seeds), "is_partial": bool(study.notice)}
+    words = vars(template(__package__, "answer.txt", **_FILTERS).make_module(values))
+
+    def text(*parts: str) -> str:
+        return " ".join(" ".join(words.get(part, "") for part in parts).split())
+
+    facts, command = [], None
+    if file:
+        metric = f"Test {names.metric_name(row.to_frame().T, with_class=True)}"
+        facts = [Fact(metric, text("score"), text("score_note"), _warnings(study, row))]
+    if file and choice.outcome == "match":
+        facts.append(Fact("Size", text("size"), text("size_note", "removed"), []))
+        facts.append(Fact("Speed", text("speed"), text("speed_note"), []))
+        run = shlex.quote(str(study.results / file.path))
+        command = f"winning-tickets export {run} DIR --format {file.format}"
+    optional = [["format_alone"], ["nearest", "next_step"], ["criteria"]]
+    while True:
+        parts = [("seed", "format_alone"), ("nearest", "next_step"), ("tickets", "criteria")]
+        paragraphs = [paragraph for own in parts if (paragraph := text(*own))]
+        answer = Answer(choice, _heading(row), text("headline"), facts, paragraphs, command)
+        # What matters least is left out first, until the answer is short enough.
+        if len(_in_a_terminal(answer, is_partial=True).split()) <= MOST_WORDS:
+            return answer
+        if optional:
+            words |= dict.fromkeys(optional.pop(0), "")
+        elif facts and len(facts[0].warnings) > 1:
+            facts[0].warnings.pop()
+        else:
+            return answer
+
+
+def _in_a_terminal(answer: Answer, is_partial: bool) -> str:
+    title = f"Answer{' so far' if is_partial else ''} for {answer.title}:"
+    lines = [title, answer.headline, *(f"- {text}" for text in answer.prose[1:])]
+    wrapper = textwrap.TextWrapper(100, "", "  ", break_long_words=False, break_on_hyphens=False)
+    return "".join(f"{wrapper.fill(printable(line))}\n" for line in lines)
+
+
+def _heading(row: pd.Series) -> str:
+    return str(names.headings(row.to_frame().T).iloc[0])
+
+
+def _warnings(study: Study, row: pd.Series) -> list[str]:
+    """Those that qualify the score. The later ones are among the study's warnings too."""
+    dataset = next(one for one in study.datasets if data_name(one) == row["dataset"])
+    found = [f"its recall fell clearly for {row['recall_fell']}."] if row["recall_fell"] else []
+    found += [doubt.finding for doubt in score_doubts(dataset)]
+    is_given = study.runs[row["path"]].was_fine_tuned_elsewhere
+    assumed = [held_out_assumption(dataset.splits.drawn_from_training)] if is_given else []
+    return [*assumed, *(f"Warning: {text}" for text in found)]

@@ -10,7 +10,7 @@ import pandas as pd
 from winning_tickets.config.model_names import SHORT_NAMES, canonical_name, may_be_hub_name
 from winning_tickets.plan.formats import EXPORT_FORMATS
 from winning_tickets.plan.series import method_named
-from winning_tickets.tasks.task import METRIC_NAMES
+from winning_tickets.tasks import METRIC_NAMES
 
 _SPELLINGS = {"bert": "BERT", "roberta": "RoBERTa", "distilbert": "DistilBERT"}
 _MODELS = {
@@ -64,6 +64,10 @@ def explainer_name(explainer: str, of_score: bool) -> str:
 
 def format_name(name: str) -> str:
     return EXPORT_FORMATS[name].label
+
+
+def explained_run(table: pd.DataFrame) -> str:
+    return f"the unpruned model of seed {table['seed'].iloc[0]}"
 
 
 def cleaning_name(cleaning: str) -> str:
@@ -192,3 +196,8 @@ def three_digits(value: float) -> str:
 
 def interval_phrase(seeds: pd.Series) -> str:
     return f"paired 90% interval over {'rows and seeds' if seeds.max() > 1 else 'rows'}"
+
+
+def by_model(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
+    """The rows of each model and cleaning, keyed by their heading, in the table's order."""
+    return {str(heading): rows for heading, rows in table.groupby(headings(table), sort=False)}

@@ -10,40 +10,29 @@ from matplotlib.colors import to_hex
 from winning_tickets.config.sections import Figures
 from winning_tickets.escaping import printable
 from winning_tickets.files import Json, write_bytes
-from winning_tickets.files.templates import rendered
+from winning_tickets.files.templates import template
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.exhibits import EXHIBITS, PAGE, PARTS, Exhibit
 from winning_tickets.plan.naming import data_name
 from winning_tickets.plan.study import Study
 from winning_tickets.plan.warnings import study_warnings
-from winning_tickets.report import names
-from winning_tickets.report.answer import Answer, study_answers
-from winning_tickets.report.data_card import cleaned_card, printed_card, splits_card
-from winning_tickets.report.deployment_answer import deployment_answers, described
-from winning_tickets.report.exhibits import maker
-from winning_tickets.report.exhibits.explanations import (
-    example_title,
-    is_of_a_score,
-    subject_of,
-    words_and_pairs,
+from winning_tickets.report import data_card, names
+from winning_tickets.report.answer import answers_of, overview
+from winning_tickets.report.exhibits import explanations, maker
+from winning_tickets.report.printed import numbers
+from winning_tickets.report.provenance import (
+    config_text,
+    environment_warnings,
+    how_to_install,
+    provenance,
 )
-from winning_tickets.report.phrases import is_refuted, removed
-from winning_tickets.report.printed import numbers, points_gained
-from winning_tickets.report.provenance import config_text, provenance
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import AWAY, TOWARDS, figure_bytes, figure_style
-from winning_tickets.report.summary import environment_warnings
 from winning_tickets.report.tables import Tables
-from winning_tickets.report.token_card import printed_tokens, token_counts
 
 # Figure widths in inches. A phone gets its own layout, not the wide figure scaled down.
 _WIDTHS = {"wide": 7.5, "narrow": 3.25}
 _MOST_ROWS_UNFOLDED = 8
-_VERDICTS = {
-    "matches": "within the margin",
-    "undecided": "undecided, so neither a match nor a failure is shown",
-    "worse": "worse than the margin allows",
-}
 _CRITERIA = {
     "magnitude": "its absolute value",
     "taylor": "its absolute product with the gradient of the loss",
@@ -62,15 +51,9 @@ def write_page(tables: Tables, exhibits: list[Exhibit], root: Path) -> None:
     study = tables.study
     views = {e: [_view(study, e, *shown) for shown in tables.shown(e).items()] for e in exhibits}
     parts = {part: [v for e in views if e.part == part for v in views[e]] for part in PARTS}
-    answers: list[Json] = []
-    for one in study.datasets:
-        if any(exhibit.name == "deployment" for exhibit in exhibits):
-            answers += _exports(one, tables.of("deployment", one))
-        answers += _answers(one, tables.of("tickets", one))
+    answers = answers_of(tables, exhibits)
     runs = pd.concat(tables.of("runs", one) for one in study.datasets)
-    page = rendered(
-        __package__,
-        PAGE,
+    page = template(__package__, PAGE).render(
         notice=study.notice,
         methods=[m for m in dict.fromkeys(p.method for p in study.points) if m.summary],
         criteria=_criteria(study),
@@ -78,7 +61,9 @@ def write_page(tables: Tables, exhibits: list[Exhibit], root: Path) -> None:
             e.title: why for one in study.datasets for e in EXHIBITS if (why := e.obstacle(one))
         },
         data=", ".join(data_name(one) for one in study.datasets),
-        answers=answers,
+        answer=answers[0] if answers else None,
+        overview=overview(answers) if len(answers) > 1 else None,
+        install=how_to_install(),
         warnings=[*environment_warnings(runs), *study_warnings(study)],
         data_cards=list(map(_data_card, study.datasets)),
         parts=[(part, PARTS[part], exhibits) for part, exhibits in parts.items() if exhibits],
@@ -99,51 +84,19 @@ def _criteria(study: Study) -> dict[str, str]:
 
 
 def _data_card(dataset: DatasetPlan) -> Json:
-    splits, tokens = dataset.summary(dataset.splits), token_counts(dataset)
+    splits, tokens = dataset.summary(dataset.splits), data_card.token_counts(dataset)
     return {
         "name": dataset.label,
         "files": ", ".join(Path(path).name for path in dataset.config.data.paths),
-        "splits": printed_card(*splits_card(splits)),
+        "splits": data_card.printed_card(*data_card.splits_card(splits)),
         "cleanings": {
-            names.cleaning_name(name): printed_card(*cleaned_card(splits, dataset.summary(cleaned)))
+            names.cleaning_name(name): data_card.printed_card(
+                *data_card.cleaned_card(splits, dataset.summary(cleaned))
+            )
             for name, cleaned in dataset.cleanings.items()
             if dataset.has(cleaned)
         },
-        "tokens": None if tokens.empty else printed_tokens(tokens),
-    }
-
-
-def _answers(dataset: DatasetPlan, tickets: pd.DataFrame) -> Iterator[Json]:
-    for answer in study_answers(dataset, tickets):
-        facts = []
-        if (best := answer.best) is not None:
-            left, total = best["parameters_left"], best["parent_parameters"]
-            counts = " of ".join(map(names.parameter_count, (left, total)))
-            title = "Chosen, but refuted by the test rows" if is_refuted(best) else "Can be removed"
-            facts = [(title, f"{removed(left, total)} of the model", f"{counts} remain")]
-        yield _card(answer, "", facts)
-
-
-def _exports(dataset: DatasetPlan, deployment: pd.DataFrame) -> Iterator[Json]:
-    for answer in deployment_answers(dataset, deployment):
-        facts = []
-        if (best := answer.best) is not None:
-            size = f"{names.three_digits(best['megabytes'])} MB: {described(best)}"
-            title = "Refuted by the test rows" if is_refuted(best) else "The export to use"
-            facts = [(title, f"{best['speedup']:.1f} times as fast", size)]
-        yield _card(answer, ", exported", facts)
-
-
-def _card(answer: Answer, suffix: str, facts: list[tuple[str, str, str]]) -> Json:
-    """A fact is a title, a value in large type, and a note."""
-    if (best := answer.best) is not None:
-        scores = f"{best['score'] - best['difference']:.3f} to {best['score']:.3f}"
-        gain = points_gained(answer.rows.loc[[best.name]])[0]
-        metric = names.metric_name(answer.rows, with_class=True)
-        facts.append((f"Test {metric}", scores, f"{gain} points: {_VERDICTS[best['verdict']]}"))
-    return answer._asdict() | {
-        "heading": names.headings(answer.rows).iloc[0] + suffix,
-        "facts": facts,
+        "tokens": None if tokens.empty else data_card.printed_tokens(tokens),
     }
 
 
@@ -176,14 +129,14 @@ def _figure(study: Study, exhibit: Exhibit, table: pd.DataFrame) -> Json:
 def _highlighted(table: pd.DataFrame) -> Iterator[Json]:
     headings = names.headings(table)
     for _, rows in table.groupby("figure", sort=False):
-        explainers, pairs = words_and_pairs(rows)
+        explainers, pairs = explanations.words_and_pairs(rows)
         strongest = pairs.head(1)
         yield {
-            "model": headings[rows.index[0]],
-            "subject": subject_of(rows),
-            "description": example_title(rows.iloc[0]),
+            "model": f"{headings[rows.index[0]]}: {names.explained_run(rows)}",
+            "subject": explanations.subject_of(rows),
+            "description": explanations.example_title(rows.iloc[0]),
             "explainers": {
-                names.explainer_name(name, is_of_a_score(rows)): _tinted(words)
+                names.explainer_name(name, explanations.is_of_a_score(rows)): _tinted(words)
                 for name, words in explainers.items()
             },
             "pairs": [

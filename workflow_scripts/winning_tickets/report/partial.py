@@ -5,8 +5,9 @@ from winning_tickets.jobs.ending import partial_text
 from winning_tickets.plan.exhibits import EXHIBITS, PARTIAL, exhibits_of, wanted_parts
 from winning_tickets.plan.partial import PartialStudy
 from winning_tickets.plan.study import Study
+from winning_tickets.report.answer import answers_of, write_answer
 from winning_tickets.report.page import write_page
-from winning_tickets.report.publish import publish, publish_answer
+from winning_tickets.report.publish import publish, publish_summary
 from winning_tickets.report.tables import Tables
 
 
@@ -25,6 +26,7 @@ def publish_partial(whole: Study) -> str:
     ready = [exhibit for exhibit in wanted if study.has(*exhibit.artifacts_in(study))]
     for exhibit in ready:
         publish(tables, exhibit, root)
-    publish_answer(tables, root)
+    publish_summary(tables, root)
+    write_answer(study, answers_of(tables, ready), root)
     write_page(tables, ready, root)
     return partial_text(whole)

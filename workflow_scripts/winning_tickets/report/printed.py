@@ -2,6 +2,7 @@
 
 import math
 import re
+import textwrap
 from bisect import bisect
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ from typing import Self
 
 import pandas as pd
 
-from winning_tickets.escaping import as_latex_text, as_markdown_text
+from winning_tickets.escaping import as_latex_text, as_markdown_text, printable
 
 _NUMBER = re.compile(r"[+\N{MINUS SIGN}]?\d|$")
 # Limits for LaTeX. A longer table is split, a wider one spans both columns, a longer cell wraps.
@@ -74,6 +75,20 @@ class PrintedTable:
                 lines.append(f"| **{as_markdown_text(heading)}** |" + " |" * len(self.columns[1:]))
             lines += map(_markdown_row, rows)
         return "\n".join(lines) + "\n"
+
+    def plain(self) -> str:
+        """For a terminal, without the minor columns."""
+        table = self._without_minor()
+        lines = [[printable(cell) for cell in row] for row in (table.columns, *table.rows)]
+        widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+        sides = [">" if is_number else "<" for is_number in table.are_numbers]
+        header, *rows = (
+            "  ".join(map("{:{}{}}".format, line, sides, widths)).rstrip() for line in lines
+        )
+        text = [header]
+        for row, (before, heading) in zip(rows, pairwise(["", *self.headings]), strict=True):
+            text += [printable(f"{heading}:"), row] if heading != before else [row]
+        return "\n".join([*text, *textwrap.wrap(printable(self.caption), 100)])
 
     def latex(self, label: str, one_column: bool = False) -> str:
         """Needs only booktabs. A float cannot span pages, so a long table becomes several.

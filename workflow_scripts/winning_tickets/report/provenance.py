@@ -1,11 +1,15 @@
 """What a study's results came from: config, versions, hardware and hours."""
 
+import json
+from collections.abc import Iterator
+from importlib.metadata import distribution
 from io import StringIO
 
 import pandas as pd
 from ruamel.yaml import YAML
 
 from winning_tickets import __version__
+from winning_tickets.analysis.runs import ENVIRONMENT
 from winning_tickets.artifacts.upgrades import with_earlier_defaults
 from winning_tickets.plan.study import Study
 from winning_tickets.report.names import model_names
@@ -39,6 +43,9 @@ def provenance(study: Study) -> dict[str, str]:
         },
         "winning-tickets, for this report": __version__,
     }
+    timed = (d.analyses.latency for d in study.datasets if study.has(d.analyses.latency))
+    for latency in timed:
+        facts["ONNX Runtime, in timing"] = study.summary(latency)["environment"]["onnxruntime"]
     names = model_names(study.models)
     for model, pretrained in study.models.items():
         runs = [run.tokens.model == pretrained for run in study.runs.values()]
@@ -51,6 +58,14 @@ def provenance(study: Study) -> dict[str, str]:
     ]:
         facts[f"SHA-256 of {path}"] = study.sources[path].sha256
     return facts
+
+
+def how_to_install() -> str:
+    """By the repository that this copy came from, if pip recorded one."""
+    origin = json.loads(distribution("winning-tickets").read_text("direct_url.json") or "{}")
+    if "vcs_info" in origin and origin["url"].startswith("https://"):
+        return f"`pip install git+{origin['url']}@{origin['vcs_info']['commit_id']}`"
+    return f"in a clone of its repository at version {__version__}, run `pip install .`"
 
 
 def config_text(study: Study) -> str:
@@ -70,3 +85,12 @@ def config_text(study: Study) -> str:
 
 def _distinct_values(values: pd.Series) -> str:
     return ", ".join(sorted(map(str, values.dropna().unique())))
+
+
+def environment_warnings(runs: pd.DataFrame) -> Iterator[str]:
+    for column in ENVIRONMENT:
+        # Models differ in their commits by nature; all else should be the same throughout.
+        groups = [g for _, g in runs.groupby("model")] if column == "model_commit" else [runs]
+        for group in groups:
+            if len(values := sorted(group[column].dropna().unique())) > 1:
+                yield f"Warning: these runs differ in {column} ({', '.join(values)}). See runs.csv."

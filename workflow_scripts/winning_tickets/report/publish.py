@@ -12,21 +12,12 @@ from winning_tickets.artifacts.file_names import own_folder
 from winning_tickets.config.sections import Figures
 from winning_tickets.escaping import as_latex_text, as_rst_text, as_spreadsheet_text
 from winning_tickets.files import write_bytes, write_json
-from winning_tickets.plan.exhibits import (
-    ANSWER,
-    DEPLOYMENT_ANSWER,
-    SNAPSHOT,
-    SUMMARY,
-    Exhibit,
-    caption_file,
-)
+from winning_tickets.plan.exhibits import SNAPSHOT, SUMMARY, Exhibit, caption_file, exhibit_named
 from winning_tickets.plan.study import Study
-from winning_tickets.report.answer import answer_text, as_text
-from winning_tickets.report.deployment_answer import deployment_answers
 from winning_tickets.report.exhibits import maker
+from winning_tickets.report.provenance import environment_warnings
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot, figure_bytes, figure_style
-from winning_tickets.report.summary import summary_text
 from winning_tickets.report.tables import Tables
 
 log = logging.getLogger(__name__)
@@ -64,26 +55,22 @@ def publish(tables: Tables, exhibit: Exhibit, root: Path) -> dict[Path, str]:
     return captions
 
 
-def publish_answer(tables: Tables, root: Path) -> None:
-    """Writes the summary table and the answer, which the workflow prints when it ends."""
+def publish_summary(tables: Tables, root: Path) -> None:
+    """Writes the main table as plain text, and the config that the tables were made from."""
     study = tables.study
-    summaries = [
-        summary_text(tables.of("runs", one), tables.of("tickets", one), one)
-        for one in study.datasets
-    ]
-    notice = f"{study.notice}\n" if study.notice else ""
-    write_bytes(root / SUMMARY, (notice + "\n".join(summaries)).encode())
-    answers = (answer_text(one, tables.of("tickets", one)) for one in study.datasets)
-    write_bytes(root / ANSWER, "".join(answers).encode())
+    is_pruned = any(point.parent for point in study.points)
+    has_members = any(len(dataset.analyses.members) > 1 for dataset in study.datasets)
+    shown = ["baselines"] * (has_members or not is_pruned) + ["tickets"] * is_pruned
+    warnings = environment_warnings(tables.joined(exhibit_named("runs")))
+    texts = [study.notice, *(plain_table(tables, name) for name in shown), *warnings]
+    write_bytes(root / SUMMARY, "\n\n".join(filter(None, texts)).encode() + b"\n")
     write_json(root / SNAPSHOT, study.snapshot)
 
 
-def publish_deployment_answer(tables: Tables, root: Path) -> None:
-    texts = (
-        as_text(one, deployment_answers(one, tables.of("deployment", one)), "Export")
-        for one in tables.study.datasets
-    )
-    write_bytes(root / DEPLOYMENT_ANSWER, "".join(texts).encode())
+def plain_table(tables: Tables, name: str) -> str:
+    exhibit = exhibit_named(name)
+    parts = [maker(exhibit).printed(table) for table in tables.shown(exhibit).values()]
+    return "\n\n".join(part.plain() for part in parts)
 
 
 def _write_table(tables: Tables, exhibit: Exhibit, root: Path) -> str:

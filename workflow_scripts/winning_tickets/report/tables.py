@@ -6,7 +6,7 @@ import pandas as pd
 
 from winning_tickets.analysis.judging import judge
 from winning_tickets.plan.dataset import DatasetPlan
-from winning_tickets.plan.exhibits import EXHIBITS, Exhibit
+from winning_tickets.plan.exhibits import Exhibit, exhibit_named
 from winning_tickets.plan.naming import data_name
 from winning_tickets.plan.study import Study
 from winning_tickets.report.exhibits import maker
@@ -23,7 +23,7 @@ class Tables:
     def of(self, name: str, dataset: DatasetPlan) -> pd.DataFrame:
         """The exhibit's table for one data set."""
         if (name, dataset.name) not in self._made:
-            exhibit = next(exhibit for exhibit in EXHIBITS if exhibit.name == name)
+            exhibit = exhibit_named(name)
             verdicts = [self._verdicts(dataset)] if exhibit.from_verdicts else []
             table = maker(exhibit).tabulate(dataset, *verdicts).copy()
             table.insert(0, "dataset", data_name(dataset))

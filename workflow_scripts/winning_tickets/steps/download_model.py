@@ -14,12 +14,7 @@ from winning_tickets.models.tokenizer import tokenizer_for
 from winning_tickets.plan.model_checks import check_model
 from winning_tickets.plan.sources import unchanged_model_folder
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.training.vetting import (
-    obstacle_to_distillation,
-    obstacle_to_pairs,
-    vet_files,
-    vet_model,
-)
+from winning_tickets.training import vetting
 
 
 def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
@@ -34,11 +29,11 @@ def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
     tokens = (run.tokens for run in launch.study.runs.values())
     lengths = {one.max_length for one in tokens if one.model == pretrained}
     try:
-        vet_files(files)
+        vetting.vet_files(files)
         tokenizer = tokenizer_for(files, max(filter(None, lengths), default=None))
         has_head = not load_classifier(files, None, None).missing
         model = initial_model(files, classes=2, seed=0, pad_id=tokenizer.vocabulary.pad_id)
-        vet_model(model, tokenizer)
+        vetting.vet_model(model, tokenizer)
     except (UserError, ValueError, OSError, ImportError) as error:
         cause = first_line(error)
         raise UserError(f"models: {name} does not work as a text classifier. {cause}.") from None
@@ -51,8 +46,8 @@ def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
         "has_head": has_head,
         "files": list(sizes),
         "sizes": sizes,
-        "obstacle_to_gradual": obstacle_to_distillation(model, tokenizer),
-        "obstacle_to_pairs": obstacle_to_pairs(model, tokenizer),
+        "obstacle_to_gradual": vetting.obstacle_to_distillation(model, tokenizer),
+        "obstacle_to_pairs": vetting.obstacle_to_pairs(model, tokenizer),
     }
     check_model(launch.study, pretrained, summary)
     return summary

@@ -2,9 +2,11 @@
 
 from winning_tickets.errors import UserError
 from winning_tickets.files import write_bytes
+from winning_tickets.files.locks import holding_folder
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.plan.exhibits import exhibits_of
-from winning_tickets.report.publish import publish, publish_answer, publish_deployment_answer
+from winning_tickets.plan.exhibits import EXPORTS_SUMMARY, TEXTS, exhibits_of
+from winning_tickets.report.answer import answers_of, write_answer
+from winning_tickets.report.publish import plain_table, publish, publish_summary
 from winning_tickets.report.tables import Tables
 
 
@@ -17,6 +19,21 @@ def main(launch: Launch, part: str) -> None:
         for path, caption in publish(tables, exhibit, study.results).items():
             write_bytes(path, f"{caption}\n\n".encode())
     if part == "tickets":
-        publish_answer(tables, study.results)
+        publish_summary(tables, study.results)
     if part == "deployment":
-        publish_deployment_answer(tables, study.results)
+        write_bytes(study.results / EXPORTS_SUMMARY, f"{plain_table(tables, part)}\n".encode())
+    if part in TEXTS:
+        _publish_answer(tables)
+
+
+def _publish_answer(tables: Tables) -> None:
+    """From all that has finished. Two jobs do this, so the later one must write last."""
+    study = tables.study
+    with holding_folder(study.stamp("answer").parent):
+        exhibits = exhibits_of(study, *TEXTS)
+        ready = [exhibit for exhibit in exhibits if study.has(*exhibit.artifacts_in(study))]
+        write_answer(study, answers_of(tables, ready), study.results)
+        # Going back to another config must write that config's answer again.
+        for current in map(study.stamp, TEXTS):
+            for stamp in set(current.parent.glob("?" * len(current.name))) - {current}:
+                stamp.unlink(missing_ok=True)

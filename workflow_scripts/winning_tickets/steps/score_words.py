@@ -17,7 +17,7 @@ from winning_tickets.explain.word_game import WordGame
 from winning_tickets.export.predictor import predictor_of_run
 from winning_tickets.files import Json, atomic
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.tasks.classification import Classification
+from winning_tickets.tasks import Classification
 
 
 def make(launch: Launch, scores: WordScores, folder: Path) -> Json:

@@ -18,7 +18,7 @@ from winning_tickets.files import Json, atomic, check_may_write
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.models.examples import Examples, in_batches
 from winning_tickets.plan.formats import EXPORT_FORMATS, TORCH, Format
-from winning_tickets.tasks.task import Array
+from winning_tickets.tasks import Array
 from winning_tickets.training.outcome import predictions_table
 from winning_tickets.training.starting_point import load_split
 

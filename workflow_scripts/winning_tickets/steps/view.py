@@ -6,8 +6,7 @@ from winning_tickets.artifacts.file_names import TOKEN_CARD, own_folder
 from winning_tickets.data.split_files import copy_splits
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.plan.dataset import DatasetPlan
-from winning_tickets.report.data_card import cleaned_card, splits_card, write_data_card
-from winning_tickets.report.token_card import write_token_card
+from winning_tickets.report import data_card
 
 
 def main(launch: Launch, what: str) -> None:
@@ -18,17 +17,19 @@ def main(launch: Launch, what: str) -> None:
 
 def _splits(dataset: DatasetPlan, root: Path) -> None:
     copy_splits(dataset.folder(dataset.splits), root / "splits")
-    write_data_card(root / "splits", *splits_card(dataset.summary(dataset.splits)))
+    data_card.write_data_card(
+        root / "splits", *data_card.splits_card(dataset.summary(dataset.splits))
+    )
 
 
 def _cleaned(dataset: DatasetPlan, root: Path) -> None:
     for name, cleaned in dataset.cleanings.items():
         view = root / "cleaned" / name
         copy_splits(dataset.folder(cleaned), view)
-        write_data_card(
-            view, *cleaned_card(dataset.summary(dataset.splits), dataset.summary(cleaned))
+        data_card.write_data_card(
+            view, *data_card.cleaned_card(dataset.summary(dataset.splits), dataset.summary(cleaned))
         )
 
 
 def _tokens(dataset: DatasetPlan, root: Path) -> None:
-    write_token_card(dataset, root / TOKEN_CARD)
+    data_card.write_token_card(dataset, root / TOKEN_CARD)

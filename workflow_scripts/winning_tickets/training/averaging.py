@@ -5,12 +5,7 @@ Both are from Madhyastha and Jain (2019).
 
 import torch
 
-from winning_tickets.internals.torch_api import (
-    foreach_add_,
-    foreach_copy_,
-    foreach_mul_,
-    foreach_sub,
-)
+from winning_tickets.internals import torch_api
 from winning_tickets.training.state import TrainingState
 
 
@@ -33,7 +28,7 @@ class Averaging:
         self._entries, self._distance, self._distances = state.averaging["counts"]
 
     def after_step(self, ends_epoch: bool) -> None:
-        offsets = foreach_sub(self._weights, self._means)
+        offsets = torch_api.foreach_sub(self._weights, self._means)
         enters = torch.ones_like(self._entries)
         if not self._takes_all:
             distance = torch.stack([offset.abs().sum() for offset in offsets]).sum()
@@ -41,9 +36,9 @@ class Averaging:
             self._distance.mul_(1 - enters).add_(distance)
             self._distances.mul_(1 - enters).add_(1)
         self._entries += enters
-        foreach_mul_(offsets, enters / self._entries.clamp(min=1))
-        foreach_add_(self._means, offsets)
+        torch_api.foreach_mul_(offsets, enters / self._entries.clamp(min=1))
+        torch_api.foreach_add_(self._means, offsets)
         if ends_epoch:
-            foreach_copy_(self._weights, self._means)
+            torch_api.foreach_copy_(self._weights, self._means)
             self._distance.zero_()
             self._distances.zero_()

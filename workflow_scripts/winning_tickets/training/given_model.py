@@ -15,19 +15,12 @@ from winning_tickets.data.texts import parts_of, texts_of
 from winning_tickets.devices.compute import Compute
 from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import read_json
+from winning_tickets.models import loading
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.examples import Examples, Rows
 from winning_tickets.models.heads import Head, with_a_logit_for_each
-from winning_tickets.models.loading import (
-    OFFLINE,
-    fine_tuned_model,
-    load_classifier,
-    order_outputs,
-    with_two_logits,
-)
 from winning_tickets.models.tokenizer import Tokenizer
-from winning_tickets.tasks import Task
-from winning_tickets.tasks.task import Array
+from winning_tickets.tasks import Array, Task
 
 _RANDOM_ROWS, _ROWS_TO_TELL_THE_POSITIVE_CLASS = 4, 64
 # Both compute in fp32, and differ only in the order of their sums.
@@ -38,10 +31,13 @@ _PRETRAINING = re.compile(r"pooler|^(cls|lm_|vocab_|\w*predictions|decoder|mask_
 
 def given_model(folder: Path, task: Task, pad_id: int) -> PreTrainedModel:
     """With its own head, which gets one output for each of the task's classes, in their order."""
-    model, head = fine_tuned_model(folder, pad_id), Head.of(read_json(folder / "config.json"))
+    model, head = (
+        loading.fine_tuned_model(folder, pad_id),
+        Head.of(read_json(folder / "config.json")),
+    )
     if head.has_one_logit_for(task):
-        with_two_logits(model)
-    order_outputs(model, head.outputs_for(task))
+        loading.with_two_logits(model)
+    loading.order_outputs(model, head.outputs_for(task))
     return model
 
 
@@ -81,7 +77,7 @@ class _Plain:
         self.added_ids = list(self.tokenizer.added_tokens_decoder)
         self._positions = positions
         self._model = AutoModelForSequenceClassification.from_pretrained(
-            folder, dtype=torch.float32, **OFFLINE
+            folder, dtype=torch.float32, **loading.OFFLINE
         )
 
     def run(self, text: tuple[str, ...], place: str) -> tuple[list[int], Array]:
@@ -149,7 +145,7 @@ def _check_positive_class(classifier: Classifier, train: Examples, task: Task, h
 
 
 def _doubts(folder: Path, task: Task, train: Examples) -> Iterator[str]:
-    unused = load_classifier(folder, None, None).unused
+    unused = loading.load_classifier(folder, None, None).unused
     if spare := sorted(name for name in unused if not _PRETRAINING.search(name)):
         yield (
             f"transformers does not use the given model's weight {spare[0]}. If a class of your "

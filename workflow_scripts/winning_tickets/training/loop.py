@@ -6,14 +6,14 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
 import torch
 
 from winning_tickets.config.training import Training
 from winning_tickets.errors import UserError
 from winning_tickets.models.classifier import Classifier
-from winning_tickets.models.examples import Examples
+from winning_tickets.models.examples import Examples, Rows, in_batches
 from winning_tickets.training.averaging import Averaging
-from winning_tickets.training.batches import training_batches
 from winning_tickets.training.loss_curve import POINTS, Mark
 from winning_tickets.training.state import Epoch, TrainingState
 from winning_tickets.training.step import Stepper
@@ -132,3 +132,19 @@ def _should_stop(state: TrainingState, training: Training) -> bool:
 def _check_finite(loss: float, step: int) -> None:
     if not math.isfinite(loss):
         raise DivergedError(f"The loss is no longer finite by step {step}.")
+
+
+# By length, texts are sorted within pools, so that a text gets new neighbours in each epoch.
+_BATCHES_IN_A_POOL = 50
+
+
+def training_batches(examples: Examples, training: Training, seed: int, epoch: int) -> list[Rows]:
+    """The order depends on the seed and the epoch alone, so tickets and resumed runs repeat it."""
+    random, size = np.random.RandomState([seed, epoch]), training.batch_size
+    shuffled = random.permutation(len(examples))
+    if training.batches == "random":
+        return in_batches(shuffled, size)
+    pools = in_batches(shuffled, size * _BATCHES_IN_A_POOL)
+    by_length = (pool[np.argsort(examples.lengths[pool], kind="stable")] for pool in pools)
+    batches = [batch for pool in by_length for batch in in_batches(pool, size)]
+    return [batches[i] for i in random.permutation(len(batches))]

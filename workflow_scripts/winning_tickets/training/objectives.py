@@ -12,10 +12,8 @@ from winning_tickets.config.training import Training
 from winning_tickets.devices.compute import Tensors
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.examples import Examples, Rows
-from winning_tickets.tasks import Task
-from winning_tickets.tasks.classification import Classification
+from winning_tickets.tasks import Array, Classification, Task
 from winning_tickets.tasks.labels import class_named
-from winning_tickets.tasks.task import Array
 
 
 class Objective(Protocol):

@@ -17,8 +17,7 @@ from winning_tickets.models.shapes import Shape, save_shape
 from winning_tickets.models.tensor_files import save_tensors
 from winning_tickets.pruning.mask import Mask, count_zeros
 from winning_tickets.pruning.prunable import prunable_weights
-from winning_tickets.tasks import Task
-from winning_tickets.tasks.task import Array
+from winning_tickets.tasks import Array, Task
 from winning_tickets.training.state import TrainingState
 
 

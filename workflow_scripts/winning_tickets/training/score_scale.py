@@ -14,7 +14,7 @@ from winning_tickets.devices.compute import Compute
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.examples import Examples
 from winning_tickets.models.loading import output_layer
-from winning_tickets.tasks.task import Array
+from winning_tickets.tasks import Array
 
 Weights = dict[str, Tensor]
 

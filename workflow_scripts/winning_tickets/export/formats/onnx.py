@@ -21,7 +21,7 @@ from winning_tickets.export.runtime import Runtime
 from winning_tickets.export.stored_run import StoredRun
 from winning_tickets.export.verifying import tokenized, verify_logits
 from winning_tickets.models.padded import PaddedModel
-from winning_tickets.tasks.task import Array
+from winning_tickets.tasks import Array
 
 # The first with GELU as one operator.
 _OPSET = 20

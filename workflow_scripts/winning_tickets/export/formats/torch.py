@@ -18,7 +18,7 @@ from winning_tickets.files import require
 from winning_tickets.models.loading import OFFLINE
 from winning_tickets.models.shapes import fill_with_zeros
 from winning_tickets.models.tensor_files import save_tensors
-from winning_tickets.tasks.task import Array
+from winning_tickets.tasks import Array
 
 CARD = CardLines(
     hub_library="transformers",

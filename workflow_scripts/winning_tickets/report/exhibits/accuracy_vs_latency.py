@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FormatStrFormatter, NullLocator
 
 from winning_tickets.analysis.deployment import are_references, judge_exports
+from winning_tickets.analysis.grouping import by_series
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.formats import EXPORT_FORMATS
 from winning_tickets.report import names
-from winning_tickets.report.grouping import by_model, by_series
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import INK, Plot, explain_verdicts, line_look, mark_verdicts
 
@@ -22,7 +22,7 @@ def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    models = by_model(table)
+    models = names.by_model(table)
     layout, panels = sheet.panel_for_each(models, 14)
     for rows, axes in zip(models.values(), panels, strict=True):
         _draw(axes, rows)

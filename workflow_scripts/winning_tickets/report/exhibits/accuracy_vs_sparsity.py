@@ -4,26 +4,20 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from winning_tickets.analysis.grouping import POINT, by_series, has_role, looked_up
+from winning_tickets.analysis.paired import answers
 from winning_tickets.analysis.runs import runs_table
-from winning_tickets.analysis.trivial import trivial_score
+from winning_tickets.artifacts.run import Run
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.series import method_named
 from winning_tickets.pruning.search import Role
-from winning_tickets.report import names
-from winning_tickets.report.grouping import POINT, by_model, by_series, has_role, looked_up
+from winning_tickets.report import names, style
 from winning_tickets.report.printed import numbers
 from winning_tickets.report.sheet import Sheet
-from winning_tickets.report.style import (
-    INK,
-    Plot,
-    draw_series,
-    explain_verdicts,
-    line_look,
-    mark_verdicts,
-    side_by_side,
-    sparsity_axis,
-)
+from winning_tickets.tasks import MultiLabel
 
+# So many of the commonest labels are tried as the constant answer.
+_COMMONEST = 3
 _BAND_ALPHA = 0.15
 # The trivial score is drawn if that makes the axis longer by no more than this share.
 _NEAR = 0.6
@@ -55,20 +49,20 @@ def tabulate(dataset: DatasetPlan, verdicts: pd.DataFrame) -> pd.DataFrame:
     )
 
 
-def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    models, relative_steps = by_model(table), _relative_steps(table)
+def plot(table: pd.DataFrame, sheet: Sheet) -> style.Plot:
+    models, relative_steps = names.by_model(table), _relative_steps(table)
     is_one_set = "dataset" not in table or table["dataset"].nunique() == 1
     height = 14 if len(models) > 1 else max(14, sheet.width / 3)
     layout, panels = sheet.panel_for_each(models, height, share_y=is_one_set)
     for rows, axes in zip(models.values(), panels, strict=True):
         _draw(axes, rows, table, relative_steps)
         axes.set_ylabel(f"Test {names.metric_name(rows)}")
-        sparsity_axis(axes, table["target_sparsity"], "Sparsity of the prunable weights")
+        style.sparsity_axis(axes, table["target_sparsity"], "Sparsity of the prunable weights")
     for rows, axes in zip(models.values(), panels, strict=True):
         _draw_trivial_score(axes, rows["trivial_score"].iloc[0])
-    explain_verdicts(panels[-1], table["verdict"])
+    style.explain_verdicts(panels[-1], table["verdict"])
     metric = names.metric_name(table, with_class=True) if is_one_set else "score"
-    return Plot(layout.finish(), table, _caption(table, metric))
+    return style.Plot(layout.finish(), table, _caption(table, metric))
 
 
 def _caption(table: pd.DataFrame, metric: str) -> str:
@@ -90,7 +84,7 @@ def _caption(table: pd.DataFrame, metric: str) -> str:
     caption += names.collapse_note(table[has_role(table, Role.BASELINE, Role.PARENT)])
     if not (collapsed := table[table["collapsed"] & (table["target_sparsity"] > 0)]).empty:
         points = pd.Series(names.point_names(collapsed), collapsed.index)
-        if len(by_model(table)) > 1:
+        if len(names.by_model(table)) > 1:
             points += " (" + names.headings(table)[collapsed.index] + ")"
         caption += f" Not clearly better than guessing in some seed: {'; '.join(points)}."
     return caption
@@ -99,18 +93,20 @@ def _caption(table: pd.DataFrame, metric: str) -> str:
 def _draw(axes: Axes, rows: pd.DataFrame, table: pd.DataFrame, notes: dict[str, str]) -> None:
     for series in by_series(rows[rows["target_sparsity"] == 0]):
         first = series.iloc[0]
-        look = line_look(first, table)
+        look = style.line_look(first, table)
         axes.axhline(first["score"], color=look["color"], ls=look["linestyle"], label=look["label"])
         axes.axhspan(*first[["min", "max"]], color=look["color"], alpha=_BAND_ALPHA, lw=0)
         if method_named(first["method"]).role is Role.PARENT:
             threshold = first["score"] - first["margin"]
-            axes.axhline(threshold, color=INK, linestyle=":", label="Parent minus margin")
+            axes.axhline(threshold, color=style.INK, linestyle=":", label="Parent minus margin")
     pruned = by_series(rows[rows["target_sparsity"] > 0])
-    for series, x in zip(pruned, side_by_side(pruned), strict=True):
-        look = line_look(series.iloc[0], table)
+    for series, x in zip(pruned, style.side_by_side(pruned), strict=True):
+        look = style.line_look(series.iloc[0], table)
         look["label"] += notes.get(series["method"].iloc[0], "")
-        draw_series(axes, pd.concat([x, series[["min", "score", "max"]]], axis="columns"), look)
-        mark_verdicts(axes, x, series, look)
+        style.draw_series(
+            axes, pd.concat([x, series[["min", "score", "max"]]], axis="columns"), look
+        )
+        style.mark_verdicts(axes, x, series, look)
 
 
 def _draw_trivial_score(axes: Axes, score: float) -> None:
@@ -132,3 +128,16 @@ def _relative_steps(table: pd.DataFrame) -> dict[str, str]:
                 span = " to ".join(dict.fromkeys(numbers(times, ".1f")))
                 notes[str(method)] = f" ({span}\N{MULTIPLICATION SIGN} steps)"
     return notes
+
+
+def trivial_score(dataset: DatasetPlan, run: Run) -> float:
+    """The best score on the run's test rows of giving them all one answer."""
+    task = dataset.task_of(run)
+    if not task.has_classes:
+        return 0.0
+    labels = task.encode(answers(dataset.folder(run), "test")["label"])
+    distinct, counts = np.unique(labels, axis=0, return_counts=True)
+    constants = list(distinct[np.argsort(-counts)[:_COMMONEST]])
+    if isinstance(task, MultiLabel):
+        constants.append(np.ones_like(labels[0]))
+    return max(task.score(labels, np.broadcast_to(one, labels.shape)) for one in constants)

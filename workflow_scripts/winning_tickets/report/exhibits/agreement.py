@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from winning_tickets.analysis.grouping import by_series, has_role
 from winning_tickets.analysis.word_scores import (
     jaccard_distance,
     mean_over_texts,
@@ -12,7 +13,6 @@ from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.series import method_named
 from winning_tickets.pruning.search import Role
 from winning_tickets.report import names
-from winning_tickets.report.grouping import by_model, by_series, has_role
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import INK, Plot, line_look, sparsity_axis
@@ -48,7 +48,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    models = by_model(table)
+    models = names.by_model(table)
     layout = sheet.lay_out([Block(name, len(_MEASURES), 10) for name in models])
     for rows, panels in zip(models.values(), layout.panels, strict=True):
         for axes, (measure, title) in zip(panels, _MEASURES.items(), strict=True):

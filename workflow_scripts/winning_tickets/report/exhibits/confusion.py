@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from winning_tickets.analysis.grouping import POINT, by_series, dense_and_sparsest
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
-from winning_tickets.report.grouping import POINT, by_model, by_series, dense_and_sparsest
 from winning_tickets.report.sheet import Block, Sheet, wrap
 from winning_tickets.report.style import Plot, draw_heatmap
 
@@ -42,7 +42,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     side = max(cell * len(classes), 8)
     ticks = [wrap(label, _LONGEST_NAME, lines=1) for label in classes]
     matrices = by_series(table)
-    is_one_model = len(models := by_model(table)) == 1
+    is_one_model = len(models := names.by_model(table)) == 1
     heading = next(iter(models)) if is_one_model else f"Predictions {names.on_data(table)}"
     block = Block(
         heading, len(matrices), side - 2, min_width=side, y_labels=ticks, max_width=1.4 * side

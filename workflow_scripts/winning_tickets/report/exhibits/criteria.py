@@ -13,7 +13,7 @@ _IS_WITHIN = {"matches": "yes", "worse": "no", "undecided": "undecided"}
 
 
 def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
-    return compare_criteria(dataset)
+    return pd.DataFrame(compare_criteria(dataset))
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:

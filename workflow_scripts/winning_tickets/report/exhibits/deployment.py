@@ -18,7 +18,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     headings = names.headings(table) + ", batch size " + table["batch_size"].astype(str)
     table = table.iloc[pd.factorize(headings)[0].argsort(kind="stable")]
     is_compared = ~are_references(table)
-    verdicts = table["verdict"] + table["fastest_match"].map({True: "*", False: ""})
+    verdicts = table["verdict"] + table["chosen"].map({True: "*", False: ""})
     columns: dict[str, Iterable[str]] = {
         "Model": names.point_names(table),
         "Format": table["format"].map(names.format_name),
@@ -33,7 +33,9 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         f"Exported models, with the milliseconds for a text on {names.machine_phrase(table)}. "
         "Speed-up and points are over the dense model in transformers, on the test rows, with the "
         "paired 90% interval over rows. A model matches if it is shown to lose less than "
-        f"{names.points(table['margin'].iloc[0])}. * marks the fastest match on validation rows."
+        f"{names.points(table['margin'].iloc[0])}. "
+        "That verdict is of one file, and leaves out the luck of its seed. * marks the one that "
+        "the validation rows choose."
     )
     return PrintedTable.of(
         columns, caption, headings[table.index], ["ms", names.metric_heading(table)]

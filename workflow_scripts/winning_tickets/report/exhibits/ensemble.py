@@ -13,8 +13,7 @@ from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained, with_bounds
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot, draw_score_and_gain
-from winning_tickets.tasks import Task
-from winning_tickets.tasks.task import Array
+from winning_tickets.tasks import Array, Task
 
 _NAMES = {
     "stacking": "Stacking",

@@ -23,6 +23,7 @@ _LONGEST_TEXT = 280
 def _examples(dataset: DatasetPlan) -> Iterator[Json]:
     for (model, cleaning), explained in dataset.analyses.explained.items():
         classes = dataset.summary(explained.run)["classes"]
+        run = {"seed": explained.run.seed, "path": explained.run.folder}
         for example in dataset.summary(explained)["examples"]:
             label = classes[0]
             if dataset.task.has_classes:
@@ -31,7 +32,7 @@ def _examples(dataset: DatasetPlan) -> Iterator[Json]:
                 label = f"{classes.index(example['label'])}_{letters[:30]}"
             name = f"{explained.run.tokens.model.name}-{cleaning}-{label}-{example['kind']}"
             figure = f"explanations/{name}{example['rank']}"
-            yield example | {"model": model, "cleaning": cleaning, "figure": figure}
+            yield example | {"model": model, "cleaning": cleaning, "figure": figure} | run
 
 
 def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
@@ -52,6 +53,7 @@ def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
             | {name: example[name] for name in ("text", "figure", "exact")}
             | {"task": dataset.task.kind}
             | _of_a_pair(example, place)
+            | {name: example[name] for name in ("seed", "path")}
             for explainer, place, other, weight in terms
         ]
     return pd.DataFrame(rows).astype({"other_place": "Int64", "probability": float})
@@ -105,20 +107,19 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "Text": texts["text"].map(_shortened),
         "Second text": texts["text_pair"].map(_shortened) if "text_pair" in texts else [],
     }
+    by_whom = f"as {names.explained_run(table)} read them"
     if is_of_a_score(table):
         columns |= {
             "Score": numbers(texts["label"], ".4g"),
             "Predicted": numbers(texts["prediction"], ".4g"),
         }
-        caption = "The best and worst predictions on the test rows, as the model read them."
+        caption = f"The best and worst predictions on the test rows, {by_whom}."
         return PrintedTable.of(columns, caption, names.headings(texts))
     columns |= {
         "Predicted": texts["prediction"],
         "Probability": numbers(texts["probability"], ".4f"),
     }
-    caption = (
-        "The best and worst predictions of each class on the test rows, as the model read them."
-    )
+    caption = f"The best and worst predictions of each class on the test rows, {by_whom}."
     return PrintedTable.of(columns, caption, names.headings(texts) + ": class " + texts["label"])
 
 
@@ -159,7 +160,8 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
         axes.set(title="Shapley interactions", xlabel="What a pair adds to its two words")
 
     caption = (
-        f"{example_title(first)} ({names.headings(table).iloc[0]}). Bars to the right speak for "
+        f"{example_title(first)} ({names.headings(table).iloc[0]}: {names.explained_run(table)}). "
+        "Bars to the right speak for "
         f"{subject_of(table)}, and those to the left against it. {names.R_SQUARED} is the fit of "
         "an explainer's local model. "
         f"Shapley values are {'exact' if first['exact'] else 'sampled'}."

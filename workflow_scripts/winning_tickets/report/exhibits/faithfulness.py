@@ -6,7 +6,6 @@ from winning_tickets.analysis.paired import Z
 from winning_tickets.files import Json
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
-from winning_tickets.report.grouping import by_model
 from winning_tickets.report.printed import PrintedTable, numbers, with_bounds
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import Plot, draw_intervals
@@ -25,7 +24,9 @@ def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
         texts = pd.DataFrame(dataset.summary(explained)["faithfulness"]).astype({"fit": float})
         for explainer, scores in texts.groupby("explainer", sort=False):
             rows.append(
-                {"model": model, "cleaning": cleaning, "explainer": explainer} | _row(scores)
+                {"model": model, "cleaning": cleaning, "explainer": explainer}
+                | _row(scores)
+                | {"seed": explained.run.seed, "path": explained.run.folder}
             )
     return pd.DataFrame(rows)
 
@@ -55,7 +56,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    models = by_model(table)
+    models = names.by_model(table)
     layout = sheet.lay_out(
         [
             sheet.named_rows(name, 3, rows["explainer"].map(names.EXPLAINERS))
@@ -76,5 +77,6 @@ def _caption(table: pd.DataFrame) -> str:
         "The probability that a prediction loses without an explainer's top words "
         "(comprehensiveness), and with only them (sufficiency): the mean of "
         f"{names.counted(table['rows'], 'test row')}, with its 90% interval. The fit is the median "
-        f"{names.R_SQUARED} of the explainer's local model."
+        f"{names.R_SQUARED} of the explainer's local model. "
+        f"They explain {names.explained_run(table)}."
     )

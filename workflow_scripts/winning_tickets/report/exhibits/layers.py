@@ -5,10 +5,10 @@ import re
 
 import pandas as pd
 
+from winning_tickets.analysis.grouping import POINT, by_series, methods_of
 from winning_tickets.models.families import matrix_kind
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
-from winning_tickets.report.grouping import POINT, by_model, by_series, methods_of
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import LINE_HEIGHT, Block, Sheet, wrap
 from winning_tickets.report.style import Plot, draw_heatmap
@@ -67,7 +67,10 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     sparsest = [rows[rows["target_sparsity"] == rows["target_sparsity"].max()] for rows in masks]
     shown = pd.concat(sparsest)
     # The colours span what occurs, or masks at 95% would be dark all over.
-    models, lightest = by_model(shown), min(math.floor(100 * shown["sparsity"].min()) / 100, 0.99)
+    models, lightest = (
+        names.by_model(shown),
+        min(math.floor(100 * shown["sparsity"].min()) / 100, 0.99),
+    )
     layout = sheet.lay_out([_block(name, rows, sheet) for name, rows in models.items()])
     for rows, panels in zip(models.values(), layout.panels, strict=True):
         for mask, axes in zip(by_series(rows), panels, strict=True):

@@ -2,11 +2,11 @@
 
 import pandas as pd
 
+from winning_tickets.analysis.grouping import POINT, has_role, looked_up
 from winning_tickets.analysis.runs import runs_table
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.pruning.search import Role
 from winning_tickets.report import names
-from winning_tickets.report.grouping import POINT, has_role, looked_up
 from winning_tickets.report.printed import Bold, PrintedTable, numbers
 
 _MARKS = {"matches": "=", "undecided": "?", "worse": "\N{DOWNWARDS ARROW}"}

@@ -12,7 +12,6 @@ from winning_tickets.files import Json
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.series import Point, grouped
 from winning_tickets.report import names
-from winning_tickets.report.grouping import by_model
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import Plot, line_look, side_by_side, sparsity_axis
@@ -98,7 +97,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     table = table[
         ~(table["other_rewind"] > first["rewind"]) | (table["other_method"] == first["method"])
     ]
-    kinds, models = table["between"].unique(), by_model(table)
+    kinds, models = table["between"].unique(), names.by_model(table)
     layout = sheet.lay_out([Block(name, len(kinds), 10) for name in models])
     for rows, panels in zip(models.values(), layout.panels, strict=True):
         for between, axes in zip(kinds, panels, strict=True):

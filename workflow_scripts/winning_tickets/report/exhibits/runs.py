@@ -18,23 +18,26 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     methods = pd.Series(names.series_names(table), table.index)
     first_names = methods.groupby(table["path"]).transform("first")
     is_repeated = table["path"].duplicated()
-    notes = zip(is_repeated, first_names, table["collapsed"], strict=True)
+    is_off = (table["sparsity"] - table["target_sparsity"]).abs() > 0.005
+    notes = [
+        ("same run as " + first_names.map(names.uncapitalised)).where(is_repeated),
+        table["sparsity"].map("{:.1%} counted".format).where(is_off),
+        table["collapsed"].map({True: "collapsed"}),
+    ]
     columns: dict[str, Iterable[str]] = {
         "Method": methods,
         "Seed": map(str, table["seed"]),
-        "Sparsity": numbers(table["sparsity"], ".1%"),
-        "Steps": numbers(table["steps"], ","),
+        "Sparsity": map(names.percent, table["target_sparsity"]),
+        "Own steps": numbers(table["steps"], ","),
         "Validation": numbers(table["validation_score"]),
         "Test": numbers(table["score"]),
-        "Note": [
-            ", ".join([f"same run as {names.uncapitalised(first)}"] * again + ["collapsed"] * fell)
-            for again, first, fell in notes
-        ],
+        "Note": [", ".join(filter(pd.notna, row)) for row in zip(*notes, strict=True)],
     }
-    caption = (
-        f"Every run's {names.metric_name(table, with_class=True)}, with the sparsity that was "
-        "counted in its trained weights."
-    )
+    caption = f"Every run's {names.metric_name(table, with_class=True)}."
+    if is_off.any():
+        caption += (
+            " A cut removes whole heads, so the sparsity that is counted may exceed its target."
+        )
     if is_repeated.any():
         caption += (
             f" These {len(table):,} rows are {table['path'].nunique():,} runs: a run that serves "
@@ -42,4 +45,4 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         )
     if table["collapsed"].any():
         caption += f" {names.COLLAPSE_MEANS}."
-    return PrintedTable.of(columns, caption, names.headings(table), minor=["Steps"])
+    return PrintedTable.of(columns, caption, names.headings(table), minor=["Own steps"])

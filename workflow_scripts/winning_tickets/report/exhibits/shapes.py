@@ -2,9 +2,9 @@
 
 import pandas as pd
 
+from winning_tickets.analysis.grouping import POINT, by_series
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
-from winning_tickets.report.grouping import POINT, by_model, by_series
 from winning_tickets.report.printed import PrintedTable, numbers
 from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import Plot, draw_heatmap
@@ -38,7 +38,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    models = by_model(table)
+    models = names.by_model(table)
     layout = sheet.lay_out([_block(heading, rows) for heading, rows in models.items()])
     for rows, panels in zip(models.values(), layout.panels, strict=True):
         grids = ((own, unit) for own in by_series(rows) for unit in _UNITS)

@@ -5,13 +5,8 @@ from itertools import combinations
 
 import pandas as pd
 
+from winning_tickets.analysis import word_scores
 from winning_tickets.analysis.paired import Difference, Scored, answers, compare_scored
-from winning_tickets.analysis.word_scores import (
-    jaccard_distance,
-    mean_over_texts,
-    read_word_scores,
-    relative_entropy,
-)
 from winning_tickets.artifacts.analyses import WordScores
 from winning_tickets.files import Json
 from winning_tickets.plan.dataset import DatasetPlan
@@ -25,9 +20,9 @@ _NOT_AVERAGED = AVERAGED[None].name
 
 # For each column: which word scores it compares between seeds, and by which measure.
 _WORD_MEASURES = {
-    "attention_entropy": ("attention", relative_entropy),
-    "attention_jaccard": ("attention", jaccard_distance),
-    "attribution_jaccard": ("attribution", jaccard_distance),
+    "attention_entropy": ("attention", word_scores.relative_entropy),
+    "attention_jaccard": ("attention", word_scores.jaccard_distance),
+    "attribution_jaccard": ("attribution", word_scores.jaccard_distance),
 }
 _PANELS = {
     "score": "Test {metric}",
@@ -73,12 +68,12 @@ def _over_seeds(
     score: pd.Series,
 ) -> Json:
     accuracy = pd.Series(rows["right"].mean() for rows in test_answers)
-    words = [read_word_scores(dataset.folder(scores)) for scores in seeds]
+    words = [word_scores.read_word_scores(dataset.folder(scores)) for scores in seeds]
     predicted = [rows["prediction"] for rows in test_answers]
     pairs = pd.DataFrame(
         {"gap": abs(score[a] - score[b]), "flips": (predicted[a] != predicted[b]).mean()}
         | {
-            name: mean_over_texts(measure, words[a][scores], words[b][scores])
+            name: word_scores.mean_over_texts(measure, words[a][scores], words[b][scores])
             for name, (scores, measure) in _WORD_MEASURES.items()
         }
         for a, b in combinations(range(len(seeds)), 2)

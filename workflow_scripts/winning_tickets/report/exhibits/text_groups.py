@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
+from winning_tickets.analysis.grouping import by_series
 from winning_tickets.analysis.paired import Scored, answers, compare_scored
 from winning_tickets.analysis.verdicts import by_class
 from winning_tickets.data.split_files import read_split
@@ -14,18 +15,9 @@ from winning_tickets.files import Json
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.series import PARENT, grouped
 from winning_tickets.pruning.search import Role
-from winning_tickets.report import names
-from winning_tickets.report.grouping import by_model, by_series
+from winning_tickets.report import names, style
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained
 from winning_tickets.report.sheet import Block, Sheet, wrap
-from winning_tickets.report.style import (
-    INK,
-    Plot,
-    draw_series,
-    line_look,
-    side_by_side,
-    sparsity_axis,
-)
 from winning_tickets.tasks import SINGLE_LABEL, Task
 
 _PATTERNS = {
@@ -102,13 +94,13 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     )
 
 
-def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
+def plot(table: pd.DataFrame, sheet: Sheet) -> style.Plot:
     worst_gains = table.groupby("group", sort=False)["difference"].min()
     # If there are too many groups, hide the classes that lose the least.
     classes = worst_gains[worst_gains.index.str.startswith("class ")]
     hidden = classes.nlargest(len(worst_gains) - _MOST_PANELS)
     table = table[~table["group"].isin(hidden.index)]
-    models = by_model(table)
+    models = names.by_model(table)
     layout = sheet.lay_out([Block(name, table["group"].nunique(), 8, 9.5) for name in models])
     for rows, panels in zip(models.values(), layout.panels, strict=True):
         for (_, group), axes in zip(rows.groupby("group", sort=False), panels, strict=True):
@@ -116,23 +108,23 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     caption = _caption(table, "Bars show how sure the difference from the dense parent is: its")
     if not hidden.empty:
         caption += " Only the classes that lose the most are shown."
-    return Plot(layout.finish(), table, caption)
+    return style.Plot(layout.finish(), table, caption)
 
 
 def _draw(axes: Axes, rows: pd.DataFrame, metric: str) -> None:
     first = rows.iloc[0]
-    axes.axhline(first["parent_score"], color=INK, label=PARENT.label)
+    axes.axhline(first["parent_score"], color=style.INK, label=PARENT.label)
     bounds = rows[["lower", "difference", "upper"]].add(rows["parent_score"], axis="index")
     bounds = bounds.clip(-1 if first["metric"] in _CORRELATIONS else 0, 1)
     lines = by_series(rows)
-    for series, x in zip(lines, side_by_side(lines), strict=True):
+    for series, x in zip(lines, style.side_by_side(lines), strict=True):
         values = pd.concat([x, bounds.loc[series.index]], axis="columns")
-        draw_series(axes, values, line_look(series.iloc[0], rows))
+        style.draw_series(axes, values, style.line_look(series.iloc[0], rows))
     name = wrap(names.capitalised(first["group"]), 20, lines=1)
     # Panels share one axis, which has the study's metric, so a recall is named in the title.
     measure = ", recall" if first["metric"] == _RECALL else ""
     axes.set(title=f"{name}\n{first['rows']:,} rows{measure}", ylabel=f"Test {metric}")
-    sparsity_axis(axes, rows["target_sparsity"])
+    style.sparsity_axis(axes, rows["target_sparsity"])
 
 
 def _caption(table: pd.DataFrame, lead: str) -> str:

@@ -4,14 +4,13 @@ from operator import add
 
 import pandas as pd
 
-from winning_tickets.analysis.judging import judge
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained
 
 
-def tabulate(dataset: DatasetPlan, verdicts: pd.DataFrame | None = None) -> pd.DataFrame:
-    return judge(dataset) if verdicts is None else verdicts
+def tabulate(_dataset: DatasetPlan, verdicts: pd.DataFrame) -> pd.DataFrame:
+    return verdicts
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
@@ -30,7 +29,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "Points gained": points_gained(table),
         "Score" if table.empty else names.metric_heading(table): numbers(table["score"]),
         "Parameters": map(names.parameter_count, table["parameters_left"]),
-        "Steps": numbers(table["steps"], ",.0f"),
+        "Own steps": numbers(table["steps"], ",.0f"),
     }
     if table.empty:
         return PrintedTable.of(columns, "No pruned run is compared with a parent.")
@@ -46,4 +45,4 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         caption += f" A point is 0.01 of {names.metric_name(table, with_class=True)}."
     if table[["collapsed", "parent_collapsed"]].any(axis=None):
         caption += f" {names.COLLAPSE_MEANS}, and it can then neither match nor be matched."
-    return PrintedTable.of(columns, caption, headings, minor=["Parameters", "Steps"])
+    return PrintedTable.of(columns, caption, headings, minor=["Parameters", "Own steps"])

@@ -6,18 +6,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
+from winning_tickets.analysis.grouping import POINT, by_series, dense_and_sparsest, methods_of
 from winning_tickets.artifacts import upgrades
 from winning_tickets.artifacts.file_names import HISTORY, LOSSES
 from winning_tickets.files import Json, intact, require
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
-from winning_tickets.report.grouping import (
-    POINT,
-    by_model,
-    by_series,
-    dense_and_sparsest,
-    methods_of,
-)
 from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import Plot, draw_series, line_look, side_by_side
 
@@ -48,7 +42,7 @@ def _intervals(path: Path, history: pd.DataFrame) -> list[Json]:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    models = by_model(table)
+    models = names.by_model(table)
     measures = _LOSSES | {"validation_score": f"Validation {names.metric_name(table)}"}
     layout = sheet.lay_out([Block(name, len(measures), 9) for name in models], share_y=False)
     for rows, panels in zip(models.values(), layout.panels, strict=True):

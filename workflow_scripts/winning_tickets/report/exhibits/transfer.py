@@ -7,9 +7,9 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from winning_tickets.analysis.comparisons import compare_transfers
+from winning_tickets.analysis.grouping import POINT, looked_up
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
-from winning_tickets.report.grouping import POINT, looked_up
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained
 from winning_tickets.report.sheet import Block, Sheet, wrap
 from winning_tickets.report.style import Plot

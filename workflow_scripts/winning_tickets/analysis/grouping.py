@@ -1,20 +1,16 @@
-"""Grouping a table's rows as figures show them."""
+"""Finding a table's rows by their series, point or role."""
 
 import pandas as pd
 
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.series import Point, grouped, method_named
 from winning_tickets.pruning.search import Method, Role
-from winning_tickets.report.names import headings
 
 # The columns that identify a series, and a point of it. All seeds share them.
 SERIES = ["model", "cleaning", "method", "criterion", "mask_from", "rewind"]
+
+
 POINT = [*SERIES, "target_sparsity"]
-
-
-def by_model(table: pd.DataFrame) -> dict[str, pd.DataFrame]:
-    """The rows of each model and cleaning, keyed by their heading, in the table's order."""
-    return {str(heading): rows for heading, rows in table.groupby(headings(table), sort=False)}
 
 
 def by_series(table: pd.DataFrame, *more: str) -> list[pd.DataFrame]:
@@ -27,6 +23,15 @@ def looked_up(table: pd.DataFrame, other: pd.DataFrame, column: str) -> pd.Serie
     """For each row, that column in the other table's row of the same point, if it has one."""
     values = dict(zip(_point_keys(other), other[column], strict=True))
     return pd.Series(map(values.get, _point_keys(table)), table.index)
+
+
+def same(table: pd.DataFrame, row: pd.Series, columns: list[str]) -> pd.DataFrame:
+    """The rows that agree with `row` in these columns. Missing values agree with each other."""
+    for column in columns if len(table) else []:
+        table = table[
+            table[column].isna() if pd.isna(row[column]) else table[column] == row[column]
+        ]
+    return table
 
 
 def _point_keys(table: pd.DataFrame) -> list[tuple[object, ...]]:

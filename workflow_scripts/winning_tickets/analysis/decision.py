@@ -1,0 +1,215 @@
+"""From a study's tables to one decision: what to use, and what the tickets show.
+
+Only validation rows choose. Nothing here reads a file or words a sentence.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import pandas as pd
+
+from winning_tickets.analysis.deployment import are_references
+from winning_tickets.analysis.grouping import has_role, methods_of, same
+from winning_tickets.plan.formats import ONNX, TORCH
+from winning_tickets.plan.series import method_named
+from winning_tickets.pruning.search import Role
+
+Outcome = Literal["match", "refuted", "no_match", "one_seed", "collapsed"]
+_PARENT = ["dataset", "model", "cleaning"]
+_POINT = ["method", "criterion", "rewind", "target_sparsity"]
+_BYTES_FOR_A_PARAMETER = 4
+
+
+class Evidence(NamedTuple):
+    """The tables of these names, over all data sets. One that the study lacks is empty."""
+
+    runs: pd.DataFrame
+    tickets: pd.DataFrame
+    controls: pd.DataFrame
+    criteria: pd.DataFrame
+    deployment: pd.DataFrame
+
+
+class ModelFile(NamedTuple):
+    """What exporting the run at `path` in this format gives, beside its own dense parent."""
+
+    path: str
+    format: str
+    seed: int
+    score: float
+    parent_score: float
+    megabytes: float
+    parent_megabytes: float
+    # Of the whole model's parameters.
+    share_removed: float
+
+    @classmethod
+    def of(cls, run: pd.Series, parent: pd.Series, format_: str, *megabytes: float) -> "ModelFile":
+        removed = 1 - run["parameters_left"] / parent["parameters_left"]
+        own, before = megabytes
+        scores = run["score"], parent["score"]
+        return cls(run["path"], format_, run["seed"], *scores, own, before, removed)
+
+
+@dataclass(frozen=True)
+class Choice:
+    """Among the exports of one dense parent or, if none is timed, among its pruned runs."""
+
+    outcome: Outcome
+    # A row of deployment.csv or of tickets.csv: the chosen one, or else the nearest to a match.
+    row: pd.Series
+    file: ModelFile | None = None
+    # The next faster export, or next higher sparsity, which is not shown to match.
+    beyond: pd.Series | None = None
+    # Of an export: its method's row of tickets.csv, and the dense model in the same format.
+    over_seeds: pd.Series | None = None
+    unpruned: pd.Series | None = None
+
+    @property
+    def is_timed(self) -> bool:
+        return "format" in self.row
+
+    @property
+    def next_step(self) -> "NextStep":
+        """What would narrow the answer most."""
+        beyond, matching = self.beyond, self.row["target_sparsity"] if self.file else 0
+        if self.outcome in ("collapsed", "one_seed"):
+            return NextStep("mend_parent" if self.outcome == "collapsed" else "add_seeds")
+        # Where the loss looks larger than the margin, more evidence would only confirm that.
+        if beyond is not None and beyond["validation_difference"] > -beyond["margin"]:
+            effort = beyond.reindex(["validation_seeds_needed", "validation_rows_needed"])
+            if any(map(math.isfinite, effort)):
+                return NextStep("decide")
+        reshapes = method_named((self.row if beyond is None else beyond)["method"]).reshapes
+        if self.is_timed and not reshapes:
+            return NextStep("add_structured")
+        if self.is_timed and beyond is not None:
+            return NextStep("distil")
+        failing = 1 if beyond is None else beyond["target_sparsity"]
+        return NextStep("add_ratio", round((matching + failing) / 2, 4))
+
+
+class NextStep(NamedTuple):
+    kind: Literal["mend_parent", "add_seeds", "decide", "distil", "add_structured", "add_ratio"]
+    ratio: float = 0
+
+
+class Finding(NamedTuple):
+    # The rows of the sparsest tickets that match or, if none does, of the least sparse ones.
+    tickets: list[pd.Series]
+    # The row of controls.csv that sets the first of them beside the random mask.
+    random_mask: pd.Series | None
+    # If criteria are compared: the best one, and those that it clearly beats.
+    leader: str | None
+    beaten: list[str]
+
+
+class Decision(NamedTuple):
+    # One for each model and cleaning of each data set. The first is the answer.
+    choices: list[Choice]
+    # Of the first of their parents that has tickets.
+    finding: Finding | None
+
+
+def decide(evidence: Evidence) -> Decision:
+    """The answer is of the first data set that has a match, and there of the best such parent."""
+    runs, tickets, exports = evidence.runs, evidence.tickets, evidence.deployment
+    if runs.empty and exports.empty:
+        return Decision([], None)
+    pruned = tickets[has_role(tickets, Role.PRUNING)] if len(tickets) else tickets
+    # The target `deployment` needs only the first seed, so there may be no table of all runs.
+    dense = runs if len(runs) else exports[are_references(exports)]
+    dense = dense[has_role(dense, Role.PARENT, Role.BASELINE)].drop_duplicates([*_PARENT, "path"])
+    ranked = []
+    for _, seeds in dense.groupby(_PARENT, sort=False):
+        parent = seeds.iloc[0]
+        own, timed = (same(table, parent, _PARENT) for table in (pruned, exports))
+        if len(timed) or len(own):
+            choice = _among_exports(timed, own) if len(timed) else _among_runs(own, runs)
+            place = list(dense["dataset"].unique()).index(parent["dataset"])
+            rank = choice.outcome != "match", place, -seeds["validation_score"].mean()
+            ranked.append((rank, choice))
+    choices = [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
+    findings = (_finding(same(pruned, choice.row, _PARENT), evidence) for choice in choices)
+    return Decision(choices, next(filter(None, findings), None))
+
+
+def _among_exports(rows: pd.DataFrame, tickets: pd.DataFrame) -> Choice:
+    row = rows[rows["chosen"]].iloc[0]
+    rows = rows[rows["batch_size"] == row["batch_size"]]
+    parent = rows[are_references(rows)].iloc[0]
+    if parent["validation_collapsed"]:
+        return Choice("collapsed", parent)
+    # What more rows or a wider margin would gain: a pruned model, if any, in its fastest format.
+    faster = rows[(rows["speedup"] > row["speedup"]) & (rows["validation_verdict"] != "matches")]
+    faster = faster[faster["target_sparsity"] > 0] if faster["target_sparsity"].any() else faster
+    nearest = _nearest(faster.sort_values("milliseconds").drop_duplicates("path"))
+    if row.name == parent.name:
+        return Choice("no_match", parent, beyond=nearest)
+    file = ModelFile.of(row, parent, row["format"], row["megabytes"], parent["megabytes"])
+    unpruned = _first(rows[(rows["target_sparsity"] == 0) & (rows["format"] == row["format"])])
+    return Choice(_checked(row), row, file, nearest, _first(same(tickets, row, _POINT)), unpruned)
+
+
+def _among_runs(rows: pd.DataFrame, runs: pd.DataFrame) -> Choice:
+    if rows["validation_parent_collapsed"].any():
+        return Choice("collapsed", rows.iloc[0])
+    if (matches := rows[rows["sparsest_match"]]).empty:
+        nearest = _nearest(rows[rows["target_sparsity"] == rows["target_sparsity"].min()])
+        assert nearest is not None
+        return Choice("no_match" if rows["seeds"].max() > 1 else "one_seed", nearest, None, nearest)
+    reshapes = [method.reshapes for method in methods_of(matches)]
+    order = ["target_sparsity", "reshapes", "is_ticket", "validation_lower"]
+    row = matches.assign(reshapes=reshapes, is_ticket=_are_tickets).sort_values(order).iloc[-1]
+    series = same(rows, row, _POINT[:-1])
+    beyond = _first(series[series["target_sparsity"] > row["target_sparsity"]])
+    run = runs[runs["path"] == row["path"]].iloc[-1]
+    parent = runs[runs["path"] == run["parent"]].iloc[0]
+    # Plain transformers would fill a cut model up with zeros.
+    format_, as_large_as = (ONNX, run) if row["reshapes"] else (TORCH, parent)
+    sizes = (_BYTES_FOR_A_PARAMETER * one["parameters_left"] / 1e6 for one in (as_large_as, parent))
+    return Choice(_checked(row), row, ModelFile.of(run, parent, format_.name, *sizes), beyond)
+
+
+def _checked(row: pd.Series) -> Outcome:
+    """Whether the test rows speak against a model that the validation rows have chosen."""
+    has_collapsed = row["collapsed"] or row.get("parent_collapsed")
+    return "refuted" if row["verdict"] == "worse" or has_collapsed else "match"
+
+
+def _finding(rows: pd.DataFrame, evidence: Evidence) -> Finding | None:
+    if rows.empty or (tickets := rows[_are_tickets(rows)]).empty:
+        return None
+    matches = tickets[tickets["sparsest_match"]]
+    sparsity = matches["target_sparsity"].max()
+    if math.isnan(sparsity):
+        matches, sparsity = tickets, tickets["target_sparsity"].min()
+    found = [row for _, row in matches[matches["target_sparsity"] == sparsity].iterrows()]
+    controls = same(evidence.controls, found[0], _PARENT + _POINT)
+    random_mask = _first(controls[controls["control"] == "random_mask"]) if len(controls) else None
+    return Finding(found, random_mask, *_leading_criterion(tickets, evidence.criteria))
+
+
+def _leading_criterion(tickets: pd.DataFrame, pairs: pd.DataFrame) -> tuple[str | None, list[str]]:
+    """At the first method's highest sparsity, where criteria differ the most."""
+    if (pairs := same(pairs, tickets.iloc[0], [*_PARENT, "method", "rewind"])).empty:
+        return None, []
+    pairs = pairs[pairs["target_sparsity"] == pairs["target_sparsity"].max()]
+    rivals = same(tickets, pairs.iloc[0], ["method", "target_sparsity"])
+    leader = rivals["criterion"].iloc[rivals["score"].argmax()]
+    won = pairs.loc[pairs["winner"] == leader, ["criterion", "other_criterion"]]
+    return leader, [name for name in won.to_numpy().ravel() if name != leader]
+
+
+def _are_tickets(rows: pd.DataFrame) -> pd.Series:
+    series = zip(methods_of(rows), rows["rewind"], strict=True)
+    return pd.Series([method.is_ticket_at(rewind) for method, rewind in series], rows.index, bool)
+
+
+def _nearest(rows: pd.DataFrame) -> pd.Series | None:
+    return _first(rows.sort_values("validation_lower", ascending=False, kind="stable"))
+
+
+def _first(rows: pd.DataFrame) -> pd.Series | None:
+    return None if rows.empty else rows.iloc[0]
