@@ -17,7 +17,7 @@ from winning_tickets.jobs.launch import Launch
 from winning_tickets.plan.exhibits import exhibits_of
 from winning_tickets.plan.partial import PartialStudy
 from winning_tickets.report.page import write_page
-from winning_tickets.report.provenance import config_text, provenance
+from winning_tickets.report.provenance import config_text, facts
 from winning_tickets.report.tables import Tables
 from winning_tickets.steps import write_report
 
@@ -178,4 +178,4 @@ def test_hours_are_those_of_the_study_s_own_runs(finished, settings):
         write_json(
             study.folder(run) / "progress.json", {"total_steps": 1, "seconds": {"cuda": 1800}}
         )
-    assert provenance(study)["GPU-hours of training"] == "1.50"
+    assert facts(study)["GPU-hours of training"] == "1.50"

@@ -37,7 +37,7 @@ def test_one_command_shrinks_a_model_and_leaves_an_ordinary_study(fine_tuned, tm
     output = " ".join(project.call(*shrink, "--labels=0=NEGATIVE,1=POSITIVE").split())
     assert "\nUse the " in output
     # With one seed, a method's verdict would seem to deny that of its file.
-    assert "Verdicts on pruned models" not in output
+    assert "Verdicts on each method" not in output
     assert "Wrote out: " in output
     assert "drawn from the training file" not in output
     exported, given = (

@@ -8,8 +8,6 @@ from winning_tickets.pruning.search import Method, Role
 
 # The columns that identify a series, and a point of it. All seeds share them.
 SERIES = ["model", "cleaning", "method", "criterion", "mask_from", "rewind"]
-
-
 POINT = [*SERIES, "target_sparsity"]
 
 
@@ -28,9 +26,8 @@ def looked_up(table: pd.DataFrame, other: pd.DataFrame, column: str) -> pd.Serie
 def same(table: pd.DataFrame, row: pd.Series, columns: list[str]) -> pd.DataFrame:
     """The rows that agree with `row` in these columns. Missing values agree with each other."""
     for column in columns if len(table) else []:
-        table = table[
-            table[column].isna() if pd.isna(row[column]) else table[column] == row[column]
-        ]
+        cells, value = table[column], row[column]
+        table = table[cells.isna() if pd.isna(value) else cells == value]
     return table
 
 

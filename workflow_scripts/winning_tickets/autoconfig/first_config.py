@@ -2,15 +2,13 @@
 
 import textwrap
 from collections.abc import Iterator
-from io import StringIO
 from typing import Any
-
-from ruamel.yaml import YAML
 
 from winning_tickets.autoconfig.choices import Choices
 from winning_tickets.autoconfig.data import data_settings, planned
 from winning_tickets.autoconfig.emoji import share_with_unknown_emoji
 from winning_tickets.autoconfig.model import NamedModel
+from winning_tickets.config.schema import yaml_text
 from winning_tickets.data.read import read_labelled
 from winning_tickets.data.split import make_splits
 from winning_tickets.data.texts import text_columns
@@ -146,10 +144,5 @@ def _as_yaml(part: _Part) -> str:
 
 
 def _flow(value: Any) -> str:
-    """One line of YAML."""
-    text, yaml = StringIO(), YAML(typ="safe", pure=True)
-    yaml.default_flow_style, yaml.width = True, 10**6
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    # Under a key, so that a lone value gets no end of document.
-    yaml.dump({"key": value}, text)
-    return text.getvalue().strip().removeprefix("{key: ").removesuffix("}")
+    """One line of YAML. It is written under a key, so that a lone value gets no end of document."""
+    return yaml_text({"key": value}, on_one_line=True).strip().removeprefix("{key: ")[:-1]

@@ -3,8 +3,8 @@
 from contextlib import ExitStack
 from typing import Annotated
 
-import typer
 from rich import filesize
+from typer import Option
 
 from winning_tickets.commands.options import ConfigFiles, Overrides, study_of
 from winning_tickets.errors import exit_on_user_error
@@ -17,9 +17,9 @@ def clean(
     configfile: ConfigFiles = None,
     config: Overrides = None,
     weights: Annotated[
-        bool, typer.Option("--weights", help="Also the weights that no other run needs.")
+        bool, Option("--weights", help="Also the weights that no other run needs.")
     ] = False,
-    yes: Annotated[bool, typer.Option("--yes", "-y", help="Delete what is listed.")] = False,
+    yes: Annotated[bool, Option("--yes", "-y", help="Delete what is listed.")] = False,
 ) -> None:
     """List what the config no longer needs, and delete it if told to."""
     from winning_tickets.analysis.judging import possible_answers

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal
 
-import typer
+from typer import Argument, Option
 
 from winning_tickets.commands.options import AnyModel, show
 from winning_tickets.errors import exit_on_user_error
@@ -10,12 +10,12 @@ from winning_tickets.errors import exit_on_user_error
 
 def explain(
     model: AnyModel,
-    text: Annotated[str, typer.Argument(help="In quotes. Put -- before one that starts with -.")],
-    second_text: Annotated[str | None, typer.Argument(help="For a model that reads pairs.")] = None,
+    text: Annotated[str, Argument(help="In quotes. Put -- before one that starts with -.")],
+    second_text: Annotated[str | None, Argument(help="For a model that reads pairs.")] = None,
     label: Annotated[
-        str | None, typer.Option(help="The class to explain, if not the likeliest one.")
+        str | None, Option(help="The class to explain, if not the likeliest one.")
     ] = None,
-    perturbations: Annotated[int, typer.Option(min=100, help="For each explainer.")] = 5000,
+    perturbations: Annotated[int, Option(min=100, help="For each explainer.")] = 5000,
     device: Literal["auto", "cpu", "cuda"] = "auto",
 ) -> None:
     """Show which words, and pairs of words, decided a text."""

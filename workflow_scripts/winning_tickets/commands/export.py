@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from winning_tickets.config.schema import suggest
 from winning_tickets.errors import UserError, exit_on_user_error
@@ -11,16 +11,16 @@ from winning_tickets.plan.formats import EXPORT_FORMATS
 
 
 def export(
-    run: Annotated[Path, typer.Argument(help="A run's folder.")],
-    folder: Annotated[Path, typer.Argument(metavar="DIR")],
+    run: Annotated[Path, Argument(help="A run's folder.")],
+    folder: Annotated[Path, Argument(metavar="DIR")],
     format_: Annotated[
         str,
-        typer.Option(
+        Option(
             "--format", metavar="|".join(EXPORT_FORMATS), help="torch is for plain transformers."
         ),
     ] = "torch",
 ) -> None:
-    """Write a run as a new folder for transformers or ONNX Runtime, with a model card."""
+    """Write a run as a folder for transformers or ONNX Runtime. It gets a model card."""
     from winning_tickets.export.evidence import add_evidence
     from winning_tickets.export.stored_run import StoredRun
     from winning_tickets.export.writing import export_as

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from winning_tickets.commands import options
 from winning_tickets.commands.run import WORKFLOW
@@ -23,10 +23,10 @@ _TEMPLATES = {
 
 def init(
     file: Annotated[
-        str | None, typer.Argument(help="Labelled texts. Without them, the config is the demo's.")
+        str | None, Argument(help="Labelled texts. Without them, the config is the demo's.")
     ] = None,
     model: Annotated[
-        str | None, typer.Option(help="bert (the default), bert-tiny, a hub name or a folder.")
+        str | None, Option(help="bert (the default), bert-tiny, a hub name or a folder.")
     ] = None,
     validation: options.ReadyMade = None,
     test: options.ReadyMade = None,
@@ -36,14 +36,14 @@ def init(
     task: options.TaskKind = None,
     metric: options.Metric = None,
     margin: Annotated[
-        float | None, typer.Option(help="By default, the narrowest that the rows can decide.")
+        float | None, Option(help="By default, the narrowest that the rows can decide.")
     ] = None,
     encoding: options.Encoding = None,
     separator: options.Separator = None,
     quoting: options.Quoting = None,
     sheet: options.Sheet = None,
 ) -> None:
-    """Write a config that suits FILE and the model, and the SLURM profile. Overwrites nothing."""
+    """Write a config that suits the file and the model. Also the SLURM profile. Keeps all files."""
     contents = {name: (WORKFLOW / template).read_bytes() for name, template in _TEMPLATES.items()}
     with exit_on_user_error():
         data = options.data_options(

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
 from rich.console import Console, RenderableType
+from typer import Argument, Option
 
 from winning_tickets.config.data import as_options
 from winning_tickets.errors import UserError, exit_on_user_error
@@ -15,42 +15,26 @@ from winning_tickets.files import Json
 from winning_tickets.internals.snakemake_api import parse_overrides
 from winning_tickets.plan.study import Study
 
-ConfigFiles = Annotated[
-    list[Path] | None, typer.Option(metavar="FILE", help="The config, if not config.yaml.")
-]
-Overrides = Annotated[
-    list[str] | None, typer.Option(metavar="KEY=VALUE", help="As given to `run`.")
-]
-AnyModel = Annotated[
-    str,
-    typer.Argument(help="A run's folder, an export, or a fine-tuned model's folder or hub name."),
-]
+ConfigFiles = Annotated[list[Path] | None, Option(metavar="FILE", help="If not config.yaml.")]
+Overrides = Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="As given to `run`.")]
+AnyModel = Annotated[str, Argument(help="A run's folder, an export, or any fine-tuned model.")]
 
-TextColumns = Annotated[
-    list[str] | None, typer.Option(help="A name, or a position from 0. Twice, for pairs.")
-]
-LabelColumns = Annotated[
-    list[str] | None, typer.Option(help="The same. Repeat it for columns of 0 and 1.")
-]
-Encoding = Annotated[str | None, typer.Option(help="Such as cp1251.")]
-Separator = Annotated[str | None, typer.Option(help="One character.")]
+TextColumns = Annotated[list[str] | None, Option(help="A name or place from 0. Twice, for pairs.")]
+LabelColumns = Annotated[list[str] | None, Option(help="The same. Repeat it for 0/1 columns.")]
+Encoding = Annotated[str | None, Option(help="Such as cp1251.")]
+Separator = Annotated[str | None, Option(help="One character.")]
 Quoting = Annotated[
     Literal["true", "false", "'"] | None,
-    typer.Option(help="false if quotes are plain text, or ' for single quotes."),
+    Option(help="false if quotes are plain text, or ' for single quotes."),
 ]
-Sheet = Annotated[str | None, typer.Option(help="Which sheet of a workbook to read.")]
-Metric = Annotated[str | None, typer.Option(help="Such as macro_f1.")]
-Labels = Annotated[
-    str | None, typer.Option(help="Renames them: 0=NEGATIVE,1=POSITIVE. OLD=null leaves rows out.")
-]
+Sheet = Annotated[str | None, Option(help="Which sheet of a workbook to read.")]
+Metric = Annotated[str | None, Option(help="Such as macro_f1.")]
+Labels = Annotated[str | None, Option(help="Renames them: 0=NO,1=YES. OLD=null leaves rows out.")]
 TaskKind = Annotated[
     Literal["single_label", "multi_label", "regression"] | None,
-    typer.Option(help="By default, as the labels and the model suggest."),
+    Option(help="By default, as the labels and the model suggest."),
 ]
-ReadyMade = Annotated[
-    str | None,
-    typer.Option(metavar="FILE", help="A ready-made split. Otherwise it is drawn from FILE."),
-]
+ReadyMade = Annotated[str | None, Option(metavar="FILE", help="A ready-made split.")]
 
 
 def given(**options: object) -> Json:

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
-import typer
+from typer import Argument, Option
 
 from winning_tickets.commands import options
 from winning_tickets.config.data import Data
@@ -12,28 +12,24 @@ from winning_tickets.errors import UserError, exit_on_user_error
 
 def predict(
     model: options.AnyModel,
-    file: Annotated[Path, typer.Argument(help="A table, or a text a line. - is standard input.")],
+    file: Annotated[Path, Argument(help="A table, or a text a line. - is standard input.")],
     output: Annotated[
         Path | None,
-        typer.Option("--output", "-o", help="A .csv or .parquet file. By default, CSV is printed."),
+        Option("--output", "-o", help="A .csv or .parquet file. By default, CSV is printed."),
     ] = None,
     ids: Annotated[
-        bool,
-        typer.Option("--ids", help="Split each line at its first comma into an id and a text."),
+        bool, Option("--ids", help="Split each line at its first comma into an id and a text.")
     ] = False,
     text_column: options.TextColumns = None,
-    task: Annotated[
-        Literal["single_label", "multi_label", "regression"] | None,
-        typer.Option(help="For a model from elsewhere whose config.json leaves it open."),
-    ] = None,
+    task: options.TaskKind = None,
     encoding: options.Encoding = None,
     separator: options.Separator = None,
     quoting: options.Quoting = None,
     sheet: options.Sheet = None,
-    batch_size: Annotated[int, typer.Option(min=1, help="As training.batch_size.")] = 32,
+    batch_size: Annotated[int, Option(min=1, help="As training.batch_size.")] = 32,
     device: Literal["auto", "cpu", "cuda"] = "auto",
     precision: Annotated[
-        Literal["fp32", "auto", "bf16", "fp16"], typer.Option(help="auto is the fastest.")
+        Literal["fp32", "auto", "bf16", "fp16"], Option(help="auto is the fastest.")
     ] = "fp32",
 ) -> None:
     """Label every row of a file, cleaned as the model's text was."""

@@ -5,7 +5,7 @@ import signal
 from pathlib import Path
 from typing import Annotated
 
-import typer
+from typer import Argument, Option
 
 from winning_tickets.artifacts.file_names import MODEL_CARD
 from winning_tickets.commands import options
@@ -20,35 +20,34 @@ _SHRINKING_RATIOS = ["0.5,0.75,0.9"]
 
 
 def shrink(
-    model: Annotated[str, typer.Argument(help="A fine-tuned model: a folder, or a hub name.")],
-    file: Annotated[str, typer.Argument(help="Labelled texts to distil on.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="A new folder.")],
+    model: Annotated[str, Argument(help="A fine-tuned model: a folder, or a hub name.")],
+    file: Annotated[str, Argument(help="Labelled texts to distil on.")],
+    output: Annotated[Path, Option("--output", "-o", metavar="DIR", help="A new folder.")],
     validation: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Rows that it has not seen, to choose by.")
+        str | None, Option(metavar="FILE", help="Rows that it has not seen, to choose by.")
     ] = None,
     test: Annotated[
-        str | None, typer.Option(metavar="FILE", help="More such rows, to confirm the choice.")
+        str | None, Option(metavar="FILE", help="More such rows, to confirm the choice.")
     ] = None,
     held_out: Annotated[
-        float | None,
-        typer.Option(metavar="SHARE", help="In their place, if it has seen none of FILE."),
+        float | None, Option(metavar="SHARE", help="In their place, if it has seen none of FILE.")
     ] = None,
     text_column: options.TextColumns = None,
     label_column: options.LabelColumns = None,
     labels: options.Labels = None,
     task: options.TaskKind = None,
     metric: options.Metric = None,
-    margin: Annotated[float, typer.Option(help="The largest loss that still matches.")] = 0.01,
+    margin: Annotated[float, Option(help="The largest loss that still matches.")] = 0.01,
     ratios: Annotated[
-        list[str], typer.Option(help="The shares of the encoder to cut out, with commas between.")
+        list[str], Option(help="The shares of the encoder to cut out, with commas between.")
     ] = _SHRINKING_RATIOS,
-    results: Annotated[str, typer.Option(metavar="DIR", help="The study's folder.")] = "results",
+    results: Annotated[str, Option(metavar="DIR", help="The study's folder.")] = "results",
     encoding: options.Encoding = None,
     separator: options.Separator = None,
     quoting: options.Quoting = None,
     sheet: options.Sheet = None,
 ) -> None:
-    """Make a fine-tuned model smaller and faster, and export the fastest that still matches."""
+    """Make a fine-tuned model smaller and faster. The export must still match it."""
     from winning_tickets.autoconfig import shrinking
 
     with exit_on_user_error():

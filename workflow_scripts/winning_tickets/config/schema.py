@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
+from io import StringIO
 from pathlib import Path
 from typing import Any, Self, get_args
 
@@ -87,3 +88,12 @@ def _keys_under(section: type[Section], path: list[str]) -> Iterable[str]:
             kinds = (field.annotation, *get_args(field.annotation))
             section = next(k for k in kinds if isinstance(k, type) and issubclass(k, Section))
     return section.model_fields
+
+
+def yaml_text(values: Json, on_one_line: bool = False) -> str:
+    """With the keys in their given order."""
+    text, yaml = StringIO(), YAML(typ="safe", pure=True)
+    yaml.default_flow_style, yaml.width = (True, 10**6) if on_one_line else (None, 80)
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.dump(values, text)
+    return text.getvalue()

@@ -6,18 +6,11 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, NonNegativeFloat, field_validator, model_validator
 
 from winning_tickets.cleaning.cleanings import ADD_NEGATED, CLEANINGS, STEPS, spelt_out
+from winning_tickets.config import sections
 from winning_tickets.config.data import Data, Split
 from winning_tickets.config.model_names import canonical_name
 from winning_tickets.config.pruning import Pruning
 from winning_tickets.config.schema import Section, merged, suggest
-from winning_tickets.config.sections import (
-    Deployment,
-    Ensemble,
-    Explanations,
-    Figures,
-    Stability,
-    WordLists,
-)
 from winning_tickets.config.training import TrainingSettings
 from winning_tickets.config.values import NotEmpty, OneOrMany, Seed, StrictFraction, Text
 from winning_tickets.errors import UserError
@@ -49,7 +42,7 @@ class Settings(Section):
     positive_class: Text | None = None
     cleanings: Annotated[list[str], NotEmpty, OneOrMany] = Field(default=["light"])
     cleaning_steps: dict[str, Annotated[list[str], OneOrMany]] = Field(default={})
-    word_lists: WordLists = WordLists()
+    word_lists: sections.WordLists = sections.WordLists()
     models: Annotated[list[str], NotEmpty, OneOrMany] = Field(default=["bert"])
     seeds: Annotated[list[Seed], NotEmpty, OneOrMany] = Field(default=[1, 2, 3])
     device: Literal["auto", "cpu", "cuda"] = "auto"
@@ -62,11 +55,11 @@ class Settings(Section):
     pruning: Pruning = Pruning()
     # The non-inferiority margin: the largest loss in the metric that still counts as a match.
     margin: StrictFraction = 0.01
-    explanations: Explanations = Explanations()
-    ensemble: Ensemble = Ensemble()
-    stability: Stability = Stability()
-    deployment: Deployment = Deployment()
-    figures: Figures = Figures()
+    explanations: sections.Explanations = sections.Explanations()
+    ensemble: sections.Ensemble = sections.Ensemble()
+    stability: sections.Stability = sections.Stability()
+    deployment: sections.Deployment = sections.Deployment()
+    figures: sections.Figures = sections.Figures()
     # Train nothing, and do what `winning-tickets partial` does.
     partial: bool = False
 
@@ -98,7 +91,7 @@ class Settings(Section):
     def steps_of(self, cleaning: str) -> list[str]:
         return spelt_out(self.cleaning_steps.get(cleaning, [cleaning]))
 
-    def covers(self, part: Pruning | Explanations, model: str, cleaning: str) -> bool:
+    def covers(self, part: Pruning | sections.Explanations, model: str, cleaning: str) -> bool:
         """Whether that section applies. By default it takes all models and the first cleaning."""
         models = self.models if part.models is None else part.models
         cleanings = self.cleanings[:1] if part.cleanings is None else part.cleanings

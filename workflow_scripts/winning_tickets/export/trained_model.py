@@ -76,13 +76,12 @@ class TrainedModel:
 
     @classmethod
     def of_run(cls, run: StoredRun) -> Self:
+        limit = None if run.was_fine_tuned_elsewhere else run.settings["tokens"]["max_length"]
         return cls(
             pretrained=run.pretrained,
             weights=require(run.folder, WEIGHTS),
             classes=run.metrics["classes"],
-            max_length=None
-            if run.was_fine_tuned_elsewhere
-            else run.settings["tokens"]["max_length"],
+            max_length=limit,
             cleaning_steps=run.cleaned["cleaning_steps"],
             word_lists=run.word_lists,
             kind=run.raw_files[0].get("task"),

@@ -104,7 +104,6 @@ def _write_pipeline(trained: TrainedModel, folder: Path, format_: Format) -> Non
 def _gzipped_size(path: Path) -> int:
     compressor = zlib.compressobj(_GZIP_LEVEL, wbits=_GZIP_FORMAT)
     with path.open("rb") as file:
-        size = sum(
-            len(compressor.compress(block)) for block in iter(lambda: file.read(_BLOCK), b"")
-        )
+        blocks = iter(lambda: file.read(_BLOCK), b"")
+        size = sum(len(compressor.compress(block)) for block in blocks)
     return size + len(compressor.flush())

@@ -143,40 +143,32 @@ class SnakemakeProcess:
         self.workflow.config_settings.config_args = []
 
     def after_each_job(self, action: Callable[[], None]) -> None:
-        from snakemake_interface_logger_plugins.common import LogEvent
-
-        def watch(record: logging.LogRecord) -> bool:
-            if getattr(record, "event", None) == LogEvent.JOB_FINISHED:
-                action()
-            return True
-
-        # It goes first, since the filter that hides chatter drops this very record.
-        self.logger.filters.insert(0, watch)
+        self._on("JOB_FINISHED", lambda _: action())
 
     def word_progress(self, line: Callable[[int, int], str]) -> None:
         """Replaces "3 of 9 steps done", since a step is the optimizer's. `line` gets 3 and 9."""
         from snakemake_interface_logger_plugins.common import LogEvent
 
-        def reword(record: logging.LogRecord) -> bool:
-            if getattr(record, "event", None) == LogEvent.PROGRESS:
-                fields = vars(record)
-                record.msg = line(fields["done"], fields["total"])
-                # Snakemake shows the message of this event as it is, unless progress is hidden.
-                fields["event"] = LogEvent.RESOURCES_INFO
-            return True
+        def reword(fields: dict[str, Any]) -> None:
+            # Snakemake shows the message of this event as it is, unless progress is hidden.
+            fields.update(msg=line(fields["done"], fields["total"]), event=LogEvent.RESOURCES_INFO)
 
-        self.logger.addFilter(reword)
+        self._on("PROGRESS", reword)
 
     def on_failed_job(self, is_explained: Callable[[list[Path]], bool]) -> None:
         """`is_explained` gets the job's logs. If it says so, Snakemake's own report is left out."""
+        self._on("JOB_ERROR", lambda fields: is_explained([Path(log) for log in fields["log"]]))
+        self.logger.addFilter(lambda r: not (self.runs_jobs and _FAILED_STEP.match(str(r.msg))))
+
+    def _on(self, event: str, hides: Callable[[dict[str, Any]], bool | None]) -> None:
+        """`hides` gets the fields of each log record of this event."""
         from snakemake_interface_logger_plugins.common import LogEvent
 
         def shows(record: logging.LogRecord) -> bool:
-            if getattr(record, "event", None) == LogEvent.JOB_ERROR:
-                return not is_explained([Path(log) for log in vars(record)["log"]])
-            return not (self.runs_jobs and _FAILED_STEP.match(str(record.msg)))
+            return getattr(record, "event", None) != LogEvent[event] or not hides(vars(record))
 
-        self.logger.addFilter(shows)
+        # It goes first, since the filter that hides chatter drops some of these records.
+        self.logger.filters.insert(0, shows)
 
     def hide_chatter_if_quiet(self) -> None:
         if "RULES" in {quietness.name for quietness in self.workflow.output_settings.quiet or ()}:

@@ -160,11 +160,8 @@ class Controller:
 def _refuse_if_earlier_jobs_remain(study: Study) -> None:
     """A killed controller leaves its jobs running, and a new one would submit them again."""
     queued = patiently(lambda: queued_jobs(study.results))
-    jobs = [
-        queued[artifact.fingerprint].id
-        for artifact in study.artifacts.values()
-        if artifact.fingerprint in queued
-    ]
+    ours = {artifact.fingerprint for artifact in study.artifacts.values()}
+    jobs = [job.id for fingerprint, job in queued.items() if fingerprint in ours]
     if jobs:
         raise UserError(
             f"{len(jobs)} job(s) of an earlier start are still queued or running. Start again when "

@@ -61,10 +61,8 @@ class RunCost:
         shares["train"] = 1 - sum(shares.values())
         tokens = {split: share * all_tokens for split, share in shares.items()}
         rows = {split: max(1, count / _TOKENS_IN_A_TEXT) for split, count in tokens.items()}
-        longest = run.training.max_length
-        return cls(
-            run, model, {"tokens": tokens, "rows": rows, "longest": longest}, is_guessed=True
-        )
+        counts = {"tokens": tokens, "rows": rows, "longest": run.training.max_length}
+        return cls(run, model, counts, is_guessed=True)
 
     def threads(self, gpu: bool) -> int:
         return int(min(training_threads(self.model, gpu), self.speeds.cores))
@@ -88,9 +86,7 @@ class RunCost:
             forward_only += trained
         if self.run.is_reshaped:
             trained *= 1 - self.run.sparsity
-        cutting = (
-            min(_TOKEN_EQUIVALENTS_OF_A_CUT, 4 * tokens["train"]) if self.run.is_reshaped else 0
-        )
+        cutting = self.run.is_reshaped * min(_TOKEN_EQUIVALENTS_OF_A_CUT, 4 * tokens["train"])
         # A criterion other than magnitude may pass a sample of the rows through the model.
         sample = min(1, criteria.ROWS_TO_SCORE_ON / self.tokens["rows"]["train"]) * tokens["train"]
         scoring: float = sample if self._has_a_criterion_of_choice else 0
@@ -137,11 +133,7 @@ class RunCost:
             return False
         if self.compile is not True:
             return self.compile == "always"
-        seconds = {
-            throughput.compiled: self._seconds_at(throughput)
-            for throughput in self.throughputs
-            if throughput.gpu
-        }
+        seconds = {one.compiled: self._seconds_at(one) for one in self.throughputs if one.gpu}
         if len(seconds) == 2:
             return seconds[True] < seconds[False]
         return self._calculated_seconds(gpu=True) > _MIN_SECONDS_TO_COMPILE

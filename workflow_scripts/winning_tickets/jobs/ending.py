@@ -3,15 +3,8 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from winning_tickets.plan.exhibits import (
-    ANSWER,
-    EXPORTS_SUMMARY,
-    PAGE,
-    PARTIAL,
-    PARTS,
-    SUMMARY,
-    exhibits_of,
-)
+from winning_tickets.plan import exhibits
+from winning_tickets.plan.exhibits import ANSWER, EXPORTS_SUMMARY, PAGE, PARTIAL, PARTS, SUMMARY
 from winning_tickets.plan.study import Study
 from winning_tickets.plan.warnings import study_warnings
 
@@ -19,13 +12,13 @@ from winning_tickets.plan.warnings import study_warnings
 def results_text(study: Study) -> str:
     """The main table, the output paths and the answer, as far as they match the current config."""
     made = [part for part in PARTS if study.stamp(part).exists()]
-    exhibits = exhibits_of(study, *made)
+    shown = exhibits.exhibits_of(study, *made)
     places = {}
     if study.stamp("report").exists():
         places["Report"] = PAGE
-    if any(exhibit.table for exhibit in exhibits):
+    if any(exhibit.table for exhibit in shown):
         places["Tables"] = "tables"
-    if any(exhibit.figure for exhibit in exhibits):
+    if any(exhibit.figure for exhibit in shown):
         places["Figures"] = "figures"
     # One seed says nothing of a method, so its verdicts would seem to deny those of the exports.
     shows_exports = "deployment" in made and ("tickets" not in made or len(study.seeds) == 1)

@@ -71,9 +71,7 @@ def _wait_line(outlook: Outlook, planned: DryRun, later: list[Run]) -> str:
         gpus = max(1, count_gpus())
         resources = {"cores": planned.cores, "gpus": gpus}
         where = f"on {planned.cores} core(s)" + (f" and {gpus} GPU(s)" if outlook.gpu else "")
-    artifacts = [
-        artifact for name, artifact in outlook.study.artifacts.items() if name in planned.folders
-    ]
+    artifacts = [made for name, made in outlook.study.artifacts.items() if name in planned.folders]
     seconds = likely_wait(outlook, [*artifacts, *later], planned.jobs - len(artifacts), resources)
     return f"Time to wait for all jobs: {duration(seconds)} {where}."
 
@@ -93,10 +91,8 @@ class Forecast:
         artifacts = [study.artifacts[name] for name in self._planned if name in study.artifacts]
         if study.awaited_rates:
             # Snakemake plans the other runs only once the learning rate is chosen.
-            later = (run for run in study.runs.values() if not study.has(run))
-            artifacts = list(
-                {artifact.folder: artifact for artifact in [*artifacts, *later]}.values()
-            )
+            later = (run for name, run in study.runs.items() if name not in self._planned)
+            artifacts += [run for run in later if not study.has(run)]
         costly = [artifact for artifact in artifacts if isinstance(artifact, Run | Inference)]
         finished = [artifact for artifact in costly if study.has(artifact)]
         if runs := [artifact for artifact in costly if isinstance(artifact, Run)]:

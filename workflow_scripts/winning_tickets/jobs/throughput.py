@@ -28,9 +28,7 @@ class Throughput:
 
 def write_throughputs(study: Study, throughputs: dict[Pretrained, list[Throughput]]) -> None:
     """Stores them beside those of other models, since several configs may share the results."""
-    measured = {
-        model.folder: list(map(asdict, of_model)) for model, of_model in throughputs.items()
-    }
+    measured = {model.folder: list(map(asdict, own)) for model, own in throughputs.items()}
     path = study.results / THROUGHPUTS_FILE
     write_json(path, read_optional_json(path) | measured)
 
@@ -39,7 +37,5 @@ def read_throughputs(study: Study, model: Pretrained) -> list[Throughput]:
     """The model's throughputs that were measured with the study's `precision` and `cuda_graphs`."""
     path, config = study.results / THROUGHPUTS_FILE, study.config
     stored = read_optional_json(path).get(model.folder, [])
-    throughputs = (Throughput(**throughput) for throughput in stored)
-    return [
-        p for p in throughputs if (p.precision, p.graphs) == (config.precision, config.cuda_graphs)
-    ]
+    mode = config.precision, config.cuda_graphs
+    return [Throughput(**one) for one in stored if (one["precision"], one["graphs"]) == mode]

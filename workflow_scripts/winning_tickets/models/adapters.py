@@ -6,13 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from peft import (
-    PeftConfig,
-    get_peft_model,
-    get_peft_model_state_dict,
-    load_peft_weights,
-    set_peft_model_state_dict,
-)
+import peft
 
 from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import check_may_write, copy_file
@@ -26,9 +20,9 @@ _WORDS = re.compile(r"\b(word_embeddings|embed_tokens|wte)\.(\w+\.)*weight$")
 
 def merge_adapter(adapter: Path, base: Path, target: Path) -> None:
     """Writes a plain model. The adapter's own config and tokenizer, if any, win over the base's."""
-    if (config := PeftConfig.from_pretrained(str(adapter))).is_prompt_learning:
+    if (config := peft.PeftConfig.from_pretrained(str(adapter))).is_prompt_learning:
         raise UserError("Its adapter adds a prompt, and cannot be merged. Only LoRA's like can.")
-    weights = load_peft_weights(str(adapter), device="cpu")
+    weights = peft.load_peft_weights(str(adapter), device="cpu")
     has_tokenizer = any(adapter.glob("tokenizer*.json"))
     files = {name: base / name for name in model_files_in(base) if not is_adapter(name)}
     if has_tokenizer:
@@ -48,10 +42,10 @@ def merge_adapter(adapter: Path, base: Path, target: Path) -> None:
         model.resize_token_embeddings(rows, mean_resizing=False)
     try:
         with warnings.catch_warnings(action="ignore"):
-            adapted: Any = get_peft_model(model, config)
+            adapted: Any = peft.get_peft_model(model, config)
             # A head that the adapter does not hold stays the base's.
-            needed = get_peft_model_state_dict(adapted, save_embedding_layers=False)
-            set_peft_model_state_dict(adapted, needed | weights)
+            needed = peft.get_peft_model_state_dict(adapted, save_embedding_layers=False)
+            peft.set_peft_model_state_dict(adapted, needed | weights)
             merged = adapted.merge_and_unload(safe_merge=True)
     except (RuntimeError, ValueError, LookupError) as error:
         raise UserError(f"Its adapter does not fit its base model ({first_line(error)}).") from None

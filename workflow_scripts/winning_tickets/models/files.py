@@ -7,15 +7,9 @@ from winning_tickets.config.model_names import is_folder
 from winning_tickets.files import read_json
 
 CONFIG_AND_TOKENIZER_SUFFIXES = (".json", ".txt", ".model", ".codes", ".spm")
-
-
 ADAPTER_CONFIG = "adapter_config.json"
-
-
 # A model has at least one of these.
 CONFIG_FILES = ("config.json", ADAPTER_CONFIG)
-
-
 _PICKLED_WEIGHTS = re.compile(r"(pytorch|adapter)_model.*\.bin")
 
 

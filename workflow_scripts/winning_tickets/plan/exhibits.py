@@ -48,15 +48,13 @@ class Exhibit:
     figure: bool = True
     # In place of one figure, a folder with one for each value of the table's column `figure`.
     folder: bool = False
-    # By `data.task`, why it has no meaning there.
-    not_for: tuple[tuple[str, str], ...] = ()
     # Whether several data sets share one figure and one printed table. Otherwise each has its own.
     joins_datasets: bool = False
     # Whether it is made from the rows of tickets.csv, which are then computed only once.
     from_verdicts: bool = False
 
     def obstacle(self, dataset: DatasetPlan) -> str | None:
-        return dict(self.not_for).get(dataset.task.kind)
+        return _LEFT_OUT.get((self.name, dataset.task.kind))
 
     def datasets_in(self, study: Study) -> list[DatasetPlan]:
         """The study's data sets that have this exhibit."""
@@ -177,17 +175,14 @@ def _seeds(dataset: DatasetPlan) -> Sequence[Artifact]:
     return [artifact for s in dataset.analyses.inferences("stability") for artifact in (s.run, s)]
 
 
-_NO_CLASSES = ("regression", "It counts classes, and regression has none.")
-_NO_ERRORS = (
-    "regression",
-    "It counts wrong predictions, and a predicted score is never just right.",
-)
-_NO_PROBABILITY = ("regression", "It measures lost probability, and a predicted score has none.")
-_NO_ONE_PREDICTION = (
-    "multi_label",
-    "With several labels a text, no one prediction takes a label's place. "
-    "text_groups.csv has each class's recall.",
-)
+# By exhibit and `data.task`, why it has no meaning there.
+_LEFT_OUT = {
+    ("confusion", "regression"): "It counts classes, and regression has none.",
+    ("confusion", "multi_label"): "With several labels a text, no one prediction takes a label's "
+    "place. text_groups.csv has each class's recall.",
+    ("faithfulness", "regression"): "It measures lost probability, and a predicted score has none.",
+    ("diversity", "regression"): "It counts wrong predictions, and a score is never just right.",
+}
 _JOINED: Json = {"joins_datasets": True, "from_verdicts": True}
 EXHIBITS = [
     Exhibit("baselines", "Dense models", "baselines", _baselines, figure=False),
@@ -206,26 +201,13 @@ EXHIBITS = [
     Exhibit("layers", "Where masks prune", "masks", _masks),
     Exhibit("overlap", "Overlap of masks", "masks", _two_masks),
     Exhibit("training_curves", "Training curves", "training", _trained, table=False),
-    Exhibit(
-        "confusion",
-        "Confusion matrices",
-        "training",
-        _runs,
-        table=False,
-        not_for=(_NO_CLASSES, _NO_ONE_PREDICTION),
-    ),
+    Exhibit("confusion", "Confusion matrices", "training", _runs, table=False),
     Exhibit("explanations", "Best and worst predictions", "explanations", _explained, folder=True),
-    Exhibit(
-        "faithfulness",
-        "Faithfulness of the explainers",
-        "explanations",
-        _explained,
-        not_for=(_NO_PROBABILITY,),
-    ),
+    Exhibit("faithfulness", "Faithfulness of the explainers", "explanations", _explained),
     Exhibit("agreement", "Agreement with the parent", "explanations", _agreements),
     Exhibit("text_groups", "Which texts pruning costs", "explanations", _pruned_texts),
     Exhibit("ensemble", "Ensembles and their members", "ensemble", _members),
-    Exhibit("diversity", "Shared errors", "ensemble", _members, not_for=(_NO_ERRORS,)),
+    Exhibit("diversity", "Shared errors", "ensemble", _members),
     Exhibit("stability", "Differences between seeds", "stability", _seeds),
 ]
 

@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import asdict, replace
 from pathlib import Path
+from typing import NoReturn
 
 from winning_tickets.config.model_names import canonical_name, check_hub_name, is_folder
 from winning_tickets.config.study import Config
@@ -65,7 +66,9 @@ def word_list_source(path: Path) -> Source | None:
 def find_sources(config: Config) -> dict[str, Source]:
     """Hash every source again, as file times are unreliable. A missing one keeps its last hash."""
     remembered = _remembered_here(Path(config.results).expanduser())
-    sources = {name: _raw_source(name, remembered) for name in config.data_paths}
+    sources = {}
+    for name in config.data_paths:
+        sources[name] = _raw_source(name) or remembered.get(name) or _missing("data.path", name)
     for name in set(config.word_list_paths.values()):
         source = word_list_source(Path(name).expanduser()) or remembered.get(name)
         if source is None:
@@ -75,7 +78,12 @@ def find_sources(config: Config) -> dict[str, Source]:
             )
         sources[name] = source
     for name, function in config.pruning.own_criteria:
-        sources[name] = _criterion_source(name, function, remembered)
+        if (path := Path(name).expanduser()).is_file():
+            check_defines(name, function)
+            sources[name] = file_source(path)
+        else:
+            example = f", as in mine.py:{function}"
+            sources[name] = remembered.get(name) or _missing("pruning.criteria", name, example)
     for name in config.models:
         if is_folder(name):
             folder = Path(name).expanduser()
@@ -124,7 +132,7 @@ def _sources_by_working_folder(results: Path) -> Json:
     return by_folder
 
 
-def _raw_source(name: str, remembered: dict[str, Source]) -> Source:
+def _raw_source(name: str) -> Source | None:
     if name == DEMO:
         return DEMO_SOURCE
     if (path := Path(name).expanduser()).is_file():
@@ -133,29 +141,15 @@ def _raw_source(name: str, remembered: dict[str, Source]) -> Source:
         except UserError as error:
             raise UserError(f"{name}: {error}") from None
         return file_source(path)
-    if path.is_dir():
-        return text_folder_source(path)
-    if name in remembered:
-        return remembered[name]
-    raise UserError(
-        f"Config error: data.path: there is no file {name}. "
-        f"Give its full path, or its path from {Path.cwd()}."
-    )
+    return text_folder_source(path) if path.is_dir() else None
 
 
-def _criterion_source(name: str, function: str, remembered: dict[str, Source]) -> Source:
-    if (path := Path(name).expanduser()).is_file():
-        check_defines(name, function)
-        return file_source(path)
-    if name in remembered:
-        return remembered[name]
+def _missing(key: str, name: str, example: str = "") -> NoReturn:
     raise UserError(
-        f"Config error: pruning.criteria: there is no file {name}. Give its full path, or its "
-        f"path from {Path.cwd()}, as in mine.py:{function}."
+        f"Config error: {key}: there is no file {name}. "
+        f"Give its full path, or its path from {Path.cwd()}{example}."
     )
 
 
 def remembered_sources(results: Path) -> dict[str, Source]:
-    return {
-        name: Source(**source) for name, source in read_optional_json(results / SOURCES).items()
-    }
+    return {name: Source(**entry) for name, entry in read_optional_json(results / SOURCES).items()}

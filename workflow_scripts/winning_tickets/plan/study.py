@@ -127,9 +127,8 @@ class Study(Plan):
         sources = self.snapshot["sources"]
         # The choice of a learning rate changes the runs within one start, but not the stamps.
         runs = [run.folder for search in self.rate_searches for run in search.trials]
-        return fingerprint(
-            [__version__, self.config.model_dump(), sources, runs or list(self.runs)]
-        )
+        settings = self.config.model_dump()
+        return fingerprint([__version__, settings, sources, runs or list(self.runs)])
 
     def check_hub_models(self) -> None:
         for model in self.models.values():

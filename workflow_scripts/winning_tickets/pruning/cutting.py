@@ -42,7 +42,7 @@ def cut_units(model: Any, parent: Any, sparsity: float, calibration: Calibration
     for budget in _stages(_weights_in(sublayers_of(model)), target, whole):
         if _weights_in(sublayers_of(model)) <= budget:
             continue
-        log.info("Cutting to %.1f%% of the encoder's weights", 100 * budget / whole)
+        log.info("Cutting out %.1f%% of the layers' weights", 100 * (1 - budget / whole))
         scores = unit_scores(model, calibration.batches[::2], calibration.task)
         _keep_best(sublayers_of(model), scores, budget, needs_a_head=has_room_for_a_head)
         refit(model, parent, calibration.batches, calibration.compute)

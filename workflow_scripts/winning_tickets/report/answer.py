@@ -3,6 +3,7 @@
 import shlex
 import textwrap
 from collections.abc import Callable
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -28,7 +29,7 @@ _FILTERS: dict[str, Callable[[Any], Any]] = {
     "share": lambda share: f"{share:.0%}" if 0.01 <= share <= 0.99 else f"{share:.2%}",
     "series": lambda row: names.uncapitalised(names.series_name(row)),
     "reshapes": lambda row: method_named(row["method"]).reshapes,
-    "heading": lambda row: _heading(row),
+    "heading": lambda row: names.headings(row.to_frame().T).iloc[0],
     "criterion": names.criterion_name,
 }
 
@@ -46,17 +47,18 @@ class Answer(NamedTuple):
     headline: str
     # The score, the size and the speed of the file to use.
     facts: list[Fact]
+    # On that file, on what to try next, and on the tickets. Each may be empty.
     paragraphs: list[str]
     command: str | None
 
     @property
+    def of_its_file(self) -> "Answer":
+        return self._replace(paragraphs=self.paragraphs[:1])
+
+    @property
     def prose(self) -> list[str]:
-        facts = [
-            line
-            for fact in self.facts
-            for line in (f"{fact.name}: {fact.value} {fact.note}", *fact.warnings)
-        ]
-        return [self.headline, *facts, *self.paragraphs]
+        facts = chain(*((f"{f.name}: {f.value} {f.note}", *f.warnings) for f in self.facts))
+        return [self.headline, *facts, *filter(None, self.paragraphs)]
 
 
 def answers_of(tables: Tables, exhibits: list[Exhibit]) -> list[Answer]:
@@ -79,7 +81,7 @@ def write_answer(study: Study, answers: list[Answer], root: Path) -> None:
     choices = [
         {"outcome": answer.choice.outcome, "export": answer.choice.row.get("export")}
         | ({"path": file.path, "format": file.format} if (file := answer.choice.file) else {})
-        | {"evidence": "\n\n".join(map(as_markdown_text, answer.prose))}
+        | {"evidence": "\n\n".join(map(as_markdown_text, answer.of_its_file.prose))}
         for answer in answers
     ]
     write_json(root / CHOICES, {"choices": choices})
@@ -118,10 +120,10 @@ def _worded(study: Study, choice: Choice, finding: Finding | None) -> Answer:
         run = shlex.quote(str(study.results / file.path))
         command = f"winning-tickets export {run} DIR --format {file.format}"
     optional = [["format_alone"], ["nearest", "next_step"], ["criteria"]]
+    parts = [("seed", "format_alone"), ("nearest", "next_step"), ("tickets", "criteria")]
     while True:
-        parts = [("seed", "format_alone"), ("nearest", "next_step"), ("tickets", "criteria")]
-        paragraphs = [paragraph for own in parts if (paragraph := text(*own))]
-        answer = Answer(choice, _heading(row), text("headline"), facts, paragraphs, command)
+        paragraphs = [text(*own) for own in parts]
+        answer = Answer(choice, text("title"), text("headline"), facts, paragraphs, command)
         # What matters least is left out first, until the answer is short enough.
         if len(_in_a_terminal(answer, is_partial=True).split()) <= MOST_WORDS:
             return answer
@@ -138,10 +140,6 @@ def _in_a_terminal(answer: Answer, is_partial: bool) -> str:
     lines = [title, answer.headline, *(f"- {text}" for text in answer.prose[1:])]
     wrapper = textwrap.TextWrapper(100, "", "  ", break_long_words=False, break_on_hyphens=False)
     return "".join(f"{wrapper.fill(printable(line))}\n" for line in lines)
-
-
-def _heading(row: pd.Series) -> str:
-    return str(names.headings(row.to_frame().T).iloc[0])
 
 
 def _warnings(study: Study, row: pd.Series) -> list[str]:

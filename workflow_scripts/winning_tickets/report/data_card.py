@@ -40,6 +40,7 @@ _NOTICED = {
     "second_text": "Rows of a file whose second column of text is not read",
     "spilled": "Rows with text in unnamed columns, which is not read",
 }
+_TOKEN_COLUMNS = ["model", "cleaning", "max_length", "rows", "tokens", "cut_rows", "unknown_tokens"]
 
 
 def splits_card(splits: Json) -> tuple[Counts, Kept, Kept]:
@@ -98,9 +99,6 @@ def _columns(title: str, counts: Counts, meanings: dict[str, str]) -> dict[str, 
 
 def _only(counts: Counts, names: dict[str, str]) -> Counts:
     return {name: rows for name, rows in counts.items() if name in names}
-
-
-_TOKEN_COLUMNS = ["model", "cleaning", "max_length", "rows", "tokens", "cut_rows", "unknown_tokens"]
 
 
 def token_counts(dataset: DatasetPlan) -> pd.DataFrame:

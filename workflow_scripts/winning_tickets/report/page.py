@@ -16,16 +16,10 @@ from winning_tickets.plan.exhibits import EXHIBITS, PAGE, PARTS, Exhibit
 from winning_tickets.plan.naming import data_name
 from winning_tickets.plan.study import Study
 from winning_tickets.plan.warnings import study_warnings
-from winning_tickets.report import data_card, names
+from winning_tickets.report import data_card, names, provenance
 from winning_tickets.report.answer import answers_of, overview
 from winning_tickets.report.exhibits import explanations, maker
 from winning_tickets.report.printed import numbers
-from winning_tickets.report.provenance import (
-    config_text,
-    environment_warnings,
-    how_to_install,
-    provenance,
-)
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import AWAY, TOWARDS, figure_bytes, figure_style
 from winning_tickets.report.tables import Tables
@@ -63,12 +57,12 @@ def write_page(tables: Tables, exhibits: list[Exhibit], root: Path) -> None:
         data=", ".join(data_name(one) for one in study.datasets),
         answer=answers[0] if answers else None,
         overview=overview(answers) if len(answers) > 1 else None,
-        install=how_to_install(),
-        warnings=[*environment_warnings(runs), *study_warnings(study)],
+        install=provenance.how_to_install(),
+        warnings=[*provenance.environment_warnings(runs), *study_warnings(study)],
         data_cards=list(map(_data_card, study.datasets)),
         parts=[(part, PARTS[part], exhibits) for part, exhibits in parts.items() if exhibits],
-        provenance=provenance(study),
-        config=config_text(study),
+        provenance=provenance.facts(study),
+        config=provenance.config_text(study),
     )
     write_bytes(root / PAGE, page.encode())
 

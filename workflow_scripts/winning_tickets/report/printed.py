@@ -26,6 +26,7 @@ _FIT_BOX = (
 )
 
 Row = list[str]
+Columns = dict[str, Iterable[str]]
 
 
 class Bold(str):

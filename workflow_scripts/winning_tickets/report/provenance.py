@@ -3,14 +3,13 @@
 import json
 from collections.abc import Iterator
 from importlib.metadata import distribution
-from io import StringIO
 
 import pandas as pd
-from ruamel.yaml import YAML
 
 from winning_tickets import __version__
 from winning_tickets.analysis.runs import ENVIRONMENT
 from winning_tickets.artifacts.upgrades import with_earlier_defaults
+from winning_tickets.config.schema import yaml_text
 from winning_tickets.plan.study import Study
 from winning_tickets.report.names import model_names
 from winning_tickets.training.progress import seconds_spent
@@ -27,7 +26,7 @@ _RECORDED = {
 }
 
 
-def provenance(study: Study) -> dict[str, str]:
+def facts(study: Study) -> dict[str, str]:
     """The environment is the one that the runs recorded, not the one that writes the report."""
     environments = pd.DataFrame(study.summary(run)["environment"] for run in study.runs.values())
     spent = seconds_spent(map(study.folder, study.runs.values()))
@@ -52,10 +51,8 @@ def provenance(study: Study) -> dict[str, str]:
         commits = _distinct_values(environments.loc[runs, "model_commit"])
         origin = f"{pretrained.hub_name} at {commits}" if commits else pretrained.hub_name
         facts[f"Model {names[model]}"] = origin or f"A folder with SHA-256 {pretrained.sha256}"
-    for path in [
-        *study.config.data_paths,
-        *(file for file, _ in study.config.pruning.own_criteria),
-    ]:
+    criteria = [file for file, _ in study.config.pruning.own_criteria]
+    for path in [*study.config.data_paths, *criteria]:
         facts[f"SHA-256 of {path}"] = study.sources[path].sha256
     return facts
 
@@ -77,10 +74,7 @@ def config_text(study: Study) -> str:
     values["model_training"] = written.get("model_training", {})
     values["pruning"]["training"] = written.get("pruning", {}).get("training", {})
     values["datasets"] = written.get("datasets", {})
-    text, yaml = StringIO(), YAML(typ="safe", pure=True)
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.dump(values, text)
-    return text.getvalue()
+    return yaml_text(values)
 
 
 def _distinct_values(values: pd.Series) -> str:

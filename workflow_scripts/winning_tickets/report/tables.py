@@ -17,18 +17,15 @@ class Tables:
 
     def __init__(self, study: Study) -> None:
         self.study = study
-        self._made: dict[tuple[str, str | None], pd.DataFrame] = {}
-        self._verdicts = cache(judge)
+        self.of, self._verdicts = cache(self._of), cache(judge)
 
-    def of(self, name: str, dataset: DatasetPlan) -> pd.DataFrame:
+    def _of(self, name: str, dataset: DatasetPlan) -> pd.DataFrame:
         """The exhibit's table for one data set."""
-        if (name, dataset.name) not in self._made:
-            exhibit = exhibit_named(name)
-            verdicts = [self._verdicts(dataset)] if exhibit.from_verdicts else []
-            table = maker(exhibit).tabulate(dataset, *verdicts).copy()
-            table.insert(0, "dataset", data_name(dataset))
-            self._made[name, dataset.name] = table
-        return self._made[name, dataset.name]
+        exhibit = exhibit_named(name)
+        verdicts = [self._verdicts(dataset)] if exhibit.from_verdicts else []
+        table = maker(exhibit).tabulate(dataset, *verdicts).copy()
+        table.insert(0, "dataset", data_name(dataset))
+        return table
 
     def joined(self, exhibit: Exhibit) -> pd.DataFrame:
         tables = [self.of(exhibit.name, dataset) for dataset in exhibit.datasets_in(self.study)]

@@ -13,9 +13,8 @@ from winning_tickets.jobs.launch import Launch
 def make(launch: Launch, masks: MaskCounts, _folder: Path) -> Json:
     # Reuse earlier counts that cover these runs, so that a ratio can be dropped from the config
     # even in a copy of the results that has no mask files.
-    for earlier in map(
-        read_optional_json, launch.study.results.glob(f"{masks.stem}-*/{masks.MARKER}")
-    ):
+    for path in launch.study.results.glob(f"{masks.stem}-*/{masks.MARKER}"):
+        earlier = read_optional_json(path)
         if all(run.fingerprint in earlier.get("kept", ()) for run in masks.runs):
             return earlier
     files = {run.fingerprint: require(launch.study.folder(run), MASK) for run in masks.runs}

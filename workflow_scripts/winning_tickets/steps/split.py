@@ -27,9 +27,7 @@ def make(_launch: Launch, splits: Splits, folder: Path) -> Json:
     log.info("Rows: %s", ", ".join(f"{rows} {why}" for why, rows in counts.items()))
     noticed = sum((Counter(warning.rows) for warning in data_warnings), Counter[str]())
     if isinstance(task, MultiLabel):
-        noticed["without_label"] = sum(
-            int((t["label"].map(len) == 0).sum()) for t in tables.values()
-        )
+        noticed["without_label"] = sum(not len(row) for t in tables.values() for row in t["label"])
     gross_errors = {}
     if isinstance(task, Regression):
         labels = task.encode(tables["train"]["label"])

@@ -65,9 +65,7 @@ class Outcome:
         # Sparsity is counted in the trained weights, so that a mask that failed to hold shows.
         zeros = count_zeros(prunable_weights(model, self.run.prunes_embeddings))
         size = Size.of(model, self.run) if self.run.is_reshaped else uncut
-        shape = (
-            {"layers": size.layers, "uncut_layers": uncut.layers} if self.run.is_reshaped else {}
-        )
+        shape = {"layers": size.layers, "uncut_layers": uncut.layers} if uncut.layers else {}
         commit = self.store.summary(self.run.tokens.model)["commit"]
         return self._scores("test") | {
             "target_sparsity": self.run.sparsity,

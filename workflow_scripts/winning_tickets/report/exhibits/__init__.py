@@ -1,4 +1,4 @@
-"""One module for each exhibit in `study/exhibits.py`. Each implements the protocol `Maker`."""
+"""One module for each exhibit in `plan/exhibits.py`. Each implements the protocol `Maker`."""
 
 from importlib import import_module
 from typing import Protocol, cast

@@ -2,13 +2,8 @@
 
 import pandas as pd
 
+from winning_tickets.analysis import word_scores
 from winning_tickets.analysis.grouping import by_series, has_role
-from winning_tickets.analysis.word_scores import (
-    jaccard_distance,
-    mean_over_texts,
-    rank_correlation,
-    read_word_scores,
-)
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.series import method_named
 from winning_tickets.pruning.search import Role
@@ -27,12 +22,21 @@ _MEASURES = {
 def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
     rows = []
     for point, *both in dataset.analyses.agreements:
-        run, parent = (read_word_scores(dataset.folder(scores))["attribution"] for scores in both)
+        run, parent = (
+            word_scores.read_word_scores(dataset.folder(scores))["attribution"] for scores in both
+        )
         rows.append(
             point.key
             | {"seed": point.run.seed, "rows": len(run)}
-            | {"rank_correlation": mean_over_texts(rank_correlation, run, parent)}
-            | {"top_words_overlap": 1 - mean_over_texts(jaccard_distance, run, parent)}
+            | {
+                "rank_correlation": word_scores.mean_over_texts(
+                    word_scores.rank_correlation, run, parent
+                )
+            }
+            | {
+                "top_words_overlap": 1
+                - word_scores.mean_over_texts(word_scores.jaccard_distance, run, parent)
+            }
         )
     return pd.DataFrame(rows).astype({"rewind": float})
 

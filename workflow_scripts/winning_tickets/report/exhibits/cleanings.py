@@ -45,9 +45,7 @@ def _about(dataset: DatasetPlan, runs: list[Run]) -> Json:
 
 
 def _difference(dataset: DatasetPlan, runs: list[Run], others: list[Run]) -> Json:
-    own, theirs = (
-        [answers(dataset.folder(run), "test") for run in side] for side in (runs, others)
-    )
+    own, theirs = ([answers(dataset.folder(r), "test") for r in side] for side in (runs, others))
     return compare(own, theirs, dataset.task_of(runs[0]))._asdict()
 
 
@@ -59,24 +57,18 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         names.metric_heading(table): with_bounds(table[["score", "min", "max"]]),
         "Points gained": points_gained(table),
     }
-    return PrintedTable.of(
-        columns, _caption(table), table["model"].map(names.model_names(table["model"]))
-    )
+    return PrintedTable.of(columns, _caption(table), _models(table))
+
+
+def _models(table: pd.DataFrame) -> pd.Series:
+    return table["model"].map(names.model_names(table["model"]))
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    models = dict(
-        iter(table.groupby(table["model"].map(names.model_names(table["model"])), sort=False))
-    )
-    layout = sheet.lay_out(
-        [
-            sheet.named_rows(
-                f"{name} {names.on_data(table)}", 2, map(names.cleaning_name, rows["cleaning"])
-            )
-            for name, rows in models.items()
-        ]
-    )
-    for rows, panels in zip(models.values(), layout.panels, strict=True):
+    models = list(table.groupby(_models(table) + f" {names.on_data(table)}", sort=False))
+    labels = table["cleaning"].map(names.cleaning_name)
+    layout = sheet.lay_out([sheet.named_rows(str(n), 2, labels[own.index]) for n, own in models])
+    for (_, rows), panels in zip(models, layout.panels, strict=True):
         draw_score_and_gain(panels, rows, "Points over the first cleaning")
     return Plot(layout.finish(), table, _caption(table))
 

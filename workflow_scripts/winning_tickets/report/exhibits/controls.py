@@ -1,14 +1,12 @@
 """Each pruned model beside its controls, pair by pair."""
 
-from collections.abc import Iterable
-
 import pandas as pd
 
 from winning_tickets.analysis.comparisons import compare_controls
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.series import method_named
 from winning_tickets.report import names
-from winning_tickets.report.printed import PrintedTable, points_gained
+from winning_tickets.report.printed import Columns, PrintedTable, points_gained
 
 
 def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
@@ -17,10 +15,8 @@ def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
 
 def printed(table: pd.DataFrame) -> PrintedTable:
     if table.empty:
-        return PrintedTable.of(
-            {"Model": []}, "No control shares a sparsity and a seed with a model."
-        )
-    columns: dict[str, Iterable[str]] = {
+        return PrintedTable.of({"Model": []}, "No control has finished beside its model.")
+    columns: Columns = {
         "Model": names.point_names(table),
         "Control": [method_named(name).label for name in table["control"]],
         "Points gained": points_gained(table),

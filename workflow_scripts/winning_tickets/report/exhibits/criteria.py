@@ -1,13 +1,11 @@
 """The criteria, compared with each other pair by pair."""
 
-from collections.abc import Iterable
-
 import pandas as pd
 
 from winning_tickets.analysis.comparisons import compare_criteria
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
-from winning_tickets.report.printed import PrintedTable, points_gained
+from winning_tickets.report.printed import Columns, PrintedTable, points_gained
 
 _IS_WITHIN = {"matches": "yes", "worse": "no", "undecided": "undecided"}
 
@@ -19,7 +17,7 @@ def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
 def printed(table: pd.DataFrame) -> PrintedTable:
     if table.empty:
         return PrintedTable.of({"Criterion": []}, "No two criteria have finished at one seed yet.")
-    columns: dict[str, Iterable[str]] = {
+    columns: Columns = {
         "Criterion": list(map(names.criterion_name, table["criterion"])),
         "Against": list(map(names.criterion_name, table["other_criterion"])),
         "Points gained": points_gained(table),

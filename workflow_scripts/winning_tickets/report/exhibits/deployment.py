@@ -1,17 +1,12 @@
 """deployment.csv: each export's latency, size, score and verdict."""
 
-from collections.abc import Iterable
-
 import pandas as pd
 
 from winning_tickets.analysis.deployment import are_references, judge_exports
-from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
-from winning_tickets.report.printed import PrintedTable, numbers, points_gained
+from winning_tickets.report.printed import Columns, PrintedTable, numbers, points_gained
 
-
-def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
-    return judge_exports(dataset)
+tabulate = judge_exports
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
@@ -19,7 +14,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     table = table.iloc[pd.factorize(headings)[0].argsort(kind="stable")]
     is_compared = ~are_references(table)
     verdicts = table["verdict"] + table["chosen"].map({True: "*", False: ""})
-    columns: dict[str, Iterable[str]] = {
+    columns: Columns = {
         "Model": names.point_names(table),
         "Format": table["format"].map(names.format_name),
         "ms": map(names.three_digits, table["milliseconds"]),
@@ -37,6 +32,5 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "That verdict is of one file, and leaves out the luck of its seed. * marks the one that "
         "the validation rows choose."
     )
-    return PrintedTable.of(
-        columns, caption, headings[table.index], ["ms", names.metric_heading(table)]
-    )
+    minor = ["ms", names.metric_heading(table)]
+    return PrintedTable.of(columns, caption, headings[table.index], minor)

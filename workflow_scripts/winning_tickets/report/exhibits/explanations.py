@@ -1,7 +1,7 @@
 """The paper's eight explanations: the best and worst predictions, word by word."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,7 +10,7 @@ from winning_tickets.data.texts import text_columns
 from winning_tickets.files import Json
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
-from winning_tickets.report.printed import PrintedTable, numbers
+from winning_tickets.report.printed import Columns, PrintedTable, numbers
 from winning_tickets.report.sheet import LINE_HEIGHT, Block, Sheet, wrap
 from winning_tickets.report.style import AWAY, TOWARDS, Plot, mark_zero
 
@@ -102,7 +102,7 @@ def example_title(row: pd.Series) -> str:
 
 def printed(table: pd.DataFrame) -> PrintedTable:
     texts = table.drop_duplicates("figure")
-    columns: dict[str, Iterable[str]] = {
+    columns: Columns = {
         "Rank": texts["kind"] + " " + texts["rank"].astype(str),
         "Text": texts["text"].map(_shortened),
         "Second text": texts["text_pair"].map(_shortened) if "text_pair" in texts else [],

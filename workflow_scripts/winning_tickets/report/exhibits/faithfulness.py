@@ -57,12 +57,8 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     models = names.by_model(table)
-    layout = sheet.lay_out(
-        [
-            sheet.named_rows(name, 3, rows["explainer"].map(names.EXPLAINERS))
-            for name, rows in models.items()
-        ]
-    )
+    labels = table["explainer"].map(names.EXPLAINERS)
+    layout = sheet.lay_out([sheet.named_rows(n, 3, labels[own.index]) for n, own in models.items()])
     for rows, (*panels, fit_panel) in zip(models.values(), layout.panels, strict=True):
         for axes, (measure, label) in zip(panels, _MEASURES.items(), strict=True):
             draw_intervals(axes, rows[[f"{measure}_lower", measure, f"{measure}_upper"]])

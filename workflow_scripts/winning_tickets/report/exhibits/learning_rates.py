@@ -1,7 +1,6 @@
 """How each learning rate of a list did on the validation rows."""
 
 import math
-from collections.abc import Iterable
 
 import pandas as pd
 
@@ -9,7 +8,7 @@ from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.rates import RateSearch
 from winning_tickets.plan.series import Series, method_named
 from winning_tickets.report import names
-from winning_tickets.report.printed import Bold, PrintedTable, with_bounds
+from winning_tickets.report.printed import Bold, Columns, PrintedTable, with_bounds
 
 
 def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
@@ -37,7 +36,7 @@ def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
 def printed(table: pd.DataFrame) -> PrintedTable:
     scores = with_bounds(table[["validation_score", "validation_min", "validation_max"]])
     cells = zip(scores, table["chosen"], strict=True)
-    columns: dict[str, Iterable[str]] = {
+    columns: Columns = {
         "Learning rate": [f"{rate:g}" for rate in table["learning_rate"]],
         f"Validation {names.metric_name(table)}": [Bold(s) if best else s for s, best in cells],
         "Note": table["chosen"]

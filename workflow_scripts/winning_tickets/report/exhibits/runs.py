@@ -1,13 +1,11 @@
 """runs.csv: a row for each point of the study."""
 
-from collections.abc import Iterable
-
 import pandas as pd
 
 from winning_tickets.analysis.runs import runs_table
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
-from winning_tickets.report.printed import PrintedTable, numbers
+from winning_tickets.report.printed import Columns, PrintedTable, numbers
 
 
 def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
@@ -24,7 +22,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         table["sparsity"].map("{:.1%} counted".format).where(is_off),
         table["collapsed"].map({True: "collapsed"}),
     ]
-    columns: dict[str, Iterable[str]] = {
+    columns: Columns = {
         "Method": methods,
         "Seed": map(str, table["seed"]),
         "Sparsity": map(names.percent, table["target_sparsity"]),

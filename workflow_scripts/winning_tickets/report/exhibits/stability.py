@@ -43,15 +43,11 @@ def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
     }
     rows = []
     for (model, cleaning, averaging), seeds in groups.items():
-        own, plain = (
-            tested[model, cleaning, averaging],
-            tested.get((model, cleaning, _NOT_AVERAGED)),
-        )
+        own = tested[model, cleaning, averaging]
+        plain = tested.get((model, cleaning, _NOT_AVERAGED))
         row: Json = {"model": model, "cleaning": cleaning, "averaging": averaging}
         scores = pd.Series(seed.estimate.score for seed in own)
-        row |= {"seeds": len(seeds)} | _over_seeds(
-            dataset, seeds, [seed.answers for seed in own], scores
-        )
+        row |= {"seeds": len(seeds)} | _over_seeds(dataset, seeds, own, scores)
         row |= dict.fromkeys(Difference._fields, math.nan)
         if plain and averaging != _NOT_AVERAGED:
             row |= compare_scored(own, plain)._asdict()
@@ -62,14 +58,11 @@ def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
 
 
 def _over_seeds(
-    dataset: DatasetPlan,
-    seeds: list[WordScores],
-    test_answers: list[pd.DataFrame],
-    score: pd.Series,
+    dataset: DatasetPlan, seeds: list[WordScores], tested: list[Scored], score: pd.Series
 ) -> Json:
-    accuracy = pd.Series(rows["right"].mean() for rows in test_answers)
+    accuracy = pd.Series(seed.answers["right"].mean() for seed in tested)
     words = [word_scores.read_word_scores(dataset.folder(scores)) for scores in seeds]
-    predicted = [rows["prediction"] for rows in test_answers]
+    predicted = [seed.answers["prediction"] for seed in tested]
     pairs = pd.DataFrame(
         {"gap": abs(score[a] - score[b]), "flips": (predicted[a] != predicted[b]).mean()}
         | {
@@ -125,11 +118,8 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
 def _row_names(table: pd.DataFrame) -> pd.Series:
     if (table["averaging"] == _NOT_AVERAGED).all():
         return names.member_names(table)
-    return (
-        names.member_names(table)
-        + ", "
-        + table["averaging"].map(lambda name: method_named(name).label)
-    )
+    ways = table["averaging"].map(lambda name: method_named(name).label)
+    return names.member_names(table) + ", " + ways
 
 
 def _caption(table: pd.DataFrame) -> str:

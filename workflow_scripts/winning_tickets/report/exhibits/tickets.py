@@ -34,7 +34,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     if table.empty:
         return PrintedTable.of(columns, "No pruned run is compared with a parent.")
     caption = (
-        "Verdicts on pruned models and controls, over "
+        "Verdicts on each method and control, over "
         f"{names.counted(table['seeds'], 'seed')}. Points are gained over the dense parent on the "
         f"test rows, with the {names.interval_phrase(table['seeds'])}. A model matches if it is "
         f"shown to lose less than {names.margin_phrase(table)}, is worse if it is shown to lose "

@@ -1,7 +1,5 @@
 """Each data set's tickets, trained on the others: the matrix of Chen et al. (2020)."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,7 +8,7 @@ from winning_tickets.analysis.comparisons import compare_transfers
 from winning_tickets.analysis.grouping import POINT, looked_up
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
-from winning_tickets.report.printed import PrintedTable, numbers, points_gained
+from winning_tickets.report.printed import Columns, PrintedTable, numbers, points_gained
 from winning_tickets.report.sheet import Block, Sheet, wrap
 from winning_tickets.report.style import Plot
 
@@ -37,7 +35,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     table = table.sort_values("target_sparsity", kind="stable")
     headings = names.headings(table) + ", " + table["target_sparsity"].map(names.percent)
     own = table[[f"own_{name}" for name in _JUDGED]].rename(columns=lambda name: name[4:])
-    columns: dict[str, Iterable[str]] = {
+    columns: Columns = {
         "Mask from": table["mask_from"].astype("str").fillna("itself"),
         "Score": numbers(table["score"]),
         "Over the parent": points_gained(table),
