@@ -37,3 +37,5 @@ rule download_word_list:
 use rule download_word_list as download_model with:
     wildcard_constraints:
         folder="models/[^/]+",
+    # `use rule` does not pass this on.
+    localrule: True

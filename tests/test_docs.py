@@ -86,7 +86,7 @@ def test_links_lead_to_a_file_and_a_heading():
 @pytest.mark.parametrize("page", ["criteria.md", "tasks.md", "shrinking.md"])
 def test_the_configs_in_the_manual_are_accepted(page):
     blocks = re.findall(r"```yaml\n(.*?)```", (DOCS / page).read_text(), re.DOTALL)
-    for settings in map(YAML(typ="safe").load, blocks):
+    for settings in YAML(typ="safe").load_all("---\n".join(blocks)):
         has_data = settings.keys() & {"data", "datasets"}
         config = Config.check(settings if has_data else settings | {"data": {"path": "a"}}, page)
         check_methods(config.pruning)

@@ -7,7 +7,6 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from winning_tickets.winning_tickets.cli import COMMANDS
 
 from tests.support.command import command, refusal
 from tests.support.files import saved
@@ -16,6 +15,7 @@ from tests.support.studies import make, plan
 from tests.support.tasks import write_tasks
 from winning_tickets import __version__
 from winning_tickets.cleaning.cleanings import CLEANINGS
+from winning_tickets.cli import COMMANDS
 from winning_tickets.commands.run import WORKFLOW
 from winning_tickets.config.schema import read_yaml
 from winning_tickets.plan.warnings import study_warnings

@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 from importlib.metadata import version
@@ -19,8 +20,10 @@ from winning_tickets.cluster.site import Site
 from winning_tickets.commands.shrink import copy_chosen_export
 from winning_tickets.errors import UserError
 from winning_tickets.export.formats import onnx
+from winning_tickets.jobs.ending import results_text
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.jobs.leftovers import deletable
+from winning_tickets.plan.exhibits import wanted_parts
 from winning_tickets.plan.warnings import study_warnings
 from winning_tickets.report.exhibits import shapes
 from winning_tickets.steps import write_report
@@ -276,3 +279,28 @@ def test_the_shapes_add_up_to_the_sparsity(shipped):
         assert (
             1 - left / 4096 == shipped.summary(run_of(shipped, "structured", sparsity))["sparsity"]
         )
+
+
+def test_exports_that_were_timed_unasked_decide_the_page_too_and_keep_their_weights(
+    shipped, settings
+):
+    study = timed(shipped, deployment={"enabled": False})
+    assert "deployment" in wanted_parts(study)
+    run = study.results / judge_exports(study.only_dataset).query("chosen")["path"].item()
+    spare = [leftover.path for leftover in deletable(study, lambda _: set())]
+    assert run / "model.safetensors" not in spare
+    study.marker(study.only_dataset.analyses.latency).unlink()
+    assert "deployment" not in wanted_parts(study)
+
+
+def test_a_page_from_before_the_timing_is_called_old(shipped, settings):
+    study = timed(shipped)
+    publish_parts(study, "deployment")
+    for name in ("report", "deployment"):
+        study.stamp(name).parent.mkdir(parents=True, exist_ok=True)
+        study.stamp(name).touch()
+    (study.results / "report.html").touch()
+    assert "Report: " in results_text(study)
+    os.utime(study.stamp("report"), (1, 1))
+    (study.results / "tables/answer.txt").unlink()
+    assert "report.html is still that of an earlier start" in results_text(study)

@@ -168,7 +168,7 @@ def test_a_study_that_prunes_nothing_has_tables_and_a_page_without_an_answer(fin
     study = copied(finished, pruning={"methods": []})
     publish_parts(study, "tickets")
     write_report.main(Launch(study, Site()))
-    assert "no model is pruned" in (study.results / "report.html").read_text("utf-8")
+    assert "no method has pruned a model" in (study.results / "report.html").read_text("utf-8")
     assert "No pruned run" in (study.results / "tables/tickets.tex").read_text()
 
 

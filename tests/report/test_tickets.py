@@ -78,9 +78,10 @@ def test_the_answer_is_the_sparsest_match(judged):
     in_order = [
         "Answer for BERT on the demo's tweets:",
         "Use the model with 70% of its layers' weights set to zero (one-shot).",
-        "Test accuracy: 0.900 against the dense model's 0.900. Over 3 seeds, that is +0.0 points",
+        "Test accuracy: 0.900 against the dense model's 0.900.",
+        "Those are one seed's. Over all 3, the gain is +0.0 points",
         "It is shown to lose less than the margin of 1 point.",
-        "Size: 440 MB as before. Pruning removed 54% of all parameters.",
+        "Size: 440 MB as before. Pruning removed 54% of all parameters, embeddings counted.",
         "Speed: No faster",
         "This file is seed 1, the best of 3",
         "The nearest miss is one-shot at 90%. On the validation rows it is worse: -5.0 points",
@@ -119,6 +120,7 @@ def test_the_test_rows_have_no_say_in_the_choice(judged):
     assert tickets.loc["one_shot", "sparsest_match"].tolist() == [True, False, False]
     assert "Keep the dense model. The validation rows chose the model with 50%" in text
     assert ("on the test rows it is worse" in text, "export" in text) == (True, False)
+    assert "pruning.ratios" not in text
 
 
 def test_gradual_is_never_called_a_ticket(judged):
@@ -145,6 +147,7 @@ def test_one_seed_never_matches(judged):
     assert set(tickets["verdict"]) == {"undecided", "worse"}
     assert set(tickets["interval"]) == {"rows"}
     assert "one seed cannot show a match" in text
+    assert "In this seed, one-shot at 50% has +0.0 points over the random mask" in text
 
 
 def collapsing_on(where):
@@ -181,9 +184,9 @@ def test_losing_a_rare_class_is_no_match_and_a_fall_in_its_recall_is_named(judge
 
 def test_an_answer_without_a_match_says_how_near_it_came(judged):
     _, text = judged(holding_up_to(0))
-    assert "no pruned model is shown to lose less than the margin of 1 point" in text
+    assert "even the least pruned is not shown to lose less than the margin of 1 point" in text
     assert "one-shot at 50%. On the validation rows it is worse: -5.0 points" in text
-    assert "none is shown to match. One-shot at 50% is not shown to beat the random mask" in text
+    assert "is not shown to match. One-shot at 50% is not shown to beat the random mask" in text
     assert "Next, add 0.25 to pruning.ratios" in text
 
 
@@ -249,3 +252,25 @@ def test_the_answer_says_which_criterion_leads_and_whom_it_beats(judged):
 
     _, text = judged(accuracy, pruning={"criteria": ["magnitude", "wanda", "taylor"]})
     assert "Taylor leads at the highest sparsity, clearly ahead of Wanda." in text
+
+
+def test_a_ticket_without_a_random_mask_of_its_own_sparsity_borrows_the_comparison(judged):
+    pruning = {"methods": ["one_shot", "iterative"], "iterative": {"rate": 0.8, "rounds": 2}}
+    _, text = judged(holding_up_to(0.99), pruning=pruning)
+    assert "they match up to 96% sparsity" in text
+    assert "One-shot at 90% is not shown to beat the random mask" in text
+
+
+def test_models_with_one_last_name_are_told_apart(judged):
+    _, text = judged(holding_up_to(0.7), models=["one/model", "other/model"])
+    assert ("one/model on" in text, "other/model on" in text) == (True, True)
+
+
+def test_many_classes_whose_recall_fell_are_counted(judged):
+    def predict(run, split):
+        labels = np.where(np.arange(ROWS) < 480, 1 + np.arange(ROWS) % 12, 0)
+        missed = (np.arange(ROWS) < 240) & (run.sparsity > 0)
+        return predictions(split, 1).assign(label=labels, prediction=np.where(missed, 0, labels))
+
+    _, text = judged(lambda *_: 0.9, predict, margin=0.2)
+    assert "(from 1.00 to 0.50), and for 11 more." in text

@@ -123,7 +123,7 @@ def test_tables_follow_edits_and_their_undoing_and_finished_runs_stay(project):
 
     project.configure({"seeds": [1, 2], "pruning": {"methods": []}})
     assert training_jobs(output := project.run("tickets")) == 1
-    assert "report.html is still that of an earlier config" in output
+    assert "report.html is still that of an earlier start" in output
     assert project.runs_table()["seed"].tolist() == [1, 2]
 
     project.configure({"seeds": [2, 1], "models": ["bert-base-uncased"]})

@@ -35,7 +35,7 @@ def test_one_command_shrinks_a_model_and_leaves_an_ordinary_study(fine_tuned, tm
     assert "the data has 0, 1" in project.call(*shrink, fails=True)
     assert not project.trained()
     output = " ".join(project.call(*shrink, "--labels=0=NEGATIVE,1=POSITIVE").split())
-    assert "\nUse the " in output
+    assert ": Use the " in output
     # With one seed, a method's verdict would seem to deny that of its file.
     assert "Verdicts on each method" not in output
     assert "Wrote out: " in output

@@ -44,13 +44,6 @@ class ModelFile(NamedTuple):
     # Of the whole model's parameters.
     share_removed: float
 
-    @classmethod
-    def of(cls, run: pd.Series, parent: pd.Series, format_: str, *megabytes: float) -> "ModelFile":
-        removed = 1 - run["parameters_left"] / parent["parameters_left"]
-        own, before = megabytes
-        scores = run["score"], parent["score"]
-        return cls(run["path"], format_, run["seed"], *scores, own, before, removed)
-
 
 @dataclass(frozen=True)
 class Choice:
@@ -74,8 +67,8 @@ class Choice:
     def next_step(self) -> "NextStep":
         """What would narrow the answer most."""
         beyond, matching = self.beyond, self.row["target_sparsity"] if self.file else 0
-        if self.outcome in ("collapsed", "one_seed"):
-            return NextStep("mend_parent" if self.outcome == "collapsed" else "add_seeds")
+        if self.outcome in ("collapsed", "one_seed", "refuted"):
+            return NextStep(self.outcome)
         # Where the loss looks larger than the margin, more evidence would only confirm that.
         if beyond is not None and beyond["validation_difference"] > -beyond["margin"]:
             effort = beyond.reindex(["validation_seeds_needed", "validation_rows_needed"])
@@ -91,14 +84,15 @@ class Choice:
 
 
 class NextStep(NamedTuple):
-    kind: Literal["mend_parent", "add_seeds", "decide", "distil", "add_structured", "add_ratio"]
+    # An outcome stands for the step that mends it.
+    kind: Outcome | Literal["decide", "distil", "add_structured", "add_ratio"]
     ratio: float = 0
 
 
 class Finding(NamedTuple):
     # The rows of the sparsest tickets that match or, if none does, of the least sparse ones.
     tickets: list[pd.Series]
-    # The row of controls.csv that sets the first of them beside the random mask.
+    # The row of controls.csv with the random mask: of the first of them, or else the sparsest.
     random_mask: pd.Series | None
     # If criteria are compared: the best one, and those that it clearly beats.
     leader: str | None
@@ -147,7 +141,7 @@ def _among_exports(rows: pd.DataFrame, tickets: pd.DataFrame) -> Choice:
     nearest = _nearest(faster.sort_values("milliseconds").drop_duplicates("path"))
     if row.name == parent.name:
         return Choice("no_match", parent, beyond=nearest)
-    file = ModelFile.of(row, parent, row["format"], row["megabytes"], parent["megabytes"])
+    file = _file(row, parent, row["format"], row["megabytes"], parent["megabytes"])
     unpruned = _first(rows[(rows["target_sparsity"] == 0) & (rows["format"] == row["format"])])
     return Choice(_checked(row), row, file, nearest, _first(same(tickets, row, _POINT)), unpruned)
 
@@ -169,7 +163,13 @@ def _among_runs(rows: pd.DataFrame, runs: pd.DataFrame) -> Choice:
     # Plain transformers would fill a cut model up with zeros.
     format_, as_large_as = (ONNX, run) if row["reshapes"] else (TORCH, parent)
     sizes = (_BYTES_FOR_A_PARAMETER * one["parameters_left"] / 1e6 for one in (as_large_as, parent))
-    return Choice(_checked(row), row, ModelFile.of(run, parent, format_.name, *sizes), beyond)
+    return Choice(_checked(row), row, _file(run, parent, format_.name, *sizes), beyond)
+
+
+def _file(run: pd.Series, parent: pd.Series, format_: str, size: float, before: float) -> ModelFile:
+    scores = run["score"], parent["score"]
+    left = run["parameters_left"] / parent["parameters_left"]
+    return ModelFile(run["path"], format_, run["seed"], *scores, size, before, 1 - left)
 
 
 def _checked(row: pd.Series) -> Outcome:
@@ -186,8 +186,10 @@ def _finding(rows: pd.DataFrame, evidence: Evidence) -> Finding | None:
     if math.isnan(sparsity):
         matches, sparsity = tickets, tickets["target_sparsity"].min()
     found = [row for _, row in matches[matches["target_sparsity"] == sparsity].iterrows()]
-    controls = same(evidence.controls, found[0], _PARENT + _POINT)
-    random_mask = _first(controls[controls["control"] == "random_mask"]) if len(controls) else None
+    controls = same(evidence.controls, found[0], _PARENT)
+    if len(controls):
+        controls = controls[controls["control"] == "random_mask"].sort_values("target_sparsity")
+    random_mask = _first(pd.concat([same(controls, found[0], _POINT), controls[::-1]]))
     return Finding(found, random_mask, *_leading_criterion(tickets, evidence.criteria))
 
 

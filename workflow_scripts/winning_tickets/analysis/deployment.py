@@ -59,7 +59,9 @@ def judge_exports(dataset: DatasetPlan) -> pd.DataFrame:
     at_first_size = table[table["batch_size"] == dataset.config.deployment.batch_sizes[0]]
     fastest = matches.groupby(["model", "cleaning", "batch_size"])["milliseconds"].idxmin()
     chosen = [_chosen(rows) for _, rows in at_first_size.groupby(["model", "cleaning"])]
-    return table.assign(fastest_match=table.index.isin(fastest), chosen=table.index.isin(chosen))
+    marks = {"fastest_match": table.index.isin(fastest), "chosen": table.index.isin(chosen)}
+    left = [dataset.summary(dataset.runs[path])["parameters_left"] for path in table["path"]]
+    return table.assign(**marks, parameters_left=left)
 
 
 def _chosen(rows: pd.DataFrame) -> int:
@@ -106,7 +108,6 @@ def _row(dataset: DatasetPlan, point: Point, own: _Measured, parent: _Measured) 
         "milliseconds": own.milliseconds,
         "speedup": parent.milliseconds / own.milliseconds,
         "megabytes": own.megabytes,
-        "parameters_left": dataset.summary(point.run)["parameters_left"],
     }
     for split, prefix in _COLUMN_PREFIXES.items():
         scored, of_parent = own.scored[split], parent.scored[split]

@@ -43,18 +43,16 @@ def judge(dataset: DatasetPlan) -> pd.DataFrame:
             paired.answers(dataset.results / folder, split), dataset.task_of(dataset.runs[folder])
         )
 
-    by_folder = (
-        runs_table(dataset, dataset.points).drop_duplicates("path").set_index("path", drop=False)
-    )
+    runs = runs_table(dataset, dataset.points)
+    by_folder = runs.drop_duplicates("path").set_index("path", drop=False)
     rows: list[Json] = []
     judged = (point for point in dataset.ticket_search if point.method.is_judged)
     for by_sparsity in grouped(judged).values():
         own = [_row(dataset, seeds, by_folder, read) for _, seeds in sorted(by_sparsity.items())]
         chosen = verdicts.sparsest_match([row["validation_verdict"] for row in own])
         rows += (row | {"sparsest_match": place == chosen} for place, row in enumerate(own))
-    return pd.DataFrame(rows, columns=_COLUMNS).astype(
-        dict.fromkeys(["rewind", *_COLUMNS[-2:]], float)
-    )
+    may_be_empty = ["rewind", "validation_seeds_needed", "validation_rows_needed"]
+    return pd.DataFrame(rows, columns=_COLUMNS).astype(dict.fromkeys(may_be_empty, float))
 
 
 def possible_answers(dataset: DatasetPlan) -> set[str]:
@@ -86,10 +84,7 @@ def _row(dataset: DatasetPlan, seeds: list[Point], by_folder: pd.DataFrame, read
         }
         row |= {prefix + name: value for name, value in judged.items()}
     held_out = (
-        [
-            pd.concat(read(path, split).answers for split in _COLUMN_PREFIXES)
-            for path in side["path"]
-        ]
+        [pd.concat(read(p, split).answers for split in _COLUMN_PREFIXES) for p in side["path"]]
         for side in (runs, parents)
     )
     if row["validation_verdict"] == "undecided" and not row["validation_collapsed"]:

@@ -4,17 +4,8 @@ import math
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import (
-    Field,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    SerializerFunctionWrapHandler,
-    field_serializer,
-    field_validator,
-    model_serializer,
-)
+import pydantic
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from winning_tickets.config.schema import Section
 from winning_tickets.config.values import Fraction, Rates
@@ -42,7 +33,7 @@ class _TrainingApartFromRate(Section):
     # How much each class counts in the loss. Held as pairs, so that a run stays hashable.
     class_weights: Literal["balanced"] | tuple[tuple[str, float], ...] | None = None
 
-    @field_validator("class_weights", mode="before")
+    @pydantic.field_validator("class_weights", mode="before")
     @classmethod
     def _is_balanced_or_by_class(cls, weights: Any) -> Any:
         if weights == "balanced":
@@ -56,7 +47,7 @@ class _TrainingApartFromRate(Section):
             pass
         raise ValueError("write balanced, or weights above 0 by class, as in {spam: 5}.")
 
-    @field_serializer("class_weights")
+    @pydantic.field_serializer("class_weights")
     def _by_class(self, weights: Any) -> Any:
         return dict(weights) if isinstance(weights, tuple) else weights
 
@@ -66,8 +57,8 @@ class Training(_TrainingApartFromRate):
 
     learning_rate: PositiveFloat = _LEARNING_RATE
 
-    @model_serializer(mode="wrap")
-    def _as_stored(self, dump: SerializerFunctionWrapHandler) -> Any:
+    @pydantic.model_serializer(mode="wrap")
+    def _as_stored(self, dump: pydantic.SerializerFunctionWrapHandler) -> Any:
         """Stored runs without the key `batches` were by length, and keep their fingerprints."""
         return {key: v for key, v in dump(self).items() if (key, v) != ("batches", "by_length")}
 

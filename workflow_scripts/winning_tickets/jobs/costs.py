@@ -139,20 +139,17 @@ class RunCost:
         return self._calculated_seconds(gpu=True) > _MIN_SECONDS_TO_COMPILE
 
     def _throughput(self, gpu: bool) -> Throughput | None:
-        return next(
-            (p for p in self.throughputs if (p.gpu, p.compiled) == (gpu, self.compiles)), None
-        )
+        mode = gpu, self.compiles
+        return next((one for one in self.throughputs if (one.gpu, one.compiled) == mode), None)
 
     def memory_mb(self, gpu: bool) -> float:
-        run, throughput = self.run, self._throughput(gpu)
+        run, throughput, longest = self.run, self._throughput(gpu), self.tokens["longest"]
         # Counted in fp32 copies of the model. Resuming holds the weights, the best weights and
         # AdamW's two moments twice (mapped from the file, and cloned). The gradients are the ninth.
         copies = 9 + (1 if run.teacher else 0) + (3 if run.training.averaging else 0)
-        batch_tokens = run.training.batch_size * self.tokens["longest"]
+        batch_tokens = run.training.batch_size * longest
         if self._has_a_criterion_of_choice:
-            scored = min(
-                criteria.TOKENS_IN_A_PART, criteria.TEXTS_IN_A_BATCH * self.tokens["longest"]
-            )
+            scored = min(criteria.TOKENS_IN_A_PART, criteria.TEXTS_IN_A_BATCH * longest)
             batch_tokens = max(batch_tokens, scored)
         base: float = BASE_MB + (CUDA_MB if gpu else 0)
         if throughput:

@@ -147,7 +147,7 @@ def _spare_weights(study: Study, answers: Callable[[DatasetPlan], set[str]]) -> 
     for analyses in (one.analyses for one in study.datasets):
         inferences = (one for target in analyses.wanted for one in analyses.inferences(target))
         to_read += [one.run for one in inferences if not study.has(one)]
-        if "deployment" in analyses.wanted:
+        if "deployment" in analyses.wanted or study.has(analyses.latency):
             # The answer's command exports one of these.
             to_read += [shipped.run for shipped in analyses.latency.shipped]
     needed = {run.folder for run in [*read_by_runs, *to_read]}.union(*map(answers, study.datasets))

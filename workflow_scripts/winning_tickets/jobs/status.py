@@ -82,10 +82,8 @@ class Outlook:
 
     def remaining(self, runs: Collection[Run]) -> str:
         """What these unfinished runs still need, if none stops early."""
-        hours, unit = (
-            sum(map(self.seconds_left, runs)) / 3600,
-            "GPU-hours" if self.gpu else "hours on CPUs",
-        )
+        hours = sum(map(self.seconds_left, runs)) / 3600
+        unit = "GPU-hours" if self.gpu else "hours on CPUs"
         disk = filesize.decimal(sum(self.cost(run).disk_bytes for run in runs))
         is_guessed = any(self.cost(run).is_guessed for run in runs)
         guess = ", as a rough guess until the data is tokenized" if is_guessed else ""

@@ -221,9 +221,10 @@ def exhibits_of(study: Study, *parts: str) -> list[Exhibit]:
 
 
 def wanted_parts(study: Study) -> list[str]:
-    """The parts that the target `all` makes."""
-    enabled = (part for part in PARTS if part not in study.config.disabled)
-    return [part for part in enabled if exhibits_of(study, part)]
+    """The parts that the target `all` makes. Exports that are timed decide the answer anyway."""
+    is_timed = study.has(*exhibit_named("deployment").artifacts_in(study))
+    disabled = set(study.config.disabled) - ({"deployment"} if is_timed else set())
+    return [part for part in PARTS if part not in disabled and exhibits_of(study, part)]
 
 
 def caption_file(study: Study, exhibit: Exhibit, kind: str, label: str = "") -> Path:

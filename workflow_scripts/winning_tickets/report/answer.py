@@ -1,5 +1,6 @@
 """A Decision in words, for the terminal, the page and the card. The words are in its template."""
 
+import re
 import shlex
 import textwrap
 from collections.abc import Callable
@@ -29,7 +30,6 @@ _FILTERS: dict[str, Callable[[Any], Any]] = {
     "share": lambda share: f"{share:.0%}" if 0.01 <= share <= 0.99 else f"{share:.2%}",
     "series": lambda row: names.uncapitalised(names.series_name(row)),
     "reshapes": lambda row: method_named(row["method"]).reshapes,
-    "heading": lambda row: names.headings(row.to_frame().T).iloc[0],
     "criterion": names.criterion_name,
 }
 
@@ -52,10 +52,6 @@ class Answer(NamedTuple):
     command: str | None
 
     @property
-    def of_its_file(self) -> "Answer":
-        return self._replace(paragraphs=self.paragraphs[:1])
-
-    @property
     def prose(self) -> list[str]:
         facts = chain(*((f"{f.name}: {f.value} {f.note}", *f.warnings) for f in self.facts))
         return [self.headline, *facts, *filter(None, self.paragraphs)]
@@ -72,7 +68,9 @@ def answers_of(tables: Tables, exhibits: list[Exhibit]) -> list[Answer]:
 
 
 def write_answer(study: Study, answers: list[Answer], root: Path) -> None:
-    text = f"There is no answer, since no model is pruned{' yet' if study.notice else ''}.\n"
+    text = (
+        f"There is no answer, since no method has pruned a model{' yet' if study.notice else ''}.\n"
+    )
     if answers:
         text = _in_a_terminal(answers[0], bool(study.notice))
         text += f"\n{overview(answers).plain()}\n\n" if len(answers) > 1 else ""
@@ -81,8 +79,9 @@ def write_answer(study: Study, answers: list[Answer], root: Path) -> None:
     choices = [
         {"outcome": answer.choice.outcome, "export": answer.choice.row.get("export")}
         | ({"path": file.path, "format": file.format} if (file := answer.choice.file) else {})
-        | {"evidence": "\n\n".join(map(as_markdown_text, answer.of_its_file.prose))}
-        for answer in answers
+        | {"evidence": "\n\n".join(map(as_markdown_text, answer.prose))}
+        # A card says nothing of tickets or of what to try next.
+        for answer in (one._replace(paragraphs=one.paragraphs[:1]) for one in answers)
     ]
     write_json(root / CHOICES, {"choices": choices})
 
@@ -105,6 +104,10 @@ def _worded(study: Study, choice: Choice, finding: Finding | None) -> Answer:
     row, file = choice.row, choice.file
     values: Json = {"choice": choice, "finding": finding, "names": names, "config": study.config}
     values |= {"seeds": len(study.seeds), "is_partial": bool(study.notice)}
+    # Beside all the study's models, so that two of one name are told apart.
+    values["heading"] = lambda one: names.headings(
+        pd.DataFrame([{**one, "model": model} for model in [one["model"], *study.models]])
+    ).iloc[0]
     words = vars(template(__package__, "answer.txt", **_FILTERS).make_module(values))
 
     def text(*parts: str) -> str:
@@ -125,19 +128,22 @@ def _worded(study: Study, choice: Choice, finding: Finding | None) -> Answer:
         paragraphs = [text(*own) for own in parts]
         answer = Answer(choice, text("title"), text("headline"), facts, paragraphs, command)
         # What matters least is left out first, until the answer is short enough.
-        if len(_in_a_terminal(answer, is_partial=True).split()) <= MOST_WORDS:
+        if not optional or len(_titled(answer, answer.prose, True).split()) <= MOST_WORDS:
             return answer
-        if optional:
-            words |= dict.fromkeys(optional.pop(0), "")
-        elif facts and len(facts[0].warnings) > 1:
-            facts[0].warnings.pop()
-        else:
-            return answer
+        words |= dict.fromkeys(optional.pop(0), "")
 
 
 def _in_a_terminal(answer: Answer, is_partial: bool) -> str:
+    """The study's warnings are printed above it, so the later ones give way if it is too long."""
+    prose, spare = answer.prose, [text for fact in answer.facts for text in fact.warnings][1:]
+    while spare and len(_titled(answer, prose, is_partial).split()) > MOST_WORDS:
+        prose.remove(spare.pop())
+    return _titled(answer, prose, is_partial)
+
+
+def _titled(answer: Answer, prose: list[str], is_partial: bool) -> str:
     title = f"Answer{' so far' if is_partial else ''} for {answer.title}:"
-    lines = [title, answer.headline, *(f"- {text}" for text in answer.prose[1:])]
+    lines = [title, prose[0], *(f"- {text}" for text in prose[1:])]
     wrapper = textwrap.TextWrapper(100, "", "  ", break_long_words=False, break_on_hyphens=False)
     return "".join(f"{wrapper.fill(printable(line))}\n" for line in lines)
 
@@ -145,7 +151,9 @@ def _in_a_terminal(answer: Answer, is_partial: bool) -> str:
 def _warnings(study: Study, row: pd.Series) -> list[str]:
     """Those that qualify the score. The later ones are among the study's warnings too."""
     dataset = next(one for one in study.datasets if data_name(one) == row["dataset"])
-    found = [f"its recall fell clearly for {row['recall_fell']}."] if row["recall_fell"] else []
+    worst, *others = re.split(r"(?<=\d\)); ", row["recall_fell"])
+    more = f", and for {len(others)} more" if others else ""
+    found = [f"its recall fell clearly for {worst}{more}."] if worst else []
     found += [doubt.finding for doubt in score_doubts(dataset)]
     is_given = study.runs[row["path"]].was_fine_tuned_elsewhere
     assumed = [held_out_assumption(dataset.splits.drawn_from_training)] if is_given else []

@@ -24,6 +24,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     }
     caption = (
         f"Test {names.metric_name(table)} over each control of the same sparsity, with the "
-        f"{names.interval_phrase(table['seeds'])}. A lead is clear if that excludes zero."
+        f"{names.interval_phrase(table['seeds'])}. A lead is clear if that excludes zero, with "
+        "two seeds or more."
     )
     return PrintedTable.of(columns, caption, names.headings(table))
