@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from winning_tickets.cleaning import jamspell_model, mitton, nltk_corpora
 from winning_tickets.cleaning.cleanings import CLEANINGS, clean
 from winning_tickets.cleaning.english import is_english
-from winning_tickets.data.decoding import lines
+from winning_tickets.data.decoding import TextFile, in_memory
 
 
 def changed_words(texts: list[str], cleaned: list[str]) -> Counter[str]:
@@ -26,17 +26,21 @@ def words(text: str) -> list[str]:
     return [chunk for chunk in text.split() if any(map(str.isalnum, chunk))]
 
 
+def lines(path: Path) -> list[str]:
+    return list(TextFile.checked(in_memory(path.read_bytes()), None).lines())
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("tsv", type=Path, nargs="+", help="with the text first, and no header")
     parser.add_argument("--misspellings", type=Path, required=True, help="Mitton's missp.dat")
     args = parser.parse_args()
-    rows = [[line.split("\t")[0] for line in lines(file.read_bytes())] for file in args.tsv]
+    rows = [[line.split("\t")[0] for line in lines(file)] for file in args.tsv]
     # Else `n't` would count as a word.
     texts = list(clean((text for file in rows for text in file), ["rejoin"], {}))
     total = sum(len(words(text)) for text in texts)
     tables = {
-        "misspellings": mitton.corrections(lines(args.misspellings.read_bytes())),
+        "misspellings": mitton.corrections(lines(args.misspellings)),
         "stop_words": nltk_corpora.stop_words(None),
         "lemmas": nltk_corpora.lemmas(None),
     }
