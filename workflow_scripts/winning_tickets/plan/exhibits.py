@@ -67,6 +67,9 @@ class Exhibit:
     def artifacts_in(self, study: Study) -> list[Artifact]:
         return [made for dataset in self.datasets_in(study) for made in self.reads(dataset)]
 
+    def is_ready_in(self, study: Study) -> bool:
+        return study.has(*self.artifacts_in(study))
+
     @property
     def table_files(self) -> list[str]:
         return [f"tables/{self.name}.{end}" for end in ("csv", "md", "tex") if self.table]
@@ -222,7 +225,7 @@ def exhibits_of(study: Study, *parts: str) -> list[Exhibit]:
 
 def wanted_parts(study: Study) -> list[str]:
     """The parts that the target `all` makes. Exports that are timed decide the answer anyway."""
-    is_timed = study.has(*exhibit_named("deployment").artifacts_in(study))
+    is_timed = exhibit_named("deployment").is_ready_in(study)
     disabled = set(study.config.disabled) - ({"deployment"} if is_timed else set())
     return [part for part in PARTS if part not in disabled and exhibits_of(study, part)]
 

@@ -23,7 +23,7 @@ def publish_partial(whole: Study) -> str:
     for path in [path for exhibit in EXHIBITS for path in exhibit.written_in(root)]:
         path.unlink()
     tables, wanted = Tables(study), exhibits_of(study, *wanted_parts(study))
-    ready = [exhibit for exhibit in wanted if study.has(*exhibit.artifacts_in(study))]
+    ready = [exhibit for exhibit in wanted if exhibit.is_ready_in(study)]
     for exhibit in ready:
         publish(tables, exhibit, root)
     publish_summary(tables, root)

@@ -30,8 +30,7 @@ def _publish_answer(tables: Tables) -> None:
     """From all that has finished. Two jobs do this, so the later one must write last."""
     study = tables.study
     with holding_folder(study.stamp("answer").parent):
-        exhibits = exhibits_of(study, *TEXTS)
-        ready = [exhibit for exhibit in exhibits if study.has(*exhibit.artifacts_in(study))]
+        ready = [exhibit for exhibit in exhibits_of(study, *TEXTS) if exhibit.is_ready_in(study)]
         write_answer(study, answers_of(tables, ready), study.results)
         # Going back to another config must write that config's answer again.
         for current in map(study.stamp, TEXTS):
