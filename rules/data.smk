@@ -37,6 +37,11 @@ use rule clean_text as tokenize with:
         folder="prepared/tokens-[^/]+",
 
 
+use rule clean_text as read_unlabelled with:
+    wildcard_constraints:
+        folder="prepared/unlabelled-[^/]+",
+
+
 use rule clean_text as try_criterion with:
     wildcard_constraints:
         folder="prepared/criterion-[^/]+",

@@ -1,9 +1,11 @@
 # Tokens -> dense run -> pruned run -> pruned run ...
 
-# Unfinished runs wait for all of these, so that a missing word list or a fault in a criterion shows
-# before any training.
+# Unfinished runs wait for all of these, so that a missing word list, or a fault in a criterion or in
+# the unlabelled texts, shows before any training.
 NEEDED_TRIALS = [t for t, runs in study.criterion_trials.items() if not study.has(*runs)]
-UNFINISHED_CHECKS = [check for check in [*CLEANINGS, *NEEDED_TRIALS] if not study.has(check)]
+NEEDED_TEXTS = {run.learns_from.unlabelled for run in study.runs.values() if not study.has(run)}
+CHECKS = [*CLEANINGS, *NEEDED_TRIALS, *filter(None, NEEDED_TEXTS)]
+UNFINISHED_CHECKS = [check for check in CHECKS if not study.has(check)]
 
 
 def checks_before(wildcards):

@@ -1,4 +1,4 @@
-# A fine-tuned DistilBERT, cut to a quarter and a tenth of its encoder, beside a fine-tuned MiniLM.
+# A fine-tuned DistilBERT, narrowed to 6% of its encoder. docs/findings.md has the result.
 #   winning-tickets run deployment --configfile studies/shrink-sst2.yaml
 
 data:
@@ -12,18 +12,11 @@ data:
 cleaning_steps: {raw: []}
 cleanings: [raw]
 
-models:
-  - distilbert/distilbert-base-uncased-finetuned-sst-2-english
-  - sentence-transformers/all-MiniLM-L6-v2
+models: [distilbert/distilbert-base-uncased-finetuned-sst-2-english]
 seeds: [1]
 training: {epochs: 0, batch_size: 32}
-model_training:
-  sentence-transformers/all-MiniLM-L6-v2: {epochs: 4, learning_rate: 1.0e-4}
-pruning:
-  models: [distilbert/distilbert-base-uncased-finetuned-sst-2-english]
-  methods: [structured]
-  ratios: [0.75, 0.9]
-  controls: [fewer_layers]
+pruning: {methods: [narrow], ratios: [0.94]}
+deployment: {batch_sizes: [1]}
 
 explanations: {enabled: false}
 ensemble: {enabled: false}

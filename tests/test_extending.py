@@ -16,7 +16,7 @@ from tests.support.command import command
 from tests.support.samples import invented_rows
 from tests.support.studies import copied, edited, make, plan, publish_parts, run_of
 from winning_tickets.artifacts.run import Teacher
-from winning_tickets.artifacts.starts import Reshaped
+from winning_tickets.artifacts.starts import Reshaped, Smaller
 from winning_tickets.devices.compute import Compute
 from winning_tickets.errors import UserError
 from winning_tickets.export.formats import onnx_int8
@@ -215,7 +215,7 @@ class HalfAsWide(Reshaped):
     def reshape(self, model, teacher, calibration):
         shape = Shape.of(teacher)
         layers = [layer | {"neurons": layer["neurons"] // 2} for layer in shape.layers]
-        return replace(shape, layers=layers).given_to(model)
+        return Smaller(replace(shape, layers=layers).given_to(model))
 
 
 def test_a_method_that_reshapes(add_method, finished_settings):

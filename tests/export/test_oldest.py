@@ -19,18 +19,20 @@ BARRED = ("winning_tickets", "accelerate", "peft", "scipy", "sklearn")
 
 
 @pytest.mark.parametrize(
-    ("family", "format_"),
+    ("family", "method", "format_"),
     [
-        *((family, "torch") for family in CUT_FAMILIES),
-        ("distilbert", "onnx"),
-        ("roberta", "onnx_int8"),
+        *((family, "structured", "torch") for family in CUT_FAMILIES),
+        ("electra", "narrow", "torch"),
+        ("distilbert", "structured", "onnx"),
+        ("roberta", "structured", "onnx_int8"),
     ],
 )
-def test_the_card_s_lines_give_the_same(family, format_, settings, tiny_model):
-    pruning = {"methods": "structured", "ratios": 0.4, "controls": [], "structured": {"epochs": 1}}
+def test_the_card_s_lines_give_the_same(family, method, format_, settings, tiny_model):
+    pruning = {"methods": method, "ratios": 0.4, "controls": [], "structured": {"epochs": 1}}
+    pruning["narrow"] = {"epochs": 1, "tokens": 0}
     edits = {"models": [str(tiny_model(family))], "training": {"epochs": 1}, "pruning": pruning}
     study = make(plan(edited(settings, edits)))
-    command("export", study.folder(run_of(study, "structured", 0.4)), "out", "--format", format_)
+    command("export", study.folder(run_of(study, method, 0.4)), "out", "--format", format_)
 
     named = dict(re.findall(r"`(\w+)>=([\d.]+)`", Path("out/README.md").read_text()))
     installed = {one.name: one.version for one in distributions(path=[str(OLDEST)])}

@@ -7,7 +7,7 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-from transformers import AutoTokenizer
+from transformers import AutoConfig, AutoTokenizer
 
 from tests.support.command import command, predicted_by_card, refusal
 from tests.support.samples import CUT_FAMILIES
@@ -17,6 +17,7 @@ from winning_tickets.errors import UserError
 from winning_tickets.export.formats import onnx as onnx_format
 from winning_tickets.export.formats import onnx_int8
 from winning_tickets.export.stored_run import StoredRun
+from winning_tickets.export.verifying import tokenized
 from winning_tickets.export.writing import export_as
 from winning_tickets.plan.formats import EXPORT_FORMATS
 
@@ -53,6 +54,20 @@ def test_onnx_runtime_gives_the_run_s_logits_for_any_batch(family, settings, tin
     assert b"winning_tickets" not in Path("out/model.onnx").read_bytes()
 
 
+@pytest.mark.parametrize("family", ["albert", "bert"])
+def test_a_traced_model_in_int8_gives_a_text_the_same_logits_in_any_batch(
+    family, settings, tiny_model
+):
+    """BERT is traced too if no operator stands for its activation."""
+    folder = Path(shutil.copytree(tiny_model(family), "own"))
+    AutoConfig.from_pretrained(folder, hidden_act="mish").save_pretrained(folder)
+    _, run = run_in(settings, "./own", "structured" if family == "bert" else "one_shot")
+    command("export", run, "out", "--format", "onnx_int8")
+    runtime, texts = onnx_int8.open_runtime(Path("out")), ["bad", "the soup was so very good"]
+    alone = [runtime.logits(tokenized(Path("out"), [text])) for text in texts]
+    np.testing.assert_array_equal(runtime.logits(tokenized(Path("out"), texts)), np.vstack(alone))
+
+
 def test_a_family_that_torch_cannot_trace_gets_a_message(settings, tiny_model):
     _, run = run_in(settings, tiny_model("xlnet"), "one_shot")
     assert "type xlnet as ONNX" in refusal("export", run, "out", "--format=onnx")
@@ -68,12 +83,14 @@ def exports(shipped):
 
 
 @pytest.mark.xdist_group("full")
-def test_in_int8_every_matrix_and_embedding_has_bytes(exports):
-    weights = onnx.load(exports[1] / "onnx_int8/model.onnx").graph.initializer
+def test_in_int8_only_segments_and_positions_stay_floats(exports):
+    loop = onnx.load(exports[1] / "onnx_int8/model.onnx").graph.node[-1]
+    weights = onnx.helper.get_node_attr_value(loop, "body").initializer
     matrices = [onnx.numpy_helper.to_array(w) for w in weights if sum(n > 1 for n in w.dims) > 1]
-    assert {matrix.dtype.itemsize for matrix in matrices} == {1}
+    assert [m.shape for m in matrices if m.dtype != np.int8] == [(2, 16), (64, 16)]
+    _words, *matrices = (matrix for matrix in matrices if matrix.dtype == np.int8)
     # Twice a weight times an activation of 255 must fit 16 bits, for processors without VNNI.
-    assert max(abs(m.astype(int)).max() for m in matrices if m.dtype == np.int8) <= 64
+    assert max(abs(m.astype(int)).max() for m in matrices) <= 64
     assert "it changes 0 of the run's" in (exports[1] / "onnx_int8/README.md").read_text()
 
 

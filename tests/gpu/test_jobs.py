@@ -30,6 +30,7 @@ pytestmark = pytest.mark.gpu
 # Four steps an epoch.
 BRIEF = {"device": "cuda", "training": {"epochs": 1, "batch_size": 64}}
 ONE_RATIO = {"ratios": [0.5], "controls": [], "gradual": {"epochs": 1}, "structured": {"epochs": 1}}
+ONE_RATIO["narrow"] = {"epochs": 1, "tokens": 3000}
 CONTROLS = ["random_mask", "reinit", "pretrained_mask", "scratch"]
 KINDS = {
     "controls": {"pruning": {"methods": ["one_shot"], "controls": CONTROLS}},
@@ -40,6 +41,7 @@ KINDS = {
     },
     "embeddings": {"pruning": {"methods": ["one_shot", "gradual"], "embeddings": True}},
     "cut": {"pruning": {"methods": ["structured"], "controls": ["fewer_layers"]}},
+    "narrow": {"pruning": {"methods": ["narrow"], "ratios": [0.6, 0.8]}, "precision": "fp16"},
     "by layer": {"pruning": {"methods": ["one_shot", "gradual"], "ranking": "layer"}},
     "fp16": {"pruning": {"methods": ["one_shot", "gradual"]}, "precision": "fp16"},
     "aswa": {"pruning": {"methods": ["one_shot"]}, "training": {"averaging": "aswa"}},
@@ -117,9 +119,9 @@ def test_a_config_that_names_flash_attention_needs_no_kernel(settings, tiny_mode
 
 
 @pytest.mark.parametrize("graphs", [False, True])
-@pytest.mark.parametrize("method", ["one_shot", "gradual", "structured"])
+@pytest.mark.parametrize("method", ["one_shot", "gradual", "structured", "narrow"])
 def test_a_stopped_run_resumes(method, graphs, settings, monkeypatch):
-    longer = {"gradual": {"epochs": 3}, "structured": {"epochs": 3}}
+    longer = {name: {"epochs": 3} for name in ("gradual", "structured", "narrow")}
     edits = {"cuda_graphs": graphs, "pruning": {"methods": [method]} | longer}
     study = make(brief(settings, edits | {"training": {"epochs": 3}}))
     run, step = run_of(study, method, 0.5), Stepper.step

@@ -13,14 +13,13 @@ from winning_tickets.models.examples import Examples, Vocabulary
 from winning_tickets.models.forward import ForwardPass
 from winning_tickets.models.inputs import packed_inputs, padded_inputs
 from winning_tickets.models.layers import dropout
-from winning_tickets.models.packed import PACKED
 
 FAMILIES = ["bert", "roberta", "distilbert"]
 send = Compute(torch.device("cpu")).send
 
 
 def packed_model(model, compiled=False):
-    return ForwardPass(model, PACKED, compiled)
+    return ForwardPass(model, compiled)
 
 
 @pytest.fixture(scope="module", params=FAMILIES)

@@ -8,14 +8,14 @@ import torch
 from transformers import AutoModelForSequenceClassification
 
 from tests.support.exercise import TASK
-from tests.support.samples import CUT_FAMILIES, invented_rows
+from tests.support.graphs import in_int8, in_onnx
+from tests.support.samples import CUT_FAMILIES
 from winning_tickets.devices.compute import Compute
 from winning_tickets.models.calibration import Calibration
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.inputs import padded_inputs
 from winning_tickets.models.layers import sublayers_of
 from winning_tickets.models.loading import initial_model
-from winning_tickets.models.padded import PaddedModel
 from winning_tickets.models.shapes import (
     Shape,
     fill_with_zeros,
@@ -38,20 +38,6 @@ SHAPES = {
     "no neurons": (1, 0, 0.6, 0),
     "nothing": (0, 0, 0, 0),
 }
-
-
-@pytest.fixture
-def start(tiny_model, encode):
-    def start(family="bert", rows=6):
-        examples = encode(invented_rows(rows), family)
-        model = initial_model(tiny_model(family), 2, 1, examples.vocabulary.pad_id).eval()
-        generator = torch.Generator().manual_seed(1)
-        for name, parameter in model.named_parameters():
-            if name.endswith("bias") or "classifier" in name or "pooler" in name:
-                parameter.data.normal_(0, 0.3, generator=generator)
-        return model, examples
-
-    return start
 
 
 def padded(examples, rows=None):
@@ -81,8 +67,8 @@ def size_of(model):
 @pytest.mark.parametrize("chances", SHAPES.values(), ids=SHAPES)
 @pytest.mark.parametrize("family", CUT_FAMILIES)
 @torch.no_grad()
-def test_every_form_of_a_cut_model_equals_the_gated_one(family, chances, start, tmp_path):
-    (model, examples), draw = start(family), np.random.RandomState(4)
+def test_every_form_of_a_cut_model_equals_the_gated_one(family, chances, untrained, tmp_path):
+    (model, examples), draw = untrained(family), np.random.RandomState(4)
     gated, reloaded = deepcopy(model), deepcopy(model)
     parts = zip(sublayers_of(model), chances, strict=True)
     kept = [torch.from_numpy(draw.rand(part.units) < chance) for part, chance in parts]
@@ -92,7 +78,9 @@ def test_every_form_of_a_cut_model_equals_the_gated_one(family, chances, start, 
         keep_units(part, own)
 
     torch.testing.assert_close(packed_logits(model, examples), expected)
-    torch.testing.assert_close(PaddedModel(model)(padded(examples)), expected)
+    inputs = padded_inputs(examples, np.arange(len(examples)))
+    np.testing.assert_allclose(in_onnx(model, inputs), expected, atol=1e-5)
+    np.testing.assert_allclose(in_int8(model, examples, inputs), expected, atol=0.05)
     save_tensors(tmp_path / "cut.safetensors", model.state_dict())
     # Earlier releases stored no shape.
     assert Shape.of(with_weights(deepcopy(reloaded), tmp_path / "cut.safetensors")) == Shape.of(
@@ -108,8 +96,8 @@ def test_every_form_of_a_cut_model_equals_the_gated_one(family, chances, start, 
 
 @pytest.mark.parametrize("family", CUT_FAMILIES)
 @torch.no_grad()
-def test_a_narrower_model_loads_by_its_stored_shape(family, start, tmp_path):
-    model, examples = start(family)
+def test_a_narrower_model_loads_by_its_stored_shape(family, untrained, tmp_path):
+    model, examples = untrained(family)
     shape = Shape(12, 4, [{"heads": 5, "neurons": 7}, {"heads": 1, "neurons": 0}])
     narrow = shape.given_to(deepcopy(model))
     for weight in narrow.parameters():
@@ -121,8 +109,8 @@ def test_a_narrower_model_loads_by_its_stored_shape(family, start, tmp_path):
     torch.testing.assert_close(packed_logits(loaded, examples), packed_logits(narrow, examples))
 
 
-def test_a_score_is_the_sum_over_texts_of_the_squared_gradient_by_a_gate(start):
-    model, examples = start()
+def test_a_score_is_the_sum_over_texts_of_the_squared_gradient_by_a_gate(untrained):
+    model, examples = untrained()
     scores = unit_scores(model, calibration(examples).batches, TASK)
     gates = [torch.ones(part.units, requires_grad=True) for part in sublayers_of(model)]
     gate(model, gates)
@@ -134,8 +122,8 @@ def test_a_score_is_the_sum_over_texts_of_the_squared_gradient_by_a_gate(start):
     torch.testing.assert_close(scores, expected, rtol=1e-3, atol=1e-9)
 
 
-def test_refitting_lets_a_twin_stand_in_for_a_neuron_that_went(start):
-    parent, examples = start(rows=200)
+def test_refitting_lets_a_twin_stand_in_for_a_neuron_that_went(untrained):
+    parent, examples = untrained(rows=200)
     for part in sublayers_of(parent)[1::2]:
         for parameter in part.inputs[0].parameters():
             parameter.data[16:] = parameter.data[:16]
@@ -148,8 +136,8 @@ def test_refitting_lets_a_twin_stand_in_for_a_neuron_that_went(start):
 
 
 @pytest.mark.parametrize("cut", [cut_units, drop_top_layers])
-def test_each_ratio_is_reached_to_within_a_neuron(cut, start):
-    parent, examples = start(rows=40)
+def test_each_ratio_is_reached_to_within_a_neuron(cut, untrained):
+    parent, examples = untrained(rows=40)
     model = deepcopy(parent)
     for sparsity in (0.1, 0.5, 0.62, 0.9, 0.999):
         cut(model, parent, sparsity, calibration(examples))
@@ -159,8 +147,8 @@ def test_each_ratio_is_reached_to_within_a_neuron(cut, start):
             assert len(Shape.of(model).layers) == (2 if sparsity < 0.5 else 1)
 
 
-def test_units_that_do_nothing_go_first(start):
-    parent, examples = start(rows=40)
+def test_units_that_do_nothing_go_first(untrained):
+    parent, examples = untrained(rows=40)
     for part in sublayers_of(parent)[:2]:
         part.output.weight.data[:, :8] = 0
     model = deepcopy(parent)
@@ -175,5 +163,5 @@ def test_the_best_head_stays_where_neurons_alone_would_fill_the_budget(tiny_mode
     parts = sublayers_of(model)
     scores = [torch.full([part.units], float(n % 2)) for n, part in enumerate(parts)]
     scores[2][1] = 1e-6
-    cutting._keep_best(parts, scores, 1.5 * parts[0].weights_per_unit, needs_a_head=True)
+    cutting.keep_best(parts, scores, 1.5 * parts[0].weights_per_unit, needs_a_head=True)
     assert [layer["heads"] for layer in Shape.of(model).layers] == [0, 1]

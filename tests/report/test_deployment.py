@@ -74,6 +74,19 @@ def test_each_row_has_its_own_file_s_size_and_score(shipped):
         )
 
 
+def test_a_time_has_its_range_and_its_tokenizer_unless_an_earlier_release_took_it(
+    shipped, settings
+):
+    table = judge_exports(shipped.only_dataset)
+    assert table.eval("0 < milliseconds_low <= milliseconds <= milliseconds_high").all()
+    assert table.eval("milliseconds < milliseconds_with_tokenizer").all()
+    study = timed(shipped)
+    assert re.search(r"1\.8 ms a text \([\d.]+ to [\d.]+; [\d.]+ with the tok", answer_of(study))
+    marker = study.marker(study.only_dataset.analyses.latency)
+    marker.write_text(re.sub(r'"milliseconds_(\w+)"', r'"\1"', marker.read_text()))
+    assert "1.8 ms a text at batch size 1" in answer_of(study)
+
+
 def test_one_seed_can_match_and_the_fastest_match_is_the_answer(shipped, settings):
     study = timed(shipped)
     answer = answer_of(study)

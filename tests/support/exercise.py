@@ -67,3 +67,19 @@ def exercise(tiny_model, encode):
             return fit(self.stepper(), self.train, self.validation, self.training, self.seed, tick)
 
     return Exercise
+
+
+@pytest.fixture
+def untrained(tiny_model, encode):
+    """A random model whose biases matter too, and some texts."""
+
+    def untrained(family="bert", rows=6):
+        examples = encode(invented_rows(rows), family)
+        model = initial_model(tiny_model(family), 2, 1, examples.vocabulary.pad_id).eval()
+        generator = torch.Generator().manual_seed(1)
+        for name, parameter in model.named_parameters():
+            if name.endswith("bias") or "classifier" in name or "pooler" in name:
+                parameter.data.normal_(0, 0.3, generator=generator)
+        return model, examples
+
+    return untrained

@@ -15,7 +15,14 @@ from winning_tickets.artifacts.analyses import (
     MaskCounts,
     WordScores,
 )
-from winning_tickets.artifacts.inputs import Cleaned, Pretrained, Splits, Tokens, WordList
+from winning_tickets.artifacts.inputs import (
+    Cleaned,
+    Pretrained,
+    Splits,
+    Tokens,
+    UnlabelledTokens,
+    WordList,
+)
 from winning_tickets.artifacts.run import Run
 from winning_tickets.cluster.site import Site
 from winning_tickets.config.study import Config
@@ -34,6 +41,7 @@ from winning_tickets.steps import (
     explain,
     measure_latency,
     publish,
+    read_unlabelled,
     score_words,
     ship,
     split,
@@ -51,6 +59,7 @@ STEPS = {
     Run: train,
 }
 STEPS |= {WordList: download_word_list, MaskCounts: count_masks, CriterionTrial: try_criterion}
+STEPS |= {UnlabelledTokens: read_unlabelled}
 STEPS |= {Explained: explain, WordScores: score_words, Exports: ship, Latency: measure_latency}
 QUICK = {
     "split": {"validation": 0.15, "test": 0.15},

@@ -38,7 +38,7 @@ from winning_tickets.tasks.task import METRIC_NAMES
 
 pytestmark = pytest.mark.xdist_group("tasks")
 
-DISTILLED = ("gradual", "structured")
+DISTILLED = ("gradual", "structured", "narrow")
 LEFT_OUT = {
     "pairs": set(),
     "scores": {"confusion", "faithfulness", "diversity"},
@@ -61,10 +61,11 @@ def finished_on(base_settings, tmp_path_factory):
             "margin": 0.2,
             "training": {"epochs": 8, "patience": 8},
             "pruning": {
-                "methods": ["one_shot", "gradual", "structured"],
+                "methods": ["one_shot", *DISTILLED],
                 "ratios": 0.3,
                 "gradual": {"epochs": 2, "learning_rate": 1e-3},
                 "structured": {"epochs": 2, "learning_rate": 1e-3},
+                "narrow": {"epochs": 1, "tokens": 10_000},
             },
             "deployment": {"enabled": False},
             "explanations": {"enabled": True, "rows": 2, "perturbations": 100},

@@ -64,7 +64,7 @@ def assert_as_plain(student, teacher, examples, compute, head_reads=0):
     inputs = ours.inputs(examples, np.arange(TEXTS))
     lesson = Lesson(*theirs.logits_and_hidden(inputs))
     losses = (
-        distillation_loss(ours.logits_and_hidden(inputs), lesson, SINGLE_LABEL) / TEXTS,
+        distillation_loss(ours.logits_and_hidden(inputs), lesson, SINGLE_LABEL, 5) / TEXTS,
         plain_loss(student, teacher, examples, head_reads),
     )
     weights = list(student.parameters())

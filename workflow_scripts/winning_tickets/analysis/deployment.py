@@ -20,6 +20,8 @@ from winning_tickets.plan.series import Point
 _COLUMN_PREFIXES = {"test": "", "validation": "validation_"}
 # Times within this factor may differ by noise alone, and sizes by their graphs alone.
 _EQUALLY_FAST, _EQUALLY_SMALL = 1.25, 1.02
+# Timings from before 0.9 lack these.
+_MORE_TIMES = ["milliseconds_low", "milliseconds_high", "milliseconds_with_tokenizer"]
 _FIRST_COLUMNS = [
     *("model", "method", "target_sparsity", "format", "batch_size"),
     *("milliseconds", "speedup", "megabytes", "score", "difference", "lower", "upper", "verdict"),
@@ -29,7 +31,7 @@ _FIRST_COLUMNS = [
 class _Measured(NamedTuple):
     """One export at one batch size."""
 
-    milliseconds: float
+    timing: Json
     megabytes: float
     # By split.
     scored: dict[str, Scored]
@@ -43,10 +45,11 @@ def judge_exports(dataset: DatasetPlan) -> pd.DataFrame:
         shipped.run: dict(_measured(dataset, shipped, latency["timings"]))
         for shipped in dataset.analyses.latency.shipped
     }
-    rows = []
+    rows, more_times = [], []
     for point, shipped in dataset.analyses.shipped:
         for (format_, size), own in measured[point.run].items():
             parent = measured[point.parent or point.run][TORCH.name, size]
+            more_times.append({name: own.timing.get(name, math.nan) for name in _MORE_TIMES})
             rows.append(
                 _row(dataset, point, own, parent)
                 | {"format": format_, "batch_size": size, "path": point.run.folder}
@@ -61,7 +64,7 @@ def judge_exports(dataset: DatasetPlan) -> pd.DataFrame:
     chosen = [_chosen(rows) for _, rows in at_first_size.groupby(["model", "cleaning"])]
     marks = {"fastest_match": table.index.isin(fastest), "chosen": table.index.isin(chosen)}
     left = [dataset.summary(dataset.runs[path])["parameters_left"] for path in table["path"]]
-    return table.assign(**marks, parameters_left=left)
+    return table.assign(**marks, parameters_left=left).join(pd.DataFrame(more_times))
 
 
 def _chosen(rows: pd.DataFrame) -> int:
@@ -98,15 +101,15 @@ def _measured(
         # As in tickets.csv, a collapse on the validation rows counts against both verdicts.
         collapsed["test"] |= collapsed["validation"]
         megabytes = formats[format_]["bytes"] / 1e6
-        yield (format_, size), _Measured(timing["milliseconds"], megabytes, scored, collapsed)
+        yield (format_, size), _Measured(timing, megabytes, scored, collapsed)
 
 
 def _row(dataset: DatasetPlan, point: Point, own: _Measured, parent: _Measured) -> Json:
     margin = dataset.config.margin
     row = point.key | {
         "seed": point.run.seed,
-        "milliseconds": own.milliseconds,
-        "speedup": parent.milliseconds / own.milliseconds,
+        "milliseconds": own.timing["milliseconds"],
+        "speedup": parent.timing["milliseconds"] / own.timing["milliseconds"],
         "megabytes": own.megabytes,
     }
     for split, prefix in _COLUMN_PREFIXES.items():

@@ -98,7 +98,8 @@ class Latency(Artifact):
 
     @property
     def inputs(self) -> list[Artifact]:
-        return [*self.shipped, *dict.fromkeys(one.run.tokens for one in self.shipped)]
+        tokens = dict.fromkeys(one.run.tokens for one in self.shipped)
+        return [*self.shipped, *tokens, *dict.fromkeys(own.cleaned for own in tokens)]
 
     @property
     def stem(self) -> str:

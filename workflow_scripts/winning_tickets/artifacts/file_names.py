@@ -15,6 +15,8 @@ MASK = "mask.safetensors"
 STATE = "state.safetensors"
 # The weights that a cut run starts from, until it has finished.
 CUT_WEIGHTS = "cut.safetensors"
+# As long, the directions of its teacher's states that a narrow run keeps.
+PROJECTION = "projection.safetensors"
 # The hub model that an adapter was merged into, with its commit.
 BASE_MODEL = "base_model.json"
 DIVERGED = "diverged.txt"
@@ -28,6 +30,8 @@ PRETRAINED = "pretrained"
 # In a word list's folder. A JamSpell model that a cleaning has learnt is in the cleaning's folder.
 WORD_TABLE = "table.json"
 JAMSPELL_MODEL = "jamspell.bin"
+# In the folder of the tokens of `data.unlabelled`.
+UNLABELLED = "unlabelled.safetensors"
 # The splits, and a view: their copy at a fixed path, with a data card.
 SPLIT_FILES = [f"{split}.parquet" for split in SPLITS]
 DATA_CARD = "data_card"
@@ -39,7 +43,7 @@ TOKEN_CARD = "tokens"
 # All that a job may write between its settings and its summary, which `clean` may delete.
 CONTENTS = [WEIGHTS, SHAPE, MASK, STATE, CUT_WEIGHTS, PREDICTIONS, HISTORY, LOSSES, DIVERGED]
 CONTENTS += [WORD_TABLE, JAMSPELL_MODEL, f"{JAMSPELL_MODEL}.spell", WORD_SCORES, BASE_MODEL]
-CONTENTS += [*SPLIT_FILES, *(f"{split}.safetensors" for split in SPLITS)]
+CONTENTS += [PROJECTION, UNLABELLED, *SPLIT_FILES, *(f"{split}.safetensors" for split in SPLITS)]
 
 # The file of an exported folder that holds the preprocessing settings and the class names.
 PIPELINE = "winning_tickets.json"

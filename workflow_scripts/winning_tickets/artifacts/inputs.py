@@ -148,3 +148,20 @@ class Tokens(Artifact):
     @property
     def stem(self) -> str:
         return f"prepared/tokens-{self.model.name}"
+
+
+@dataclass(frozen=True)
+class UnlabelledTokens(Artifact):
+    """The texts of `data.unlabelled`, cleaned and tokenized as those of `tokens` are."""
+
+    tokens: Tokens
+    files: tuple[RawFile, ...]
+
+    @property
+    def inputs(self) -> list[Artifact]:
+        cleaned = self.tokens.cleaned
+        return [cleaned, *cleaned.inputs, self.tokens.model, self.tokens]
+
+    @property
+    def stem(self) -> str:
+        return f"prepared/unlabelled-{self.tokens.model.name}"

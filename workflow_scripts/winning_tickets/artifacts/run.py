@@ -7,7 +7,7 @@ from typing import Any, Literal
 from winning_tickets.artifacts import starts
 from winning_tickets.artifacts.artifact import Artifact, hashed_fields
 from winning_tickets.artifacts.file_names import METRICS
-from winning_tickets.artifacts.inputs import Tokens
+from winning_tickets.artifacts.inputs import Tokens, UnlabelledTokens
 from winning_tickets.config.training import Training
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
@@ -46,6 +46,8 @@ class Labels:
     """A run learns from the training rows' labels."""
 
     run: None = None
+    unlabelled: None = None
+    least_tokens: None = None
 
 
 @dataclass(frozen=True)
@@ -53,6 +55,10 @@ class Teacher:
     """A run learns to imitate this one by distillation, and sees no labels."""
 
     run: "Run"
+    # More texts to be taught on, beside the training rows.
+    unlabelled: UnlabelledTokens | None = None
+    # Where all those have fewer tokens, more texts are made up of them.
+    least_tokens: int | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -137,7 +143,8 @@ class Run(Artifact):
 
     @property
     def inputs(self) -> list[Artifact]:
-        return [self.tokens, self.tokens.model, *self.earlier_runs]
+        unlabelled = filter(None, [self.learns_from.unlabelled])
+        return [self.tokens, self.tokens.model, *unlabelled, *self.earlier_runs]
 
     @property
     def sparsity(self) -> float:
@@ -169,6 +176,7 @@ class Run(Artifact):
     def _hashed_fields(self) -> Json:
         fields = hashed_fields(self) | {"start": None, "learns_from": None}
         fields |= self.start.hashed | {"teacher": self.teacher}
+        fields |= {key: getattr(self.learns_from, key) for key in ("unlabelled", "least_tokens")}
         for name in ("start", "teacher"):
             # Spelt out a second time, it would double settings.json with each iterative round.
             if self.source and fields[name] == self.source:

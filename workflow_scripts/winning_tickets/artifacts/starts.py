@@ -2,13 +2,14 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from winning_tickets.files import Json
 
 if TYPE_CHECKING:
     from winning_tickets.artifacts.run import Run
     from winning_tickets.models.calibration import Calibration
+    from winning_tickets.models.projection import Projection
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,12 @@ class TrainedWeights(Start):
         return {"start": self.run}
 
 
+class Smaller(NamedTuple):
+    model: Any
+    # For a model that is narrower than its teacher.
+    projection: "Projection | None" = None
+
+
 @dataclass(frozen=True)
 class Reshaped(TrainedWeights, ABC):
     """A run's weights, made into a smaller model that has lost this share of the teacher's.
@@ -57,5 +64,5 @@ class Reshaped(TrainedWeights, ABC):
     sparsity: float
 
     @abstractmethod
-    def reshape(self, model: Any, teacher: Any, calibration: "Calibration") -> Any:
-        """Returns the smaller model. Import torch only in here, since planning does without."""
+    def reshape(self, model: Any, teacher: Any, calibration: "Calibration") -> Smaller:
+        """Import torch only in here, since planning does without."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from winning_tickets.config.schema import Section, suggest
-from winning_tickets.config.values import Column, Columns, Seed, StrictFraction, Text
+from winning_tickets.config.values import Column, Columns, OneOrMany, Seed, StrictFraction, Text
 from winning_tickets.tasks.labels import label_key
 
 SPLITS = ("train", "validation", "test")
@@ -18,26 +18,42 @@ _SPLIT_NAMES = {name: name for name in SPLITS} | {"training": "train"}
 _SPLIT_NAMES |= dict.fromkeys(["dev", "val", "valid"], "validation")
 
 
-class Data(Section):
-    path: str | dict[str, Files]
-    task: Literal["single_label", "multi_label", "regression"] = "single_label"
+class Reading(Section):
+    """How a file of texts is read, where that cannot be told from the file."""
+
     text_column: Columns | None = None
-    label_column: Columns | None = None
-    labels: dict[str, str | None] = Field(default={})
     encoding: str | None = None
     separator: Annotated[str, Field(min_length=1, max_length=1)] | None = None
     quoting: bool | Literal["'", '"'] | None = None
     sheet: Text | None = None
+
+    @property
+    def has_pairs(self) -> bool:
+        return isinstance(self.text_column, tuple)
+
+
+class UnlabelledFile(Reading):
+    path: str
+
+    @model_validator(mode="before")
+    @classmethod
+    def _may_be_a_path_alone(cls, file: Any) -> Any:
+        return {"path": file} if isinstance(file, str) else file
+
+
+class Data(Reading):
+    path: str | dict[str, Files]
+    task: Literal["single_label", "multi_label", "regression"] = "single_label"
+    label_column: Columns | None = None
+    labels: dict[str, str | None] = Field(default={})
+    # More texts for the runs that learn from a teacher.
+    unlabelled: Annotated[list[UnlabelledFile], OneOrMany] = Field(default=[])
     # That a given model has seen none of the training file, from which held-out rows are drawn.
     new_to_model: bool = False
 
     @property
     def paths(self) -> list[str]:
         return _paths_in(self.path)
-
-    @property
-    def has_pairs(self) -> bool:
-        return isinstance(self.text_column, tuple)
 
     @property
     def has_held_out_file(self) -> bool:

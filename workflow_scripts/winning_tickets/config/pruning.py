@@ -2,7 +2,7 @@
 
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_validator
 
 from winning_tickets.config import values
 from winning_tickets.config.schema import Section
@@ -13,6 +13,7 @@ _EPOCHS_FACTOR, _LEARNING_RATE_FACTOR = 3, 5
 _HIGHEST_DEFAULT_LEARNING_RATE = 3e-4
 # Structured pruning's default, unless the parent was trained at a higher rate.
 _RATE_AFTER_A_CUT = 2e-4
+_NARROW_BATCH = 32
 
 
 class Iterative(Section):
@@ -49,6 +50,28 @@ class Structured(Section):
         rate = self.learning_rate or max(_RATE_AFTER_A_CUT, parent.learning_rate)
         return _distilling(parent, self.epochs, rate)
 
+    @property
+    def least_tokens(self) -> None:
+        """It makes up no texts."""
+
+
+class Narrow(Section):
+    # Of the hidden states. By default it follows from the ratio.
+    width: Annotated[int, Field(ge=8, multiple_of=8)] | None = None
+    epochs: PositiveInt = 3
+    learning_rate: PositiveFloat = 7e-4
+    # Texts are made up until an epoch has so many tokens.
+    tokens: NonNegativeInt = 2_000_000
+
+    def training(self, parent: Training) -> Training:
+        # The rate was chosen for such batches. Without labels, sorting them by length does no harm.
+        batches = {"batch_size": min(parent.batch_size, _NARROW_BATCH), "batches": "by_length"}
+        return _distilling(parent.model_copy(update=batches), self.epochs, self.learning_rate)
+
+    @property
+    def least_tokens(self) -> int | None:
+        return self.tokens or None
+
 
 def _distilling(parent: Training, epochs: int, rate: float) -> Training:
     # The rate is rounded, so that spelling out the default keeps the fingerprint.
@@ -71,6 +94,7 @@ class Pruning(Section):
     iterative: Iterative | None = None
     gradual: Gradual = Gradual()
     structured: Structured = Structured()
+    narrow: Narrow = Narrow()
     # Whether weights compete across all matrices or within each: see `selection.py`.
     ranking: Literal["global", "layer"] = "global"
     embeddings: bool = False

@@ -46,7 +46,7 @@ class Stability(Section):
 
 
 class Deployment(Section):
-    # By default, only with the method `structured`.
+    # By default, only with the method `structured` or `narrow`.
     enabled: bool | None = None
     # The answer goes by the first.
     batch_sizes: Annotated[list[PositiveInt], NotEmpty, OneOrMany] = Field(default=[1, 32])

@@ -67,7 +67,7 @@ class Settings(Section):
     def disabled(self) -> list[str]:
         enabled = {name: getattr(self, name).enabled for name in ANALYSES}
         if self.deployment.enabled is None:
-            enabled["deployment"] = "structured" in self.pruning.methods
+            enabled["deployment"] = bool({"structured", "narrow"} & set(self.pruning.methods))
         return [name for name in ANALYSES if not enabled[name]]
 
     @property
@@ -200,8 +200,16 @@ class Config(Settings):
 
     @property
     def data_paths(self) -> list[str]:
-        sections = [self.data] if self.data else [one.data for one in self.datasets.values()]
-        return list(dict.fromkeys(path for data in sections for path in data.paths))
+        return list(dict.fromkeys(path for data in self._data_sections for path in data.paths))
+
+    @property
+    def unlabelled_paths(self) -> list[str]:
+        files = (file for data in self._data_sections for file in data.unlabelled)
+        return list(dict.fromkeys(file.path for file in files))
+
+    @property
+    def _data_sections(self) -> list[Data]:
+        return [self.data] if self.data else [one.data for one in self.datasets.values()]
 
     @model_validator(mode="after")
     def _has_sound_data(self) -> Self:

@@ -73,3 +73,20 @@ def drop_leaks(train: pd.DataFrame, held_out: pd.DataFrame) -> tuple[pd.DataFram
     }
     counts = {reason: int(rows.sum()) for reason, rows in dropped.items()}
     return train[candidate & ~duplicate & ~conflicting], counts
+
+
+def drop_known(
+    texts: pd.DataFrame, splits: dict[str, pd.DataFrame]
+) -> tuple[pd.DataFrame, dict[str, int]]:
+    """Drop the texts without labels that add nothing, or that are twins of a held-out one."""
+    keys, held_out = text_keys(texts), pd.concat([splits["validation"], splits["test"]])
+    reasons = {
+        "empty": keys == _key(""),
+        "held out": twin_keys(texts).isin(twin_keys(held_out)),
+        "in the training rows": keys.isin(text_keys(splits["train"])),
+        "repeated": keys.duplicated(),
+    }
+    kept, counts = pd.Series(True, texts.index), {}
+    for reason, rows in reasons.items():
+        counts[reason], kept = int((kept & rows).sum()), kept & ~rows
+    return texts[kept], counts

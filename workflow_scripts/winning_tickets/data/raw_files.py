@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from winning_tickets.artifacts.inputs import RawFile
-from winning_tickets.config.data import SPLITS, Data, Files, Split
+from winning_tickets.config.data import SPLITS, Data, Files, Reading, Split
 from winning_tickets.data.digests import DEMO, Source
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
@@ -64,6 +64,19 @@ def raw_files(
     return tuple(raw(data.path[name], label=name) for name in sorted_classes(data.path))
 
 
+def unlabelled_files(data: Data, sources: dict[str, Source]) -> tuple[RawFile, ...]:
+    """`read_unlabelled` decides which settings it uses, so they all count."""
+    files = (
+        RawFile(
+            sources[file.path].sha256,
+            format=how_to_read(file.path, file, True)["format"],
+            **file.model_dump(),
+        )
+        for file in data.unlabelled
+    )
+    return tuple(dict.fromkeys(files))
+
+
 def _refuse_columns(path: str, data: Data, drawing: Split) -> None:
     needs = {
         "data.text_column": data.has_pairs,
@@ -78,7 +91,7 @@ def _refuse_columns(path: str, data: Data, drawing: Split) -> None:
         )
 
 
-def how_to_read(path: str, data: Data, default_to_lines: bool, is_folder: bool = False) -> Json:
+def how_to_read(path: str, data: Reading, default_to_lines: bool, is_folder: bool = False) -> Json:
     """The format and only the settings it uses, so that changing another causes no retraining."""
     extension = Path(path.lower().removesuffix(".gz")).suffix
     default = "lines" if default_to_lines else None

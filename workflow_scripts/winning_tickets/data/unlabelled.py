@@ -10,10 +10,10 @@ from functools import partial
 from itertools import islice, product
 from pathlib import Path
 from tempfile import NamedTemporaryFile
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from winning_tickets.artifacts.inputs import RawFile
-from winning_tickets.config.data import Data
+from winning_tickets.config.data import Reading
 from winning_tickets.data import headers
 from winning_tickets.data.columns import check_widths
 from winning_tickets.data.decoding import on_disk
@@ -24,6 +24,7 @@ from winning_tickets.data.raw_files import how_to_read
 from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
 from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.errors import UserError
+from winning_tickets.files import Json
 
 STANDARD_INPUT = "-"
 _GIVE_TWO_COLUMNS = "The model reads pairs of texts: give --text-column twice, for two columns."
@@ -39,6 +40,13 @@ class TrainedColumns(NamedTuple):
     # The columns of text by their names or, if it had no header, by their positions.
     texts: tuple[int | str, ...] = ()
     width: int | None = None
+
+    @classmethod
+    def of(cls, layout: Json, text_column: _Setting | list[int | str]) -> Self:
+        """From the summary of its splits. Older ones have no layout, and so only the setting."""
+        named = text_column if isinstance(text_column, list | tuple) else [text_column]
+        texts = layout.get("text_columns") or [column for column in named if column is not None]
+        return cls(len(texts) > 1, tuple(texts), layout.get("table_width"))
 
 
 @dataclass(frozen=True)
@@ -76,7 +84,7 @@ def as_file(path: Path) -> Iterator[Path]:
         raise UserError(f"{path}: There is no such file.")
 
 
-def read_unlabelled(path: Path, data: Data, ids: bool, trained: TrainedColumns) -> Unlabelled:
+def read_unlabelled(path: Path, data: Reading, ids: bool, trained: TrainedColumns) -> Unlabelled:
     """With `ids`, each line is `id,text`."""
     check_size(path.stat().st_size)
     is_table = data.text_column is not None or data.separator is not None or bool(trained.is_pair)

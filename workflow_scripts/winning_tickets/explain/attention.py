@@ -13,7 +13,6 @@ from winning_tickets.models.examples import Examples
 from winning_tickets.models.families import family_of
 from winning_tickets.models.forward import ForwardPass
 from winning_tickets.models.inputs import packed_inputs, padded_inputs
-from winning_tickets.models.packed import PACKED
 
 
 @torch.no_grad()
@@ -38,7 +37,7 @@ def _attention_row(model: Any, text: Examples, starts_with_a_word: bool) -> Floa
     send, one_row = Compute(model.device).send, np.arange(1)
     if family_of(model.config):
         # A cut model may have no heads in its last layers, and cannot take the stock path.
-        heads = ForwardPass(model, PACKED).last_attention(send(packed_inputs(text, one_row)))
+        heads = ForwardPass(model).last_attention(send(packed_inputs(text, one_row)))
         return heads.mean(dim=0).double().cpu().numpy() if len(heads) else None
     # Only the eager implementation returns attention weights.
     model.set_attn_implementation("eager")

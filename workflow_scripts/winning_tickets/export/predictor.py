@@ -30,7 +30,7 @@ class Predictor:
             self.model = trained.load(self.tokenizer.vocabulary.pad_id).eval()
             self._classifier = Classifier(self.model, compute)
             self._classifier.model.to(compute.device)
-        self._batch_size = 1 if trained.format.depends_on_batch else batch_size
+        self._batch_size = 1 if trained.format.takes_texts_singly else batch_size
         self.task = trained.task
 
     def logits(self, texts: Sequence[Text]) -> NDArray[np.float64]:

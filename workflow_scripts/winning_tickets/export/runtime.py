@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from winning_tickets.devices.compute import Arrays
-from winning_tickets.models.examples import Examples, Rows, in_order_of_rows, prediction_batches
+from winning_tickets.models.examples import Examples, in_order_of_rows, prediction_batches
 from winning_tickets.models.inputs import padded_inputs
 from winning_tickets.tasks import Array
 
@@ -20,9 +20,7 @@ class Runtime(ABC):
 
     def predict(self, examples: Examples, batch_size: int) -> Array:
         """Logits in the order of the rows. No text is padded."""
-        return self.predict_in(examples, prediction_batches(examples, batch_size, may_pad=False))
-
-    def predict_in(self, examples: Examples, batches: list[Rows]) -> Array:
+        batches = prediction_batches(examples, batch_size, may_pad=False)
         logits = [self.logits(padded_inputs(examples, rows)) for rows in batches]
         return np.concatenate(logits)[in_order_of_rows(batches)].astype(float)
 

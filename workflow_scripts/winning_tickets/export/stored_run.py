@@ -95,9 +95,7 @@ class StoredRun:
             f"prepared/splits-*/{Artifact.MARKER}", self.cleaned["splits"]
         )
         layout = read_marker(splits / Artifact.MARKER).get("layout", {}) if splits else {}
-        named = self.raw_files[0].get("text_column", [])
-        texts = layout.get("text_columns") or (named if isinstance(named, list) else [named])
-        return TrainedColumns(len(texts) > 1, tuple(texts), layout.get("table_width"))
+        return TrainedColumns.of(layout, self.raw_files[0].get("text_column"))
 
     @property
     def drawn_from_training(self) -> list[str]:

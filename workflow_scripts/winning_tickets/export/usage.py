@@ -1,10 +1,15 @@
 """The lines of a model card that run an exported model on raw text, as `predict` does."""
 
 import inspect
+from collections.abc import Callable
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
-from transformers import AutoConfig
+import numpy as np
+from tokenizers import Tokenizer
+from transformers import AutoConfig, AutoTokenizer
 
 from winning_tickets.cleaning import faces, light
 from winning_tickets.cleaning.cleanings import text_steps
@@ -13,6 +18,7 @@ from winning_tickets.export.trained_model import TrainedModel
 from winning_tickets.export.verifying import tokenized
 from winning_tickets.files.templates import template
 from winning_tickets.models.families import family_of
+from winning_tickets.models.tokenizer import NO_LIMIT
 
 # The steps whose own source stands in the card, with the library that each needs. So none may use
 # another name of its module than a library's.
@@ -30,8 +36,7 @@ OLDEST_VERSIONS = {"onnxruntime": "1.17.0", "tokenizers": "0.20.0", "transformer
 
 
 def usage(trained: TrainedModel, folder: Path, lines: CardLines, has_one_logit: bool) -> str:
-    # BERTweet's tokenizer, for one, has no tokenizer.json.
-    is_light = lines.tensors == "np" and (folder / "tokenizer.json").exists()
+    is_light = _needs_no_transformers(folder, lines)
     libraries = [*lines.libraries, "tokenizers" if is_light else "transformers"]
     steps = text_steps(trained.cleaning_steps)
     is_portable = set(steps) <= _PORTABLE_STEPS.keys()
@@ -57,3 +62,19 @@ def usage(trained: TrainedModel, folder: Path, lines: CardLines, has_one_logit: 
         steps=[step.__name__ for step, _ in portable],
         sources=[inspect.getsource(step).strip() for step in dict.fromkeys(s for s, _ in portable)],
     )
+
+
+def tokenizing_as_on_the_card(folder: Path, lines: CardLines) -> Callable[..., object]:
+    """It takes a text, or the two of a pair."""
+    tokenizer: Any = AutoTokenizer.from_pretrained(folder, local_files_only=True)
+    if not _needs_no_transformers(folder, lines):
+        return partial(tokenizer, truncation=True, return_tensors=lines.tensors)
+    plain = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    plain.enable_truncation(min(tokenizer.model_max_length, NO_LIMIT))
+    plain.no_padding()
+    return lambda *text: np.array([plain.encode(*text).ids], np.int64)
+
+
+def _needs_no_transformers(folder: Path, lines: CardLines) -> bool:
+    # BERTweet's tokenizer, for one, has no tokenizer.json.
+    return lines.tensors == "np" and (folder / "tokenizer.json").exists()

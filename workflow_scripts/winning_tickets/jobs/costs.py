@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
-from winning_tickets.artifacts.inputs import Splits
+from winning_tickets.artifacts.inputs import Splits, UnlabelledTokens
 from winning_tickets.artifacts.run import Run
 from winning_tickets.files import Json
 from winning_tickets.jobs.speeds import CAUTIOUS, Speeds
@@ -35,6 +35,7 @@ class RunCost:
     throughputs: list[Throughput] = field(default_factory=list, kw_only=True)
     speeds: Speeds = field(default=CAUTIOUS, kw_only=True)
     is_guessed: bool = field(default=False, kw_only=True)
+    unlabelled_tokens: float = field(default=0, kw_only=True)
 
     @classmethod
     def of(cls, study: Study, run: Run) -> Self | None:
@@ -44,7 +45,14 @@ class RunCost:
         except FileNotFoundError:
             return None
         throughputs = read_throughputs(study, run.tokens.model)
-        return cls(run, model, tokens, compile=study.config.compile, throughputs=throughputs)
+        return cls(
+            run,
+            model,
+            tokens,
+            compile=study.config.compile,
+            throughputs=throughputs,
+            unlabelled_tokens=_unlabelled_tokens(study, run),
+        )
 
     @classmethod
     def likely(cls, study: Study, run: Run, speeds: Speeds) -> Self:
@@ -62,15 +70,26 @@ class RunCost:
         tokens = {split: share * all_tokens for split, share in shares.items()}
         rows = {split: max(1, count / _TOKENS_IN_A_TEXT) for split, count in tokens.items()}
         counts = {"tokens": tokens, "rows": rows, "longest": run.training.max_length}
-        return cls(run, model, counts, is_guessed=True)
+        return cls(
+            run, model, counts, is_guessed=True, unlabelled_tokens=_unlabelled_tokens(study, run)
+        )
 
     def threads(self, gpu: bool) -> int:
         return int(min(training_threads(self.model, gpu), self.speeds.cores))
 
     @property
     def steps(self) -> int:
-        rows: float = self.tokens["rows"]["train"] * self.run.train_fraction
+        rows: float = (
+            self.tokens["rows"]["train"] * self._tokens_in_an_epoch / self.tokens["tokens"]["train"]
+        )
         return math.ceil(self._epochs * math.ceil(rows / self.run.training.batch_size))
+
+    @property
+    def _tokens_in_an_epoch(self) -> float:
+        real: float = (
+            self.tokens["tokens"]["train"] * self.run.train_fraction + self.unlabelled_tokens
+        )
+        return max(real, self.run.learns_from.least_tokens or 0)
 
     @property
     def _epochs(self) -> float:
@@ -80,7 +99,7 @@ class RunCost:
     def _training_token_equivalents(self) -> float:
         """The run's work in training tokens. A token with only a forward pass counts as a third."""
         tokens, epochs = self.tokens["tokens"], self._epochs
-        trained: float = epochs * tokens["train"] * self.run.train_fraction
+        trained: float = epochs * self._tokens_in_an_epoch
         forward_only: float = (epochs + 1) * tokens["validation"] + tokens["test"]
         if self.run.teacher:
             forward_only += trained
@@ -161,10 +180,11 @@ class RunCost:
             copies += 1
         state = copies * 4 * self.model["parameters"]
         data = 4 * sum(self.tokens["tokens"].values()) + 100 * sum(self.tokens["rows"].values())
+        data += 20 * max(0, self._tokens_in_an_epoch - self.tokens["tokens"]["train"])
         activations = 0 if gpu else activation_bytes(self.model, batch_tokens)
         if run.is_reshaped and not gpu:
             # A token's hidden states are at most one bf16 value for every 1,500 weights.
-            states = 2 * self.tokens["tokens"]["train"] * self.model["prunable_parameters"] / 1500
+            states = 2 * self._tokens_in_an_epoch * self.model["prunable_parameters"] / 1500
             activations += min(states, MOST_REMEMBERED_BYTES)
         return float(base + (state + data + activations) / 1e6)
 
@@ -174,6 +194,14 @@ class RunCost:
         mask = masked // 8 if self.run.mask else 0
         predictions = 20 * (self.tokens["rows"]["validation"] + self.tokens["rows"]["test"])
         return int(4 * self.model["parameters"] + mask + predictions)
+
+
+def _unlabelled_tokens(study: Study, run: Run) -> float:
+    if not (unlabelled := run.learns_from.unlabelled):
+        return 0
+    if study.has(unlabelled):
+        return float(study.summary(unlabelled)["tokens"])
+    return 1e6 * raw_mb(study, unlabelled) / _BYTES_FOR_A_TOKEN
 
 
 def training_threads(model: Json, gpu: bool) -> int:
@@ -187,11 +215,11 @@ def activation_bytes(model: Json, tokens: int) -> float:
     return float(4 * tokens * model["prunable_parameters"] / 400)
 
 
-def raw_mb(study: Study, splits: Splits) -> float:
+def raw_mb(study: Study, data: Splits | UnlabelledTokens) -> float:
     """The uncompressed size of a data set, if compressed formats expand fourfold."""
     compressed = (".gz", ".parquet", ".pq", ".xlsx", ".xlsm")
     sizes = {
         source.sha256: source.size * (4 if path.lower().endswith(compressed) else 1)
         for path, source in study.sources.items()
     }
-    return sum(sizes[raw.sha256] for raw in splits.files) / 1e6
+    return sum(sizes[raw.sha256] for raw in data.files) / 1e6

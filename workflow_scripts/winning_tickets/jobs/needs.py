@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from winning_tickets.artifacts.analyses import Exports, Inference, Latency
 from winning_tickets.artifacts.artifact import Artifact
-from winning_tickets.artifacts.inputs import Cleaned, Splits, Tokens
+from winning_tickets.artifacts.inputs import Cleaned, Splits, Tokens, UnlabelledTokens
 from winning_tickets.artifacts.run import Run
 from winning_tickets.files import read_optional_json
 from winning_tickets.jobs.costs import (
@@ -57,7 +57,7 @@ def need_of(
         case Exports(run, sizes) if cost := cost_of(run):
             held_out = cost.tokens["tokens"]["validation"] + cost.tokens["tokens"]["test"]
             seconds = speeds.start_seconds + speeds.export_seconds
-            seconds += cost.forward_seconds((2 + 2 * len(sizes)) * held_out)
+            seconds += cost.forward_seconds(4 * held_out)
             return Need(seconds, BASE_MB + _serving_mb(cost, sizes, copies=8), cost.threads(False))
         case Latency(all_exports, threads):
             # It holds all exports in memory at once, and claims every core so as to run alone.
@@ -69,7 +69,7 @@ def need_of(
                     seconds += cost.forward_seconds(tokens, threads=threads)
                     memory_mb += _serving_mb(cost, exports.batch_sizes, copies=3)
             return Need(seconds, memory_mb, _EVERY_CORE)
-        case Splits() | Cleaned() | Tokens() | CriterionTrial():
+        case Splits() | Cleaned() | Tokens() | UnlabelledTokens() | CriterionTrial():
             return _preparing(study, artifact, speeds)
     return Need()
 
@@ -86,6 +86,7 @@ def need_of_check(study: Study, gpu: bool) -> Need:
 
 def _preparing(study: Study, artifact: Artifact, speeds: Speeds) -> Need:
     size = raw_mb(study, study.dataset_of(artifact).splits)
+    size += raw_mb(study, artifact) if isinstance(artifact, UnlabelledTokens) else 0
     # A worker takes seconds to load its word lists, so small data is cleaned without workers.
     workers = min(3, int(size / 10))
     memory_mb = BASE_MB + _MB_PER_RAW_MB * size + _WORKER_MB * workers
@@ -94,7 +95,9 @@ def _preparing(study: Study, artifact: Artifact, speeds: Speeds) -> Need:
         model = read_optional_json(study.marker(artifact.model))
         memory_mb += 4 * 4 * model.get("parameters", 0) / 1e6
     seconds = speeds.start_seconds + speeds.seconds_per_raw_mb * size
-    return Need(seconds, memory_mb, 1 + workers if isinstance(artifact, Cleaned) else 1)
+    return Need(
+        seconds, memory_mb, 1 + workers if isinstance(artifact, Cleaned | UnlabelledTokens) else 1
+    )
 
 
 def _serving_mb(cost: RunCost, batch_sizes: tuple[int, ...], copies: int) -> float:

@@ -18,7 +18,6 @@ from winning_tickets.models.inputs import (
     packed_inputs,
     padded_inputs,
 )
-from winning_tickets.models.packed import PACKED
 
 T = TypeVar("T")
 
@@ -37,7 +36,7 @@ class Classifier:
         self._compute = compute
         family = family_of(model.config)
         self.is_packed = family is not None
-        self._packed = ForwardPass(model, PACKED, compute.compiled) if family else None
+        self._packed = ForwardPass(model, compute.compiled) if family else None
         self._reads_last_token = reads_last_token(model)
         self._few_shapes = compute.graphs or compute.compiled
         self.capacity = Capacity()

@@ -51,6 +51,25 @@ class Examples:
         taken: Json = {name: array[rows] for name, array in self._arrays(_PER_ROW).items()}
         return replace(self, **taken)
 
+    def of_places(self, texts: list[Rows]) -> Self:
+        """New texts without labels. Each is given as places in `tokens`."""
+        lengths, places = np.array([len(text) for text in texts]), np.concatenate(texts)
+        segments = None if self.segments is None else self.segments[places]
+        ids, starts = np.arange(len(texts)), lengths.cumsum() - lengths
+        return type(self)(
+            ids, 0 * ids, starts, lengths, self.tokens[places], self.vocabulary, segments
+        )
+
+    def followed_by(self, other: Self) -> Self:
+        """The texts of both, without labels."""
+        ids = np.arange(len(self) + len(other))
+        starts = np.concatenate([self.starts, len(self.tokens) + other.starts])
+        names = self._arrays(("lengths", "tokens", "segments"))
+        joined: Json = {
+            name: np.concatenate([own, getattr(other, name)]) for name, own in names.items()
+        }
+        return replace(self, ids=ids, labels=0 * ids, starts=starts, groups=None, **joined)
+
     def has_the_inputs_of(self, other: Self) -> bool:
         """No segment ids count as zeros."""
         one, two = (0 if own.segments is None else own.segments for own in (self, other))

@@ -41,8 +41,15 @@ class Family:
     embed: Callable[[Any, "Tensor", "Tensor", "Tensor | None"], "Tensor"]
     # (classifier, the last layer's output for each text's first token) -> logits.
     head: Callable[[Any, "Tensor"], "Tensor"]
-    # The key in config.json for the number of neurons in a feed-forward layer.
+    # The paths from the classifier to the head's two matrices, and the activation between them.
+    head_matrices: tuple[str, str]
+    head_activation: str = "tanh"
+    # Whether `embed` counts positions from the pad id.
+    counts_from_pad_id: bool = False
+    # Keys in config.json: of a feed-forward layer's neurons and activation, and of the width.
     neurons_key: str = "intermediate_size"
+    activation_key: str = "hidden_act"
+    width_keys: tuple[str, ...] = ("hidden_size",)
 
     @property
     def matrices(self) -> dict[str, str]:
@@ -79,6 +86,7 @@ BERT = Family(
     head=lambda model, first: model.classifier(
         model.dropout(model.base_model.pooler(first[:, None]))
     ),
+    head_matrices=("base_model.pooler.dense", "classifier"),
 )
 
 
@@ -93,7 +101,11 @@ def _roberta_embed(base: Any, ids: "Tensor", positions: "Tensor", segments: Any)
 
 
 ROBERTA = replace(
-    BERT, embed=_roberta_embed, head=lambda model, first: model.classifier(first[:, None])
+    BERT,
+    embed=_roberta_embed,
+    head=lambda model, first: model.classifier(first[:, None]),
+    head_matrices=("classifier.dense", "classifier.out_proj"),
+    counts_from_pad_id=True,
 )
 
 
@@ -103,7 +115,14 @@ def _electra_embed(base: Any, *tokens: "Any") -> "Tensor":
     return base.embeddings_project(embedded) if hasattr(base, "embeddings_project") else embedded
 
 
-ELECTRA = replace(BERT, embed=_electra_embed, head=ROBERTA.head)
+ELECTRA = replace(
+    BERT,
+    embed=_electra_embed,
+    head=ROBERTA.head,
+    head_matrices=ROBERTA.head_matrices,
+    head_activation="gelu",
+    width_keys=("hidden_size", "embedding_size"),
+)
 
 DISTILBERT = Family(
     layers="transformer.layer",
@@ -124,7 +143,10 @@ DISTILBERT = Family(
     # DistilBERT has no embeddings for segments.
     embed=lambda base, ids, positions, _: base.embeddings(input_ids=ids, position_ids=positions),
     head=lambda model, first: model.classifier(model.dropout(model.pre_classifier(first).relu())),
+    head_matrices=("pre_classifier", "classifier"),
+    head_activation="relu",
     neurons_key="hidden_dim",
+    activation_key="activation",
 )
 
 # By the `model_type` of config.json.

@@ -1,11 +1,11 @@
 """The forward pass of a model whose family has a record: one walk over its sublayers.
 
 It computes with the stock model's own modules, so the weights and their names stay as they are.
-Unlike the stock pass, it takes cut layers, and leaves out what the head never reads.
+Unlike the stock pass, it takes cut layers, and leaves out padding and what the head never reads.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import torch
@@ -13,27 +13,14 @@ from torch import Tensor
 
 from winning_tickets.devices.compute import Tensors
 from winning_tickets.internals.torch_api import compile_for_any_shape
+from winning_tickets.models import packed
 from winning_tickets.models.layers import Layer, Sublayer, known_family, layers_of
-
-
-class Layout(NamedTuple):
-    """How a batch's tokens lie in its hidden states: see `packed.py` and `padded.py`."""
-
-    # (model, batch) -> the first layer's input.
-    embed: Callable[[Any, Tensors], Tensor]
-    # (hidden, batch) -> each text's first token.
-    first_tokens: Callable[[Tensor, Tensors], Tensor]
-    # (layer, hidden, batch) -> the heads' features for every token.
-    attend: Callable[[Layer, Tensor, Tensors], Tensor]
-    # (layer, first tokens, hidden, batch) -> the same for the first tokens alone.
-    attend_from_first: Callable[[Layer, Tensor, Tensor, Tensors], Tensor]
 
 
 class Block(NamedTuple):
     """A sublayer at its place in the pass."""
 
     layer: Layer
-    layout: Layout
     is_attention: bool
     # From the last heads on, only a text's first token matters, since the head reads no other.
     keeps_first_tokens: bool = False
@@ -42,35 +29,38 @@ class Block(NamedTuple):
     def sublayer(self) -> Sublayer:
         return self.layer.attention if self.is_attention else self.layer.feed_forward
 
+    def __call__(self, hidden: Tensor, batch: Tensors) -> Tensor:
+        return self.sublayer.norm(self.sublayer.sum(*self.read(hidden, batch)))
+
     def read(self, hidden: Tensor, batch: Tensors) -> tuple[Tensor, Tensor | None]:
         """The residual, and the features that the output matrix takes. None if it has no units."""
-        layer, layout = self.layer, self.layout
-        residual = layout.first_tokens(hidden, batch) if self.keeps_first_tokens else hidden
+        layer = self.layer
+        residual = packed.first_tokens(hidden, batch) if self.keeps_first_tokens else hidden
         if not self.sublayer.units:
             return residual, None
         if not self.is_attention:
             return residual, layer.activation(layer.feed_forward_in(hidden))
         if self.keeps_first_tokens:
-            return residual, layout.attend_from_first(layer, residual, hidden, batch)
-        return residual, layout.attend(layer, hidden, batch)
+            return residual, packed.attend_from_first(layer, residual, hidden, batch)
+        return residual, packed.attend(layer, hidden, batch)
 
 
 def _through(blocks: tuple[Block, ...], hidden: Tensor, batch: Tensors) -> Tensor:
     for block in blocks:
-        hidden = block.sublayer.norm(block.sublayer.sum(*block.read(hidden, batch)))
+        hidden = block(hidden, batch)
     return hidden
 
 
 class ForwardPass:
-    def __init__(self, model: Any, layout: Layout, compiled: bool = False) -> None:
-        self._model, self._layout, layers = model, layout, layers_of(model)
+    def __init__(self, model: Any, compiled: bool = False) -> None:
+        self._model, layers = model, layers_of(model)
         self._last_with_heads = max((n for n, layer in enumerate(layers) if layer.heads), default=0)
         self.blocks = tuple(
             block
             for n, layer in enumerate(layers)
             for block in (
-                Block(layer, layout, True, keeps_first_tokens=n == self._last_with_heads),
-                Block(layer, layout, False),
+                Block(layer, True, keeps_first_tokens=n == self._last_with_heads),
+                Block(layer, False),
             )
         )
         self._compiled = compile_for_any_shape(_through) if compiled else None
@@ -80,7 +70,7 @@ class ForwardPass:
         return self.head(last)
 
     def embed(self, batch: Tensors) -> Tensor:
-        return self._layout.embed(self._model, batch)
+        return packed.embed(self._model, batch)
 
     def hidden_states(self, batch: Tensors) -> Iterator[Tensor]:
         """Each layer's output up to the last with heads, then the final first tokens."""
@@ -91,8 +81,13 @@ class ForwardPass:
             hidden, through_a_layer = hidden.clone(), self._compiled
         for n in range(self._last_with_heads):
             yield (hidden := through_a_layer(self.blocks[2 * n : 2 * n + 2], hidden, batch))
-        last = _through(self.blocks[2 * self._last_with_heads :], hidden, batch)
-        yield last[:, 0] if last.ndim == 3 else last
+        yield _through(self.blocks[2 * self._last_with_heads :], hidden, batch)
+
+    def sublayer_states(self, batch: Tensors) -> Iterator[Tensor]:
+        """The embeddings' output, and then every sublayer's."""
+        yield (hidden := self.embed(batch))
+        for block in self.blocks:
+            yield (hidden := block(hidden, batch))
 
     def head(self, first: Tensor) -> Tensor:
         return known_family(self._model).head(self._model, first)

@@ -77,7 +77,8 @@ class Layer(NamedTuple):
     def attend(self, real: Tensor | None, *query_key_value: Tensor) -> Tensor:
         """Each is (texts, tokens, features). `real` says which tokens are no padding."""
         query, key, value = map(self.by_head, query_key_value)
-        attended = scaled_dot_product_attention(
+        attention = scaled_dot_product_attention if query.is_cuda else _attention_in_fp32
+        attended = attention(
             query,
             key,
             value,
@@ -85,6 +86,13 @@ class Layer(NamedTuple):
             dropout_p=self.attention_dropout.p if self.attention_dropout.training else 0.0,
         )
         return attended.transpose(1, 2).flatten(2)
+
+
+def _attention_in_fp32(*query_key_value: Tensor, **options: Any) -> Tensor:
+    """On a CPU, its backward pass takes two to seven times as long in bf16."""
+    query, key, value = (part.float() for part in query_key_value)
+    with torch.autocast("cpu", enabled=False):
+        return scaled_dot_product_attention(query, key, value, **options)
 
 
 def known_family(model: Any) -> Family:

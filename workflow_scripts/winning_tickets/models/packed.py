@@ -1,4 +1,4 @@
-"""The layout without padding: a batch from `packed_inputs` has its texts end to end."""
+"""Steps of the forward pass on a batch from `packed_inputs`, which has its texts end to end."""
 
 from itertools import count, takewhile
 from typing import Any
@@ -8,22 +8,21 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from winning_tickets.devices.compute import Tensors
-from winning_tickets.models.forward import Layout
 from winning_tickets.models.layers import Layer, known_family
 
 
-def _embed(model: Any, batch: Tensors) -> Tensor:
+def embed(model: Any, batch: Tensors) -> Tensor:
     segments = batch["segments"][None] if "segments" in batch else None
     tokens, positions = batch["tokens"][None], batch["positions"][None]
     return known_family(model).embed(model.base_model, tokens, positions, segments)[0]
 
 
-def _first_tokens(hidden: Tensor, batch: Tensors) -> Tensor:
+def first_tokens(hidden: Tensor, batch: Tensors) -> Tensor:
     """(tokens, size) to (texts, size)."""
     return hidden.index_select(0, batch["grid"][:, 0])
 
 
-def _attend(layer: Layer, hidden: Tensor, batch: Tensors) -> Tensor:
+def attend(layer: Layer, hidden: Tensor, batch: Tensors) -> Tensor:
     projected = _project(hidden, layer.query, layer.key, layer.value)
     if "band_cells" in batch:
         return _attend_in_bands(layer, projected, batch)
@@ -32,7 +31,7 @@ def _attend(layer: Layer, hidden: Tensor, batch: Tensors) -> Tensor:
     return attended.index_select(0, batch["cells"]) if "cells" in batch else attended
 
 
-def _attend_from_first(layer: Layer, first: Tensor, hidden: Tensor, batch: Tensors) -> Tensor:
+def attend_from_first(layer: Layer, first: Tensor, hidden: Tensor, batch: Tensors) -> Tensor:
     key, value = _by_text(_project(hidden, layer.key, layer.value), batch).chunk(2, dim=-1)
     return layer.attend(batch.get("real"), layer.query(first)[:, None], key, value)[:, 0]
 
@@ -59,6 +58,3 @@ def _by_text(tokens: Tensor, batch: Tensors) -> Tensor:
     if "cells" in batch:
         tokens = tokens.index_select(0, batch["grid"].flatten())
     return tokens.view(*batch["grid"].shape, -1)
-
-
-PACKED = Layout(_embed, _first_tokens, _attend, _attend_from_first)

@@ -33,7 +33,8 @@ class Shape:
         """That model or, for another width or head size, a new one. It is ready for weights."""
         own = Shape.of(model)
         if (own.width, own.head_size) != (self.width, self.head_size):
-            model.config.hidden_size = self.width
+            for key in known_family(model).width_keys:
+                setattr(model.config, key, min(getattr(model.config, key), self.width))
             model.config.num_attention_heads = self.width // self.head_size
             model = type(model)(model.config).train(model.training)
         keep_first_layers(model, len(self.layers))

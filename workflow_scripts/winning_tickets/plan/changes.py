@@ -3,6 +3,7 @@
 import re
 from typing import Any
 
+from winning_tickets.artifacts.artifact import fingerprint
 from winning_tickets.artifacts.run import Run
 from winning_tickets.files import Json
 from winning_tickets.plan.sources import remembered_sources
@@ -21,6 +22,10 @@ _NAMES = {
     "ramp": "pruning.gradual.ramp",
     "mask.sparsity": "the sparsity of an earlier round (pruning.ratios, iterative or methods)",
     "cut.sparsity": "the ratio before it (pruning.ratios)",
+    "narrow.sparsity": "the ratio before it (pruning.ratios)",
+    "narrow.width": "pruning.narrow.width",
+    "least_tokens": "pruning.narrow.tokens",
+    "unlabelled": "data.unlabelled",
     "training.averaging": "training.averaging or stability.averaging",
     "twins_together": "keeping texts that differ only in punctuation in one split",
     "for_given_model": "leaving out held-out rows that a given model may have learnt",
@@ -96,7 +101,10 @@ def _changes(old: Json, run: Run) -> list[str]:
 def _flatten(settings: Json, prefix: str = "") -> Json:
     flat: Json = {}
     for key, value in settings.items():
-        if isinstance(value, dict):
+        if key == "unlabelled":
+            # Its other settings are those of the run's own tokens.
+            flat[prefix + key] = f"files with the digest {fingerprint(value['files'])}"
+        elif isinstance(value, dict):
             flat |= _flatten(value, f"{prefix}{key}.")
         elif value and isinstance(value, list) and isinstance(value[0], dict):
             # Raw files or word lists.

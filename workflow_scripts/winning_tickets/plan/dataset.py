@@ -15,7 +15,7 @@ from winning_tickets.config.data import Split
 from winning_tickets.config.study import DatasetConfig
 from winning_tickets.config.training import TrainingSettings
 from winning_tickets.data.digests import Source
-from winning_tickets.data.raw_files import raw_files
+from winning_tickets.data.raw_files import raw_files, unlabelled_files
 from winning_tickets.plan.analyses import Analyses
 from winning_tickets.plan.base import Plan
 from winning_tickets.plan.rates import RateSearch
@@ -100,6 +100,7 @@ class DatasetPlan(Plan):
         """The dense parents, and all that is pruned from them or compared with them."""
         pruning = self.config.pruning
         others = self.all_datasets() if pruning.transfer else []
+        unlabelled = unlabelled_files(self.config.data, self.sources)
         points: list[Point] = []
         for series in (series for series in self.dense_runs if series.method is PARENT):
             elsewhere = {
@@ -108,7 +109,7 @@ class DatasetPlan(Plan):
                 if other.name != self.name
             }
             points += pruning_points(
-                series, self.at_chosen_rate(series), pruning, self.criteria, elsewhere
+                series, self.at_chosen_rate(series), pruning, self.criteria, elsewhere, unlabelled
             )
         return points
 

@@ -17,8 +17,8 @@ class Format:
     marker: str
     # The format whose verified file it converts.
     made_from: "Format | None" = None
-    # Whether a text's logits depend on the other texts of its batch.
-    depends_on_batch: bool = False
+    # Whether it computes the texts of a batch one by one, so that a batch gains nothing.
+    takes_texts_singly: bool = False
 
 
 # Plain transformers. Every other format is held to the parent in this one.
@@ -29,6 +29,6 @@ EXPORT_FORMATS = {
     for format_ in [
         TORCH,
         ONNX,
-        Format("onnx_int8", "ONNX int8", ONNX_MODEL, "^", made_from=ONNX, depends_on_batch=True),
+        Format("onnx_int8", "ONNX int8", ONNX_MODEL, "^", made_from=ONNX, takes_texts_singly=True),
     ]
 }

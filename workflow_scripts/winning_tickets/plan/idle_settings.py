@@ -60,6 +60,8 @@ def _without_effect(dataset: DatasetPlan) -> Iterator[tuple[str, str]]:
         yield "split.order_column", "data.path has a validation and a test file"
     if config.metric != "f1":
         yield "positive_class", "metric is not f1"
+    if not any(run.teacher for run in dataset.runs.values()):
+        yield "data.unlabelled", "only gradual, structured, narrow and fewer_layers learn from it"
     if not learns_from_labels(dataset):
         yield "training.class_weights", "no run learns from labels under training.epochs: 0"
     for key, path in config.word_lists:
@@ -67,10 +69,10 @@ def _without_effect(dataset: DatasetPlan) -> Iterator[tuple[str, str]]:
             yield f"word_lists.{key}", "no cleaning has a step that reads it"
 
     used = [method for method in METHODS if method.name in pruning.methods]
-    is_cut = any(point.run.is_reshaped for point in dataset.ticket_search)
+    sections = {point.run.section for point in dataset.ticket_search}
     for method in METHODS:
         # A method's own settings are in the section of its name.
-        is_used = method in used or (method.name == "structured" and is_cut)
+        is_used = method in used or f"pruning.{method.name}" in sections
         if not is_used and method.name in Pruning.model_fields:
             yield f"pruning.{method.name}", f"pruning.methods lacks {method.name}"
     if not any(method.rewinds for method in used):

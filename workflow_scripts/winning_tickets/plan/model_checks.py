@@ -14,7 +14,9 @@ from winning_tickets.models.families import FAMILIES, family_of
 from winning_tickets.models.files import ADAPTER_CONFIG
 from winning_tickets.models.heads import Head, names_a_classifier
 from winning_tickets.plan.dataset import DatasetPlan
+from winning_tickets.plan.model_sizes import ModelSize
 from winning_tickets.plan.study import Study
+from winning_tickets.pruning.cuts import Narrowed
 from winning_tickets.tasks import SingleLabel, Task
 
 
@@ -46,6 +48,12 @@ def _check_for_one_set(dataset: DatasetPlan, model: Pretrained, summary: Json) -
             raise UserError(
                 f"models: {point.model} is of the type {config['model_type']}, and {method} can "
                 f"cut only encoders of the types {', '.join(FAMILIES)}. {remedy}"
+            )
+        start, size = point.run.start, ModelSize.of_config(config)
+        if isinstance(start, Narrowed) and size and (start.width or 0) > size.width:
+            raise UserError(
+                f"pruning.narrow.width: {start.width} is more than the {size.width} of "
+                f"{point.model}. Lower it, or leave it out."
             )
         if point.run.teacher and (obstacle := summary.get("obstacle_to_gradual")):
             raise UserError(

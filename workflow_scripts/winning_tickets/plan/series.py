@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 
+from winning_tickets.artifacts.inputs import RawFile
 from winning_tickets.artifacts.run import Run
 from winning_tickets.config.pruning import Pruning
 from winning_tickets.config.schema import suggest
@@ -114,6 +115,7 @@ def pruning_points(
     pruning: Pruning,
     criteria: Criteria,
     elsewhere: Mapping[str, Mapping[int, Run]],
+    unlabelled: tuple[RawFile, ...],
 ) -> Iterator[Point]:
     """Seed by seed, a parent and all that is compared with it, each after the runs it needs.
 
@@ -121,7 +123,7 @@ def pruning_points(
     """
     judged = replace(dense, parents=parents)
     for seed, parent in parents.items():
-        searches = list(_searches(judged, parent, pruning, criteria))
+        searches = list(_searches(judged, parent, pruning, criteria, unlabelled))
         compared = [point for series, search in searches for point in _points(series, search)]
         for series, search in [pair for pair in searches if pair[0].method.finds_tickets][:1]:
             compared += (
@@ -155,7 +157,11 @@ def control_pairs(series: Iterable[Series]) -> Iterator[tuple[Series, Series]]:
 
 
 def _searches(
-    judged: Series, parent: Run, pruning: Pruning, criteria: Criteria
+    judged: Series,
+    parent: Run,
+    pruning: Pruning,
+    criteria: Criteria,
+    unlabelled: tuple[RawFile, ...],
 ) -> Iterator[tuple[Series, Search]]:
     methods, controls = _rewinding_first(pruning.methods), _rewinding_first(pruning.controls)
     first_with_tickets = next((method for method in methods if method.finds_tickets), None)
@@ -168,7 +174,7 @@ def _searches(
             criterion = criteria[name] if searching.takes_criteria else magnitude
             is_named = method.takes_criteria and pruning.names_criteria
             for rewind in rising(pruning.rewind) if method.rewinds else [None]:
-                search = Search(searching, parent, pruning, rewind or 0, criterion)
+                search = Search(searching, parent, pruning, rewind or 0, criterion, unlabelled)
                 series = replace(judged, method=method, rewind=rewind)
                 if rewind_points_are_due and search.rewind_point:
                     yield replace(series, method=REWIND_POINT), search
@@ -191,8 +197,9 @@ def _needs_pretrained_weights(method: Method) -> UserError:
     key = "controls" if method.role is Role.CONTROL else "methods"
     return UserError(
         f"Config error: pruning.{key}: {method.name} repeats the parent's fine-tuning, from the "
-        "weights before it. Under training.epochs: 0 neither is known. Use the methods structured "
-        "or gradual and the control fewer_layers, or name the pretrained model and give it epochs."
+        "weights before it. Under training.epochs: 0 neither is known. Use the methods structured, "
+        "narrow or gradual and the control fewer_layers, or name the pretrained model and give it "
+        "epochs."
     )
 
 

@@ -69,6 +69,9 @@ def find_sources(config: Config) -> dict[str, Source]:
     sources = {}
     for name in config.data_paths:
         sources[name] = _raw_source(name) or remembered.get(name) or _missing("data.path", name)
+    for name in config.unlabelled_paths:
+        found = _raw_source(name) if Path(name).expanduser().is_file() else remembered.get(name)
+        sources[name] = found or _missing("data.unlabelled", name)
     for name in set(config.word_list_paths.values()):
         source = word_list_source(Path(name).expanduser()) or remembered.get(name)
         if source is None:

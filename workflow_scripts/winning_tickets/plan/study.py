@@ -102,6 +102,7 @@ class Study(Plan):
             *(cleaned for dataset in datasets for cleaned in dataset.cleanings.values()),
             *self.models.values(),
             *(run.tokens for run in runs),
+            *filter(None, (run.learns_from.unlabelled for run in runs)),
             *self.criterion_trials,
             # A transfer needs a ticket of another data set, which may come later.
             *sorted(runs, key=lambda run: bool(run.mask and run.mask.ranking == COPIED)),

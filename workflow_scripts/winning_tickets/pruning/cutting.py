@@ -22,7 +22,6 @@ from winning_tickets.devices.compute import Tensors
 from winning_tickets.models.calibration import Calibration
 from winning_tickets.models.forward import ForwardPass
 from winning_tickets.models.layers import Sublayer, layers_of, sublayers_of
-from winning_tickets.models.packed import PACKED
 from winning_tickets.models.shapes import keep_first_layers, keep_units
 from winning_tickets.pruning.refitting import refit
 from winning_tickets.tasks import SingleLabel, Task
@@ -36,34 +35,36 @@ _LEFT_BY_FIRST_STAGE, _LEFT_BY_A_STAGE = 0.5, 0.7
 
 def cut_units(model: Any, parent: Any, sparsity: float, calibration: Calibration) -> Any:
     """Changes `model` in place, until it has lost this share of the parent's weights."""
-    whole = _weights_in(sublayers_of(parent))
+    whole = weights_in(sublayers_of(parent))
     target = (1 - sparsity) * whole
     has_room_for_a_head = sublayers_of(parent)[0].weights_per_unit <= round(target)
-    for budget in _stages(_weights_in(sublayers_of(model)), target, whole):
-        if _weights_in(sublayers_of(model)) <= budget:
+    for budget in _stages(weights_in(sublayers_of(model)), target, whole):
+        if weights_in(sublayers_of(model)) <= budget:
             continue
         log.info("Cutting out %.1f%% of the layers' weights", 100 * (1 - budget / whole))
         scores = unit_scores(model, calibration.batches[::2], calibration.task)
-        _keep_best(sublayers_of(model), scores, budget, needs_a_head=has_room_for_a_head)
+        keep_best(sublayers_of(model), scores, budget, needs_a_head=has_room_for_a_head)
         refit(model, parent, calibration.batches, calibration.compute)
     return model
 
 
 def drop_top_layers(model: Any, parent: Any, sparsity: float, calibration: Calibration) -> Any:
     """Keeps the lowest layers whole, and of the next one the best units that still fit."""
-    budget = (1 - sparsity) * _weights_in(sublayers_of(parent))
-    sizes = [_weights_in([layer.attention, layer.feed_forward]) for layer in layers_of(model)]
+    budget = (1 - sparsity) * weights_in(sublayers_of(parent))
+    sizes = [weights_in([layer.attention, layer.feed_forward]) for layer in layers_of(model)]
     whole_layers = int((np.cumsum(sizes)[:-1] < round(budget)).sum())
     keep_first_layers(model, whole_layers + 1)
     scores = unit_scores(model, calibration.batches[::2], calibration.task)
-    _keep_best(sublayers_of(model)[-2:], scores[-2:], budget - sum(sizes[:whole_layers]))
+    keep_best(sublayers_of(model)[-2:], scores[-2:], budget - sum(sizes[:whole_layers]))
     return model
 
 
 def unit_scores(model: Any, batches: list[Tensors], task: Task) -> list[Tensor]:
     """For each sublayer, how much each of its units matters."""
-    sublayers, packed = sublayers_of(model), ForwardPass(model, PACKED)
+    sublayers, forward = sublayers_of(model), ForwardPass(model)
     scores = [torch.zeros(part.units, device=model.device) for part in sublayers]
+    if not weights_in(sublayers):
+        return [score.cpu() for score in scores]
     features: dict[int, Tensor] = {}
     hooks = [
         part.output.register_forward_pre_hook(
@@ -72,14 +73,14 @@ def unit_scores(model: Any, batches: list[Tensors], task: Task) -> list[Tensor]:
         for index, part in enumerate(sublayers)
     ]
     for batch in batches:
-        margins = _margins(packed(batch), task)
-        gradients = torch.autograd.grad(margins.sum(), list(features.values()))
-        text_of_token = (batch["positions"] == 0).cumsum(0) - 1
+        of_texts = margins(forward(batch), task)
+        gradients = torch.autograd.grad(of_texts.sum(), list(features.values()))
+        text_of_token = text_of_tokens(batch)
         for (index, values), gradient in zip(features.items(), gradients, strict=True):
             # The gradient by a gate that multiplies a unit's features, for each token and unit.
             by_gate = (values.detach() * gradient).unflatten(1, (len(scores[index]), -1)).sum(2)
-            if len(by_gate) > len(margins):
-                by_text = by_gate.new_zeros(len(margins), by_gate.shape[1])
+            if len(by_gate) > len(of_texts):
+                by_text = by_gate.new_zeros(len(of_texts), by_gate.shape[1])
                 by_gate = by_text.index_add_(0, text_of_token, by_gate)
             scores[index] += by_gate.square().sum(0)
     for hook in hooks:
@@ -87,7 +88,11 @@ def unit_scores(model: Any, batches: list[Tensors], task: Task) -> list[Tensor]:
     return [score.cpu() for score in scores]
 
 
-def _margins(logits: Tensor, task: Task) -> Tensor:
+def text_of_tokens(batch: Tensors) -> Tensor:
+    return (batch["positions"] == 0).cumsum(0) - 1
+
+
+def margins(logits: Tensor, task: Task) -> Tensor:
     """How far each text is from another prediction. Without rival classes, its highest output."""
     if isinstance(task, SingleLabel):
         best, second = logits.topk(2).values.unbind(1)
@@ -101,7 +106,7 @@ def _stages(left: float, target: float, whole: float) -> Iterator[float]:
         yield left
 
 
-def _keep_best(
+def keep_best(
     sublayers: list[Sublayer], scores: list[Tensor], budget: float, needs_a_head: bool = False
 ) -> None:
     """A head that no longer fits is passed over, so that neurons use up the budget."""
@@ -122,5 +127,5 @@ def _keep_best(
         keep_units(part, own)
 
 
-def _weights_in(sublayers: list[Sublayer]) -> int:
+def weights_in(sublayers: list[Sublayer]) -> int:
     return sum(part.units * part.weights_per_unit for part in sublayers)

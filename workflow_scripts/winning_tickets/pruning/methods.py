@@ -8,11 +8,12 @@ fraction s of the weights. The dense parent is `train(w0)`. `score(w)` is one of
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
-from winning_tickets.artifacts.run import Run, Teacher
+from winning_tickets.artifacts.run import Run
 from winning_tickets.artifacts.starts import TrainedWeights
 from winning_tickets.pruning.criteria import weight_times_gradient
-from winning_tickets.pruning.cuts import Cut
+from winning_tickets.pruning.cuts import Cut, Narrowed
 from winning_tickets.pruning.schedules import by_rounds, cubic
 from winning_tickets.pruning.search import Look, Method, Search
 
@@ -73,7 +74,7 @@ def gradual(search: Search) -> Iterator[Run]:
             start=TrainedWeights(parent),
             ramp=settings.ramp,
             schedule=cubic,
-            learns_from=Teacher(parent),
+            learns_from=search.teacher,
         )
 
 
@@ -88,6 +89,22 @@ def structured(search: Search) -> Iterator[Run]:
             update w, apart from its embeddings, to imitate the parent's outputs and hidden states
     """
     return search.reshaped_in_turn("structured", Cut)
+
+
+def narrow(search: Search) -> Iterator[Run]:
+    """Structured pruning that also narrows the hidden states, and so the embeddings.
+
+    `narrowing/` makes the smaller model. It has lost so much that it needs many more texts than
+    most tasks have, so `training/student_texts.py` makes them up.
+
+        w = parent
+        for each sparsity s, in rising order:
+            P = the directions of the parent's states that matter, as many as the width for s
+            w = refit(cut(project(w, P), s))
+            update w, apart from its embeddings, to imitate the parent's outputs and P(its states)
+    """
+    start = partial(Narrowed, width=search.pruning.narrow.width)
+    return search.reshaped_in_turn("narrow", start, section="narrow")
 
 
 # The colours are Okabe and Ito's, and Tol's, which colour-blind readers can tell apart.
@@ -128,5 +145,14 @@ METHODS = [
         look=Look("#882255", "h", "-", 5),
         summary="cuts out whole attention heads and neurons, and trains the smaller model to "
         "imitate the dense one (knowledge distillation)",
+    ),
+    Method(
+        "narrow",
+        "Narrow",
+        narrow,
+        reshapes=True,
+        look=Look("#332288", "p", "-", 5.5),
+        summary="narrows the hidden states and embeddings, cuts out heads and neurons, and trains "
+        "the smaller model to imitate the dense one (knowledge distillation)",
     ),
 ]

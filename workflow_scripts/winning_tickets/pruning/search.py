@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
+from winning_tickets.artifacts.inputs import RawFile, UnlabelledTokens
 from winning_tickets.artifacts.run import MaskRecipe, OwnCriterion, Run, Teacher
 from winning_tickets.artifacts.starts import PretrainedWeights, Reshaped, TrainedWeights
 from winning_tickets.config.pruning import Pruning
@@ -99,6 +100,13 @@ class Search:
     # The fraction of the parent's training that weights are rewound to. 1 is no rewinding.
     rewind: float = 0
     criterion: Criterion | OwnCriterion = magnitude
+    unlabelled: tuple[RawFile, ...] = ()
+
+    @property
+    def teacher(self) -> Teacher:
+        """The parent, on the training rows and on the texts without labels."""
+        texts = UnlabelledTokens(self.parent.tokens, self.unlabelled) if self.unlabelled else None
+        return Teacher(self.parent, texts)
 
     @property
     def sparsities(self) -> list[float]:
@@ -131,17 +139,22 @@ class Search:
         start = TrainedWeights(rewound_to) if rewound_to else PretrainedWeights()
         return replace(self.parent, name=self.name(name, mask.sparsity), mask=mask, start=start)
 
-    def reshaped_in_turn(self, name: str, start: type[Reshaped]) -> Iterator[Run]:
-        """For each sparsity, make the run before it smaller, and distil the parent into it."""
-        run, parent = self.parent, self.parent
+    def reshaped_in_turn(
+        self, name: str, start: Callable[[Run, float], Reshaped], section: str = "structured"
+    ) -> Iterator[Run]:
+        """For each sparsity, make the run before it smaller, and distil the parent into it.
+
+        `section` is the one of `pruning` that says how it trains.
+        """
+        run, settings = self.parent, getattr(self.pruning, section)
         for sparsity in self.sparsities:
             run = replace(
-                parent,
+                self.parent,
                 name=f"{name}-{sparsity:g}",
-                section="pruning.structured",
-                training=self.pruning.structured.training(parent.training),
+                section=f"pruning.{section}",
+                training=settings.training(self.parent.training),
                 start=start(run, sparsity),
-                learns_from=Teacher(parent),
+                learns_from=replace(self.teacher, least_tokens=settings.least_tokens),
             )
             yield run
 

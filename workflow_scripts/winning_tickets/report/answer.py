@@ -95,7 +95,7 @@ def overview(answers: list[Answer]) -> PrintedTable:
             cells["Use"] = f"{names.point_name(row)}, {names.format_name(file.format)}"
             cells |= {"Score": f"{file.score:.3f}", "Dense": f"{file.parent_score:.3f}"}
             cells |= {"Test": row["verdict"], "MB": names.three_digits(file.megabytes)}
-            cells |= {"ms": names.three_digits(row["milliseconds"])} if "format" in row else {}
+            cells |= {"ms": names.two_digits(row["milliseconds"])} if "format" in row else {}
         rows.append(cells | {"Note": "see the warnings" * any(f.warnings for f in answer.facts)})
     return PrintedTable.of(pd.DataFrame(rows).fillna("").to_dict("list"), "")  # type: ignore[arg-type]
 

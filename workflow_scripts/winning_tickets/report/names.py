@@ -190,6 +190,12 @@ def machine_phrase(deployment: pd.DataFrame) -> str:
     return f"{counted(deployment['threads'], 'thread')} of {deployment['processor'].iloc[0]}"
 
 
+def two_digits(value: float) -> str:
+    """For times and speed-ups, whose third digit is noise."""
+    rounded = float(f"{value:.2g}")
+    return f"{rounded:,.0f}" if rounded >= 10 else f"{rounded:#.2g}"
+
+
 def three_digits(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 

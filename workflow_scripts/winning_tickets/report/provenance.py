@@ -52,7 +52,7 @@ def facts(study: Study) -> dict[str, str]:
         origin = f"{pretrained.hub_name} at {commits}" if commits else pretrained.hub_name
         facts[f"Model {names[model]}"] = origin or f"A folder with SHA-256 {pretrained.sha256}"
     criteria = [file for file, _ in study.config.pruning.own_criteria]
-    for path in [*study.config.data_paths, *criteria]:
+    for path in [*study.config.data_paths, *study.config.unlabelled_paths, *criteria]:
         facts[f"SHA-256 of {path}"] = study.sources[path].sha256
     return facts
 

@@ -12,15 +12,17 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
+from winning_tickets.config.training import Training
 from winning_tickets.devices.compute import Compute, Tensors
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.examples import Examples, Rows, in_batches
+from winning_tickets.models.projection import Projection
 from winning_tickets.tasks import Task
 from winning_tickets.training.budgets import MOST_REMEMBERED_BYTES
 
 log = logging.getLogger(__name__)
 
-_WEIGHT_OF_HIDDEN_STATES = 5
+_BATCHES_BETWEEN_REPORTS = 500
 
 # As `Classifier.logits_and_hidden` gives them.
 Outputs = tuple[Tensor, list[Tensor]]
@@ -35,7 +37,9 @@ class Lesson(NamedTuple):
     weights: list[Tensor] | None = None
 
 
-def distillation_loss(student: Outputs, lesson: Lesson, task: Task) -> Tensor:
+def distillation_loss(
+    student: Outputs, lesson: Lesson, task: Task, weight_of_states: float
+) -> Tensor:
     """Summed over the texts: the outputs' divergence, plus the hidden states' weighted error."""
     logits, hidden = student
     of_outputs = task.distillation_loss(logits, lesson.logits)
@@ -49,29 +53,65 @@ def distillation_loss(student: Outputs, lesson: Lesson, task: Task) -> Tensor:
     ]
     if lesson.weights:
         errors = [error * lesson.weights[n] for error, n in zip(errors, layers, strict=True)]
-    return of_outputs + _WEIGHT_OF_HIDDEN_STATES * len(logits) * torch.stack(errors).mean()
+    return of_outputs + weight_of_states * len(logits) * torch.stack(errors).mean()
+
+
+class Remembered:
+    """A teacher's outputs for some texts, on the CPU. Its inner states are rounded to `dtype`."""
+
+    def __init__(self, texts: Examples, rows: Rows, sample: Outputs, dtype: torch.dtype) -> None:
+        logits, (*inner, last) = sample
+        self._slots = np.full(len(texts), -1)
+        self._slots[rows] = np.arange(len(rows))
+        self._lengths = texts.lengths[rows]
+        self._starts = self._lengths.cumsum() - self._lengths
+        self._logits, self._last = (torch.empty(len(rows), own.shape[1]) for own in (logits, last))
+        self._inner = torch.empty(len(inner), int(self._lengths.sum()), last.shape[1], dtype=dtype)
+
+    def __contains__(self, rows: Rows) -> bool:
+        return bool((self._slots[rows] >= 0).all())
+
+    def __setitem__(self, rows: Rows, outputs: Outputs) -> None:
+        slots, largest = self._slots[rows], torch.finfo(self._inner.dtype).max
+        self._logits[slots], (*inner, self._last[slots]) = outputs
+        for stored, state in zip(self._inner, inner, strict=True):
+            stored[self._places(slots)] = state.clamp(-largest, largest).to(stored.dtype)
+
+    def __getitem__(self, rows: Rows) -> Outputs:
+        slots = self._slots[rows]
+        inner = self._inner.index_select(1, self._places(slots)).float()
+        return self._logits[slots], [*inner, self._last[slots]]
+
+    def _places(self, slots: Rows) -> Tensor:
+        lengths = self._lengths[slots]
+        shifts = self._starts[slots] - (lengths.cumsum() - lengths)
+        return torch.from_numpy(np.arange(lengths.sum()) + shifts.repeat(lengths))
 
 
 class Distillation:
     # The student is to copy the teacher's states, and dropout would only add noise to them.
     uses_dropout = False
+    weight_of_states = 5
+    remembers_in = torch.bfloat16
 
     def __init__(self, teacher: nn.Module, task: Task, compute: Compute) -> None:
         self.task = task
         self._classifier = Classifier(teacher.to(compute.device).eval(), compute)
-        # By training row, its logits and then its hidden states.
-        self._remembered: dict[int, tuple[Tensor, ...]] = {}
+        self._remembered: Remembered | None = None
 
     @torch.no_grad()
     def outputs(self, inputs: Tensors, rows: Rows | None = None) -> Outputs:
-        if rows is None or not self._remembered:
-            return self._classifier.logits_and_hidden(inputs)
-        by_output = zip(*(self._remembered[row] for row in rows), strict=True)
-        logits, *hidden = (torch.cat(parts).float() for parts in by_output)
-        return logits, hidden
+        if rows is None or not self._remembered or rows not in self._remembered:
+            return self._computed(inputs)
+        return self._remembered[rows]
+
+    def _computed(self, inputs: Tensors) -> Outputs:
+        return self._classifier.logits_and_hidden(inputs)
 
     def loss(self, classifier: Classifier, inputs: Tensors, target: Lesson) -> Tensor:
-        return distillation_loss(classifier.logits_and_hidden(inputs), target, self.task)
+        return distillation_loss(
+            classifier.logits_and_hidden(inputs), target, self.task, self.weight_of_states
+        )
 
     def targets(self, inputs: list[Tensors], parts: Sequence[Rows | None]) -> list[Lesson]:
         lessons = [Lesson(*self.outputs(*part)) for part in zip(inputs, parts, strict=True)]
@@ -85,19 +125,44 @@ class Distillation:
             for lesson, share in zip(lessons, shares, strict=True)
         ]
 
-    def remember(self, train: Examples, batch_size: int, tick: Callable[[], None]) -> None:
-        """Computes the outputs once for all epochs, if they fit.
+    def remember(self, texts: Examples, training: Training, tick: Callable[[], None]) -> None:
+        """Computes the outputs once for all epochs, for as many of the shortest texts as fit.
 
         A teacher's pass costs more than a whole step of a student that is a quarter of its size.
         """
-        config = self._classifier.model.config
-        values = int(train.lengths.sum()) * (config.num_hidden_layers - 1) * config.hidden_size
-        if values * torch.bfloat16.itemsize > MOST_REMEMBERED_BYTES:
+        rows = np.argsort(texts.lengths, kind="stable")
+        _, (*inner, last) = sample = self.outputs(self._classifier.inputs(texts, rows[:1]))
+        by_token = len(inner) * last.shape[1] * self.remembers_in.itemsize
+        rows = rows[
+            (by_token * texts.lengths[rows] + last.nbytes).cumsum() <= MOST_REMEMBERED_BYTES
+        ]
+        if len(rows) < len(texts) and training.batches == "random":
+            # Nearly every batch would have a text that is not among them.
             return
-        log.info("Running the teacher on the training rows")
-        for rows in in_batches(np.argsort(train.lengths, kind="stable"), batch_size):
-            logits, (*inner, last) = self.outputs(self._classifier.inputs(train, rows))
-            by_text = (state.bfloat16().split(train.lengths[rows].tolist()) for state in inner)
-            outputs = zip(logits.split(1), *by_text, last.split(1), strict=True)
-            self._remembered.update(zip(rows.tolist(), outputs, strict=True))
+        remembered = Remembered(texts, rows, sample, self.remembers_in)
+        for number, batch in enumerate(in_batches(rows, training.batch_size)):
+            if number % _BATCHES_BETWEEN_REPORTS == 0:
+                done = number * training.batch_size
+                log.info("Running the teacher: %d of %d texts", done, len(rows))
+            remembered[batch] = self.outputs(self._classifier.inputs(texts, batch))
             tick()
+        self._remembered = remembered
+
+
+class ProjectedDistillation(Distillation):
+    """Of a student that is narrower than its teacher."""
+
+    # It learns more from the states, which say something of every token, than from the outputs.
+    weight_of_states = 100
+    # Its errors are several times this rounding.
+    remembers_in = torch.float8_e4m3fn
+
+    def __init__(
+        self, teacher: nn.Module, task: Task, compute: Compute, projection: Projection
+    ) -> None:
+        super().__init__(teacher, task, compute)
+        self._projection = projection
+
+    def _computed(self, inputs: Tensors) -> Outputs:
+        logits, hidden = super()._computed(inputs)
+        return logits, self._projection.of_layers(hidden)

@@ -1,6 +1,6 @@
 """What a run that has finished training stores: weights, mask, history, predictions, metrics."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import NamedTuple, Self
 
 import pandas as pd
@@ -24,14 +24,14 @@ from winning_tickets.training.state import TrainingState
 class Size(NamedTuple):
     parameters: int
     prunable: int
-    # The heads and neurons of each layer, in a run that is cut.
-    layers: list[dict[str, int]] | None
+    # Only in a run that is cut.
+    shape: Shape | None
 
     @classmethod
     def of(cls, model: PreTrainedModel, run: Run) -> Self:
         weights = prunable_weights(model, run.prunes_embeddings).values()
-        layers = Shape.of(model).layers if run.is_reshaped else None
-        return cls(model.num_parameters(), sum(weight.numel() for weight in weights), layers)
+        shape = Shape.of(model) if run.is_reshaped else None
+        return cls(model.num_parameters(), sum(weight.numel() for weight in weights), shape)
 
 
 @dataclass(frozen=True)
@@ -63,9 +63,12 @@ class Outcome:
     def metrics(self, model: PreTrainedModel, uncut: Size) -> Json:
         """`uncut` is the whole model's size, with the embedding rows that training left out."""
         # Sparsity is counted in the trained weights, so that a mask that failed to hold shows.
-        zeros = count_zeros(prunable_weights(model, self.run.prunes_embeddings))
+        prunable = prunable_weights(model, self.run.prunes_embeddings)
+        zeros = 0 if self.run.is_reshaped else count_zeros(prunable)
         size = Size.of(model, self.run) if self.run.is_reshaped else uncut
-        shape = {"layers": size.layers, "uncut_layers": uncut.layers} if uncut.layers else {}
+        shape = {}
+        if size.shape and uncut.shape:
+            shape = asdict(size.shape) | {f"uncut_{k}": v for k, v in asdict(uncut.shape).items()}
         commit = self.store.summary(self.run.tokens.model)["commit"]
         return self._scores("test") | {
             "target_sparsity": self.run.sparsity,

@@ -38,7 +38,7 @@ class ProgressReporter:
         self._path = folder / PROGRESS
         self._device_type = device_type
         self._reported_at = time.monotonic()
-        # The step and the time of this attempt's first tick, from which its pace is measured.
+        # The step and the time of the last tick before this attempt's steps, for their pace.
         self._first_tick: tuple[int, float] | None = None
 
     def __enter__(self) -> Self:
@@ -50,7 +50,9 @@ class ProgressReporter:
     def tick(self, step: int) -> None:
         progress = self._progress
         progress.step = step
-        first_step, first_time = self._first_tick = self._first_tick or (step, time.monotonic())
+        if not self._first_tick or self._first_tick[0] == step:
+            self._first_tick = step, time.monotonic()
+        first_step, first_time = self._first_tick
         if time.monotonic() - self._reported_at >= _SECONDS_BETWEEN_REPORTS:
             if step > first_step:
                 pace = (time.monotonic() - first_time) / (step - first_step)

@@ -7,19 +7,20 @@ from pathlib import Path
 from transformers import PreTrainedModel
 
 from winning_tickets.artifacts import upgrades
-from winning_tickets.artifacts.file_names import STATE
+from winning_tickets.artifacts.file_names import STATE, UNLABELLED
 from winning_tickets.artifacts.run import Run
 from winning_tickets.artifacts.store import Store
 from winning_tickets.config.data import SPLITS
 from winning_tickets.data.drawing import subsample
 from winning_tickets.devices.compute import Compute
-from winning_tickets.files import Json
+from winning_tickets.files import Json, read_json, require
 from winning_tickets.models.examples import Examples
 from winning_tickets.models.families import family_of
+from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.models.used_rows import UsedRows
 from winning_tickets.pruning.ramp import Ramp
 from winning_tickets.training.checkpoints import Checkpoints
-from winning_tickets.training.distillation import Distillation
+from winning_tickets.training.distillation import Distillation, ProjectedDistillation
 from winning_tickets.training.loop import decay_by, fit, total_steps
 from winning_tickets.training.objectives import LabelLoss, Objective
 from winning_tickets.training.outcome import Outcome, Size
@@ -28,6 +29,7 @@ from winning_tickets.training.score_scale import ScoreScale
 from winning_tickets.training.starting_point import StartingPoint, load_split, starting_point
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
+from winning_tickets.training.student_texts import filled_up
 
 log = logging.getLogger(__name__)
 
@@ -36,16 +38,18 @@ def train(store: Store, run: Run, compute: Compute, checkpoint_minutes: float) -
     """Fill the run's folder, and return the content of its metrics.json."""
     folder, training, splits = store.folder(run), run.training, _examples(store, run)
     train, validation, task = splits["train"], splits["validation"], store.task_of(run)
-    steps, last_step = total_steps(len(train), training), _last_step(store, run, len(train))
-    work = f"Training on {len(train)} texts" if run.trains else "Evaluating the model as it is"
+    real_texts = _with_unlabelled(store, run, train)
+    texts = _with_made_up(store, run, real_texts)
+    steps, last_step = total_steps(len(texts), training), _last_step(store, run, len(texts))
+    work = f"Training on {len(texts)} texts" if run.trains else "Evaluating the model as it is"
     log.info("%s (%s)", work, compute)
 
     with ProgressReporter(folder, last_step or steps, compute.device.type) as reporter:
-        start = starting_point(store, run, train, compute)
-        model, mask, teacher = start
+        start = starting_point(store, run, real_texts, compute)
+        model, mask, teacher, projection = start
         scale = None if task.has_classes else _score_scale(run, start, train)
         if scale:
-            train, validation = scale.standardised(train), scale.standardised(validation)
+            texts, validation = scale.standardised(texts), scale.standardised(validation)
             for stored in filter(
                 None, [model if run.start_run or not run.trains else None, teacher]
             ):
@@ -53,9 +57,9 @@ def train(store: Store, run: Run, compute: Compute, checkpoint_minutes: float) -
         # What pruning is measured against. A reshaped model has it no longer, but its teacher does.
         uncut = Size.of(teacher or model, run)
         needs_all_rows = _needs_all_rows(run, model, folder / STATE)
-        used_rows = None if needs_all_rows else UsedRows(model, splits.values())
+        used_rows = None if needs_all_rows else UsedRows(model, [texts, *splits.values()])
         if used_rows and teacher:
-            UsedRows(teacher, splits.values())
+            UsedRows(teacher, [texts, *splits.values()])
         state = TrainingState.start(
             model, training, run.seed, compute, last_step, loss_breaks_ties=run.metric is not None
         )
@@ -69,11 +73,15 @@ def train(store: Store, run: Run, compute: Compute, checkpoint_minutes: float) -
             ramp = Ramp(run, steps, model) if run.ramp else None
             objective: Objective = LabelLoss.of(training, task, train, compute.device)
             if teacher:
-                objective = distillation = Distillation(teacher, task, compute)
+                objective = distillation = (
+                    ProjectedDistillation(teacher, task, compute, projection)
+                    if projection
+                    else Distillation(teacher, task, compute)
+                )
                 if run.is_reshaped and training.epochs > 1 and compute.device.type == "cpu":
-                    distillation.remember(train, training.batch_size, tick)
+                    distillation.remember(texts, training, tick)
             stepper = Stepper(state, mask, training, objective, ramp)
-            classifier = fit(stepper, train, validation, training, run.seed, tick)
+            classifier = fit(stepper, texts, validation, training, run.seed, tick)
             logits = {
                 "validation": state.best_logits,
                 "test": classifier.predict(splits["test"], training.batch_size, tick),
@@ -121,6 +129,21 @@ def _examples(store: Store, run: Run) -> dict[str, Examples]:
         strata = run.task.strata(train.labels)
         splits["train"] = train.take(subsample(train.ids, strata, run.train_fraction, seed))
     return splits
+
+
+def _with_unlabelled(store: Store, run: Run, train: Examples) -> Examples:
+    if not (unlabelled := run.learns_from.unlabelled):
+        return train
+    return train.followed_by(
+        Examples.load(require(store.folder(unlabelled), UNLABELLED), train.vocabulary)
+    )
+
+
+def _with_made_up(store: Store, run: Run, real: Examples) -> Examples:
+    if not (tokens := run.learns_from.least_tokens):
+        return real
+    config = read_json(pretrained_files(store.folder(run.tokens.model)) / "config.json")
+    return filled_up(real, tokens, config["vocab_size"], run.seed)
 
 
 def _last_step(store: Store, run: Run, rows: int) -> int | None:

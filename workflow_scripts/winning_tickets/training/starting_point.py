@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 from safetensors.torch import load_file
 from transformers import PreTrainedModel
 
-from winning_tickets.artifacts.file_names import CUT_WEIGHTS, MASK, WEIGHTS
+from winning_tickets.artifacts.file_names import CUT_WEIGHTS, MASK, PROJECTION, WEIGHTS
 from winning_tickets.artifacts.inputs import Tokens
 from winning_tickets.artifacts.run import Run
-from winning_tickets.artifacts.starts import FreshWeights, Reshaped, TrainedWeights
+from winning_tickets.artifacts.starts import FreshWeights, Reshaped, Smaller, TrainedWeights
 from winning_tickets.artifacts.store import Store
 from winning_tickets.devices.compute import Compute
 from winning_tickets.files import intact, require
@@ -18,6 +18,7 @@ from winning_tickets.models.calibration import Calibration
 from winning_tickets.models.examples import Examples, Vocabulary
 from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.models.loading import initial_model, reinitialise
+from winning_tickets.models.projection import Projection
 from winning_tickets.models.shapes import save_shape, with_weights
 from winning_tickets.models.tensor_files import save_tensors
 from winning_tickets.pruning.criteria import Context, magnitude
@@ -34,6 +35,7 @@ class StartingPoint(NamedTuple):
     model: PreTrainedModel
     mask: Mask
     teacher: PreTrainedModel | None
+    projection: Projection | None = None
 
 
 def load_split(store: Store, tokens: Tokens, split: str) -> Examples:
@@ -56,7 +58,8 @@ def starting_point(store: Store, run: Run, train: Examples, compute: Compute) ->
         case Reshaped() as start:
             calibration = Calibration.drawn_from(train, run.seed, task, compute)
             model = _trained(store, start.run, model)
-            model = _reshaped(store.folder(run), start, model, teacher, calibration)
+            model, projection = _reshaped(store.folder(run), start, model, teacher, calibration)
+            return StartingPoint(model, mask, teacher, projection)
         case TrainedWeights(earlier):
             model = _trained(store, earlier, model)
     return StartingPoint(model, mask, teacher)
@@ -78,17 +81,30 @@ def _trained(store: Store, run: Run, model: PreTrainedModel) -> Any:
 
 def _reshaped(
     folder: Path, start: Reshaped, model: Any, teacher: Any, calibration: Calibration
-) -> Any:
+) -> Smaller:
     """Its embeddings are frozen. A resumed run keeps the shape that it began with."""
     path, device = folder / CUT_WEIGHTS, calibration.compute.device
+    remedy = f"delete {CUT_WEIGHTS} and the run's saved state"
     if not path.exists():
-        model = start.reshape(model.to(device).eval(), teacher.to(device).eval(), calibration)
+        model, projection = start.reshape(
+            model.to(device).eval(), teacher.to(device).eval(), calibration
+        )
         save_shape(model, folder)
+        if projection:
+            save_tensors(folder / PROJECTION, projection._asdict())
         save_tensors(path, model.state_dict())
         teacher.cpu()
-    model = with_weights(model.cpu(), intact(path, "delete it and the run's saved state"))
+    model = with_weights(model.cpu(), intact(path, remedy))
     model.base_model.embeddings.requires_grad_(False)
-    return model
+    if (
+        model.config.hidden_size == teacher.config.hidden_size
+        and not (folder / PROJECTION).exists()
+    ):
+        return Smaller(model)
+    stored = load_file(intact(folder / PROJECTION, remedy))
+    return Smaller(
+        model, Projection(**{name: own.to(device, copy=True) for name, own in stored.items()})
+    )
 
 
 def _mask(

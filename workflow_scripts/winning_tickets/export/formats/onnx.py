@@ -1,10 +1,5 @@
 """One file for ONNX Runtime, in fp32."""
 
-import logging
-import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr
-from io import StringIO
 from pathlib import Path
 from typing import Any
 
@@ -15,18 +10,17 @@ import torch
 
 from winning_tickets.artifacts.file_names import ONNX_MODEL
 from winning_tickets.devices.compute import Arrays
-from winning_tickets.errors import UserError, first_line
+from winning_tickets.errors import UserError
 from winning_tickets.export.formats import CardLines
+from winning_tickets.export.graphs.encoder import Encoder, can_be_written
+from winning_tickets.export.graphs.graph import Graph, classifier
+from winning_tickets.export.graphs.tracing import traced
 from winning_tickets.export.runtime import Runtime
 from winning_tickets.export.stored_run import StoredRun
 from winning_tickets.export.verifying import tokenized, verify_logits
-from winning_tickets.models.padded import PaddedModel
+from winning_tickets.models.shapes import fill_with_zeros
 from winning_tickets.tasks import Array
 
-# The first with GELU as one operator.
-_OPSET = 20
-# The oldest that has this opset. torch writes 10, which ONNX Runtime 1.17 refuses.
-_IR_VERSION = 9
 # Protocol Buffers' limit of 2 GiB, less room for the graph.
 _LARGEST_FILE = 2.1e9
 # What is traced. A batch of one text, or without padding, would be taken for the rule.
@@ -48,35 +42,21 @@ def write(model: Any, run: StoredRun, weights: Path) -> None:
             f"The model has {size / 1e9:.1f} GB, and one ONNX file holds 2. "
             "Export a smaller run, or use the format torch."
         )
-    # The graph's inputs get the names that the tokenizer gives them.
+    example = example_batch(run, weights.parent)
+    if can_be_written(model):
+        graph = Graph("batch")
+        Encoder(model, graph, {name: name for name in example}).logits()
+        onnx.save(classifier(graph, list(example), model.config.num_labels), weights)
+        return
+    if run.is_cut:
+        fill_with_zeros(model)
+    onnx.save(traced(model, example), weights)
+
+
+def example_batch(run: StoredRun, folder: Path) -> Arrays:
+    """A graph's inputs get the names that the exported tokenizer gives them."""
     pairs = [(text, text) for text in _EXAMPLE]
-    example = tokenized(weights.parent, pairs if run.columns.is_pair else _EXAMPLE)
-    any_shape = {0: "texts", 1: "tokens"}
-    try:
-        with quietly():
-            program = torch.onnx.export(
-                PaddedModel(model).eval(),
-                kwargs={"inputs": {name: torch.from_numpy(a) for name, a in example.items()}},
-                dynamic_shapes={"inputs": dict.fromkeys(example, any_shape)},
-                input_names=list(example),
-                output_names=["logits"],
-                opset_version=_OPSET,
-                verbose=False,
-            )
-    except torch.onnx.OnnxExporterError as error:
-        raise UserError(
-            f"torch cannot write a model of the type {model.config.model_type} as ONNX "
-            f"({first_line(error.__cause__ or error)}). Use the format torch."
-        ) from None
-    assert program
-    exported = program.model_proto
-    # The exporter notes each node's stack trace, with the paths of this machine.
-    for node in exported.graph.node:
-        node.ClearField("metadata_props")
-    # The quantizer transposes some weights, and then stumbles over their recorded shapes.
-    exported.graph.ClearField("value_info")
-    exported.ir_version = _IR_VERSION
-    onnx.save(exported, weights)
+    return tokenized(folder, pairs if run.columns.is_pair else _EXAMPLE)
 
 
 def verify(run: StoredRun, runtime: Runtime, folder: Path) -> None:
@@ -100,14 +80,3 @@ class OnnxRuntime(Runtime):
 
 
 open_runtime = OnnxRuntime
-
-
-@contextmanager
-def quietly() -> Iterator[None]:
-    """The libraries give advice to their own developers. Exports are verified in any case."""
-    logging.disable(logging.WARNING)
-    try:
-        with warnings.catch_warnings(action="ignore"), redirect_stderr(StringIO()):
-            yield
-    finally:
-        logging.disable(logging.NOTSET)

@@ -27,8 +27,8 @@ CARD = CardLines(
     load='model = AutoModelForSequenceClassification.from_pretrained("THIS_FOLDER")',
     run="with torch.no_grad():\n    logits = model(**inputs).logits[0].double().numpy()",
     tensors="pt",
-    if_cut="Plain transformers needs layers of one shape, so zeros stand in for much that was cut "
-    "out. The formats onnx and onnx_int8 have the whole gain in size and speed.",
+    if_cut="Plain transformers needs layers of one shape, so zeros fill each up to the "
+    "largest. The formats onnx and onnx_int8 have the whole gain in size and speed.",
 )
 
 

@@ -17,8 +17,8 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     columns: Columns = {
         "Model": names.point_names(table),
         "Format": table["format"].map(names.format_name),
-        "ms": map(names.three_digits, table["milliseconds"]),
-        "Speed-up": numbers(table["speedup"], ".1f"),
+        "ms": map(names.two_digits, table["milliseconds"]),
+        "Speed-up": map(names.two_digits, table["speedup"]),
         "MB": map(names.three_digits, table["megabytes"]),
         names.metric_heading(table): numbers(table["score"]),
         "Points gained": pd.Series(points_gained(table), table.index).where(is_compared, ""),

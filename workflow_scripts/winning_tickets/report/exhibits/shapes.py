@@ -10,6 +10,8 @@ from winning_tickets.report.sheet import Block, Sheet
 from winning_tickets.report.style import Plot, draw_heatmap
 
 _UNITS = {"heads": "Heads", "neurons": "Neurons"}
+# Runs from before 0.9 do not say.
+_SIZES = ["width", "head_size"]
 _CELL = 2.2
 
 
@@ -21,8 +23,13 @@ def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
         for index, whole in enumerate(metrics["uncut_layers"]):
             counts = {unit: left.get(index, {}).get(unit, 0) for unit in _UNITS}
             counts |= {f"parent_{unit}": whole[unit] for unit in _UNITS}
-            rows.append(point.key | {"layer": index + 1} | counts)
-    seeds = pd.DataFrame(rows).astype({"rewind": float})
+            rows.append(
+                point.key
+                | {"layer": index + 1}
+                | counts
+                | {key: metrics.get(key) for key in _SIZES}
+            )
+    seeds = pd.DataFrame(rows).astype(dict.fromkeys(["rewind", *_SIZES], float))
     return seeds.groupby([*POINT, "layer"], sort=False, dropna=False).mean().reset_index()
 
 
@@ -33,6 +40,11 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "Layer": map(str, table["layer"]),
         **{heading: numbers(table[unit], ",.4g") for unit, heading in _UNITS.items()},
     }
+    if "narrow" in set(table["method"]):
+        columns |= {
+            "Width": numbers(table["width"], "g"),
+            "Head size": numbers(table["head_size"], "g"),
+        }
     caption = "The attention heads and feed-forward neurons that are left, as the mean over seeds."
     return PrintedTable.of(columns, caption, names.headings(table))
 
