@@ -29,7 +29,7 @@ BARRED = ("winning_tickets", "accelerate", "peft", "scipy", "sklearn")
 )
 def test_the_card_s_lines_give_the_same(family, method, format_, settings, tiny_model):
     pruning = {"methods": method, "ratios": 0.4, "controls": [], "structured": {"epochs": 1}}
-    pruning["narrow"] = {"epochs": 1, "tokens": 0}
+    pruning["narrow"] = {"epochs": 1, "least_tokens": 0}
     edits = {"models": [str(tiny_model(family))], "training": {"epochs": 1}, "pruning": pruning}
     study = make(plan(edited(settings, edits)))
     command("export", study.folder(run_of(study, method, 0.4)), "out", "--format", format_)

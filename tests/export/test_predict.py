@@ -158,7 +158,7 @@ def test_it_takes_the_column_that_it_was_trained_on(header, reading, settings):
 def test_another_column_is_named(run):
     Path("new.csv").write_text("id,comment\n1,so good\n")
     said = CliRunner().invoke(app, ["predict", str(run), "new.csv"]).stderr
-    assert "The column comment is labelled, and not text as in training" in said
+    assert "The column comment is read, and not text as in training" in said
 
 
 @pytest.mark.parametrize("ending", ["csv", "tsv.gz", "jsonl", "json", "parquet"])

@@ -30,7 +30,7 @@ pytestmark = pytest.mark.gpu
 # Four steps an epoch.
 BRIEF = {"device": "cuda", "training": {"epochs": 1, "batch_size": 64}}
 ONE_RATIO = {"ratios": [0.5], "controls": [], "gradual": {"epochs": 1}, "structured": {"epochs": 1}}
-ONE_RATIO["narrow"] = {"epochs": 1, "tokens": 3000}
+ONE_RATIO["narrow"] = {"epochs": 1, "least_tokens": 3000}
 CONTROLS = ["random_mask", "reinit", "pretrained_mask", "scratch"]
 KINDS = {
     "controls": {"pruning": {"methods": ["one_shot"], "controls": CONTROLS}},

@@ -24,12 +24,13 @@ from winning_tickets.models.families import FAMILIES
 from winning_tickets.models.loading import initial_model
 from winning_tickets.models.projection import Projection
 from winning_tickets.plan.changes import why_unused
+from winning_tickets.plan.series import control_pairs
 from winning_tickets.training import distillation, starting_point
 from winning_tickets.training.loop import training_batches
 from winning_tickets.training.step import Stepper
 
 CUTTING = {"methods": ["structured", "narrow"], "controls": ["fewer_layers"]}
-CUTTING |= {"structured": {"epochs": 2}, "narrow": {"epochs": 2, "tokens": 4000}}
+CUTTING |= {"structured": {"epochs": 2}, "narrow": {"epochs": 2, "least_tokens": 4000}}
 
 
 @pytest.fixture(scope="module")
@@ -80,10 +81,20 @@ def test_a_narrow_run_has_narrow_embeddings_and_learns_from_made_up_texts(cut):
     assert not list(cut.results.rglob("projection.safetensors"))
 
 
-def test_a_width_above_the_model_s_is_refused_before_training(settings):
-    study = plan(edited(settings, {"pruning": edited(CUTTING, {"narrow": {"width": 24}})}))
-    with pytest.raises(UserError, match=r"narrow.width: 24 is more than the 16 of"):
+@pytest.mark.parametrize(
+    ("width", "cause"), [(24, "24 is more than the 16 of"), (8, "ratio 0.5. Give .* 0.63 or more")]
+)
+def test_a_width_that_does_not_suit_is_refused_before_training(width, cause, settings):
+    study = plan(edited(settings, {"pruning": edited(CUTTING, {"narrow": {"width": width}})}))
+    with pytest.raises(UserError, match=cause):
         prepare(study)
+
+
+def test_fewer_layers_is_compared_only_with_the_method_that_it_trains_like(cut):
+    pairs = control_pairs({point.series for point in cut.points})
+    assert [(one.method.name, c.method.name) for one, c in pairs] == [
+        ("structured", "fewer_layers")
+    ]
 
 
 @pytest.mark.parametrize("method", ["structured", "narrow"])
@@ -190,7 +201,9 @@ def test_status_names_the_edit_that_retrains_a_cut_run(edit, cause, cut):
     assert why_unused(study, one.folder, one.settings) == cause
 
 
-@pytest.mark.parametrize(("key", "before"), [("width", "none"), ("tokens", 4000), ("epochs", 2)])
+@pytest.mark.parametrize(
+    ("key", "before"), [("width", "none"), ("least_tokens", 4000), ("epochs", 2)]
+)
 def test_status_names_the_edit_that_retrains_a_narrow_run(key, before, cut):
     one, settings = run_of(cut, "narrow", 0.8), cut.config.model_dump(exclude_unset=True)
     study = plan(edited(settings, {"pruning": {"narrow": {key: 8}}}))

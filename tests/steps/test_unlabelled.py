@@ -1,13 +1,15 @@
 """`data.unlabelled`: more texts for the runs that have a teacher."""
 
+import shutil
 from pathlib import Path
 
 import pandas as pd
 import pytest
+from transformers import AutoTokenizer
 
 from tests.support.command import command
 from tests.support.samples import invented_rows
-from tests.support.studies import copied, edited, make, plan, prepare, run_of
+from tests.support.studies import GIVEN, copied, edited, make, plan, prepare, run_of
 from tests.support.tasks import TASK_SETTINGS, write_tasks
 from winning_tickets.data.split_files import read_splits
 from winning_tickets.errors import UserError
@@ -20,7 +22,7 @@ from winning_tickets.plan.warnings import study_warnings
 
 STUDENTS = {"methods": ["gradual", "structured", "narrow"], "ratios": 0.5, "controls": []}
 STUDENTS |= {"gradual": {"epochs": 1}, "structured": {"epochs": 1}}
-STUDENTS |= {"narrow": {"epochs": 1, "tokens": 0}}
+STUDENTS |= {"narrow": {"epochs": 1, "least_tokens": 0}}
 # `plain` is in no labelled text.
 NEW = [f"plain {text}" for text, _ in invented_rows(40, seed=7)]
 
@@ -50,11 +52,10 @@ def test_they_are_cleaned_and_never_held_out(finished, settings, tiny_model):
     pd.DataFrame({"n": 1, "body": NEW}).to_csv("b.csv", sep=";", index=False, encoding="utf-16")
     study = prepare(with_texts(finished, ["a.txt", {"path": "b.csv", "text_column": "body"}]))
     found, summary, tokenizer = stored_texts(study, tiny_model("bert"))
-    assert found.has_the_inputs_of(tokenizer.unlabelled(["so good plain", *NEW]))
+    assert found.has_the_inputs_of(tokenizer.unlabelled(["so good plain", train, *NEW]))
     assert summary["dropped"] == {
         "empty": 1,
         "held out": 3,
-        "in the training rows": 1,
         "repeated": 1,
     }
 
@@ -100,6 +101,28 @@ def test_a_file_of_no_use_gets_a_message(content, cause, finished, settings):
         Path("more.csv").write_text(content)
     with pytest.raises(UserError, match=cause):
         prepare(with_texts(finished, "more.csv"))
+
+
+def test_a_table_is_not_taken_for_lines(finished, settings):
+    Path("all.txt").write_text("".join(f"{text}\t{label}\n" for text, label in invented_rows()))
+    with pytest.raises(UserError, match=r"all.txt: It looks like a table.* Set its text_column"):
+        prepare(with_texts(finished, "all.txt"))
+    data = {"unlabelled": {"path": "all.txt", "text_column": 0}}
+    study = prepare(plan(edited(settings, {"data": data, "pruning": STUDENTS})))
+    assert (
+        study.summary(run_of(study, "narrow", 0.5).learns_from.unlabelled)["dropped"]["held out"]
+        == 88
+    )
+
+
+def test_a_token_without_an_embedding_is_refused_before_training(fine_tuned, settings):
+    tokenizer = AutoTokenizer.from_pretrained(shutil.copytree(fine_tuned, "own"))
+    tokenizer.add_tokens(["<new>"])
+    tokenizer.save_pretrained("own")
+    Path("more.txt").write_text("a plain day\nso <new> a day")
+    edits = {"models": ["./own"], "data": {"unlabelled": "more.txt"}}
+    with pytest.raises(UserError, match=r"1 text.* no embedding for, such as 'so <new> a day'"):
+        prepare(plan(edited(edited(settings, GIVEN), edits)))
 
 
 def test_without_a_student_they_get_a_warning(finished, settings):

@@ -65,7 +65,7 @@ def finished_on(base_settings, tmp_path_factory):
                 "ratios": 0.3,
                 "gradual": {"epochs": 2, "learning_rate": 1e-3},
                 "structured": {"epochs": 2, "learning_rate": 1e-3},
-                "narrow": {"epochs": 1, "tokens": 10_000},
+                "narrow": {"epochs": 1, "least_tokens": 10_000},
             },
             "deployment": {"enabled": False},
             "explanations": {"enabled": True, "rows": 2, "perturbations": 100},

@@ -15,7 +15,7 @@ MASK = "mask.safetensors"
 STATE = "state.safetensors"
 # The weights that a cut run starts from, until it has finished.
 CUT_WEIGHTS = "cut.safetensors"
-# As long, the directions of its teacher's states that a narrow run keeps.
+# Beside them, the directions of the teacher's states that a narrow run keeps.
 PROJECTION = "projection.safetensors"
 # The hub model that an adapter was merged into, with its commit.
 BASE_MODEL = "base_model.json"

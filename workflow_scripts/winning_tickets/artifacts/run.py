@@ -57,7 +57,7 @@ class Teacher:
     run: "Run"
     # More texts to be taught on, beside the training rows.
     unlabelled: UnlabelledTokens | None = None
-    # Where all those have fewer tokens, more texts are made up of them.
+    # Texts are made up until there are this many tokens.
     least_tokens: int | None = None
 
 

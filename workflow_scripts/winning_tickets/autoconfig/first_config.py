@@ -123,7 +123,8 @@ def _training(choices: Choices, named: NamedModel) -> Iterator[_Part]:
         "The ratios are the shares to remove of the weights in the model's layers. These are about "
         f"{size.prunable_parameters / size.parameters:.0%} of it. The rest, mostly embeddings, "
         "stays. one_shot looks for lottery tickets. gradual trains three times as long, and "
-        "usually keeps more of the score. For a model that is faster too, add structured.",
+        "usually keeps more of the score. For a model that is faster too, add structured, or "
+        "narrow for the smallest.",
         {"pruning": pruning | {"controls": ["random_mask"]}},
     )
     yield (

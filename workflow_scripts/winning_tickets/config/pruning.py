@@ -61,16 +61,12 @@ class Narrow(Section):
     epochs: PositiveInt = 3
     learning_rate: PositiveFloat = 7e-4
     # Texts are made up until an epoch has so many tokens.
-    tokens: NonNegativeInt = 2_000_000
+    least_tokens: NonNegativeInt = 2_000_000
 
     def training(self, parent: Training) -> Training:
         # The rate was chosen for such batches. Without labels, sorting them by length does no harm.
         batches = {"batch_size": min(parent.batch_size, _NARROW_BATCH), "batches": "by_length"}
         return _distilling(parent.model_copy(update=batches), self.epochs, self.learning_rate)
-
-    @property
-    def least_tokens(self) -> int | None:
-        return self.tokens or None
 
 
 def _distilling(parent: Training, epochs: int, rate: float) -> Training:

@@ -75,15 +75,17 @@ def drop_leaks(train: pd.DataFrame, held_out: pd.DataFrame) -> tuple[pd.DataFram
     return train[candidate & ~duplicate & ~conflicting], counts
 
 
-def drop_known(
+def drop_held_out(
     texts: pd.DataFrame, splits: dict[str, pd.DataFrame]
 ) -> tuple[pd.DataFrame, dict[str, int]]:
-    """Drop the texts without labels that add nothing, or that are twins of a held-out one."""
+    """Drop the texts without labels that are empty, repeated, or twins of a held-out one.
+
+    Those of training rows stay, since a run may take only a fraction of these.
+    """
     keys, held_out = text_keys(texts), pd.concat([splits["validation"], splits["test"]])
     reasons = {
         "empty": keys == _key(""),
         "held out": twin_keys(texts).isin(twin_keys(held_out)),
-        "in the training rows": keys.isin(text_keys(splits["train"])),
         "repeated": keys.duplicated(),
     }
     kept, counts = pd.Series(True, texts.index), {}

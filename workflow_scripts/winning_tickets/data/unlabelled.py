@@ -65,7 +65,7 @@ class Unlabelled:
                     f"Text {count} has over {MAX_TEXT_CHARACTERS:,} characters. Shorten it."
                 )
         if not count:
-            raise UserError("It has no rows to label.")
+            raise UserError("It has no rows.")
         return count
 
 
@@ -182,7 +182,7 @@ def _say_what_was_taken(names: list[str], trained: TrainedColumns) -> None:
     elif trained.texts or names[0].strip().casefold() != "text":
         is_other = trained.texts and isinstance(trained.texts[0], str)
         other = f", and not {trained.texts[0]} as in training" if is_other else ""
-        warn_of_data(f"The column {names[0]} is labelled{other}. --text-column names another.")
+        warn_of_data(f"The column {names[0]} is read{other}. --text-column names another.")
 
 
 def _name_with_format(path: Path, trained: TrainedColumns) -> str:

@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tokenizers import Tokenizer
 from transformers import AutoConfig, AutoTokenizer
 
 from winning_tickets.cleaning import faces, light
@@ -69,7 +68,7 @@ def tokenizing_as_on_the_card(folder: Path, lines: CardLines) -> Callable[..., o
     tokenizer: Any = AutoTokenizer.from_pretrained(folder, local_files_only=True)
     if not _needs_no_transformers(folder, lines):
         return partial(tokenizer, truncation=True, return_tensors=lines.tensors)
-    plain = Tokenizer.from_file(str(folder / "tokenizer.json"))
+    plain = tokenizer.backend_tokenizer
     plain.enable_truncation(min(tokenizer.model_max_length, NO_LIMIT))
     plain.no_padding()
     return lambda *text: np.array([plain.encode(*text).ids], np.int64)

@@ -35,7 +35,8 @@ class RunCost:
     throughputs: list[Throughput] = field(default_factory=list, kw_only=True)
     speeds: Speeds = field(default=CAUTIOUS, kw_only=True)
     is_guessed: bool = field(default=False, kw_only=True)
-    unlabelled_tokens: float = field(default=0, kw_only=True)
+    # The "tokens" of `data.unlabelled` and, once they are read, its "longest" text.
+    unlabelled: Json = field(default_factory=dict, kw_only=True)
 
     @classmethod
     def of(cls, study: Study, run: Run) -> Self | None:
@@ -51,7 +52,7 @@ class RunCost:
             tokens,
             compile=study.config.compile,
             throughputs=throughputs,
-            unlabelled_tokens=_unlabelled_tokens(study, run),
+            unlabelled=_unlabelled(study, run),
         )
 
     @classmethod
@@ -70,9 +71,7 @@ class RunCost:
         tokens = {split: share * all_tokens for split, share in shares.items()}
         rows = {split: max(1, count / _TOKENS_IN_A_TEXT) for split, count in tokens.items()}
         counts = {"tokens": tokens, "rows": rows, "longest": run.training.max_length}
-        return cls(
-            run, model, counts, is_guessed=True, unlabelled_tokens=_unlabelled_tokens(study, run)
-        )
+        return cls(run, model, counts, is_guessed=True, unlabelled=_unlabelled(study, run))
 
     def threads(self, gpu: bool) -> int:
         return int(min(training_threads(self.model, gpu), self.speeds.cores))
@@ -86,9 +85,9 @@ class RunCost:
 
     @property
     def _tokens_in_an_epoch(self) -> float:
-        real: float = (
-            self.tokens["tokens"]["train"] * self.run.train_fraction + self.unlabelled_tokens
-        )
+        real: float = self.tokens["tokens"][
+            "train"
+        ] * self.run.train_fraction + self.unlabelled.get("tokens", 0)
         return max(real, self.run.learns_from.least_tokens or 0)
 
     @property
@@ -162,7 +161,8 @@ class RunCost:
         return next((one for one in self.throughputs if (one.gpu, one.compiled) == mode), None)
 
     def memory_mb(self, gpu: bool) -> float:
-        run, throughput, longest = self.run, self._throughput(gpu), self.tokens["longest"]
+        run, throughput = self.run, self._throughput(gpu)
+        longest = max(self.tokens["longest"], self.unlabelled.get("longest", 0))
         # Counted in fp32 copies of the model. Resuming holds the weights, the best weights and
         # AdamW's two moments twice (mapped from the file, and cloned). The gradients are the ninth.
         copies = 9 + (1 if run.teacher else 0) + (3 if run.training.averaging else 0)
@@ -196,12 +196,12 @@ class RunCost:
         return int(4 * self.model["parameters"] + mask + predictions)
 
 
-def _unlabelled_tokens(study: Study, run: Run) -> float:
+def _unlabelled(study: Study, run: Run) -> Json:
     if not (unlabelled := run.learns_from.unlabelled):
-        return 0
+        return {}
     if study.has(unlabelled):
-        return float(study.summary(unlabelled)["tokens"])
-    return 1e6 * raw_mb(study, unlabelled) / _BYTES_FOR_A_TOKEN
+        return study.summary(unlabelled)
+    return {"tokens": 1e6 * raw_mb(study, unlabelled) / _BYTES_FOR_A_TOKEN}
 
 
 def training_threads(model: Json, gpu: bool) -> int:

@@ -24,7 +24,7 @@ _NAMES = {
     "cut.sparsity": "the ratio before it (pruning.ratios)",
     "narrow.sparsity": "the ratio before it (pruning.ratios)",
     "narrow.width": "pruning.narrow.width",
-    "least_tokens": "pruning.narrow.tokens",
+    "least_tokens": "pruning.narrow.least_tokens",
     "unlabelled": "data.unlabelled",
     "training.averaging": "training.averaging or stability.averaging",
     "twins_together": "keeping texts that differ only in punctuation in one split",

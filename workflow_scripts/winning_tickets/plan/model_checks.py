@@ -1,6 +1,7 @@
 """Whether a fetched model can do what the study asks of it, known before anything trains."""
 
 import filecmp
+import math
 from collections.abc import Iterator
 from pathlib import Path
 from types import SimpleNamespace
@@ -49,17 +50,32 @@ def _check_for_one_set(dataset: DatasetPlan, model: Pretrained, summary: Json) -
                 f"models: {point.model} is of the type {config['model_type']}, and {method} can "
                 f"cut only encoders of the types {', '.join(FAMILIES)}. {remedy}"
             )
-        start, size = point.run.start, ModelSize.of_config(config)
-        if isinstance(start, Narrowed) and size and (start.width or 0) > size.width:
-            raise UserError(
-                f"pruning.narrow.width: {start.width} is more than the {size.width} of "
-                f"{point.model}. Lower it, or leave it out."
-            )
+        if isinstance(start := point.run.start, Narrowed) and start.width and config:
+            _check_width(start.width, start.sparsity, point.model, config)
         if point.run.teacher and (obstacle := summary.get("obstacle_to_gradual")):
             raise UserError(
                 f"models: {point.model} cannot be distilled, which {method} needs. {obstacle} "
                 f"{remedy}"
             )
+
+
+def _check_width(width: int, ratio: float, model: str, config: Json) -> None:
+    size, family = ModelSize.of_config(config), FAMILIES[config["model_type"]]
+    if not size:
+        return
+    if width > size.width:
+        raise UserError(
+            f"pruning.narrow.width: {width} is more than the {size.width} of {model}. "
+            "Lower it, or leave it out."
+        )
+    neurons = config.get(family.neurons_key, 4 * size.width)
+    left, whole = (4 * own**2 + 2 * own * neurons for own in (width, size.width))
+    if ratio < (least := 1 - left / whole) - 1e-9:
+        raise UserError(
+            f"pruning.narrow.width: {width} alone cuts more out of {model} than the ratio "
+            f"{ratio:g}. Give pruning.ratios of {math.ceil(100 * least) / 100:g} or more, "
+            "or leave the width out."
+        )
 
 
 def is_taken_as_it_is(dataset: DatasetPlan, model: Pretrained) -> bool:

@@ -150,7 +150,7 @@ def control_pairs(series: Iterable[Series]) -> Iterator[tuple[Series, Series]]:
         if roles != (Role.PRUNING, Role.CONTROL) or one.mask_from:
             continue
         is_alike = (one.method.rewinds and control.method.rewinds) or (
-            one.method.reshapes and control.method.reshapes
+            one.method.name == control.method.control_of
         )
         if is_alike and replace(one, method=control.method, criterion=None) == control:
             yield one, control

@@ -101,6 +101,7 @@ CONTROLS = [
         "Fewer layers",
         fewer_layers,
         Role.CONTROL,
+        control_of="structured",
         reshapes=True,
         look=Look("#999933", "<", "--"),
         summary="drops the top layers, down to the size of structured pruning, and is distilled",

@@ -56,6 +56,8 @@ class Method:
     # Whether it runs once for each of `pruning.rewind`. A method that does counts as finding
     # lottery tickets, and a control that does is given the search for those tickets.
     rewinds: bool = False
+    # The one method that a control without tickets is trained like, and so compared with.
+    control_of: str | None = None
     # What a control takes over from its ticket, so that figures of masks need not show it twice.
     copies_mask: bool = False
     copies_sparsity_by_matrix: bool = False
@@ -154,7 +156,7 @@ class Search:
                 section=f"pruning.{section}",
                 training=settings.training(self.parent.training),
                 start=start(run, sparsity),
-                learns_from=replace(self.teacher, least_tokens=settings.least_tokens),
+                learns_from=replace(self.teacher, least_tokens=settings.least_tokens or None),
             )
             yield run
 

@@ -51,7 +51,7 @@ def make(launch: Launch, latency: Latency, _folder: Path) -> Json:
                 work = Work([partial(runtime.logits, batch) for batch in batches], len(rows))
                 models[shipped.fingerprint, format_, size] = work
 
-    found = time_in_turns({**models, **tokenizers})
+    found = time_in_turns({**models, **tokenizers}, latency.threads)
     timings = []
     for name, format_, size in models:
         own, of_tokenizer = found[name, format_, size], found[name, format_]

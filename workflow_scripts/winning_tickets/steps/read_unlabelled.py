@@ -3,31 +3,33 @@
 import logging
 import os
 import re
+from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from winning_tickets.artifacts.file_names import JAMSPELL_MODEL, UNLABELLED
-from winning_tickets.artifacts.inputs import Cleaned, RawFile, UnlabelledTokens
+from winning_tickets.artifacts.inputs import Cleaned, RawFile, Splits, UnlabelledTokens
 from winning_tickets.cleaning.cleanings import text_steps
 from winning_tickets.cleaning.in_bulk import clean_column
 from winning_tickets.config.data import Reading
 from winning_tickets.data.digests import file_source
-from winning_tickets.data.duplicates import drop_known
+from winning_tickets.data.duplicates import drop_held_out
 from winning_tickets.data.split_files import read_splits
 from winning_tickets.data.texts import TEXT_COLUMNS, in_chunks, texts_of
-from winning_tickets.data.unlabelled import TrainedColumns, read_unlabelled
+from winning_tickets.data.unlabelled import TrainedColumns, Unlabelled, read_unlabelled
 from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, require
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.models.fetch import pretrained_files
+from winning_tickets.models.fetch import pretrained_files, vocabulary_size
 from winning_tickets.models.tokenizer import tokenizer_for
 from winning_tickets.plan.study import Study
 
 log = logging.getLogger(__name__)
 
-_ROWS_AT_ONCE = 50_000
+_ROWS_AT_ONCE, _SAMPLED_LINES = 50_000, 100
 
 
 def make(launch: Launch, unlabelled: UnlabelledTokens, folder: Path) -> Json:
@@ -36,11 +38,11 @@ def make(launch: Launch, unlabelled: UnlabelledTokens, folder: Path) -> Json:
     trained = TrainedColumns.of(
         study.summary(splits).get("layout", {}), splits.files[0].text_column
     )
-    table = pd.concat((_read(raw, trained) for raw in unlabelled.files), ignore_index=True)
+    table = pd.concat((_read(raw, trained, splits) for raw in unlabelled.files), ignore_index=True)
     # Before cleaning too, since a cleaning may treat two spellings of one text differently.
-    table, as_given = drop_known(table, read_splits(study.folder(splits)))
+    table, as_given = drop_held_out(table, read_splits(study.folder(splits)))
     table = _cleaned(study, tokens.cleaned, table)
-    table, once_cleaned = drop_known(table, read_splits(study.folder(tokens.cleaned)))
+    table, once_cleaned = drop_held_out(table, read_splits(study.folder(tokens.cleaned)))
     dropped = {reason: rows + once_cleaned[reason] for reason, rows in as_given.items()}
     reasons = ", ".join(f"{rows:,} {reason}" for reason, rows in dropped.items() if rows)
     log.info("Texts kept: %d. Dropped: %s", len(table), reasons or "none")
@@ -48,14 +50,21 @@ def make(launch: Launch, unlabelled: UnlabelledTokens, folder: Path) -> Json:
         raise UserError(
             f"data.unlabelled has no new text ({reasons}). Name other files, or leave it out."
         )
-    tokenizer = tokenizer_for(pretrained_files(study.folder(tokens.model)), tokens.max_length)
-    examples = tokenizer.unlabelled(texts_of(table))
+    files = pretrained_files(study.folder(tokens.model))
+    examples = tokenizer_for(files, tokens.max_length).unlabelled(texts_of(table))
+    # A given model's tokenizer may have tokens that the model has no embedding for.
+    highest = np.maximum.reduceat(examples.tokens, examples.starts)
+    if len(unreadable := np.flatnonzero(highest >= vocabulary_size(files))):
+        raise UserError(
+            f"data.unlabelled: {len(unreadable):,} text(s) hold a token that the model has no "
+            f"embedding for, such as {table['text'].iloc[unreadable[0]]!r:.80}. Remove them."
+        )
     examples.save(folder / UNLABELLED)
     counts = {"rows": len(examples), "tokens": len(examples.tokens)}
     return counts | {"longest": int(examples.lengths.max()), "dropped": dropped}
 
 
-def _read(raw: RawFile, trained: TrainedColumns) -> pd.DataFrame:
+def _read(raw: RawFile, trained: TrainedColumns, splits: Splits) -> pd.DataFrame:
     path = Path(raw.path).expanduser()
     reading = Reading(**{key: getattr(raw, key) for key in Reading.model_fields})
     try:
@@ -66,6 +75,12 @@ def _read(raw: RawFile, trained: TrainedColumns) -> pd.DataFrame:
                 )
             file = read_unlabelled(path, reading, ids=False, trained=trained)
             file.count_rows()
+            if len(file.names) == 1 and raw.text_column is None:
+                _refuse_table_as_lines(
+                    file,
+                    is_labelled=raw.sha256
+                    in {own.sha256 for own in splits.files if own.format is None},
+                )
             texts = ([cells[column] for column in file.text_columns] for cells in file.rows())
             columns = TEXT_COLUMNS[: len(file.text_columns)]
             chunks = in_chunks(texts, _ROWS_AT_ONCE)
@@ -77,12 +92,21 @@ def _read(raw: RawFile, trained: TrainedColumns) -> pd.DataFrame:
     return table
 
 
+def _refuse_table_as_lines(file: Unlabelled, is_labelled: bool) -> None:
+    """With its label in the line, a held-out text would not be recognised."""
+    lines = [line for (line,) in islice(file.rows(), _SAMPLED_LINES)]
+    if is_labelled or sum("\t" in line for line in lines) > len(lines) / 2:
+        raise UserError(
+            "It looks like a table, and would be read as whole lines. Set data.text_column."
+        )
+
+
 def _as_settings(message: str) -> str:
     """The reader names options of `predict`, and keys of `data`. This file has keys of its own."""
     message = re.sub(r"([Gg]ive) --text-column twice", r"\1 data.text_column as a list", message)
     keys = "|".join(Reading.model_fields)
     message = message.replace("--text-column", "data.text_column")
-    reworded = re.sub(rf"data\.({keys})", r"its \1", message)
+    reworded = re.sub(rf"data\.({keys})", r"its \1", message).replace(". its ", ". Its ")
     return (
         reworded
         + " Such keys go beside `path`, as in unlabelled: {path: more.csv, text_column: body}."

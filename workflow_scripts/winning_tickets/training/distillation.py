@@ -154,7 +154,7 @@ class ProjectedDistillation(Distillation):
 
     # It learns more from the states, which say something of every token, than from the outputs.
     weight_of_states = 100
-    # Its errors are several times this rounding.
+    # The student's errors are much larger than this type's rounding.
     remembers_in = torch.float8_e4m3fn
 
     def __init__(

@@ -13,10 +13,10 @@ from winning_tickets.artifacts.store import Store
 from winning_tickets.config.data import SPLITS
 from winning_tickets.data.drawing import subsample
 from winning_tickets.devices.compute import Compute
-from winning_tickets.files import Json, read_json, require
+from winning_tickets.files import Json, require
 from winning_tickets.models.examples import Examples
 from winning_tickets.models.families import family_of
-from winning_tickets.models.fetch import pretrained_files
+from winning_tickets.models.fetch import pretrained_files, vocabulary_size
 from winning_tickets.models.used_rows import UsedRows
 from winning_tickets.pruning.ramp import Ramp
 from winning_tickets.training.checkpoints import Checkpoints
@@ -142,8 +142,8 @@ def _with_unlabelled(store: Store, run: Run, train: Examples) -> Examples:
 def _with_made_up(store: Store, run: Run, real: Examples) -> Examples:
     if not (tokens := run.learns_from.least_tokens):
         return real
-    config = read_json(pretrained_files(store.folder(run.tokens.model)) / "config.json")
-    return filled_up(real, tokens, config["vocab_size"], run.seed)
+    vocabulary = vocabulary_size(pretrained_files(store.folder(run.tokens.model)))
+    return filled_up(real, tokens, vocabulary, run.seed)
 
 
 def _last_step(store: Store, run: Run, rows: int) -> int | None:

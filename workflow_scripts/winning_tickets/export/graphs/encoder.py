@@ -97,8 +97,8 @@ class Encoder:
         hidden = self._normed(
             self._node("Add", summed, self._positions(positions)), tables.LayerNorm
         )
-        if wider := getattr(base, "embeddings_project", None):
-            return self.linear(hidden, wider.weight, wider.bias)
+        if projecting := getattr(base, "embeddings_project", None):
+            return self.linear(hidden, projecting.weight, projecting.bias)
         return hidden
 
     def _positions(self, table: Tensor) -> str:

@@ -10,6 +10,7 @@ Units are scored in the narrow model, which is cheaper, and shows what they are 
 """
 
 import logging
+import math
 from dataclasses import replace
 from typing import Any
 
@@ -29,6 +30,8 @@ log = logging.getLogger(__name__)
 # Two heads of this size keep more of the score than one of 64, or than four of 16.
 _LARGEST_HEAD = 32
 _LEFT_BY_A_STAGE = 0.7
+# In fp32, they take 2 GB.
+_MOST_TARGETS = 5e8
 
 
 def narrowed(
@@ -37,6 +40,7 @@ def narrowed(
     """A new model, which has lost at least this share of the parent's weights."""
     shape = narrow_shape(Shape.of(wide), width or default_width(Shape.of(parent), sparsity))
     log.info("Narrowing to a width of %d, with heads of %d", shape.width, shape.head_size)
+    calibration = _thinned(calibration, shape.width * len(sublayers_of(parent)))
     projection = find_projection(parent, shape.width, calibration)
     targets = Targets.of(parent, projection, calibration)
     model = rewritten(wide, shape, targets, calibration)
@@ -67,6 +71,12 @@ def narrow_shape(wide: Shape, width: int) -> Shape:
     """With as many heads as before, of a size that divides the width."""
     width, sizes = min(width, wide.width), range(1, min(wide.head_size, _LARGEST_HEAD) + 1)
     return replace(wide, width=width, head_size=max(size for size in sizes if not width % size))
+
+
+def _thinned(calibration: Calibration, values_for_a_token: int) -> Calibration:
+    """Few enough batches for their targets to stay in memory."""
+    values = values_for_a_token * sum(len(batch["tokens"]) for batch in calibration.batches)
+    return calibration._replace(batches=calibration.batches[:: math.ceil(values / _MOST_TARGETS)])
 
 
 def _keep_at_most(sublayer: Sublayer, scores: Tensor, units: int) -> Tensor:

@@ -88,10 +88,10 @@ def _project_embeddings(wide: Any, model: Any, targets: Targets, calibration: Ca
     """Each table is projected whole, so words that the calibration lacks keep their meaning."""
     old, new = wide.base_model.embeddings, model.base_model.embeddings
     sums, wanted = _summed_embeddings(wide, calibration), torch.cat([*targets.states[0]])
-    if wider := getattr(model.base_model, "embeddings_project", None):
+    if projecting := getattr(model.base_model, "embeddings_project", None):
         # A small ELECTRA's tables are narrower still, and stay as they are.
         new.load_state_dict(old.state_dict())
-        assign(wider, *fit([old.LayerNorm(sums)], [wanted]))
+        assign(projecting, *fit([old.LayerNorm(sums)], [wanted]))
         return
     directions, _ = regress([(old.LayerNorm(sums), wanted)], _RIDGE_OF_EMBEDDINGS)
     tables = {
