@@ -29,7 +29,7 @@ training:
 
 pruning:
   # The first two look for lottery tickets, and structured makes the model smaller and faster.
-  methods: [one_shot, iterative, structured]                # also gradual
+  methods: [one_shot, iterative, structured]                # also gradual, narrow
   ratios: [0.5, 0.8]            # shares of the weights in the model's layers to remove
   # criteria: [magnitude, taylor, mine.py:score]            # how tickets score weights
   controls: [random_mask]       # also reinit, pretrained_mask, scratch and fewer_layers

@@ -9,10 +9,12 @@ from hypothesis import strategies as st
 from transformers import AutoConfig, AutoModelForSequenceClassification
 
 from winning_tickets.devices.compute import Compute
+from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.examples import Examples, Vocabulary
 from winning_tickets.models.forward import ForwardPass
 from winning_tickets.models.inputs import packed_inputs, padded_inputs
 from winning_tickets.models.layers import dropout
+from winning_tickets.models.packed import with_fillers
 
 FAMILIES = ["bert", "roberta", "distilbert"]
 send = Compute(torch.device("cpu")).send
@@ -57,6 +59,25 @@ def assert_as_stock(packed, model, lengths, few_shapes):
 @pytest.mark.parametrize("lengths", [[7], [5, 5, 5], [9, 2, 30, 1, 17], [512, 3, 400]], ids=str)
 def test_logits_and_gradients_are_the_stock_padded_model_s(lengths, few_shapes, model):
     assert_as_stock(packed_model(model), model, lengths, few_shapes)
+
+
+@pytest.mark.parametrize("lengths", [[7], [32, 32], [9, 2, 30, 1, 17], [300, 3, 4]], ids=str)
+def test_fillers_change_no_state_or_gradient_of_a_student(lengths, model):
+    def outputs(keeps_kernels):
+        compute = Compute(torch.device("cpu"), keeps_kernels=keeps_kernels)
+        classifier = Classifier(model, compute, mixes_lengths=True)
+        logits, hidden = classifier.logits_and_hidden(classifier.inputs(*texts_of(model, lengths)))
+        return with_gradients(model, torch.cat([part.flatten() for part in (logits, *hidden)]))
+
+    torch.testing.assert_close(outputs(True), outputs(False))
+
+
+def test_fillers_leave_few_sizes_and_add_little():
+    counts = np.arange(1, 2049)
+    sizes = np.array([len(with_fillers({"tokens": torch.zeros(n)})["tokens"]) for n in counts])
+    assert len(set(sizes)) == 16
+    assert (counts <= sizes).all()
+    assert (sizes < np.maximum(counts + 64, 1.25 * counts)).all()
 
 
 @given(lengths=st.lists(st.integers(1, 40), min_size=2, max_size=8), few_shapes=st.booleans())

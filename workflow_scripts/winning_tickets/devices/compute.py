@@ -5,7 +5,7 @@ import os
 import platform
 from collections.abc import Callable, Mapping
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import torch
@@ -26,6 +26,8 @@ class Compute:
     precision: str = "fp32"
     graphs: bool = False
     compiled: bool = False
+    # Whether a student's batches are filled up to a few sizes: see `keeping_kernels`.
+    keeps_kernels: bool = False
 
     @classmethod
     def on(
@@ -39,6 +41,17 @@ class Compute:
         return cls(
             device, precision, graphs and is_gpu and precision != "fp16", compiled and is_gpu
         )
+
+    def keeping_kernels(self) -> Self:
+        """For a cut model, each of whose matrices has its own shape. Call it before computing.
+
+        In bf16 a CPU compiles a kernel for each shape and number of tokens, which would take half
+        of a narrow model's step.
+        """
+        if self._is_gpu or self.precision != "bf16":
+            return self
+        os.environ["ONEDNN_PRIMITIVE_CACHE_CAPACITY"] = "2048"
+        return replace(self, keeps_kernels=True)
 
     def __str__(self) -> str:
         extras = {"CUDA graphs": self.graphs, "compiled": self.compiled}

@@ -18,6 +18,7 @@ from winning_tickets.models.inputs import (
     packed_inputs,
     padded_inputs,
 )
+from winning_tickets.models.packed import with_fillers
 
 T = TypeVar("T")
 
@@ -73,6 +74,10 @@ class Classifier:
 
     def _packed_states(self, inputs: Tensors) -> tuple[Tensor, list[Tensor]]:
         assert self._packed
+        if self._compute.keeps_kernels and torch.is_grad_enabled():
+            *inner, last = self._packed.hidden_states(with_fillers(inputs))
+            inner = [state[: len(inputs["tokens"])] for state in inner]
+            return self._packed.head(last), [*inner, last]
         *inner, last = self._packed.hidden_states(inputs)
         if self._few_shapes:
             places = torch.arange(len(inputs["tokens"]), device=last.device)

@@ -90,7 +90,8 @@ class Layer(NamedTuple):
 
 def _attention_in_fp32(*query_key_value: Tensor, **options: Any) -> Tensor:
     """On a CPU, its backward pass takes two to seven times as long in bf16."""
-    query, key, value = (part.float() for part in query_key_value)
+    dtype = torch.promote_types(query_key_value[0].dtype, torch.float32)
+    query, key, value = (part.to(dtype) for part in query_key_value)
     with torch.autocast("cpu", enabled=False):
         return scaled_dot_product_attention(query, key, value, **options)
 

@@ -17,6 +17,16 @@ def embed(model: Any, batch: Tensors) -> Tensor:
     return known_family(model).embed(model.base_model, tokens, positions, segments)[0]
 
 
+def with_fillers(batch: Tensors) -> Tensors:
+    """With tokens at the end to which no text attends, up to one of four sizes in an octave."""
+    tokens = len(batch["tokens"])
+    step = 1 << max(6, tokens.bit_length() - 3)
+    places = torch.arange(-(-tokens // step) * step) % tokens
+    by_token = batch.keys() & {"tokens", "positions", "segments", "cells", "band_cells"}
+    # Without padding a batch has no `cells`, since they are its tokens in order.
+    return {"cells": places} | batch | {name: batch[name][places] for name in by_token}
+
+
 def first_tokens(hidden: Tensor, batch: Tensors) -> Tensor:
     """(tokens, size) to (texts, size)."""
     return hidden.index_select(0, batch["grid"][:, 0])
