@@ -24,7 +24,7 @@ def settings_of(section, prefix=""):
         inner = next((k for k in kinds if isinstance(k, type) and issubclass(k, Section)), None)
         if (
             inner
-            and name != "datasets"
+            and name not in ("datasets", "unlabelled")
             and (inner is not TrainingSettings or prefix + name == "training")
         ):
             yield from settings_of(inner, f"{prefix}{name}.")

@@ -237,7 +237,7 @@ def test_an_export_format(monkeypatch, finished, settings):
 
     module = SimpleNamespace(**vars(onnx_int8) | {"write": to_uint8})
     monkeypatch.setitem(sys.modules, "winning_tickets.export.formats.uint8", module)
-    record = Format("uint8", "ONNX uint8", "model.onnx", "v", ONNX, depends_on_batch=True)
+    record = Format("uint8", "ONNX uint8", "model.onnx", "v", ONNX)
     monkeypatch.setitem(EXPORT_FORMATS, "uint8", record)
     monkeypatch.delitem(EXPORT_FORMATS, "onnx_int8")
     study = copied(finished, pruning={"methods": [], "controls": []})

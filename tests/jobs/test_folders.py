@@ -14,6 +14,7 @@ from winning_tickets.errors import LostLockError, UserError
 from winning_tickets.files import atomic, locks, write_bytes
 from winning_tickets.jobs.folders import build
 from winning_tickets.steps import ship
+from winning_tickets.training.outcome import predictions_table
 
 
 def test_a_second_job_for_the_same_folder_waits_and_takes_the_first_one_s_result(
@@ -97,13 +98,13 @@ def test_an_export_job_that_has_lost_its_lock_deletes_nothing(finished_settings,
     artifact = study.only_dataset.analyses.latency.shipped[0]
     theirs = study.folder(artifact) / "onnx/model.onnx"
 
-    def stall_until_another_has_finished(*_):
+    def stall_until_another_has_finished(*arguments):
         (study.folder(artifact) / locks.LEASE).write_text("another job's")
         theirs.parent.mkdir(exist_ok=True)
         theirs.touch()
-        return {}
+        return predictions_table(*arguments)
 
-    monkeypatch.setattr(ship, "_logits", stall_until_another_has_finished)
+    monkeypatch.setattr(ship, "predictions_table", stall_until_another_has_finished)
     with pytest.raises(LostLockError):
         make(study, artifact)
     assert theirs.exists()

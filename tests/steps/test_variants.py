@@ -34,7 +34,7 @@ def initial(tiny_model):
 
 
 def start_of(study, run):
-    model, mask, _ = starting_point(
+    model, mask, *_ = starting_point(
         study, run, load_split(study, run.tokens, "train"), Compute(torch.device("cpu"))
     )
     return model.state_dict(), mask.pruned

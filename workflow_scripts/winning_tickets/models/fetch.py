@@ -6,8 +6,6 @@ from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from transformers import AutoConfig
-
 from winning_tickets.artifacts.artifact import read_marker
 from winning_tickets.artifacts.file_names import BASE_MODEL, PRETRAINED
 from winning_tickets.artifacts.inputs import Pretrained
@@ -132,10 +130,3 @@ def plain_model(name: str) -> Iterator[Path]:
     with TemporaryDirectory() as scratch:
         copy_model(folder, merged := Path(scratch, PRETRAINED))
         yield merged
-
-
-def vocabulary_size(files: Path) -> int:
-    """How many token ids the model has embeddings for."""
-    return int(
-        AutoConfig.from_pretrained(files, local_files_only=True).get_text_config().vocab_size
-    )

@@ -10,7 +10,12 @@ import numpy as np
 import torch
 import transformers
 from torch import Tensor, nn
-from transformers import AutoModelForSequenceClassification, PreTrainedConfig, PreTrainedModel
+from transformers import (
+    AutoConfig,
+    AutoModelForSequenceClassification,
+    PreTrainedConfig,
+    PreTrainedModel,
+)
 
 from winning_tickets.errors import UserError
 from winning_tickets.internals.transformers_api import reads_last_token
@@ -158,3 +163,10 @@ def _initial_value(name: str, shape: torch.Size, seed: int, model: PreTrainedMod
     random = np.random.RandomState([seed, zlib.crc32(name.encode())])
     std = getattr(model.config, "initializer_range", 0.02)
     return torch.from_numpy(random.normal(0, std, shape)).float()
+
+
+def vocabulary_size(files: Path) -> int:
+    """How many token ids the model has embeddings for."""
+    return int(
+        AutoConfig.from_pretrained(files, local_files_only=True).get_text_config().vocab_size
+    )

@@ -23,7 +23,8 @@ from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, require
 from winning_tickets.jobs.launch import Launch
-from winning_tickets.models.fetch import pretrained_files, vocabulary_size
+from winning_tickets.models.fetch import pretrained_files
+from winning_tickets.models.loading import vocabulary_size
 from winning_tickets.models.tokenizer import tokenizer_for
 from winning_tickets.plan.study import Study
 

@@ -16,7 +16,8 @@ from winning_tickets.devices.compute import Compute
 from winning_tickets.files import Json, require
 from winning_tickets.models.examples import Examples
 from winning_tickets.models.families import family_of
-from winning_tickets.models.fetch import pretrained_files, vocabulary_size
+from winning_tickets.models.fetch import pretrained_files
+from winning_tickets.models.loading import vocabulary_size
 from winning_tickets.models.used_rows import UsedRows
 from winning_tickets.pruning.ramp import Ramp
 from winning_tickets.training.checkpoints import Checkpoints
