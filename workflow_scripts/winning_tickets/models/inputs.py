@@ -36,7 +36,9 @@ def packed_inputs(examples: Examples, rows: Rows, few_shapes: bool = False) -> A
     """
     lengths = examples.lengths[rows]
     total, width = int(lengths.sum()), int(lengths.max())
-    room, width = (_coarse(total), -(-width // 8) * 8) if few_shapes else (total, width)
+    room, width = (
+        (rounded_up(total, digits=5), -(-width // 8) * 8) if few_shapes else (total, width)
+    )
     real = np.arange(width) < lengths[:, None]
     texts, positions = real.nonzero()
     places = examples.starts[rows][texts] + positions
@@ -84,7 +86,7 @@ def of_like_cost(costs: NDArray[np.int64], least_saving: int) -> list[Rows]:
     return divided(np.argsort(costs, kind="stable"))
 
 
-def _coarse(count: int) -> int:
-    """Round up to five significant binary digits, which adds a sixteenth at most."""
-    step = 1 << max(0, count.bit_length() - 5)
+def rounded_up(count: int, digits: int, least_step: int = 1) -> int:
+    """To so many significant binary digits. Five add a sixteenth at most."""
+    step = max(least_step, 1 << max(0, count.bit_length() - digits))
     return -(-count // step) * step

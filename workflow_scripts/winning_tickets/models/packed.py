@@ -8,6 +8,7 @@ from torch import Tensor, nn
 from torch.nn.functional import linear
 
 from winning_tickets.devices.compute import Tensors
+from winning_tickets.models.inputs import rounded_up
 from winning_tickets.models.layers import Layer, known_family
 
 
@@ -20,8 +21,7 @@ def embed(model: Any, batch: Tensors) -> Tensor:
 def with_fillers(batch: Tensors) -> Tensors:
     """With tokens at the end to which no text attends, up to one of four sizes in an octave."""
     tokens = len(batch["tokens"])
-    step = 1 << max(6, tokens.bit_length() - 3)
-    places = torch.arange(-(-tokens // step) * step) % tokens
+    places = torch.arange(rounded_up(tokens, digits=3, least_step=64)) % tokens
     by_token = batch.keys() & {"tokens", "positions", "segments", "cells", "band_cells"}
     # Without padding a batch has no `cells`, since they are its tokens in order.
     return {"cells": places} | batch | {name: batch[name][places] for name in by_token}
