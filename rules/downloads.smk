@@ -7,7 +7,7 @@ rule downloads:
     input:
         DEMO_TWEETS,
         markers(study.word_lists),
-        markers(study.models.values()),
+        markers(study.used_models.values()),
 
 
 rule download_demo:

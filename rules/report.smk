@@ -69,6 +69,7 @@ for part in exhibits.PARTS:
 for exhibit in exhibits.EXHIBITS:
     if all(map(exhibit.obstacle, study.datasets)):
         kind, reason = study.datasets[0].task.kind, exhibit.obstacle(study.datasets[0])
+        under = f" under data.task: {kind}" if study.datasets[0].splits.has_held_out_labels else ""
 
         # Whoever asks for a file that has no meaning for the task is told why.
         rule:
@@ -79,7 +80,7 @@ for exhibit in exhibits.EXHIBITS:
             retries: 0
             localrule: True
             params:
-                message=f"{exhibit.name} is left out under data.task: {kind}. {reason}",
+                message=f"{exhibit.name} is left out{under}. {reason}",
             shell:
                 "echo {params.message:q} >&2; exit 1"
 

@@ -1,6 +1,7 @@
 """From a study's tables to one decision: what to use, and what the tickets show.
 
-Only validation rows choose. Nothing here reads a file or words a sentence.
+Among runs, only validation rows choose, and among exports `chain.py` does. Nothing here reads a
+file or words a sentence.
 """
 
 import math
@@ -9,16 +10,21 @@ from typing import Literal, NamedTuple
 
 import pandas as pd
 
-from winning_tickets.analysis.deployment import are_references
+from winning_tickets.analysis import chain
 from winning_tickets.analysis.grouping import has_role, methods_of, same
 from winning_tickets.plan.formats import ONNX, TORCH
 from winning_tickets.plan.series import method_named
 from winning_tickets.pruning.search import Role
 
-Outcome = Literal["match", "refuted", "no_match", "one_seed", "collapsed"]
+# Under a budget, the export within it may be `unproven`, or all may be `over_budget`.
+Outcome = Literal[
+    "match", "unproven", "over_budget", "refuted", "no_match", "one_seed", "collapsed"
+]
 _PARENT = ["dataset", "model", "cleaning"]
 _POINT = ["method", "criterion", "rewind", "target_sparsity"]
 _BYTES_FOR_A_PARAMETER = 4
+# No advice asks for more times the rows than this, or for distillation to undo more margins.
+_MOST_TIMES_THE_ROWS, _MOST_MARGINS_TO_DISTIL = 20, 2
 
 
 class Evidence(NamedTuple):
@@ -53,11 +59,13 @@ class Choice:
     # A row of deployment.csv or of tickets.csv: the chosen one, or else the nearest to a match.
     row: pd.Series
     file: ModelFile | None = None
-    # The next faster export, or next higher sparsity, which is not shown to match.
+    # The export at which the testing ended, or the next higher sparsity. It does not match.
     beyond: pd.Series | None = None
     # Of an export: its method's row of tickets.csv, and the dense model in the same format.
     over_seeds: pd.Series | None = None
     unpruned: pd.Series | None = None
+    # The rows of deployment.csv that a user might take instead, with the chosen one.
+    offers: pd.DataFrame | None = None
 
     @property
     def is_timed(self) -> bool:
@@ -66,27 +74,51 @@ class Choice:
     @property
     def next_step(self) -> "NextStep":
         """What would narrow the answer most."""
-        beyond, matching = self.beyond, self.row["target_sparsity"] if self.file else 0
-        if self.outcome in ("collapsed", "one_seed", "refuted"):
+        if self.outcome in ("collapsed", "one_seed", "refuted", "over_budget"):
             return NextStep(self.outcome)
+        if self.offers is not None:
+            return _next_for_exports(self.beyond, self.offers)
+        beyond, matching = self.beyond, self.row["target_sparsity"] if self.file else 0
         # Where the loss looks larger than the margin, more evidence would only confirm that.
         if beyond is not None and beyond["validation_difference"] > -beyond["margin"]:
-            effort = beyond.reindex(["validation_seeds_needed", "validation_rows_needed"])
+            effort = beyond[["validation_seeds_needed", "validation_rows_needed"]]
             if any(map(math.isfinite, effort)):
                 return NextStep("decide")
-        reshapes = method_named((self.row if beyond is None else beyond)["method"]).reshapes
-        if self.is_timed and not reshapes:
-            return NextStep("add_structured")
-        if self.is_timed and beyond is not None:
-            return NextStep("distil")
-        failing = 1 if beyond is None else beyond["target_sparsity"]
-        return NextStep("add_ratio", round((matching + failing) / 2, 4))
+        return NextStep.halfway(matching, 1 if beyond is None else beyond["target_sparsity"])
 
 
 class NextStep(NamedTuple):
     # An outcome stands for the step that mends it.
-    kind: Outcome | Literal["decide", "distil", "add_structured", "add_ratio"]
+    kind: (
+        Outcome
+        | Literal["decide", "label", "label_all", "distil", "add_structured", "add_ratio", "none"]
+    )
     ratio: float = 0
+
+    @classmethod
+    def halfway(cls, matching: float, failing: float) -> "NextStep":
+        return cls("add_ratio", round((matching + failing) / 2, 4))
+
+
+def _next_for_exports(miss: pd.Series | None, offers: pd.DataFrame) -> NextStep:
+    matching = offers.loc[offers["held_out_verdict"] == "matches", "target_sparsity"].max()
+    if miss is None:
+        return NextStep.halfway(matching, 1) if matching else NextStep("add_structured")
+    if math.isnan(miss["held_out_lower"]):
+        return NextStep("label_all")
+    if math.isfinite(miss["right_needed"]):
+        return NextStep("label")
+    if miss["held_out_rows_needed"] <= _MOST_TIMES_THE_ROWS * miss["held_out_rows"]:
+        return NextStep("decide")
+    if miss["rows_to_label"] and miss["held_out_verdict"] == "undecided":
+        return NextStep("decide")
+    if method_named(miss["method"]).role in (Role.PARENT, Role.BASELINE):
+        # Rounding has done the harm, which no training undoes.
+        return NextStep("none")
+    if miss["held_out_difference"] > -_MOST_MARGINS_TO_DISTIL * miss["margin"]:
+        return NextStep("distil")
+    failing = miss["target_sparsity"]
+    return NextStep.halfway(matching, failing) if failing > matching else NextStep("none")
 
 
 class Finding(NamedTuple):
@@ -113,7 +145,7 @@ def decide(evidence: Evidence) -> Decision:
         return Decision([], None)
     pruned = tickets[has_role(tickets, Role.PRUNING)] if len(tickets) else tickets
     # The target `deployment` needs only the first seed, so there may be no table of all runs.
-    dense = runs if len(runs) else exports[are_references(exports)]
+    dense = runs if len(runs) else exports[chain.are_references(exports)]
     dense = dense[has_role(dense, Role.PARENT, Role.BASELINE)].drop_duplicates([*_PARENT, "path"])
     ranked = []
     for _, seeds in dense.groupby(_PARENT, sort=False):
@@ -122,7 +154,8 @@ def decide(evidence: Evidence) -> Decision:
         if len(timed) or len(own):
             choice = _among_exports(timed, own) if len(timed) else _among_runs(own, runs)
             place = list(dense["dataset"].unique()).index(parent["dataset"])
-            rank = choice.outcome != "match", place, -seeds["validation_score"].mean()
+            score = seeds["validation_score"].fillna(0).mean()
+            rank = choice.outcome != "match", place, -score
             ranked.append((rank, choice))
     choices = [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
     findings = (_finding(same(pruned, choice.row, _PARENT), evidence) for choice in choices)
@@ -132,18 +165,23 @@ def decide(evidence: Evidence) -> Decision:
 def _among_exports(rows: pd.DataFrame, tickets: pd.DataFrame) -> Choice:
     row = rows[rows["chosen"]].iloc[0]
     rows = rows[rows["batch_size"] == row["batch_size"]]
-    parent = rows[are_references(rows)].iloc[0]
-    if parent["validation_collapsed"]:
+    parent, offers = rows[chain.are_references(rows)].iloc[0], chain.offered(rows)
+    if parent["held_out_collapsed"]:
         return Choice("collapsed", parent)
-    # What more rows or a wider margin would gain: a pruned model, if any, in its fastest format.
-    faster = rows[(rows["speedup"] > row["speedup"]) & (rows["validation_verdict"] != "matches")]
-    faster = faster[faster["target_sparsity"] > 0] if faster["target_sparsity"].any() else faster
-    nearest = _nearest(faster.sort_values("milliseconds").drop_duplicates("path"))
+    if not row["within_budget"]:
+        return Choice("over_budget", offers.iloc[-1], offers=offers)
+    miss = chain.first_miss(rows)
     if row.name == parent.name:
-        return Choice("no_match", parent, beyond=nearest)
-    file = _file(row, parent, row["format"], row["megabytes"], parent["megabytes"])
-    unpruned = _first(rows[(rows["target_sparsity"] == 0) & (rows["format"] == row["format"])])
-    return Choice(_checked(row), row, file, nearest, _first(same(tickets, row, _POINT)), unpruned)
+        return Choice("no_match", parent, beyond=miss, offers=offers)
+    return Choice(
+        "match" if row["held_out_verdict"] == "matches" else "unproven",
+        row,
+        _file(row, parent, row["format"], row["megabytes"], parent["megabytes"]),
+        miss,
+        _first(same(tickets, row, _POINT)),
+        _first(rows[chain.are_dense(rows) & (rows["format"] == row["format"])]),
+        offers,
+    )
 
 
 def _among_runs(rows: pd.DataFrame, runs: pd.DataFrame) -> Choice:
@@ -174,7 +212,7 @@ def _file(run: pd.Series, parent: pd.Series, format_: str, size: float, before: 
 
 def _checked(row: pd.Series) -> Outcome:
     """Whether the test rows speak against a model that the validation rows have chosen."""
-    has_collapsed = row["collapsed"] or row.get("parent_collapsed")
+    has_collapsed = row["collapsed"] or row["parent_collapsed"]
     return "refuted" if row["verdict"] == "worse" or has_collapsed else "match"
 
 

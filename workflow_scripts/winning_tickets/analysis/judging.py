@@ -58,7 +58,8 @@ def judge(dataset: DatasetPlan) -> pd.DataFrame:
 def possible_answers(dataset: DatasetPlan) -> set[str]:
     """The folders of the sparsest matches. While a run is unfinished, any pruned run may be one."""
     points = dataset.ticket_search
-    if not points or not all(dataset.has(point.run) for point in dataset.points):
+    can_be_judged = points and dataset.splits.has_held_out_labels
+    if not can_be_judged or not all(dataset.has(point.run) for point in dataset.points):
         return {point.run.folder for point in points if point.role is Role.PRUNING}
     tickets = judge(dataset)
     return set(tickets.loc[tickets["sparsest_match"], "path"])

@@ -17,9 +17,9 @@ from winning_tickets.errors import UserError
 from winning_tickets.files import require
 from winning_tickets.tasks import SINGLE_LABEL, Array, Estimate, Task
 
-_CONFIDENCE = 0.95
+CONFIDENCE = 0.95
 # Quantiles come from scipy.special, since scipy.stats takes over a second to import.
-Z = float(ndtri(_CONFIDENCE))
+Z = float(ndtri(CONFIDENCE))
 
 
 class Difference(NamedTuple):
@@ -97,7 +97,7 @@ class Spread(NamedTuple):
     guard: float
 
     def bounds(self) -> Difference:
-        t = stdtrit(self.seeds - 1, _CONFIDENCE) if self.seeds > 1 else 0
+        t = stdtrit(self.seeds - 1, CONFIDENCE) if self.seeds > 1 else 0
         half_width = math.sqrt(t**2 * self.of_seeds / self.seeds + self.of_rows + self.guard**2)
         return Difference(self.mean, self.mean - half_width, self.mean + half_width)
 
@@ -113,9 +113,9 @@ def spread_between(
     mean, quantile = float(gains.mean()), Z
     if groups is not None:
         # The rows of one group err together, so it is the groups that are the sample.
-        by_group = _by_group(gains, groups)
-        gains, influence = by_group, influence * len(gains) / len(by_group)
-        quantile = stdtrit(len(gains) - 1, _CONFIDENCE)
+        of_groups = by_group(gains, groups)
+        gains, influence = of_groups, influence * len(gains) / len(of_groups)
+        quantile = stdtrit(len(gains) - 1, CONFIDENCE)
     rows, seeds = gains.shape
     if rows < 2:
         return Spread(mean, seeds, 0, math.inf, 0)
@@ -129,7 +129,7 @@ def spread_between(
     return Spread(mean, seeds, of_seeds, of_rows, 3 * influence)
 
 
-def _by_group(gains: NDArray[np.float64], groups: Array) -> NDArray[np.float64]:
+def by_group(gains: NDArray[np.float64], groups: Array) -> NDArray[np.float64]:
     """Each group's pseudo-values. A group weighs by its rows, and each seed keeps its mean."""
     means = gains.mean(axis=0)
     sums = pd.DataFrame(gains - means).groupby(groups).sum().to_numpy()

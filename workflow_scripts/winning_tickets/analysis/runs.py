@@ -1,5 +1,6 @@
 """The scores of finished runs as a table, with a row for each point."""
 
+import math
 from collections.abc import Iterable
 
 import pandas as pd
@@ -38,7 +39,7 @@ def _row(point: Point, metrics: Json, task: Task) -> Json:
         # Choices are made by this column, so that the test rows have no say in them.
         "validation_collapsed": on_validation,
         "metric": task.metric,
-        "score": metrics[task.metric],
-        "validation_score": metrics["validation"][task.metric],
+        "score": metrics.get(task.metric, math.nan),
+        "validation_score": metrics["validation"].get(task.metric, math.nan),
         "positive_class": metrics.get("positive_class"),
     }

@@ -17,6 +17,8 @@ STATE = "state.safetensors"
 CUT_WEIGHTS = "cut.safetensors"
 # Beside them, the directions of the teacher's states that a narrow run keeps.
 PROJECTION = "projection.safetensors"
+# What a student's tutor says of the texts that it teaches on.
+TUTORS_OUTPUTS = "tutor.safetensors"
 # The hub model that an adapter was merged into, with its commit.
 BASE_MODEL = "base_model.json"
 DIVERGED = "diverged.txt"
@@ -31,7 +33,7 @@ PRETRAINED = "pretrained"
 WORD_TABLE = "table.json"
 JAMSPELL_MODEL = "jamspell.bin"
 # In the folder of the tokens of `data.unlabelled`.
-UNLABELLED = "unlabelled.safetensors"
+UNLABELLED, UNLABELLED_TEXTS = "unlabelled.safetensors", "unlabelled.parquet"
 # The splits, and a view: their copy at a fixed path, with a data card.
 SPLIT_FILES = [f"{split}.parquet" for split in SPLITS]
 DATA_CARD = "data_card"
@@ -44,6 +46,7 @@ TOKEN_CARD = "tokens"
 CONTENTS = [WEIGHTS, SHAPE, MASK, STATE, CUT_WEIGHTS, PREDICTIONS, HISTORY, LOSSES, DIVERGED]
 CONTENTS += [WORD_TABLE, JAMSPELL_MODEL, f"{JAMSPELL_MODEL}.spell", WORD_SCORES, BASE_MODEL]
 CONTENTS += [PROJECTION, UNLABELLED, *SPLIT_FILES, *(f"{split}.safetensors" for split in SPLITS)]
+CONTENTS += [TUTORS_OUTPUTS, UNLABELLED_TEXTS]
 
 # The file of an exported folder that holds the preprocessing settings and the class names.
 PIPELINE = "winning_tickets.json"

@@ -5,7 +5,7 @@ from typing import Literal, Self
 
 from winning_tickets.artifacts.artifact import Artifact
 from winning_tickets.artifacts.file_names import JAMSPELL_MODEL, WORD_TABLE
-from winning_tickets.config.data import Split
+from winning_tickets.config.data import SPLITS, Split
 from winning_tickets.config.model_names import readable_name, repository_and_revision
 
 
@@ -35,6 +35,7 @@ class RawFile:
     labels_path: str | None = field(default=None, compare=False)
     group_column: int | str | None = None
     order_column: int | str | None = None
+    without_labels: Literal[True] | None = None
 
 
 @dataclass(frozen=True)
@@ -60,6 +61,19 @@ class Splits(Artifact):
         if self.for_given_model:
             return []
         return [name for name in ("validation", "test") if name not in self.ready_made]
+
+    @property
+    def with_labels(self) -> list[str]:
+        """The splits whose rows come from a file that has labels."""
+        sources = {name: name if name in self.ready_made else "train" for name in SPLITS}
+        if self.for_given_model and len(self.ready_made) == 1:
+            sources |= dict.fromkeys(["validation", "test"], self.ready_made[0])
+        lacking = {raw.split for raw in self.files if raw.without_labels}
+        return [name for name in SPLITS if sources[name] not in lacking]
+
+    @property
+    def has_held_out_labels(self) -> bool:
+        return {"validation", "test"} <= set(self.with_labels)
 
     @property
     def stem(self) -> str:

@@ -48,6 +48,7 @@ class Labels:
     run: None = None
     unlabelled: None = None
     least_tokens: None = None
+    weight_of_states: None = None
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,12 @@ class Teacher:
     unlabelled: UnlabelledTokens | None = None
     # Texts are made up until there are this many tokens.
     least_tokens: int | None = None
+    # None leaves it to `training/distillation.py`.
+    weight_of_states: float | None = None
+
+
+class Tutor(Teacher):
+    """A teacher with another architecture or tokenizer, so that only its outputs are imitated."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -144,7 +151,9 @@ class Run(Artifact):
     @property
     def inputs(self) -> list[Artifact]:
         unlabelled = filter(None, [self.learns_from.unlabelled])
-        return [self.tokens, self.tokens.model, *unlabelled, *self.earlier_runs]
+        tutor = self.teacher if self.is_student else None
+        for_tutor = [self.tokens.cleaned, tutor.tokens.model] if tutor else []
+        return [self.tokens, self.tokens.model, *unlabelled, *for_tutor, *self.earlier_runs]
 
     @property
     def sparsity(self) -> float:
@@ -161,8 +170,22 @@ class Run(Artifact):
         return not isinstance(self.start, starts.FineTunedElsewhere)
 
     @property
+    def is_student(self) -> bool:
+        return isinstance(self.learns_from, Tutor)
+
+    @property
+    def is_of_a_student(self) -> bool:
+        """Whether it is a student, whole or cut."""
+        return self.is_student or bool(self.teacher and self.teacher.is_student)
+
+    @property
+    def first_teacher(self) -> "Run":
+        """The run whose outputs it was taught, through however many others. Or else itself."""
+        return self.teacher.first_teacher if self.teacher else self
+
+    @property
     def was_fine_tuned_elsewhere(self) -> bool:
-        return not (self.teacher or self).trains
+        return not self.first_teacher.trains
 
     @property
     def prunes_embeddings(self) -> bool:
@@ -175,8 +198,8 @@ class Run(Artifact):
 
     def _hashed_fields(self) -> Json:
         fields = hashed_fields(self) | {"start": None, "learns_from": None}
-        fields |= self.start.hashed | {"teacher": self.teacher}
-        fields |= {key: getattr(self.learns_from, key) for key in ("unlabelled", "least_tokens")}
+        fields |= self.start.hashed | {"teacher": self.teacher, "student": self.is_student or None}
+        fields |= {key: own for key, own in hashed_fields(self.learns_from).items() if key != "run"}
         for name in ("start", "teacher"):
             # Spelt out a second time, it would double settings.json with each iterative round.
             if self.source and fields[name] == self.source:

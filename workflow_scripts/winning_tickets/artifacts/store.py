@@ -29,4 +29,5 @@ class Store:
 
     def task_of(self, run: Run) -> Task:
         """With its classes. A finished run knows them itself, so its tokens may be gone."""
-        return run.task.with_classes(self.summary(run if self.has(run) else run.tokens)["classes"])
+        known_by = run if self.has(run) else run.teacher or run.tokens
+        return run.task.with_classes(self.summary(known_by)["classes"])

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,6 +10,7 @@ from statistics import fmean, mode
 from typing import Self
 
 from winning_tickets.artifacts.inputs import RawFile
+from winning_tickets.autoconfig.model import NamedModel
 from winning_tickets.data.decoding import in_memory
 from winning_tickets.data.formats import read_rows
 from winning_tickets.data.headers import (
@@ -37,7 +38,7 @@ _MOST_WIDE_TITLES, _MOST_WORDS_IN_A_NAME = 3, 8
 # What the other half of a pair is called, where it is only a word or two.
 _SHORT_HALVES = re.compile(r"aspect|target|topic|term|entity|query|keyword|title|subject|phrase")
 _NAMES_OF_CLASSES = ("class", "category", "intent", "topic")
-_USUAL_LABELS = USUAL_HEADERS["label"].union(*LABEL_HEADERS.values())
+USUAL_LABELS = USUAL_HEADERS["label"].union(*LABEL_HEADERS.values())
 
 
 @dataclass(frozen=True)
@@ -81,13 +82,16 @@ class Sample:
             raise UserError(f"It has no column {column}. {self.listing}")
         return names_in(self.first).index(str(column))
 
-    def text_columns(self) -> list[int]:
+    def text_columns(self, trained: Sequence[int | str] = ()) -> list[int]:
+        """`trained` are the columns that the model is known to have been trained on."""
         names = names_in(self.first)
+        if trained and set(trained) <= set(names):
+            return list(map(self.place_of, trained))
         if pair := usual_pair(self.first):
             return list(map(names.index, pair))
         if len(named := self.named(USUAL_HEADERS["text"])) == 1:
             return named
-        if len(found := list(filter(self._holds_text, range(len(names))))) == 1:
+        if len(found := list(filter(self.holds_text, range(len(names))))) == 1:
             return found
         raise UserError(
             "It is not clear which column holds the texts. Name it with --text-column, by its name "
@@ -108,8 +112,8 @@ class Sample:
             f"name or its position from 0. {self.listing}"
         )
 
-    def other_texts(self, used: list[int]) -> list[int]:
-        """The columns beside these, which end with the labels', that may be half of a pair."""
+    def other_texts(self, texts: list[int], labels: list[int]) -> list[int]:
+        """The columns beside these that may be half of a pair."""
 
         def may_be_read(column: int) -> bool:
             cells = self.cells(column)
@@ -120,12 +124,12 @@ class Sample:
             return len(in_words) > len(self.rows) / 2 and not repeats_a_label(column)
 
         def repeats_a_label(column: int) -> bool:
-            pairs = {
-                tuple(row.text(c, strict=False) for c in (column, used[-1])) for row in self.rows
-            }
-            sizes = (len({pair[side] for pair in pairs}) for side in (0, 1))
-            return len(set(self.cells(column))) == 1 or {*sizes} == {len(pairs)}
+            both = (column, *labels[-1:])
+            pairs = {tuple(row.text(c, strict=False) for c in both) for row in self.rows}
+            sizes = {len(set(side)) for side in zip(*pairs, strict=True)}
+            return len(set(self.cells(column))) == 1 or (bool(labels) and sizes == {len(pairs)})
 
+        used = [*texts, *labels]
         return [c for c in range(len(self.first.cells)) if c not in used and may_be_read(c)]
 
     def other_labels(self, used: list[int]) -> list[int]:
@@ -184,7 +188,7 @@ class Sample:
         ]
         return [c for c, name in found if name not in map(str.casefold, self.cells(c))]
 
-    def _holds_text(self, column: int) -> bool:
+    def holds_text(self, column: int) -> bool:
         cells = self.cells(column)
         if len(set(cells)) <= len(self.rows) / 10:
             return False
@@ -209,10 +213,21 @@ class Sample:
         return f"Its first row is: {', '.join(f'{i} {cell!r}' for i, cell in enumerate(cells))}."
 
 
+def refuse_half_a_pair(
+    sample: Sample, texts: list[int], labels: list[int], model: NamedModel
+) -> None:
+    """Only an export of ours says whether it reads pairs, and half of a pair ruins a model."""
+    if model.head and not model.pipeline and (others := sample.other_texts(texts, labels)):
+        raise UserError(
+            f"Column {others[0]} holds text too, and the model may have been trained on both. Name "
+            f"its one column with --text-column, or give that twice for pairs. {sample.listing}"
+        )
+
+
 def _titles_in(rows: list[Row], named: Collection[str]) -> int:
     """How many rows of titles, each as wide as the table, stand above its header."""
     top = rows[: MAX_TITLE_ROWS + 1]
-    usual = USUAL_HEADERS["text"].union(_USUAL_LABELS, *USUAL_PAIRS, named)
+    usual = USUAL_HEADERS["text"].union(USUAL_LABELS, *USUAL_PAIRS, named)
     known = [len(usual.intersection(names_in(row))) for row in top]
     if max(known) > 1 or rows[0].line == 0:
         return known.index(max(known)) if rows[0].line else 0

@@ -3,10 +3,12 @@
 from dataclasses import replace
 from pathlib import Path
 
-from winning_tickets.autoconfig.columns import Sample
+from winning_tickets.autoconfig.columns import Sample, refuse_half_a_pair
 from winning_tickets.autoconfig.model import NamedModel
+from winning_tickets.autoconfig.unlabelled import NO_COLUMN, TextFile
 from winning_tickets.config.data import Data
 from winning_tickets.config.study import Config
+from winning_tickets.config.values import listed
 from winning_tickets.data.headers import LABEL_HEADERS, USUAL_HEADERS, names_in
 from winning_tickets.data.read import read_labelled
 from winning_tickets.data.warnings import collected_warnings
@@ -24,28 +26,75 @@ def planned(settings: Json) -> Study:
     return Study.of(Config.check(settings, "Error"))
 
 
+def settings_of_any_files(
+    options: Json, model: NamedModel, metric: str | None
+) -> tuple[Json, list[str]]:
+    """As `data_settings`, where a file may lack labels. `options` name a file for each split."""
+    given = planned({"data": options | {"task": "multi_label"}}).only_dataset.config.data
+    files = {split: TextFile(path, given, model) for split, path in options["path"].items()}
+    lacking = {split: file for split, file in files.items() if not file.has_labels()}
+    more = [TextFile(file.path, given, model) for file in given.unlabelled]
+    if "train" not in lacking and "multi_label" not in _possible_tasks(options, model, metric)[:1]:
+        # Its rows without a label would be dropped.
+        more += [files["train"]] if files["train"].is_mostly_blank() else []
+
+    data = {key: value for key, value in options.items() if key != "unlabelled"}
+    readings = {split: {"texts": file.path} | file.reading() for split, file in lacking.items()}
+    data["path"] = options["path"] | readings
+    notes = [f"{file.path} is read as texts without labels." for file in lacking.values()]
+    pair = next((own["text_column"] for own in readings.values() if _is_pair(own)), None)
+    if len(lacking) < len(files):
+        both = {"text_column": pair} if pair else {}
+        data, of_labels = data_settings(both | data, model, metric)
+        notes += of_labels
+    else:
+        _refuse_missing_column(given)
+        kept = {key: data[key] for key in ("path", "labels", "new_to_model") if key in data}
+        data = kept | {"task": _possible_tasks(options, model, metric)[0]}
+        data |= {"text_column": pair} if pair else {}
+        if model.head and len(model.head.kinds) > 1 and "task" not in options:
+            notes.append(f"The task is taken to be {data['task']}. --task names another.")
+    if more:
+        data["unlabelled"] = [{"path": file.path} | file.reading() for file in more]
+    return data, notes
+
+
+def _is_pair(reading: Json) -> bool:
+    return isinstance(reading.get("text_column"), list)
+
+
+def _refuse_missing_column(given: Data) -> None:
+    """A mistyped name must not pass for a file without labels."""
+    if given.label_column not in (None, NO_COLUMN):
+        raise UserError(
+            f"No file has labels in the column {given.label_column}. Check --label-column or, if "
+            "the texts have no labels, leave it out."
+        )
+
+
 def data_settings(options: Json, model: NamedModel, metric: str | None) -> tuple[Json, list[str]]:
     """Fills in what the options leave open, and says what it took. Where in doubt, it asks."""
     # This task allows any number of label columns.
     dataset = planned({"data": options | {"task": "multi_label"}}).only_dataset
-    raw, given = dataset.splits.files[0], dataset.config.data
+    raw = next(raw for raw in dataset.splits.files if not raw.without_labels)
+    given = dataset.config.data
     kinds = _possible_tasks(options, model, metric)
     if raw.format == "folder" or not Path(raw.path).expanduser().exists():
         return options | {"task": kinds[0]}, []
     with collected_warnings(raw.path):
         named = [
             c
-            for c in (*_listed(given.text_column), *_listed(given.label_column))
+            for c in (*listed(given.text_column), *listed(given.label_column))
             if isinstance(c, str)
         ]
         sample = Sample.of(replace(raw, task=None), named)
         texts, labels = (
-            list(map(sample.place_of, _listed(c))) for c in (given.text_column, given.label_column)
+            list(map(sample.place_of, listed(c))) for c in (given.text_column, given.label_column)
         )
-        texts = texts or _text_columns(sample, model)
+        texts = texts or sample.text_columns(model.text_columns)
         labels = labels or _label_columns(sample, texts, model, kinds)
         if given.text_column is None and len(texts) == 1:
-            _refuse_half_a_pair(sample, [*texts, *labels], model)
+            refuse_half_a_pair(sample, texts, labels, model)
         task = _task(sample, labels, given, kinds)
     columns = [c if len(c) > 1 else c[0] for c in sample.settings_for(texts, labels)]
     found = dict(zip(["text_column", "label_column"], columns, strict=True))
@@ -64,7 +113,7 @@ def data_settings(options: Json, model: NamedModel, metric: str | None) -> tuple
                 and (key == "text" or task == "single_label")
             ):
                 del data[f"{key}_column"]
-    if task != "multi_label" and (unlabelled := _unlabelled(data, model)):
+    if task != "multi_label" and (unlabelled := _placeholders(data, model)):
         data["labels"] = options.get("labels", {}) | dict.fromkeys(unlabelled)
         notes.append(
             f"Warning: {' and '.join(map(repr, unlabelled))} probably means no label, so "
@@ -82,25 +131,6 @@ def _possible_tasks(options: Json, model: NamedModel, metric: str | None) -> lis
         # With a metric of classes, the study's own message says what such a model lacks.
         kinds = [*kinds, "single_label"] if metric else kinds
     return [kind for kind in kinds if metric in TASKS[kind].metrics] or kinds
-
-
-def _listed(columns: int | str | tuple[int | str, ...] | None) -> tuple[int | str, ...]:
-    return () if columns is None else columns if isinstance(columns, tuple) else (columns,)
-
-
-def _text_columns(sample: Sample, model: NamedModel) -> list[int]:
-    if (trained := model.text_columns) and set(trained) <= set(names_in(sample.first)):
-        return list(map(sample.place_of, trained))
-    return sample.text_columns()
-
-
-def _refuse_half_a_pair(sample: Sample, used: list[int], model: NamedModel) -> None:
-    """Only an export of ours says whether it reads pairs, and half of a pair ruins a model."""
-    if model.head and not model.pipeline and (others := sample.other_texts(used)):
-        raise UserError(
-            f"Column {others[0]} holds text too, and the model may have been trained on both. Name "
-            f"its one column with --text-column, or give that twice for pairs. {sample.listing}"
-        )
 
 
 def _label_columns(
@@ -127,7 +157,7 @@ def _task(sample: Sample, labels: list[int], given: Data, kinds: list[str]) -> s
     return "single_label" if len(classes) == 2 else "regression"
 
 
-def _unlabelled(data: Json, model: NamedModel) -> list[str]:
+def _placeholders(data: Json, model: NamedModel) -> list[str]:
     """The labels that mean no label, in any of the files, and that the options do not speak of."""
     study = planned({"data": data | {"task": "single_label", "labels": {}}})
     # The warnings are those of a task that may not be the data's.

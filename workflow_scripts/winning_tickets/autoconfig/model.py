@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Self
 
 from winning_tickets.artifacts.file_names import PIPELINE
@@ -9,6 +10,7 @@ from winning_tickets.cleaning.cleanings import text_steps
 from winning_tickets.config.model_names import canonical_name, is_folder
 from winning_tickets.errors import UserError, first_line
 from winning_tickets.files import Json, read_json, read_optional_json
+from winning_tickets.models.families import family_of
 from winning_tickets.models.files import ADAPTER_CONFIG, holds_a_model
 from winning_tickets.models.heads import Head, names_a_classifier
 from winning_tickets.plan.model_sizes import BERT_BASE, KNOWN_SIZES, ModelSize
@@ -22,6 +24,10 @@ class NamedModel:
     head: Head | None
     # What an export of ours says of its input.
     pipeline: Json
+    # Its `model_type`, and the most tokens that its tokenizer reads, if that says.
+    family: str = "bert"
+    length: int | None = None
+    can_be_cut: bool = True
 
     @classmethod
     def of(cls, name: str, is_said_to_be_fine_tuned: bool = False) -> Self:
@@ -44,7 +50,13 @@ class NamedModel:
                 has_head = _weights_hold_head(name, files)
         size = ModelSize.of_config(config) or BERT_BASE
         return cls(
-            name, size, Head.of(config) if has_head else None, read_optional_json(folder / PIPELINE)
+            name,
+            size,
+            Head.of(config) if has_head else None,
+            read_optional_json(folder / PIPELINE),
+            config.get("model_type", ""),
+            read_optional_json(folder / "tokenizer_config.json").get("model_max_length"),
+            family_of(SimpleNamespace(**config)) is not None,
         )
 
     @property

@@ -1,24 +1,15 @@
 """`winning-tickets init`"""
 
 import os
-from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option
 
 from winning_tickets.commands import options
 from winning_tickets.commands.run import WORKFLOW
+from winning_tickets.commands.slurm_profile import write_profile, write_unless_there
 from winning_tickets.config.files import DEFAULT_FILE
 from winning_tickets.errors import UserError, exit_on_user_error
-from winning_tickets.files import write_bytes
-
-_TEMPLATES = {
-    "config.yaml": "config.yaml",
-    "slurm/config.yaml": "slurm/config.yaml",
-    "slurm/site.yaml": "slurm/site.example.yaml",
-    "slurm/controller.sh": "slurm/controller.sh",
-    "slurm/.gitignore": "slurm/.gitignore",
-}
 
 
 def init(
@@ -44,7 +35,7 @@ def init(
     sheet: options.Sheet = None,
 ) -> None:
     """Write a config that suits the file and the model. Also the SLURM profile. Keeps all files."""
-    contents = {name: (WORKFLOW / template).read_bytes() for name, template in _TEMPLATES.items()}
+    content = (WORKFLOW / DEFAULT_FILE).read_bytes()
     with exit_on_user_error():
         data = options.data_options(
             labels, quoting, text_column=text_column, label_column=label_column
@@ -59,16 +50,12 @@ def init(
             data = {"path": {"train": file, **held_out} if held_out else file} | data
             with options.naming_options():
                 config, notes = first_config(data, model or "bert", metric, margin)
-            contents[str(DEFAULT_FILE)] = config.encode()
+            content = config.encode()
             print(notes, end="\n\n")
         elif data or model or validation or test or metric or margin:
             raise UserError("These options need a file, as in: init texts.csv --model bert")
-        for name, content in contents.items():
-            if os.path.lexists(name):
-                print(f"Kept  {name}")
-            else:
-                write_bytes(Path(name), content)
-                print(f"Wrote {name}")
+        write_unless_there(DEFAULT_FILE, content)
+        write_profile()
     if file:
         print("Next: `winning-tickets run -n` shows the cost, and `winning-tickets run` starts.")
     else:

@@ -1,6 +1,6 @@
 """What several commands share: their options, the study that these name, and printing."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated, Literal
@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from rich.console import Console, RenderableType
 from typer import Argument, Option
 
-from winning_tickets.config.data import as_options
+from winning_tickets.config.option_names import as_options
 from winning_tickets.errors import UserError, exit_on_user_error
 from winning_tickets.escaping import printable_lines
 from winning_tickets.files import Json
@@ -54,12 +54,12 @@ def data_options(labels: str | None, quoting: str | None, **others: object) -> J
 
 
 @contextmanager
-def naming_options() -> Iterator[None]:
+def naming_options(reworded: Callable[[str], str] = as_options) -> Iterator[None]:
     """The readers name keys of the config, which does not exist yet: data.task becomes --task."""
     try:
         yield
     except UserError as error:
-        raise UserError(as_options(str(error))) from None
+        raise UserError(reworded(str(error))) from None
 
 
 def show(parts: Iterable[RenderableType]) -> None:

@@ -4,6 +4,8 @@ import os
 import subprocess
 import sys
 from argparse import ArgumentParser
+from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 import typer
@@ -71,6 +73,28 @@ def run(context: typer.Context) -> None:
     os.execv(sys.executable, [*_SNAKEMAKE, *quiet, *cores, _SNAKEFILE, *context.args])
 
 
-def run_target(target: str) -> None:
-    if subprocess.call([*_SNAKEMAKE, *_QUIET, *_ALL_CORES, _SNAKEFILE, "--", target]):
-        raise typer.Exit(1)
+@dataclass(frozen=True)
+class Snakemake:
+    """The workflow, for a command that words the messages and the result itself."""
+
+    cores: str | None
+    profile: str | None
+    reworded: Callable[[str], str]
+
+    def make(self, *targets: str) -> None:
+        self._call(["--", *targets], subprocess.DEVNULL)
+
+    def dry_run(self, config: Path) -> None:
+        self._call(["--dry-run", f"--configfile={config}", "--quiet", "all"], None)
+
+    def _call(self, arguments: list[str], output: int | None) -> None:
+        where = [f"--profile={self.profile}"] if self.profile else [*_QUIET, *_ALL_CORES]
+        where += [f"--cores={self.cores}"] if self.cores else []
+        command = [*_SNAKEMAKE, *where, _SNAKEFILE, *arguments]
+        with subprocess.Popen(
+            command, stdout=output, stderr=subprocess.PIPE, text=True, errors="replace"
+        ) as process:
+            for line in process.stderr or ():
+                print(self.reworded(line), end="", file=sys.stderr, flush=True)
+        if process.returncode:
+            raise typer.Exit(1)

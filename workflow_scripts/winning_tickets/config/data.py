@@ -1,6 +1,5 @@
 """The sections `data` and `split` of the config."""
 
-import re
 from collections.abc import Mapping
 from typing import Annotated, Any, Literal, Self
 
@@ -41,8 +40,14 @@ class UnlabelledFile(Reading):
         return {"path": file} if isinstance(file, str) else file
 
 
+class TextsAlone(Reading):
+    """A split without labels."""
+
+    texts: str
+
+
 class Data(Reading):
-    path: str | dict[str, Files]
+    path: str | dict[str, TextsAlone | Files]
     task: Literal["single_label", "multi_label", "regression"] = "single_label"
     label_column: Columns | None = None
     labels: dict[str, str | None] = Field(default={})
@@ -54,6 +59,11 @@ class Data(Reading):
     @property
     def paths(self) -> list[str]:
         return _paths_in(self.path)
+
+    @property
+    def texts_alone(self) -> list[TextsAlone]:
+        entries = [] if isinstance(self.path, str) else self.path.values()
+        return [entry for entry in entries if isinstance(entry, TextsAlone)]
 
     @property
     def has_held_out_file(self) -> bool:
@@ -68,22 +78,27 @@ class Data(Reading):
     def _is_one_file_or_named_files(cls, path: Any) -> Any:
         if isinstance(path, str):
             return path
-        if _is_two_files(path):
+        if _is_two_files(path) or _is_texts_alone(path):
             path = {"train": path}
         if not isinstance(path, Mapping) or not all(
-            isinstance(files, str) or _is_two_files(files) for files in path.values()
+            isinstance(files, str) or _is_two_files(files) or _is_texts_alone(files)
+            for files in path.values()
         ):
             raise ValueError(
                 "name one file, or one for each class as in {positive: pos.txt, negative: neg.txt},"
                 " or for each split as in {train: a.tsv, validation: b.tsv, test: c.tsv}. "
-                "A split may be two files, as in {train: {texts: a.txt, labels: b.txt}}."
+                "A split may be two files, as in {train: {texts: a.txt, labels: b.txt}}, "
+                "or `texts` alone."
             )
-        files = {str(name).strip(): file for name, file in path.items()}
+        files = {
+            str(name).strip(): TextsAlone(**file) if _is_texts_alone(file) else file
+            for name, file in path.items()
+        }
         if len(set(_paths_in(files))) < len(_paths_in(path)):
             raise ValueError("a file or a key is named twice. Name each once.")
         if not any(name.lower() in _SPLIT_NAMES for name in files):
             too_few = len(set(map(label_key, files))) < 2 or "" in files
-            if too_few or any(map(_is_two_files, files.values())):
+            if too_few or not all(isinstance(file, str) for file in files.values()):
                 raise ValueError("name a file for each of two classes or more.")
             return files
         for name in files:
@@ -112,6 +127,12 @@ class Data(Reading):
             raise ValueError("several columns in label_column need data.task: multi_label.")
         if self.has_a_file_for_each_class and self.task != "single_label":
             raise ValueError("a file for each class needs data.task: single_label.")
+        for file in self.texts_alone:
+            if file.text_column is not None and file.has_pairs != self.has_pairs:
+                raise ValueError(
+                    f"text_column names a pair for some files, and one column for others, such as "
+                    f"{file.texts}. Name as many for each."
+                )
         return self
 
 
@@ -120,9 +141,19 @@ def _is_two_files(files: Any) -> bool:
     return is_named_so and all(isinstance(path, str) for path in files.values())
 
 
-def _paths_in(files: str | Mapping[str, Any]) -> list[str]:
+def _is_texts_alone(files: Any) -> bool:
+    return (
+        isinstance(files, Mapping) and isinstance(files.get("texts"), str) and "labels" not in files
+    )
+
+
+def _paths_in(files: str | TextsAlone | Mapping[str, Any]) -> list[str]:
     if isinstance(files, str):
         return [files]
+    if isinstance(files, TextsAlone):
+        return [files.texts]
+    if _is_texts_alone(files):
+        return [files["texts"]]
     return [path for inner in files.values() for path in _paths_in(inner)]
 
 
@@ -149,10 +180,3 @@ class Split(Section):
         if self.group_column is not None and self.order_column is not None:
             raise ValueError("set group_column or order_column, not both.")
         return self
-
-
-def as_options(message: str) -> str:
-    """A reader's message for a command without a config, where data.task is --task."""
-    message = re.sub(r"; or, for one file a class[^.]+\.path[^.]+", "", message)
-    keys = r"data\.(\w+_column|task|encoding|separator|quoting|sheet):?"
-    return re.sub(keys, lambda key: "--" + key[1].replace("_", "-"), message)

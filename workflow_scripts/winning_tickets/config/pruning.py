@@ -11,9 +11,10 @@ from winning_tickets.config.training import Training, TrainingSettings
 # Gradual pruning's default epochs and learning rate, as multiples of the parent's.
 _EPOCHS_FACTOR, _LEARNING_RATE_FACTOR = 3, 5
 _HIGHEST_DEFAULT_LEARNING_RATE = 3e-4
-# Structured pruning's default, unless the parent was trained at a higher rate.
-_RATE_AFTER_A_CUT = 2e-4
-_NARROW_BATCH = 32
+# The defaults, unless the parent was trained at a higher rate.
+_RATE_AFTER_A_CUT, _RATE_OF_A_STUDENT = 2e-4, 1e-4
+_SMALL_BATCH = 32
+LONGEST_FOR_A_STUDENT = 512
 
 
 class Iterative(Section):
@@ -45,28 +46,49 @@ class Structured(Section):
     # Of the distillation after each ratio's cut.
     epochs: PositiveInt = 4
     learning_rate: PositiveFloat | None = None
+    # Texts are made up until an epoch has so many tokens.
+    least_tokens: NonNegativeInt = 0
+    # What the hidden states count for in the loss, beside the outputs. None is the loss's own.
+    weight_of_states: PositiveFloat | None = None
 
     def training(self, parent: Training) -> Training:
         rate = self.learning_rate or max(_RATE_AFTER_A_CUT, parent.learning_rate)
         return _distilling(parent, self.epochs, rate)
 
-    @property
-    def least_tokens(self) -> None:
-        """It makes up no texts."""
-
 
 class Narrow(Section):
+    # Its own, in place of `pruning.ratios`.
+    ratios: Annotated[list[values.StrictFraction], values.NotEmpty, values.OneOrMany] | None = None
     # Of the hidden states. By default it follows from the ratio.
     width: Annotated[int, Field(ge=8, multiple_of=8)] | None = None
     epochs: PositiveInt = 3
     learning_rate: PositiveFloat = 7e-4
-    # Texts are made up until an epoch has so many tokens.
     least_tokens: NonNegativeInt = 2_000_000
+    weight_of_states: PositiveFloat | None = None
 
     def training(self, parent: Training) -> Training:
-        # The rate was chosen for such batches. Without labels, sorting them by length does no harm.
-        batches = {"batch_size": min(parent.batch_size, _NARROW_BATCH), "batches": "by_length"}
-        return _distilling(parent.model_copy(update=batches), self.epochs, self.learning_rate)
+        return _distilling(_in_small_batches(parent), self.epochs, self.learning_rate)
+
+
+class Tutoring(Section):
+    """How the parent teaches `pruning.student`."""
+
+    epochs: PositiveInt = 3
+    learning_rate: PositiveFloat | None = None
+    least_tokens: NonNegativeInt = 1_000_000
+    # By default the parent's or, if that is a given model, as much as a BERT can read.
+    max_length: Annotated[int, Field(ge=4)] | None = None
+
+    def training(self, parent: Training, parents_length: int | None) -> Training:
+        length = {"max_length": self.max_length or parents_length or LONGEST_FOR_A_STUDENT}
+        rate = self.learning_rate or max(_RATE_OF_A_STUDENT, parent.learning_rate)
+        return _distilling(_in_small_batches(parent).model_copy(update=length), self.epochs, rate)
+
+
+def _in_small_batches(parent: Training) -> Training:
+    """The rates were chosen for such batches. Without labels, sorting by length does no harm."""
+    batches = {"batch_size": min(parent.batch_size, _SMALL_BATCH), "batches": "by_length"}
+    return parent.model_copy(update=batches)
 
 
 def _distilling(parent: Training, epochs: int, rate: float) -> Training:
@@ -91,6 +113,9 @@ class Pruning(Section):
     gradual: Gradual = Gradual()
     structured: Structured = Structured()
     narrow: Narrow = Narrow()
+    # A pretrained model that the parent teaches, and that is then cut in the parent's place.
+    student: str | None = None
+    tutoring: Tutoring = Tutoring()
     # Whether weights compete across all matrices or within each: see `selection.py`.
     ranking: Literal["global", "layer"] = "global"
     embeddings: bool = False
@@ -108,7 +133,8 @@ class Pruning(Section):
 
     @property
     def has_runs(self) -> bool:
-        return bool(self.methods and (self.ratios or self.iterative)) or bool(self.controls)
+        sizes = self.ratios or self.iterative or self.narrow.ratios or self.student
+        return bool(self.methods and sizes) or bool(self.controls)
 
     @property
     def names_criteria(self) -> bool:

@@ -3,7 +3,7 @@
 import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, PositiveInt, field_validator, model_validator
+from pydantic import Field, PositiveFloat, PositiveInt, field_validator, model_validator
 
 from winning_tickets.config.schema import Section
 from winning_tickets.config.training import Averaging
@@ -51,6 +51,19 @@ class Deployment(Section):
     # The answer goes by the first.
     batch_sizes: Annotated[list[PositiveInt], NotEmpty, OneOrMany] = Field(default=[1, 32])
     threads: PositiveInt = 1
+    # With a budget, the answer is the largest export within it, and not the fastest match.
+    max_milliseconds: PositiveFloat | None = None
+    max_megabytes: PositiveFloat | None = None
+    # Copies of to_label.csv that are filled in.
+    labelled: Annotated[list[str], OneOrMany] = Field(default=[])
+
+    @property
+    def has_budget(self) -> bool:
+        return bool(self.max_milliseconds or self.max_megabytes)
+
+    def allows(self, milliseconds: float, megabytes: float) -> bool:
+        limits = self.max_milliseconds or milliseconds, self.max_megabytes or megabytes
+        return milliseconds <= limits[0] and megabytes <= limits[1]
 
 
 class Figures(Section):

@@ -82,6 +82,10 @@ class Settings(Section):
         return settings
 
     @property
+    def all_models(self) -> list[str]:
+        return [*self.models, *filter(None, [self.pruning.student])]
+
+    @property
     def given_models(self) -> list[str]:
         """Those that are fine-tuned already, and are taken as they are."""
         if self.pruning.training.epochs == 0:
@@ -173,12 +177,31 @@ class DatasetConfig(Settings):
             if self.split.min_class_rows:
                 raise ValueError("split.min_class_rows: regression has no classes. Leave it out.")
         negates = any(ADD_NEGATED in self.steps_of(cleaning) for cleaning in self.cleanings)
+        if self.data.texts_alone:
+            self._check_it_needs_no_labels(negates)
         if negates and (kind != "single_label" or self.data.has_pairs):
             raise ValueError(
                 f"cleaning_steps: {ADD_NEGATED} gives a negated text the opposite class, so it "
                 "needs single texts and data.task: single_label. Leave it out."
             )
         return self
+
+    def _check_it_needs_no_labels(self, negates: bool) -> None:
+        needs = {
+            "training.epochs above 0": any(self.training_of(m).epochs for m in self.models)
+            or self.pruning.training.epochs * ("epochs" in self.pruning.training.model_fields_set),
+            "pruning.train_fraction": self.pruning.train_fraction < 1,
+            f"the cleaning step {ADD_NEGATED}": negates,
+            **{
+                f"split.{key}": getattr(self.split, key) is not None
+                for key in ("group_column", "order_column", "min_class_rows")
+            },
+        }
+        for setting in filter(needs.get, needs):
+            raise ValueError(
+                f"data.path: {self.data.texts_alone[0].texts} has no labels, which {setting} "
+                "needs. Only a fine-tuned model, under training.epochs: 0, can do without them."
+            )
 
 
 class Config(Settings):

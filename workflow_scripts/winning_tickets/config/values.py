@@ -56,3 +56,8 @@ Columns = Annotated[int | str | tuple[int | str, ...], BeforeValidator(_as_colum
 Text = Annotated[str, BeforeValidator(str)]
 OneOrMany = BeforeValidator(_as_list)
 NotEmpty = Field(min_length=1)
+
+
+def listed(columns: int | str | tuple[int | str, ...] | None) -> tuple[int | str, ...]:
+    """A value of `Columns`, or None, as a tuple."""
+    return () if columns is None else columns if isinstance(columns, tuple) else (columns,)

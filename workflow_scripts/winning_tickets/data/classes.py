@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from winning_tickets.data.warnings import warn_of_data
 from winning_tickets.tasks.labels import class_names, label_key, placeholders, sorted_classes
@@ -25,6 +26,11 @@ def named_classes(labels: Iterable[str], renames: dict[str, str | None]) -> dict
                 f"The label {key} is read as {name}. To keep it apart, rename it in data.labels."
             )
     return names
+
+
+def no_labels(rows: int) -> ExtensionArray:
+    """The column `label` of rows from a file that has none."""
+    return pd.array([None] * rows, dtype="str")
 
 
 def class_sizes(labels: pd.Series) -> dict[str, int]:

@@ -1,9 +1,10 @@
 """Resolving `data.path`: one table, one file or folder per class, or ready-made splits."""
 
+from dataclasses import replace
 from pathlib import Path
 
 from winning_tickets.artifacts.inputs import RawFile
-from winning_tickets.config.data import SPLITS, Data, Files, Reading, Split
+from winning_tickets.config.data import SPLITS, Data, Files, Reading, Split, TextsAlone
 from winning_tickets.data.digests import DEMO, Source
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
@@ -33,7 +34,16 @@ def raw_files(
 ) -> RawFile | tuple[RawFile, ...]:
     """Several files are returned in a fixed order, because row ids run on from file to file."""
 
-    def raw(files: Files, split: str | None = None, label: str | None = None) -> RawFile:
+    task = None if data.task == "single_label" else data.task
+
+    def raw(
+        files: Files | TextsAlone, split: str | None = None, label: str | None = None
+    ) -> RawFile:
+        if isinstance(files, TextsAlone):
+            texts = _texts_file(files.texts, files, sources)
+            columns = data.text_column if data.has_pairs else None
+            columns = columns if files.text_column is None else files.text_column
+            return replace(texts, split=split, task=task, text_column=columns, without_labels=True)
         if isinstance(files, str):
             path, reading = files, how_to_read(files, data, bool(label), sources[files].is_folder)
         else:
@@ -51,7 +61,7 @@ def raw_files(
             split=split,
             label=label,
             labels=tuple(sorted(data.labels.items())) or None,
-            task=None if data.task == "single_label" else data.task,
+            task=task,
             group_column=drawing.group_column,
             order_column=drawing.order_column if is_drawn_from else None,
             **reading,
@@ -65,16 +75,15 @@ def raw_files(
 
 
 def unlabelled_files(data: Data, sources: dict[str, Source]) -> tuple[RawFile, ...]:
+    return tuple(dict.fromkeys(_texts_file(file.path, file, sources) for file in data.unlabelled))
+
+
+def _texts_file(path: str, reading: Reading, sources: dict[str, Source]) -> RawFile:
     """`read_unlabelled` decides which settings it uses, so they all count."""
-    files = (
-        RawFile(
-            sources[file.path].sha256,
-            format=how_to_read(file.path, file, True)["format"],
-            **file.model_dump(),
-        )
-        for file in data.unlabelled
+    settings = reading.model_dump(include=set(Reading.model_fields))
+    return RawFile(
+        sources[path].sha256, path, how_to_read(path, reading, True)["format"], **settings
     )
-    return tuple(dict.fromkeys(files))
 
 
 def _refuse_columns(path: str, data: Data, drawing: Split) -> None:

@@ -3,8 +3,9 @@
 import hashlib
 import logging
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ import pandas as pd
 
 from winning_tickets.artifacts.inputs import RawFile
 from winning_tickets.data.class_folders import folder_rows
-from winning_tickets.data.classes import named_classes
+from winning_tickets.data.classes import named_classes, no_labels
 from winning_tickets.data.columns import labelled_texts
 from winning_tickets.data.decoding import in_memory
 from winning_tickets.data.digests import text_folder_source
@@ -21,7 +22,9 @@ from winning_tickets.data.headers import USUAL_HEADERS
 from winning_tickets.data.label_sets import label_sets
 from winning_tickets.data.rows import Row
 from winning_tickets.data.scores import scores
+from winning_tickets.data.text_files import read_texts
 from winning_tickets.data.texts import text_columns
+from winning_tickets.data.unlabelled import TrainedColumns
 from winning_tickets.data.warnings import collected_warnings, warn_of_data, warn_of_odd_classes
 from winning_tickets.errors import UserError
 from winning_tickets.tasks import MultiLabel, task_named
@@ -35,8 +38,8 @@ def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int
 
     The columns are id, text and label, those that other settings ask for, and the row's file, line
     and ready-made split. An id is the row's position among the data rows of all files, counted
-    before any row is dropped. A label is a class, a tuple of classes or a score. The attribute
-    `layout` says where the first file has its texts.
+    before any row is dropped. A label is a class, a tuple of classes or a score, and is missing
+    only in a file without labels. The attribute `layout` says where the first file has its texts.
     """
     tables = [_read_file(raw) for raw in files]
     origin = np.repeat(np.arange(len(files)), [len(table) for table in tables])
@@ -52,13 +55,16 @@ def read_labelled(files: Sequence[RawFile]) -> tuple[pd.DataFrame, dict[str, int
     if not task.has_classes:
         empty |= table["label"].str.strip().str.casefold().isin(MISSING)
     filled = table[~empty]
-    filled["label"] = _LABEL_READERS[task.kind](filled, dict(files[0].labels or ()))
+    has_label = filled["label"].notna()
+    if has_label.any():
+        renames = dict(next(raw for raw in files if not raw.without_labels).labels or ())
+        filled["label"] = _LABEL_READERS[task.kind](filled[has_label], renames)
     if "group" in filled:
         groups = (
             filled["group"].str.strip().str.casefold().str.replace(r"^(\d+)\.0$", r"\1", regex=True)
         )
         filled["group"] = groups.mask(groups.isin(["", *MISSING]))
-    left_out = filled["label"].isna()
+    left_out = filled["label"].isna() & has_label
     counts = {"read": len(table), "empty": int(empty.sum()), "left_out": int(left_out.sum())}
     kept = filled[~left_out]
     kept.attrs = tables[0].attrs
@@ -76,16 +82,26 @@ _LABEL_READERS = {"single_label": _classes, "multi_label": label_sets, "regressi
 
 def _read_file(raw: RawFile) -> pd.DataFrame:
     path = Path(raw.path).expanduser()
+    log.info("Reading %s", path)
+    read = partial(_without_labels, raw) if raw.without_labels else _labelled_reader(raw)
+    with collected_warnings(str(path)) as data_warnings:
+        table = read()
+    for found in data_warnings:
+        warnings.warn(found, stacklevel=1)
+    return table
+
+
+def _labelled_reader(raw: RawFile) -> Callable[[], pd.DataFrame]:
     rows = _rows(raw)
     if raw.labels_path:
         labels = replace(raw, path=raw.labels_path, sha256=str(raw.labels_sha256))
         rows = joined_rows(rows, _rows(labels), raw)
-    log.info("Reading %s", path)
-    with collected_warnings(str(path)) as data_warnings:
-        table = labelled_texts((row for row in rows if not row.is_blank), raw)
-    for found in data_warnings:
-        warnings.warn(found, stacklevel=1)
-    return table
+    return partial(labelled_texts, (row for row in rows if not row.is_blank), raw)
+
+
+def _without_labels(raw: RawFile) -> pd.DataFrame:
+    texts = read_texts(raw, TrainedColumns(is_pair=isinstance(raw.text_column, tuple)))
+    return texts.assign(label=no_labels(len(texts)))
 
 
 def _rows(raw: RawFile) -> Iterator[Row]:

@@ -8,7 +8,7 @@ import pandas as pd
 from winning_tickets.artifacts.inputs import Splits
 from winning_tickets.config.data import SPLITS, Split
 from winning_tickets.data import drawing, split_checks
-from winning_tickets.data.classes import class_sizes, classes_in
+from winning_tickets.data.classes import class_sizes, classes_in, no_labels
 from winning_tickets.data.dates import order_of
 from winning_tickets.data.duplicates import drop_leaks, twin_keys
 from winning_tickets.data.texts import TEXT_COLUMNS
@@ -31,11 +31,12 @@ def make_splits(table: pd.DataFrame, artifact: Splits, task: Task) -> tuple[Tabl
     one such file, both splits are drawn from it. Also counts the dropped rows, by reason.
     """
     split, is_train = artifact.split, table["split"] == "train"
-    held_out = table[~is_train]
+    held_out, with_labels = table[~is_train], artifact.with_labels
     split_checks.check_held_out(
-        {name: held_out[held_out["split"] == name] for name in artifact.ready_made}
+        {n: held_out[held_out["split"] == n] for n in artifact.ready_made if n in with_labels}
     )
-    split_checks.check_labels(table, task)
+    if with_labels:
+        split_checks.check_labels(table.dropna(subset="label"), task)
     dropped: Counter[str] = Counter()
     if artifact.for_given_model:
         held_out, dropped["in_training_file"] = _unseen_rows(held_out, table[is_train])
@@ -50,7 +51,7 @@ def make_splits(table: pd.DataFrame, artifact: Splits, task: Task) -> tuple[Tabl
         split_checks.check_labels(table, task, "split.min_class_rows")
 
     fractions = {name: getattr(split, name) for name in reversed(artifact.drawn_from_training)}
-    if task.has_classes:
+    if task.has_classes and "train" in with_labels:
         split_checks.check_classes_suffice(table, train["label"], fractions)
     splits, twins = _drawn(train, fractions, artifact, task)
     if artifact.for_given_model and len(artifact.ready_made) == 1:
@@ -62,7 +63,9 @@ def make_splits(table: pd.DataFrame, artifact: Splits, task: Task) -> tuple[Tabl
         splits |= {name: held_out[held_out["split"] == name] for name in artifact.ready_made}
     if twins:
         dropped["twin"] = twins
-    split_checks.check_drawn(splits, fractions, split, task)
+    split_checks.check_drawn(splits, fractions, split, task, with_labels)
+    for name in set(SPLITS) - set(with_labels):
+        splits[name] = splits[name].assign(label=no_labels(len(splits[name])))
     return {name: splits[name].filter(_STORED).sort_values("id") for name in SPLITS}, dict(dropped)
 
 
@@ -72,7 +75,8 @@ def _unseen_rows(held_out: pd.DataFrame, train: pd.DataFrame) -> tuple[pd.DataFr
     for file, seen in is_seen.groupby(held_out["file"], observed=True):
         found = f"{seen.sum():,} of the {len(seen):,} rows of {file} stand in the training file too"
         left = held_out.loc[seen.index[~seen], "label"]
-        if left.nunique() < 2 or len(left) < min(seen.sum(), _FEWEST_UNSEEN_ROWS):
+        has_one_label = left.nunique() == 1
+        if left.empty or has_one_label or len(left) < min(seen.sum(), _FEWEST_UNSEEN_ROWS):
             raise UserError(
                 f"{found}, so the model may have learnt them, and too few are left to judge it. "
                 "Give held-out rows that it has not seen. If it has not seen these, take them out "
@@ -153,8 +157,11 @@ def _drawn(
 def _names(rows: pd.DataFrame, fractions: dict[str, float], seed: int, task: Task) -> drawing.Names:
     if "order" in rows:
         return drawing.latest(rows["rank"].to_numpy(), fractions)
+    ids = rows["id"].to_numpy()
+    if rows["label"].isna().all():
+        return drawing.stratified(ids, 0 * ids, fractions, seed)
     task = task.with_classes(classes_in(rows["label"]))
-    ids, strata = rows["id"].to_numpy(), task.strata(task.encode(rows["label"]))
+    strata = task.strata(task.encode(rows["label"]))
     if "group" in rows:
         return drawing.by_group(ids, strata, rows["group"], fractions, seed)
     return drawing.stratified(ids, strata, fractions, seed)

@@ -68,7 +68,11 @@ def check_classes_suffice(
 
 
 def check_drawn(
-    splits: dict[str, pd.DataFrame], fractions: dict[str, float], split: Split, task: Task
+    splits: dict[str, pd.DataFrame],
+    fractions: dict[str, float],
+    split: Split,
+    task: Task,
+    with_labels: list[str],
 ) -> None:
     """Whole groups and dates need not give the asked shares, or every class to every split."""
     setting = "split"
@@ -76,7 +80,7 @@ def check_drawn(
         setting = "split.order_column" if split.group_column is None else "split.group_column"
     rows = sum(len(splits[name]) for name in [*fractions, "train"])
     for name, table in splits.items():
-        if table["label"].nunique() < 2:
+        if table.empty or (name in with_labels and table["label"].nunique() < 2):
             found = "one label" if len(table) else "no rows"
             raise UserError(
                 f"The {name} split would have {found}. Add rows, change split.validation and "
@@ -101,7 +105,7 @@ def check_drawn(
                 f"The {name} split has {share:.1%} of the rows and not {fractions[name]:.1%}, "
                 f"since rows with one value in {setting} stay together."
             )
-    if task.has_classes:
+    if task.has_classes and len(with_labels) == len(splits):
         _check_classes_are_everywhere(splits, setting)
 
 

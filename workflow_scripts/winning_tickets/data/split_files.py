@@ -28,7 +28,9 @@ def write_splits(
     if not task.has_classes:
         return all_rows
     by_class = {name: class_sizes(table["label"]) for name, table in splits.items()}
-    return all_rows | {"labels": by_class} if isinstance(task, MultiLabel) else {"rows": by_class}
+    if isinstance(task, MultiLabel):
+        return all_rows | {"labels": by_class}
+    return {"rows": {name: by_class[name] or all_rows["rows"][name] for name in splits}}
 
 
 def copy_splits(source: Path, target: Path) -> None:
@@ -46,7 +48,7 @@ def read_table(path: Path, columns: list[str] | None = None) -> pd.DataFrame:
     lists = [
         name for name in ("label", "prediction") if name in table and table[name].dtype == object
     ]
-    return table.assign(**{name: table[name].map(tuple) for name in lists})
+    return table.assign(**{name: table[name].map(tuple, na_action="ignore") for name in lists})
 
 
 def read_splits(folder: Path) -> dict[str, pd.DataFrame]:

@@ -57,10 +57,12 @@ class Exported(NamedTuple):
 def model_card(exported: Exported, trained: TrainedModel, folder: Path) -> str:
     run, lines = exported.run, exporter(exported.format).CARD
     steps, limit = text_steps(trained.cleaning_steps), trained.tokenizer().limit
+    by_split = {"Validation": run.metrics["validation"], "Test": run.metrics}
     return template(__package__, "card.md").render(
         **exported._asdict(),
         trained=trained,
         metrics=run.metrics,
+        scores={name: own for name, own in by_split.items() if "without_labels" not in own},
         settings=implied_settings(run.settings) | run.settings,
         library=lines.hub_library,
         usage=usage(trained, folder, lines, run.exported_head.has_one_logit_for(run.task)),
@@ -85,7 +87,11 @@ def _data_files(run: StoredRun) -> list[tuple[str, str]]:
 
 def _fallen_recalls(run: StoredRun) -> list[str] | None:
     """None if the predictions that it takes were deleted."""
-    if not (run.metrics["target_sparsity"] and run.task.has_classes):
+    is_derived = run.metrics["target_sparsity"] or run.is_of_a_student
+    has_labels = not any(
+        "without_labels" in own for own in (run.metrics, run.metrics["validation"])
+    )
+    if not (is_derived and has_labels and run.task.has_classes):
         return []
     folders = [f for f in (run.folder, run.parent) if f and (f / PREDICTIONS).exists()]
     if len(folders) < 2:

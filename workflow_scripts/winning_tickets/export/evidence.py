@@ -4,18 +4,15 @@ import filecmp
 from pathlib import Path
 
 from winning_tickets.artifacts.file_names import MODEL_CARD
-from winning_tickets.files import Json, read_optional_json
+from winning_tickets.files import read_optional_json
 from winning_tickets.plan.exhibits import CHOICES
 from winning_tickets.plan.formats import Format
 
 
-def published_choices(results: Path) -> list[Json]:
-    return list(read_optional_json(results / CHOICES).get("choices", []))
-
-
 def add_evidence(folder: Path, format_: Format, results: Path, run_name: str) -> None:
     """Only to the very file that was judged. Another version of a library may write another."""
-    for choice in published_choices(results):
+    published = read_optional_json(results / CHOICES)
+    for choice in [*published.get("choices", []), *published.get("offers", [])]:
         if (Path(choice.get("path", "")).name, choice.get("format")) != (run_name, format_.name):
             continue
         judged = choice["export"] and results / choice["export"] / format_.weights_file

@@ -13,7 +13,8 @@ import pyarrow.parquet as pq
 from rich.console import Console
 from rich.progress import track
 
-from winning_tickets.config.data import Data, as_options
+from winning_tickets.config.data import Data
+from winning_tickets.config.option_names import as_options
 from winning_tickets.data.texts import from_parts, in_chunks
 from winning_tickets.data.unlabelled import Unlabelled, as_file, read_unlabelled
 from winning_tickets.data.warnings import collected_warnings

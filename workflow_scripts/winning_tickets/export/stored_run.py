@@ -64,8 +64,15 @@ class StoredRun:
 
     @property
     def pretrained(self) -> Path:
-        folder = self._find("models/*", self.settings["tokens"]["model"], "pretrained model")
-        return pretrained_files(folder)
+        return self._model_of(self.settings)
+
+    def _model_of(self, run: Json) -> Path:
+        return pretrained_files(self._find("models/*", run["tokens"]["model"], "pretrained model"))
+
+    @property
+    def is_of_a_student(self) -> bool:
+        """Whether it is a student of another model, whole or cut."""
+        return "student" in (self.settings["teacher"] if self.is_cut else self.settings)
 
     @property
     def is_cut(self) -> bool:
@@ -78,7 +85,10 @@ class StoredRun:
     @property
     def origin(self) -> Json:
         """The settings of the dense run that this one descends from, which may be itself."""
-        settings: Json = self.settings["teacher"] if self.is_cut else self.settings
+        settings = self.settings
+        # Under a ramp, the teacher is the mask's source.
+        while isinstance(settings.get("teacher"), dict):
+            settings = settings["teacher"]
         # A transferred mask comes from another data set's run, which is no ancestor.
         while (mask := settings.get("mask", {})).get("source") and mask["ranking"] != COPIED:
             settings = mask["source"]
@@ -107,7 +117,7 @@ class StoredRun:
     def exported_head(self) -> Head:
         """A given model's own, so that the export can take its place in a program."""
         if self.was_fine_tuned_elsewhere:
-            return Head.of(read_json(self.pretrained / "config.json"))
+            return Head.of(read_json(self._model_of(self.origin) / "config.json"))
         return Head(list(self.task.classes), self.task.problem_type)
 
     def from_export(self, logits: Array) -> Array:

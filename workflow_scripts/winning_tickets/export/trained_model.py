@@ -76,7 +76,8 @@ class TrainedModel:
 
     @classmethod
     def of_run(cls, run: StoredRun) -> Self:
-        limit = None if run.was_fine_tuned_elsewhere else run.settings["tokens"]["max_length"]
+        has_own_length = run.was_fine_tuned_elsewhere and not run.is_of_a_student
+        limit = None if has_own_length else run.settings["tokens"]["max_length"]
         return cls(
             pretrained=run.pretrained,
             weights=require(run.folder, WEIGHTS),

@@ -15,10 +15,9 @@ from winning_tickets.export.predictor import open_predictor
 from winning_tickets.export.runtime import Agreement, Runtime
 from winning_tickets.export.stored_run import StoredRun
 from winning_tickets.export.trained_model import TrainedModel
+from winning_tickets.plan.formats import LOGIT_TOLERANCE
 from winning_tickets.tasks import Array, Classification
 
-# The run and its export both compute in fp32, and differ only in the order of their sums.
-_LOGIT_TOLERANCE = 1e-3
 _MOST_ROWS = 1000
 # Of a lossy export's predictions with the run's. With two equal classes, one row in ten changes.
 _LEAST_CORRELATION = 0.8
@@ -58,7 +57,7 @@ def verify_logits(
         logits, expected = np.diff(logits), np.diff(expected)
     # A score's rounding errors grow with its unit.
     unit = 1 if trained.task.has_classes else np.abs(expected).max()
-    if not np.allclose(logits, expected, rtol=_LOGIT_TOLERANCE, atol=_LOGIT_TOLERANCE * unit):
+    if not np.allclose(logits, expected, rtol=LOGIT_TOLERANCE, atol=LOGIT_TOLERANCE * unit):
         raise UserError(
             f"In {place}, the model's logits differ from the run's by up to "
             f"{np.abs(logits - expected).max():.2g}, so nothing was exported. {remedy}"

@@ -77,8 +77,7 @@ def _write_config_and_tokenizer(
     config.label2id = {name: index for index, name in enumerate(head.names)}
     # With one output, a given model's problem_type decides whether `pipeline` applies a sigmoid.
     is_own = run.was_fine_tuned_elsewhere and len(head.names) == 1
-    if not is_own:
-        config.problem_type = trained.task.problem_type
+    config.update({"problem_type": head.problem_type if is_own else trained.task.problem_type})
     config.save_pretrained(folder)
     tokenizer.save(folder)
     return model

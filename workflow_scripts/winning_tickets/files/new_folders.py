@@ -11,7 +11,7 @@ from winning_tickets.errors import UserError
 from winning_tickets.files import check_may_write
 from winning_tickets.files.locks import LEASE, LOCK, holding_folder, is_locked
 
-_PREFIX, _CONTENT = ".export-", "model"
+_PREFIX, _CONTENT, _REPLACED = ".export-", "model", "replaced"
 
 
 def check_new_folder(target: Path) -> None:
@@ -24,9 +24,10 @@ def check_new_folder(target: Path) -> None:
 
 
 @contextmanager
-def new_folder(target: Path) -> Iterator[Path]:
+def new_folder(target: Path, replaces: bool = False) -> Iterator[Path]:
     """A folder to fill, which appears as `target` whole or not at all."""
-    check_new_folder(target)
+    if not replaces:
+        check_new_folder(target)
     target = target.resolve()
     target.parent.mkdir(parents=True, exist_ok=True)
     for scratch in abandoned_in(target.parent):
@@ -35,6 +36,8 @@ def new_folder(target: Path) -> Iterator[Path]:
         # Use a subfolder, since the temporary folder itself is readable only by its owner.
         yield (folder := Path(own, _CONTENT))
         check_may_write()
+        if replaces:
+            target.replace(Path(own, _REPLACED))
         folder.replace(target)
 
 

@@ -4,14 +4,16 @@ import math
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
-from winning_tickets.artifacts.inputs import Splits, UnlabelledTokens
+from winning_tickets.artifacts.inputs import Pretrained, Splits, UnlabelledTokens
 from winning_tickets.artifacts.run import Run
+from winning_tickets.config.data import SPLITS
 from winning_tickets.files import Json
 from winning_tickets.jobs.speeds import CAUTIOUS, Speeds
 from winning_tickets.jobs.throughput import Throughput, read_throughputs
-from winning_tickets.plan.model_sizes import BERT_BASE, size_of
+from winning_tickets.plan.model_sizes import BERT_BASE, size_in_hub_cache, size_of
 from winning_tickets.plan.study import Study
 from winning_tickets.pruning import criteria
+from winning_tickets.pruning.cuts import Narrowed
 from winning_tickets.training.budgets import MOST_REMEMBERED_BYTES
 
 # torch.compile takes up to a minute and saves up to a fifth of a run, whose time we overestimate.
@@ -24,6 +26,8 @@ _SMALL_MODEL_PARAMETERS = 5e6
 _BYTES_FOR_A_TOKEN, _TOKENS_IN_A_TEXT = 4, 25
 # Cutting passes a sample through both models in each of its stages.
 _TOKEN_EQUIVALENTS_OF_A_CUT = 400_000
+# Of a token's hidden states in a model as wide as BERT-base. Projected ones are also in 8 bits.
+_WEIGHTS_FOR_A_REMEMBERED_BYTE, _NARROW_STATES_ARE_SMALLER = 5000, 8
 
 
 @dataclass(frozen=True)
@@ -37,6 +41,8 @@ class RunCost:
     is_guessed: bool = field(default=False, kw_only=True)
     # The "tokens" of `data.unlabelled` and, once they are read, its "longest" text.
     unlabelled: Json = field(default_factory=dict, kw_only=True)
+    # The model that teaches a student, as `model` has it.
+    tutor: Json = field(default_factory=dict, kw_only=True)
 
     @classmethod
     def of(cls, study: Study, run: Run) -> Self | None:
@@ -53,6 +59,7 @@ class RunCost:
             compile=study.config.compile,
             throughputs=throughputs,
             unlabelled=_unlabelled(study, run),
+            tutor=_tutor(study, run),
         )
 
     @classmethod
@@ -62,16 +69,20 @@ class RunCost:
     @classmethod
     def _guessed(cls, study: Study, run: Run) -> Self:
         """From the sizes of the raw files, as if they held short English texts."""
-        size = size_of(run.tokens.model, study.results) or BERT_BASE
-        model = {"parameters": size.parameters, "prunable_parameters": size.prunable_parameters}
         splits = run.tokens.cleaned.splits
-        all_tokens = 1e6 * raw_mb(study, splits) / _BYTES_FOR_A_TOKEN
-        shares = {"validation": splits.split.validation, "test": splits.split.test}
-        shares["train"] = 1 - sum(shares.values())
-        tokens = {split: share * all_tokens for split, share in shares.items()}
+        sizes = dict.fromkeys(SPLITS, 0.0)
+        for raw in splits.files:
+            sizes[raw.split or "train"] += _uncompressed_mb(study)[raw.sha256]
+        if splits.for_given_model and len(splits.ready_made) == 1:
+            sizes |= dict.fromkeys(["validation", "test"], sizes[splits.ready_made[0]] / 2)
+        drawn = {name: getattr(splits.split, name) for name in splits.drawn_from_training}
+        shares = drawn | {"train": 1 - sum(drawn.values())}
+        sizes |= {name: share * sizes["train"] for name, share in shares.items()}
+        tokens = {split: max(1, 1e6 * mb / _BYTES_FOR_A_TOKEN) for split, mb in sizes.items()}
         rows = {split: max(1, count / _TOKENS_IN_A_TEXT) for split, count in tokens.items()}
         counts = {"tokens": tokens, "rows": rows, "longest": run.training.max_length}
-        return cls(run, model, counts, is_guessed=True, unlabelled=_unlabelled(study, run))
+        more: Json = {"unlabelled": _unlabelled(study, run), "tutor": _tutor(study, run)}
+        return cls(run, _size(study, run.tokens.model), counts, is_guessed=True, **more)
 
     def threads(self, gpu: bool) -> int:
         return int(min(training_threads(self.model, gpu), self.speeds.cores))
@@ -94,14 +105,16 @@ class RunCost:
     def _epochs(self) -> float:
         return self.run.training.epochs * (self.run.stop or 1)
 
-    @property
-    def _training_token_equivalents(self) -> float:
+    def _training_token_equivalents(self, gpu: bool) -> float:
         """The run's work in training tokens. A token with only a forward pass counts as a third."""
         tokens, epochs = self.tokens["tokens"], self._epochs
         trained: float = epochs * self._tokens_in_an_epoch
         forward_only: float = (epochs + 1) * tokens["validation"] + tokens["test"]
-        if self.run.teacher:
-            forward_only += trained
+        if self.tutor:
+            times_as_large = self.tutor["prunable_parameters"] / self.model["prunable_parameters"]
+            forward_only += self._tokens_in_an_epoch * times_as_large
+        elif self.run.teacher:
+            forward_only += trained - (0 if gpu else (epochs - 1) * self._remembered_tokens)
         if self.run.is_reshaped:
             trained *= 1 - self.run.sparsity
         cutting = self.run.is_reshaped * min(_TOKEN_EQUIVALENTS_OF_A_CUT, 4 * tokens["train"])
@@ -109,6 +122,15 @@ class RunCost:
         sample = min(1, criteria.ROWS_TO_SCORE_ON / self.tokens["rows"]["train"]) * tokens["train"]
         scoring: float = sample if self._has_a_criterion_of_choice else 0
         return trained + forward_only / 3 + cutting + scoring
+
+    @property
+    def _remembered_tokens(self) -> float:
+        """On a CPU, those of an epoch for which the teacher runs only once."""
+        if not self.run.is_reshaped:
+            return 0
+        by_token = self.model["prunable_parameters"] / _WEIGHTS_FOR_A_REMEMBERED_BYTE
+        by_token /= _NARROW_STATES_ARE_SMALLER if isinstance(self.run.start, Narrowed) else 1
+        return float(min(self._tokens_in_an_epoch, MOST_REMEMBERED_BYTES / by_token))
 
     @property
     def _has_a_criterion_of_choice(self) -> bool:
@@ -122,7 +144,7 @@ class RunCost:
         return self._calculated_seconds(gpu)
 
     def _calculated_seconds(self, gpu: bool) -> float:
-        flop: float = 6 * self.model["prunable_parameters"] * self._training_token_equivalents
+        flop: float = 6 * self.model["prunable_parameters"] * self._training_token_equivalents(gpu)
         speeds, steps = self.speeds, self.steps
         if gpu:
             computing = flop / speeds.gpu_flops + steps * speeds.gpu_seconds_per_step
@@ -140,7 +162,8 @@ class RunCost:
 
     def _seconds_at(self, throughput: Throughput) -> float:
         """A larger batch than the measured one takes longer. A smaller one may not be faster."""
-        steps = max(self.steps, self._training_token_equivalents / throughput.step_tokens)
+        tokens = self._training_token_equivalents(throughput.gpu)
+        steps = max(self.steps, tokens / throughput.step_tokens)
         return throughput.start_seconds + steps * throughput.step_seconds
 
     @property
@@ -178,7 +201,7 @@ class RunCost:
             batch_tokens = max(0, batch_tokens - throughput.step_tokens)
         elif run.mask:
             copies += 1
-        state = copies * 4 * self.model["parameters"]
+        state = copies * 4 * self.model["parameters"] + 3 * 4 * self.tutor.get("parameters", 0)
         data = 4 * sum(self.tokens["tokens"].values()) + 100 * sum(self.tokens["rows"].values())
         data += 20 * max(0, self._tokens_in_an_epoch - self.tokens["tokens"]["train"])
         activations = 0 if gpu else activation_bytes(self.model, batch_tokens)
@@ -194,6 +217,17 @@ class RunCost:
         mask = masked // 8 if self.run.mask else 0
         predictions = 20 * (self.tokens["rows"]["validation"] + self.tokens["rows"]["test"])
         return int(4 * self.model["parameters"] + mask + predictions)
+
+
+def _size(study: Study, model: Pretrained) -> Json:
+    if study.has(model):
+        return study.summary(model)
+    size = size_of(model, study.results) or size_in_hub_cache(model) or BERT_BASE
+    return {"parameters": size.parameters, "prunable_parameters": size.prunable_parameters}
+
+
+def _tutor(study: Study, run: Run) -> Json:
+    return _size(study, run.first_teacher.tokens.model) if run.is_student else {}
 
 
 def _unlabelled(study: Study, run: Run) -> Json:
@@ -216,10 +250,14 @@ def activation_bytes(model: Json, tokens: int) -> float:
 
 
 def raw_mb(study: Study, data: Splits | UnlabelledTokens) -> float:
-    """The uncompressed size of a data set, if compressed formats expand fourfold."""
+    sizes = _uncompressed_mb(study)
+    return sum(sizes[raw.sha256] for raw in data.files)
+
+
+def _uncompressed_mb(study: Study) -> dict[str, float]:
+    """By digest, if compressed formats expand fourfold."""
     compressed = (".gz", ".parquet", ".pq", ".xlsx", ".xlsm")
-    sizes = {
-        source.sha256: source.size * (4 if path.lower().endswith(compressed) else 1)
+    return {
+        source.sha256: source.size * (4 if path.lower().endswith(compressed) else 1) / 1e6
         for path, source in study.sources.items()
     }
-    return sum(sizes[raw.sha256] for raw in data.files) / 1e6

@@ -5,7 +5,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 from winning_tickets.artifacts.artifact import FINISHED, SETTINGS, Artifact
-from winning_tickets.artifacts.file_names import CUT_WEIGHTS, PRETRAINED, PROJECTION, STATE
+from winning_tickets.artifacts.file_names import (
+    CUT_WEIGHTS,
+    PRETRAINED,
+    PROJECTION,
+    STATE,
+    TUTORS_OUTPUTS,
+)
 from winning_tickets.files import Json, partials, read_json, write_json
 from winning_tickets.files.locks import holding_folder
 from winning_tickets.plan.study import Study
@@ -28,7 +34,7 @@ def build(study: Study, artifact: Artifact, make: Callable[[Path], Json]) -> Non
             write_json(folder / FINISHED, make(folder))
         write_json(study.marker(artifact), read_json(folder / FINISHED))
         # The checkpoint is deleted last, so that a killed job leaves either it or the result.
-        for path in (folder / STATE, folder / CUT_WEIGHTS, folder / PROJECTION):
+        for path in (folder / name for name in (STATE, CUT_WEIGHTS, PROJECTION, TUTORS_OUTPUTS)):
             path.unlink(missing_ok=True)
 
 

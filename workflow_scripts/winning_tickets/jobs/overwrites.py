@@ -69,7 +69,7 @@ def _refuse_overwriting_sources(study: Study) -> None:
     for name, source in source_paths(study).items():
         given = Path(name).expanduser().absolute()
         # Only the top level of a model's folder is read, so the results may lie inside it.
-        if name in study.config.models:
+        if name in study.config.all_models:
             continue
         if any(is_within(path, source) or path.absolute() == given for path in written):
             raise UserError(

@@ -54,6 +54,8 @@ class Classifier:
 
     def logits(self, inputs: Tensors) -> Tensor:
         with self._compute.autocast():
+            if self._packed and self._fills_batches:
+                return self._packed_states(inputs)[0].float()
             if self._packed:
                 return self._packed(inputs).float()
             output = self.model(**_without_labels(inputs))
@@ -72,9 +74,13 @@ class Classifier:
             )
         return logits.float(), [state.float() for state in hidden]
 
+    @property
+    def _fills_batches(self) -> bool:
+        return self._compute.keeps_kernels and torch.is_grad_enabled()
+
     def _packed_states(self, inputs: Tensors) -> tuple[Tensor, list[Tensor]]:
         assert self._packed
-        if self._compute.keeps_kernels and torch.is_grad_enabled():
+        if self._fills_batches:
             *inner, last = self._packed.hidden_states(with_fillers(inputs))
             inner = [state[: len(inputs["tokens"])] for state in inner]
             return self._packed.head(last), [*inner, last]

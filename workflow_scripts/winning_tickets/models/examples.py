@@ -33,7 +33,7 @@ class Examples:
     """The text of row i is `tokens[starts[i]:][:lengths[i]]`. No padding is stored."""
 
     ids: NDArray[np.int64]
-    # As the task encodes them.
+    # As the task encodes them. A split without labels has the shape (rows, 0) here.
     labels: NDArray[Any]
     starts: NDArray[np.int64]
     lengths: NDArray[np.int64]
@@ -46,6 +46,10 @@ class Examples:
 
     def __len__(self) -> int:
         return len(self.ids)
+
+    @property
+    def has_labels(self) -> bool:
+        return self.labels.size > 0
 
     def take(self, rows: Rows) -> Self:
         taken: Json = {name: array[rows] for name, array in self._arrays(_PER_ROW).items()}

@@ -40,13 +40,13 @@ def snapshot(name: str, with_weights: bool = True) -> Path:
         if isinstance(error, OSError) and error.errno:
             # A full disk, say, which has a message of its own.
             raise
-        if not (cached := _cached(repository, revision, with_weights)):
+        if not (folder := cached(repository, revision, with_weights)):
             raise UserError(_refusal(name, error) or _out_of_reach(name, error)) from None
         log.warning(
             "The hub does not serve %s now (%s), so the cached commit %.8s is used",
-            *(name, _cause(error), cached.name),
+            *(name, _cause(error), folder.name),
         )
-        return cached
+        return folder
 
 
 def check_on_hub(name: str) -> None:
@@ -54,7 +54,7 @@ def check_on_hub(name: str) -> None:
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
     repository, revision = repository_and_revision(name)
-    if _cached(repository, revision, with_weights=True):
+    if cached(repository, revision, with_weights=True):
         return
     for file in CONFIG_FILES:
         try:
@@ -103,7 +103,7 @@ def _status(error: BaseException | None) -> int | None:
     )
 
 
-def _cached(repository: str, revision: str | None, with_weights: bool) -> Path | None:
+def cached(repository: str, revision: str | None, with_weights: bool) -> Path | None:
     from huggingface_hub import try_to_load_from_cache
 
     # The cache goes by the name that was asked for, such as bert-base-uncased.

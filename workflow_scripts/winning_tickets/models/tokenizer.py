@@ -150,9 +150,9 @@ class Tokenizer:
             # A row without a group is one of its own.
             first = table.groupby("group")["id"].transform("min").fillna(table["id"])
             examples = replace(examples, groups=first.to_numpy(np.int64))
-        return replace(
-            examples, ids=table["id"].to_numpy(np.int64), labels=task.encode(table["label"])
-        )
+        has_labels = table["label"].notna().all()
+        labels = task.encode(table["label"]) if has_labels else np.empty((len(table), 0))
+        return replace(examples, ids=table["id"].to_numpy(np.int64), labels=labels)
 
     def unlabelled(self, texts: Iterable[Text]) -> Examples:
         tokens, segments, lengths = [], [], []

@@ -13,6 +13,7 @@ from winning_tickets.artifacts.analyses import (
     WordScores,
 )
 from winning_tickets.artifacts.artifact import Artifact
+from winning_tickets.artifacts.inputs import Splits
 from winning_tickets.artifacts.run import Run
 from winning_tickets.config.study import ANALYSES, DatasetConfig
 from winning_tickets.plan.series import AVERAGED, Point
@@ -22,6 +23,7 @@ from winning_tickets.pruning.search import Role
 @dataclass(frozen=True)
 class Analyses:
     config: DatasetConfig
+    splits: Splits
     baselines: list[Point]
     ticket_search: list[Point]
 
@@ -31,6 +33,8 @@ class Analyses:
         return [n for n in ANALYSES if n not in self.config.disabled and not self.obstacle(n)]
 
     def obstacle(self, target: str) -> str | None:
+        if target in ANALYSES and target != "deployment" and not self.splits.has_held_out_labels:
+            return f"The target {target} needs labels for the validation and the test rows."
         if target == "ensemble" and len(self.members) < 2:
             return (
                 "An ensemble needs two members, and this study has one. "
@@ -105,12 +109,12 @@ class Analyses:
 
     @cached_property
     def shipped(self) -> list[tuple[Point, Exports]]:
-        """Of the first seed: parents, pruned runs, cut controls, and other models' baselines."""
+        """Of the first seed: parents, students, pruned runs, cut controls, and other baselines."""
         pruned = by_model(self.ticket_search)
         points = [
             point
             for point in self.ticket_search
-            if point.role in (Role.PARENT, Role.PRUNING) or point.run.is_reshaped
+            if point.role in (Role.PARENT, Role.STUDENT, Role.PRUNING) or point.run.is_reshaped
         ]
         points += [p for p in self.baselines if (p.model, p.cleaning) not in pruned]
         batch_sizes = tuple(sorted(set(self.config.deployment.batch_sizes)))

@@ -41,6 +41,16 @@ class Plan(Store, ABC):
         return {name: model for model, name in names.items()}
 
     @cached_property
+    def student(self) -> Pretrained | None:
+        return self._pretrained(name) if (name := self.config.pruning.student) else None
+
+    @cached_property
+    def used_models(self) -> dict[str, Pretrained]:
+        """`models`, and the student if a run is of it."""
+        used = {run.tokens.model for run in self.runs.values()} - set(self.models.values())
+        return self.models | {str(self.config.pruning.student): student for student in used}
+
+    @cached_property
     def criteria(self) -> Criteria:
         return criteria_of(self.config.pruning, self.sources)
 

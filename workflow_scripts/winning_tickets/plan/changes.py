@@ -24,7 +24,9 @@ _NAMES = {
     "cut.sparsity": "the ratio before it (pruning.ratios)",
     "narrow.sparsity": "the ratio before it (pruning.ratios)",
     "narrow.width": "pruning.narrow.width",
-    "least_tokens": "pruning.narrow.least_tokens",
+    "least_tokens": "its method's least_tokens",
+    "weight_of_states": "its method's weight_of_states",
+    "without_labels": "whether a file has labels",
     "unlabelled": "data.unlabelled",
     "training.averaging": "training.averaging or stability.averaging",
     "twins_together": "keeping texts that differ only in punctuation in one split",
@@ -51,7 +53,7 @@ def why_unused(study: Study, folder: str, settings: Json) -> str:
         return "; ".join(fewest)
 
     _, model, seed, kind = stem.split("/")
-    if model not in (pretrained.name for pretrained in study.models.values()):
+    if model not in (pretrained.name for pretrained in study.used_models.values()):
         edited = ", or its folder's content has changed" if "tokens.model.sha256" in stored else ""
         digest = stored.get("tokens.model.sha256")
         paths = (

@@ -20,6 +20,7 @@ from winning_tickets.plan.analyses import Analyses
 from winning_tickets.plan.base import Plan
 from winning_tickets.plan.rates import RateSearch
 from winning_tickets.plan.series import BASELINE, PARENT, Point, Series, pruning_points
+from winning_tickets.pruning.search import Search
 from winning_tickets.tasks import SINGLE_LABEL, Task
 from winning_tickets.tasks.labels import class_named
 
@@ -101,6 +102,9 @@ class DatasetPlan(Plan):
         pruning = self.config.pruning
         others = self.all_datasets() if pruning.transfer else []
         unlabelled = unlabelled_files(self.config.data, self.sources)
+        search = partial(
+            Search, PARENT, pruning=pruning, unlabelled=unlabelled, student=self.student
+        )
         points: list[Point] = []
         for series in (series for series in self.dense_runs if series.method is PARENT):
             elsewhere = {
@@ -108,14 +112,13 @@ class DatasetPlan(Plan):
                 for other in others
                 if other.name != self.name
             }
-            points += pruning_points(
-                series, self.at_chosen_rate(series), pruning, self.criteria, elsewhere, unlabelled
-            )
+            parents = self.at_chosen_rate(series)
+            points += pruning_points(series, parents, search, self.criteria, elsewhere)
         return points
 
     @cached_property
     def analyses(self) -> Analyses:
-        return Analyses(self.config, self.baselines, self.ticket_search)
+        return Analyses(self.config, self.splits, self.baselines, self.ticket_search)
 
     @cached_property
     def points(self) -> list[Point]:
@@ -125,7 +128,9 @@ class DatasetPlan(Plan):
     @cached_property
     def tokens(self) -> dict[tuple[str, str, int | None], Tokens]:
         """By model, cleaning and max_length."""
-        return {(p.model, p.cleaning, p.run.tokens.max_length): p.run.tokens for p in self.points}
+        names = {model: name for name, model in self.used_models.items()}
+        own = ((point.run.tokens, point.cleaning) for point in self.points)
+        return {(names[t.model], cleaning, t.max_length): t for t, cleaning in own}
 
     def at_chosen_rate(self, series: Series) -> dict[int, Run]:
         """A dense series' runs, by seed."""
@@ -137,7 +142,8 @@ class DatasetPlan(Plan):
 
     def check_settings_suit_classes(self, artifact: Splits | Cleaned) -> None:
         """Refuses a setting that needs other classes than the data has."""
-        task = self.task_in(artifact)
+        if not (task := self.task_in(artifact)).classes:
+            return
         # The property raises an error if the metric f1 does not fit the classes.
         _ = task.positive_class
         for training in self.config.trainings:

@@ -54,6 +54,8 @@ class Exhibit:
     from_verdicts: bool = False
 
     def obstacle(self, dataset: DatasetPlan) -> str | None:
+        if not (dataset.splits.has_held_out_labels or self.name in _WITHOUT_LABELS):
+            return "It needs labels for the validation and the test rows."
         return _LEFT_OUT.get((self.name, dataset.task.kind))
 
     def datasets_in(self, study: Study) -> list[DatasetPlan]:
@@ -105,7 +107,7 @@ def _rates(dataset: DatasetPlan) -> Sequence[Artifact]:
 
 
 def _judged(dataset: DatasetPlan) -> Sequence[Artifact]:
-    return _runs(dataset) if any(point.parent for point in dataset.ticket_search) else []
+    return _runs(dataset) if any(point.method.is_judged for point in dataset.ticket_search) else []
 
 
 def _controls(dataset: DatasetPlan) -> Sequence[Artifact]:
@@ -132,7 +134,7 @@ def _cut(dataset: DatasetPlan) -> Sequence[Artifact]:
 def _exports(dataset: DatasetPlan) -> Sequence[Artifact]:
     latency = dataset.analyses.latency
     artifacts = [artifact for shipped in latency.shipped for artifact in (shipped.run, shipped)]
-    return [*artifacts, latency] if artifacts else []
+    return [dataset.splits, *artifacts, latency] if artifacts else []
 
 
 def _baselines(dataset: DatasetPlan) -> Sequence[Artifact]:
@@ -186,6 +188,7 @@ _LEFT_OUT = {
     ("faithfulness", "regression"): "It measures lost probability, and a predicted score has none.",
     ("diversity", "regression"): "It counts wrong predictions, and a score is never just right.",
 }
+_WITHOUT_LABELS = ("runs", "deployment", "shapes")
 _JOINED: Json = {"joins_datasets": True, "from_verdicts": True}
 EXHIBITS = [
     Exhibit("baselines", "Dense models", "baselines", _baselines, figure=False),

@@ -75,6 +75,12 @@ def _without_effect(dataset: DatasetPlan) -> Iterator[tuple[str, str]]:
         is_used = method in used or f"pruning.{method.name}" in sections
         if not is_used and method.name in Pruning.model_fields:
             yield f"pruning.{method.name}", f"pruning.methods lacks {method.name}"
+    if not any(run.is_student for run in dataset.runs.values()):
+        reason = "it takes pruning.student, and structured, narrow or fewer_layers"
+        yield "pruning.student", "only structured, narrow and fewer_layers cut it"
+        yield "pruning.tutoring", reason
+    if dataset.splits.has_held_out_labels:
+        yield "deployment.labelled", "the held-out rows have their labels"
     if not any(method.rewinds for method in used):
         rewinding = " and ".join(method.name for method in METHODS if method.rewinds)
         yield "pruning.rewind", f"only {rewinding} rewind"

@@ -15,7 +15,7 @@ from winning_tickets.models.families import FAMILIES, family_of
 from winning_tickets.models.files import ADAPTER_CONFIG
 from winning_tickets.models.heads import Head, names_a_classifier
 from winning_tickets.plan.dataset import DatasetPlan
-from winning_tickets.plan.model_sizes import ModelSize
+from winning_tickets.plan.model_sizes import SMALL_STUDENT, ModelSize
 from winning_tickets.plan.study import Study
 from winning_tickets.pruning.cuts import Narrowed
 from winning_tickets.tasks import SingleLabel, Task
@@ -46,13 +46,18 @@ def _check_for_one_set(dataset: DatasetPlan, model: Pretrained, summary: Json) -
         method = point.method.name
         remedy = f"Take {method} out of pruning, or the model out of pruning.models."
         if point.run.is_reshaped and config and not family_of(SimpleNamespace(**config)):
+            found = f"is of the type {config['model_type']}, and {method} can cut only encoders of"
+            found += f" the types {', '.join(FAMILIES)}."
+            if model == dataset.student:
+                raise UserError(f"pruning.student: {name} {found} Name one of those.")
             raise UserError(
-                f"models: {point.model} is of the type {config['model_type']}, and {method} can "
-                f"cut only encoders of the types {', '.join(FAMILIES)}. {remedy}"
+                f"models: {point.model} {found} Name one in pruning.student, such as "
+                f"{SMALL_STUDENT}, which is then taught and cut in its place."
             )
         if isinstance(start := point.run.start, Narrowed) and start.width and config:
-            _check_width(start.width, start.sparsity, point.model, config)
-        if point.run.teacher and (obstacle := summary.get("obstacle_to_gradual")):
+            _check_width(start.width, start.sparsity, name, config)
+        imitates_states = point.run.teacher and not point.run.is_student
+        if imitates_states and (obstacle := summary.get("obstacle_to_gradual")):
             raise UserError(
                 f"models: {point.model} cannot be distilled, which {method} needs. {obstacle} "
                 f"{remedy}"
@@ -98,10 +103,9 @@ def task_of_given_model(dataset: DatasetPlan, model: Pretrained, task: Task) -> 
     own, outputs = head.classes(task), head.outputs_for(task)
     absent = [name for output, name in enumerate(own) if output not in outputs]
     # Other models' predictions would have fewer classes, and could not be combined with these.
-    is_alone = all(
-        run.was_fine_tuned_elsewhere and run.tokens.model == model for run in dataset.runs.values()
-    )
-    may_lack_classes = isinstance(task, SingleLabel) and is_alone
+    teachers = {run.first_teacher for run in dataset.runs.values()}
+    is_alone = all(not run.trains and run.tokens.model == model for run in teachers)
+    may_lack_classes = is_alone and (isinstance(task, SingleLabel) or not task.classes)
     if len({*outputs} - {-1}) == len(outputs) and (may_lack_classes or not absent):
         return task.with_classes([*task.classes, *absent])
     remedy = (

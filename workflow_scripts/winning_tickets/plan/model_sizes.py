@@ -7,6 +7,7 @@ from winning_tickets.artifacts.file_names import PRETRAINED
 from winning_tickets.artifacts.inputs import Pretrained
 from winning_tickets.config.model_names import SHORT_NAMES
 from winning_tickets.files import Json, read_optional_json
+from winning_tickets.models.hub import cached
 
 
 class ModelSize(NamedTuple):
@@ -46,6 +47,10 @@ _KEYS = [
 # By the largest width that each is for.
 _RATES = {32: 3e-3, 128: 3e-4, 512: 1e-4, 768: 3e-5}
 BERT_BASE = ModelSize(768, 12, 30522)
+# The students that `shrink` chooses from.
+SMALL_STUDENT = "sentence-transformers/all-MiniLM-L6-v2"
+DEEP_STUDENT = "sentence-transformers/all-MiniLM-L12-v2"
+MULTILINGUAL_STUDENT = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 # By hub name, so that these are known before they are fetched.
 KNOWN_SIZES = {
     SHORT_NAMES["bert"]: BERT_BASE,
@@ -63,3 +68,8 @@ def size_of(model: Pretrained, results: Path) -> ModelSize | None:
         if config := read_optional_json(folder / "config.json"):
             return ModelSize.of_config(config)
     return KNOWN_SIZES.get(str(model.hub_name))
+
+
+def size_in_hub_cache(model: Pretrained) -> ModelSize | None:
+    folder = model.hub_name and cached(model.hub_name, model.revision, with_weights=False)
+    return ModelSize.of_config(read_optional_json(folder / "config.json")) if folder else None

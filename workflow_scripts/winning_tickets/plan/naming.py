@@ -30,6 +30,6 @@ def heading(dataset: DatasetPlan, model: str, cleaning: str) -> str:
 def artifact_name(study: Study, artifact: Artifact) -> str:
     """The start of its folder, with a model's own name in place of its digest."""
     name, owner = artifact.stem, study.dataset_of(artifact)
-    for model in (model for model in study.models.values() if model.path):
+    for model in (model for model in study.used_models.values() if model.path):
         name = name.replace(model.name, Path(model.label).name or model.label)
     return f"{name} ({owner.name})" if owner.label else name

@@ -50,4 +50,4 @@ class _PartialDataset(DatasetPlan):
         members = by_model(self.baselines).values()
         seeds = set(self.seeds).intersection(*({run.seed for run in runs} for runs in members))
         paired = [point for point in self.baselines if point.run.seed in seeds]
-        self.analyses = Analyses(self.config, paired, self.ticket_search)
+        self.analyses = Analyses(self.config, self.splits, paired, self.ticket_search)

@@ -1,10 +1,9 @@
 """How runs are grouped for judging and drawing: a series is one line in the main figure."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import permutations
 
-from winning_tickets.artifacts.inputs import RawFile
 from winning_tickets.artifacts.run import Run
 from winning_tickets.config.pruning import Pruning
 from winning_tickets.config.schema import suggest
@@ -23,6 +22,15 @@ PARENT = Method("dense", "Dense parent", role=Role.PARENT, look=Look("#333333", 
 REWIND_POINT = Method(
     "rewind_point", "Rewind point", lambda s: filter(None, [s.rewind_point]), Role.REWIND_POINT
 )
+STUDENT = Method(
+    "student",
+    "Student",
+    lambda s: filter(None, [s.taught_student]),
+    Role.STUDENT,
+    look=Look("#117733", "P"),
+    summary="is a small pretrained model that has learnt to give the dense model's outputs, and "
+    "is cut in its place",
+)
 # Baselines that are trained again under another `training.averaging`.
 AVERAGED = {
     None: Method("plain", "Plain", role=Role.AVERAGED),
@@ -33,7 +41,7 @@ AVERAGED = {
 
 def method_named(name: str) -> Method:
     """The record behind a name in the config or in a table's column `method`."""
-    known = [*METHODS, *CONTROLS, BASELINE, PARENT, REWIND_POINT, *AVERAGED.values()]
+    known = [*METHODS, *CONTROLS, BASELINE, PARENT, REWIND_POINT, STUDENT, *AVERAGED.values()]
     return {method.name: method for method in known}[name]
 
 
@@ -112,10 +120,9 @@ class Point:
 def pruning_points(
     dense: Series,
     parents: Mapping[int, Run],
-    pruning: Pruning,
+    search_below: Callable[[Run], Search],
     criteria: Criteria,
     elsewhere: Mapping[str, Mapping[int, Run]],
-    unlabelled: tuple[RawFile, ...],
 ) -> Iterator[Point]:
     """Seed by seed, a parent and all that is compared with it, each after the runs it needs.
 
@@ -123,7 +130,7 @@ def pruning_points(
     """
     judged = replace(dense, parents=parents)
     for seed, parent in parents.items():
-        searches = list(_searches(judged, parent, pruning, criteria, unlabelled))
+        searches = list(_searches(judged, search_below(parent), criteria))
         compared = [point for series, search in searches for point in _points(series, search)]
         for series, search in [pair for pair in searches if pair[0].method.finds_tickets][:1]:
             compared += (
@@ -156,14 +163,11 @@ def control_pairs(series: Iterable[Series]) -> Iterator[tuple[Series, Series]]:
             yield one, control
 
 
-def _searches(
-    judged: Series,
-    parent: Run,
-    pruning: Pruning,
-    criteria: Criteria,
-    unlabelled: tuple[RawFile, ...],
-) -> Iterator[tuple[Series, Search]]:
+def _searches(judged: Series, base: Search, criteria: Criteria) -> Iterator[tuple[Series, Search]]:
+    pruning = base.pruning
     methods, controls = _rewinding_first(pruning.methods), _rewinding_first(pruning.controls)
+    if any(method.reshapes for method in [*methods, *controls]):
+        yield replace(judged, method=STUDENT), base
     first_with_tickets = next((method for method in methods if method.finds_tickets), None)
     rewind_points_are_due = True
     for method in [*methods, *controls]:
@@ -174,7 +178,7 @@ def _searches(
             criterion = criteria[name] if searching.takes_criteria else magnitude
             is_named = method.takes_criteria and pruning.names_criteria
             for rewind in rising(pruning.rewind) if method.rewinds else [None]:
-                search = Search(searching, parent, pruning, rewind or 0, criterion, unlabelled)
+                search = replace(base, method=searching, rewind=rewind or 0, criterion=criterion)
                 series = replace(judged, method=method, rewind=rewind)
                 if rewind_points_are_due and search.rewind_point:
                     yield replace(series, method=REWIND_POINT), search

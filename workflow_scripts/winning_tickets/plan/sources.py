@@ -87,12 +87,16 @@ def find_sources(config: Config) -> dict[str, Source]:
         else:
             example = f", as in mine.py:{function}"
             sources[name] = remembered.get(name) or _missing("pruning.criteria", name, example)
-    for name in config.models:
+    for name in config.deployment.labelled:
+        found = _raw_source(name) if Path(name).expanduser().is_file() else remembered.get(name)
+        sources[name] = found or _missing("deployment.labelled", name)
+    for name in config.all_models:
         if is_folder(name):
             folder = Path(name).expanduser()
             if not holds_a_model(folder):
+                key = "models" if name in config.models else "pruning.student"
                 raise UserError(
-                    f"Config error: models: the folder {name} holds no config.json. "
+                    f"Config error: {key}: the folder {name} holds no config.json. "
                     "Name the folder that `save_pretrained` wrote."
                 )
             sources[name] = model_folder_source(folder)

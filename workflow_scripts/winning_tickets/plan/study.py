@@ -100,7 +100,7 @@ class Study(Plan):
             *(dataset.splits for dataset in datasets),
             *self.word_lists,
             *(cleaned for dataset in datasets for cleaned in dataset.cleanings.values()),
-            *self.models.values(),
+            *self.used_models.values(),
             *(run.tokens for run in runs),
             *filter(None, (run.learns_from.unlabelled for run in runs)),
             *self.criterion_trials,
@@ -132,7 +132,7 @@ class Study(Plan):
         return fingerprint([__version__, settings, sources, runs or list(self.runs)])
 
     def check_hub_models(self) -> None:
-        for model in self.models.values():
+        for model in self.used_models.values():
             known = model.source in SHORT_NAMES.values() or self.has(model)
             if model.hub_name and not known:
                 check_on_hub(model.source)

@@ -1,8 +1,10 @@
 """All that makes a study's answer doubtful, as far as its finished artifacts show it."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from winning_tickets.config.pruning import LONGEST_FOR_A_STUDENT
 from winning_tickets.escaping import printable
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.idle_settings import idle_settings, learns_from_labels
@@ -55,7 +57,10 @@ def _warnings_of(dataset: DatasetPlan) -> list[str]:
 
 def score_doubts(dataset: DatasetPlan) -> list[Doubt]:
     """The warnings that qualify a test score, and so stand beside it in the answer."""
-    return [*_leaks(dataset), *_unsuited_metric(dataset)] if dataset.has(dataset.splits) else []
+    if not dataset.has(dataset.splits):
+        return []
+    of_metric = _unsuited_metric if dataset.splits.with_labels else _lopsided_predictions
+    return [*_leaks(dataset), *of_metric(dataset)]
 
 
 def _leaks(dataset: DatasetPlan) -> Iterator[Doubt]:
@@ -87,7 +92,9 @@ def _unseen_text(dataset: DatasetPlan) -> Iterator[str]:
         # A given model has always cut its texts there.
         if tokens.max_length and (cut := summary["cut_rows"] or 0) >= _MANY_CUT * rows:
             limit = summary["limit"]
-            fix = "Raise training.max_length" if limit == tokens.max_length else "Shorten the texts"
+            section = "training" if model in dataset.models else "pruning.tutoring"
+            can_rise = limit == tokens.max_length != LONGEST_FOR_A_STUDENT
+            fix = f"Raise {section}.max_length" if can_rise else "Shorten the texts"
             some = "every text is" if cut == rows else f"{cut:,} of {rows:,} texts are"
             yield f"{some} cut at {limit} tokens for {reader}. {fix} if their ends matter."
         unknown = (summary["unknown_tokens"] or 0) / sum(summary["tokens"].values())
@@ -178,14 +185,21 @@ def _too_few_seeds(dataset: DatasetPlan) -> Iterator[str]:
 
 
 def _too_few_rows(dataset: DatasetPlan) -> Iterator[str]:
-    if not _prunes(dataset):
+    if not (_prunes(dataset) and dataset.splits.has_held_out_labels):
         return
     margin, task = dataset.config.margin, dataset.task_in(dataset.splits)
     gross_error = dataset.summary(dataset.splits).get("gross_error", {}).get(task.metric, 0)
     needed = rows_needed(task, _class_shares(dataset), margin, gross_error)
     of_metric = "" if task.metric == "accuracy" else f" in {METRIC_NAMES[task.metric]}"
     rows = {split: dataset.held_out_rows(split) for split in ("validation", "test")}
-    if short := [f"{count:,} {split} rows" for split, count in rows.items() if count < needed]:
+    if judges_only_exports(dataset):
+        if (held_out := sum(rows.values())) < needed:
+            yield (
+                f"a margin of {margin:g}{of_metric} needs about {needed:,} held-out rows, but "
+                f"there are {held_out:,}. Expect undecided verdicts, or give it more, or widen "
+                "the margin."
+            )
+    elif short := [f"{count:,} {split} rows" for split, count in rows.items() if count < needed]:
         yield (
             f"a margin of {margin:g}{of_metric} needs about {needed:,} test rows and as many "
             f"validation rows, but there are {' and '.join(short)}. Expect undecided verdicts, "
@@ -207,12 +221,13 @@ def _unsuited_metric(dataset: DatasetPlan) -> Iterator[Doubt]:
     rarest, commonest = min(shares, key=shares.__getitem__), max(shares, key=shares.__getitem__)
     if dataset.config.metric is None and shares[commonest] >= IMBALANCE * shares[rarest]:
         suited = "macro_f1" if isinstance(task, MultiLabel) else "macro_f1 or balanced_accuracy"
+        split = dataset.splits.with_labels[0].replace("train", "training")
         if task.positive_class:
             suited = f"mcc or macro_f1, or f1 with positive_class: {rarest}"
         if learns_from_labels(dataset):
             suited += ", and consider training.class_weights"
         yield Doubt(
-            f"the classes are imbalanced: {commonest} has {shares[commonest]:.1%} of the training "
+            f"the classes are imbalanced: {commonest} has {shares[commonest]:.1%} of the {split} "
             f"rows, and {rarest} {shares[rarest]:.1%}. A model could lose a rare class and still "
             f"match in {METRIC_NAMES[task.metric]}.",
             f"Set `metric` to {suited}. To keep it and not be warned, set metric: {task.metric}.",
@@ -224,11 +239,26 @@ def _unsuited_metric(dataset: DatasetPlan) -> Iterator[Doubt]:
         )
 
 
+def _lopsided_predictions(dataset: DatasetPlan) -> Iterator[Doubt]:
+    """Without any label, only the parent can show that the classes are imbalanced."""
+    run = dataset.baselines[0].run
+    if dataset.has(run) and dataset.task.kind == "single_label":
+        metrics = dataset.summary(run)
+        counts = Counter(metrics["predicted"]) + Counter(metrics["validation"]["predicted"])
+        rarest = min(metrics["classes"], key=counts.__getitem__)
+        if max(counts.values()) >= IMBALANCE * counts[rarest]:
+            yield Doubt(
+                f"the model calls only {counts[rarest] / counts.total():.1%} of the held-out texts "
+                f"{rarest}. A smaller one could lose that class and still match in accuracy.",
+                "If it matters, hold out texts of which more have it.",
+            )
+
+
 def _class_shares(dataset: DatasetPlan) -> dict[str, float]:
-    """The fraction of the training rows that each class has."""
-    splits = dataset.summary(dataset.splits)
-    rows = splits["rows"]["train"]
-    by_class = splits["labels"]["train"] if "labels" in splits else rows
+    """The fraction of the rows that each class has, in the first split with labels."""
+    splits, split = dataset.summary(dataset.splits), dataset.splits.with_labels[0]
+    rows = splits["rows"][split]
+    by_class = splits["labels"][split] if "labels" in splits else rows
     return {name: count / sum(rows.values()) for name, count in by_class.items()}
 
 

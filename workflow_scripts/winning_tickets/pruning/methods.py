@@ -14,7 +14,7 @@ from winning_tickets.artifacts.run import Run
 from winning_tickets.artifacts.starts import TrainedWeights
 from winning_tickets.pruning.criteria import weight_times_gradient
 from winning_tickets.pruning.cuts import Cut, Narrowed
-from winning_tickets.pruning.schedules import by_rounds, cubic
+from winning_tickets.pruning.schedules import at_narrow_ratios, by_rounds, cubic
 from winning_tickets.pruning.search import Look, Method, Search
 
 
@@ -150,6 +150,7 @@ METHODS = [
         "narrow",
         "Narrow",
         narrow,
+        sparsities=at_narrow_ratios,
         reshapes=True,
         look=Look("#332288", "p", "-", 5.5),
         summary="narrows the hidden states and embeddings, cuts out heads and neurons, and trains "

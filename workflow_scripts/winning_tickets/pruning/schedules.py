@@ -20,6 +20,10 @@ def by_rounds(pruning: Pruning) -> list[float]:
     return rising(1 - (1 - settings.rate) ** rounds for rounds in range(1, settings.rounds + 1))
 
 
+def at_narrow_ratios(pruning: Pruning) -> list[float]:
+    return rising(pruning.narrow.ratios or pruning.ratios)
+
+
 def cubic(progress: float) -> float:
     """Prunes fast while redundant weights are plenty, and slowly towards the end."""
     return 1 - (1 - progress) ** 3

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from winning_tickets.artifacts.inputs import RawFile, UnlabelledTokens
-from winning_tickets.artifacts.run import MaskRecipe, OwnCriterion, Run, Teacher
+from winning_tickets.artifacts.inputs import Pretrained, RawFile, Tokens, UnlabelledTokens
+from winning_tickets.artifacts.run import MaskRecipe, OwnCriterion, Run, Teacher, Tutor
 from winning_tickets.artifacts.starts import PretrainedWeights, Reshaped, TrainedWeights
 from winning_tickets.config.pruning import Pruning
 from winning_tickets.pruning.criteria import Criterion, magnitude
@@ -21,6 +21,8 @@ class Role(Enum):
     PARENT = auto()
     # The parent's first steps again, whose weights tickets are rewound to.
     REWIND_POINT = auto()
+    # A small pretrained model that the parent has taught, and that is cut in its place.
+    STUDENT = auto()
     # A way to prune. The study's answer names one of these.
     PRUNING = auto()
     # Judged like a way to prune, to show what that way's result is due to.
@@ -103,12 +105,33 @@ class Search:
     rewind: float = 0
     criterion: Criterion | OwnCriterion = magnitude
     unlabelled: tuple[RawFile, ...] = ()
+    student: Pretrained | None = None
 
     @property
     def teacher(self) -> Teacher:
         """The parent, on the training rows and on the texts without labels."""
-        texts = UnlabelledTokens(self.parent.tokens, self.unlabelled) if self.unlabelled else None
-        return Teacher(self.parent, texts)
+        return Teacher(self.parent, self._unlabelled_as(self.parent.tokens))
+
+    @property
+    def taught_student(self) -> Run | None:
+        """The student, fine-tuned to give the parent's outputs."""
+        if not self.student:
+            return None
+        parent, settings = self.parent, self.pruning.tutoring
+        training = settings.training(parent.training, parent.tokens.max_length)
+        tokens = Tokens(parent.tokens.cleaned, self.student, training.max_length)
+        return replace(
+            parent,
+            name="student",
+            section="pruning.tutoring",
+            tokens=tokens,
+            training=training,
+            start=PretrainedWeights(),
+            learns_from=Tutor(parent, self._unlabelled_as(tokens), settings.least_tokens or None),
+        )
+
+    def _unlabelled_as(self, tokens: Tokens) -> UnlabelledTokens | None:
+        return UnlabelledTokens(tokens, self.unlabelled) if self.unlabelled else None
 
     @property
     def sparsities(self) -> list[float]:
@@ -144,19 +167,23 @@ class Search:
     def reshaped_in_turn(
         self, name: str, start: Callable[[Run, float], Reshaped], section: str = "structured"
     ) -> Iterator[Run]:
-        """For each sparsity, make the run before it smaller, and distil the parent into it.
+        """For each sparsity, make the run before it smaller, and distil the whole model into it.
 
-        `section` is the one of `pruning` that says how it trains.
+        That is the parent, or its student. `section` is the one of `pruning` that says how.
         """
-        run, settings = self.parent, getattr(self.pruning, section)
+        run = whole = self.taught_student or self.parent
+        settings, unlabelled = getattr(self.pruning, section), self._unlabelled_as(whole.tokens)
+        teacher = Teacher(
+            whole, unlabelled, settings.least_tokens or None, settings.weight_of_states
+        )
         for sparsity in self.sparsities:
             run = replace(
-                self.parent,
+                whole,
                 name=f"{name}-{sparsity:g}",
                 section=f"pruning.{section}",
-                training=settings.training(self.parent.training),
+                training=settings.training(whole.training),
                 start=start(run, sparsity),
-                learns_from=replace(self.teacher, least_tokens=settings.least_tokens or None),
+                learns_from=teacher,
             )
             yield run
 

@@ -2,6 +2,7 @@
 
 from base64 import b64encode
 from collections.abc import Iterator
+from itertools import product
 from pathlib import Path
 
 import pandas as pd
@@ -51,9 +52,7 @@ def write_page(tables: Tables, exhibits: list[Exhibit], root: Path) -> None:
         notice=study.notice,
         methods=[m for m in dict.fromkeys(p.method for p in study.points) if m.summary],
         criteria=_criteria(study),
-        left_out={
-            e.title: why for one in study.datasets for e in EXHIBITS if (why := e.obstacle(one))
-        },
+        left_out=_left_out(study),
         data=", ".join(data_name(one) for one in study.datasets),
         answer=answers[0] if answers else None,
         overview=overview(answers) if len(answers) > 1 else None,
@@ -65,6 +64,15 @@ def write_page(tables: Tables, exhibits: list[Exhibit], root: Path) -> None:
         config=provenance.config_text(study),
     )
     write_bytes(root / PAGE, page.encode())
+
+
+def _left_out(study: Study) -> dict[str, str]:
+    """Titles, with why they are missing. Those that share a reason are named together."""
+    titles: dict[str, dict[str, None]] = {}
+    for one, exhibit in product(study.datasets, EXHIBITS):
+        if (why := exhibit.obstacle(one)) and exhibit.reads(one):
+            titles.setdefault(why, {})[exhibit.title] = None
+    return {"; ".join(own): why for why, own in titles.items()}
 
 
 def _criteria(study: Study) -> dict[str, str]:

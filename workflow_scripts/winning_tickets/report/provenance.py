@@ -45,8 +45,8 @@ def facts(study: Study) -> dict[str, str]:
     timed = (d.analyses.latency for d in study.datasets if study.has(d.analyses.latency))
     for latency in timed:
         facts["ONNX Runtime, in timing"] = study.summary(latency)["environment"]["onnxruntime"]
-    names = model_names(study.models)
-    for model, pretrained in study.models.items():
+    names = model_names(study.used_models)
+    for model, pretrained in study.used_models.items():
         runs = [run.tokens.model == pretrained for run in study.runs.values()]
         commits = _distinct_values(environments.loc[runs, "model_commit"])
         origin = f"{pretrained.hub_name} at {commits}" if commits else pretrained.hub_name

@@ -58,9 +58,10 @@ def publish(tables: Tables, exhibit: Exhibit, root: Path) -> dict[Path, str]:
 def publish_summary(tables: Tables, root: Path) -> None:
     """Writes the main table as plain text, and the config that the tables were made from."""
     study = tables.study
-    is_pruned = any(point.parent for point in study.points)
+    is_pruned = any(point.method.is_judged for point in study.points)
     has_members = any(len(dataset.analyses.members) > 1 for dataset in study.datasets)
     shown = ["baselines"] * (has_members or not is_pruned) + ["tickets"] * is_pruned
+    shown = [name for name in shown if exhibit_named(name).datasets_in(study)]
     warnings = environment_warnings(tables.joined(exhibit_named("runs")))
     texts = [study.notice, *(plain_table(tables, name) for name in shown), *warnings]
     write_bytes(root / SUMMARY, "\n\n".join(filter(None, texts)).encode() + b"\n")

@@ -44,7 +44,8 @@ def make(launch: Launch, cleaned: Cleaned, folder: Path) -> Json:
     validation, test = splits["validation"], splits["test"]
     splits["train"], dropped = drop_leaks(splits["train"], pd.concat([validation, test]))
     log.info("Training rows dropped: %s", ", ".join(f"{n} {why}" for why, n in dropped.items()))
-    if lost := sorted(set(classes) - set(classes_in(splits["train"]["label"]))):
+    lost = sorted(set(classes) - set(classes_in(splits["train"]["label"])))
+    if lost and "train" in cleaned.splits.with_labels:
         raise UserError(
             f"After cleaning, every training text of the class {lost[0]!r} is empty or equals "
             "another text. Add rows, or choose a lighter cleaning."

@@ -1,5 +1,6 @@
 """Write the tables and figures of one part of the study."""
 
+from winning_tickets.analysis.held_out import can_be_labelled
 from winning_tickets.errors import UserError
 from winning_tickets.files import write_bytes
 from winning_tickets.files.locks import holding_folder
@@ -8,6 +9,7 @@ from winning_tickets.plan.exhibits import EXPORTS_SUMMARY, TEXTS, exhibits_of
 from winning_tickets.report.answer import answers_of, write_answer
 from winning_tickets.report.publish import plain_table, publish, publish_summary
 from winning_tickets.report.tables import Tables
+from winning_tickets.report.to_label import ToLabel
 
 
 def main(launch: Launch, part: str) -> None:
@@ -22,6 +24,9 @@ def main(launch: Launch, part: str) -> None:
         publish_summary(tables, study.results)
     if part == "deployment":
         write_bytes(study.results / EXPORTS_SUMMARY, f"{plain_table(tables, part)}\n".encode())
+        # No rule declares this file, since Snakemake would delete the labels that are put into it.
+        for dataset in filter(can_be_labelled, study.datasets):
+            ToLabel(dataset, tables.of(part, dataset)).write()
     if part in TEXTS:
         _publish_answer(tables)
 

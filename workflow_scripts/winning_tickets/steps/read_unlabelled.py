@@ -3,25 +3,24 @@
 import logging
 import os
 import re
-from itertools import islice
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from winning_tickets.artifacts.file_names import JAMSPELL_MODEL, UNLABELLED
+from winning_tickets.artifacts.file_names import JAMSPELL_MODEL, UNLABELLED, UNLABELLED_TEXTS
 from winning_tickets.artifacts.inputs import Cleaned, RawFile, Splits, UnlabelledTokens
 from winning_tickets.cleaning.cleanings import text_steps
 from winning_tickets.cleaning.in_bulk import clean_column
 from winning_tickets.config.data import Reading
-from winning_tickets.data.digests import file_source
 from winning_tickets.data.duplicates import drop_held_out
 from winning_tickets.data.split_files import read_splits
-from winning_tickets.data.texts import TEXT_COLUMNS, in_chunks, texts_of
-from winning_tickets.data.unlabelled import TrainedColumns, Unlabelled, read_unlabelled
+from winning_tickets.data.text_files import read_texts
+from winning_tickets.data.texts import texts_of
+from winning_tickets.data.unlabelled import TrainedColumns
 from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
-from winning_tickets.files import Json, require
+from winning_tickets.files import Json, atomic, require
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.models.loading import vocabulary_size
@@ -29,8 +28,6 @@ from winning_tickets.models.tokenizer import tokenizer_for
 from winning_tickets.plan.study import Study
 
 log = logging.getLogger(__name__)
-
-_ROWS_AT_ONCE, _SAMPLED_LINES = 50_000, 100
 
 
 def make(launch: Launch, unlabelled: UnlabelledTokens, folder: Path) -> Json:
@@ -61,45 +58,24 @@ def make(launch: Launch, unlabelled: UnlabelledTokens, folder: Path) -> Json:
             f"embedding for, such as {table['text'].iloc[unreadable[0]]!r:.80}. Remove them."
         )
     examples.save(folder / UNLABELLED)
+    # A tutor reads them with another tokenizer.
+    with atomic(folder / UNLABELLED_TEXTS) as file:
+        table.to_parquet(file, index=False)
     counts = {"rows": len(examples), "tokens": len(examples.tokens)}
     return counts | {"longest": int(examples.lengths.max()), "dropped": dropped}
 
 
 def _read(raw: RawFile, trained: TrainedColumns, splits: Splits) -> pd.DataFrame:
-    path = Path(raw.path).expanduser()
-    reading = Reading(**{key: getattr(raw, key) for key in Reading.model_fields})
+    is_a_table = raw.sha256 in {own.sha256 for own in splits.files if own.format is None}
     try:
         with collected_warnings(raw.path) as found:
-            if not path.is_file() or file_source(path).sha256 != raw.sha256:
-                raise UserError(
-                    "It is gone, or has changed since the study was started. Start again."
-                )
-            file = read_unlabelled(path, reading, ids=False, trained=trained)
-            file.count_rows()
-            if len(file.names) == 1 and raw.text_column is None:
-                _refuse_table_as_lines(
-                    file,
-                    is_labelled=raw.sha256
-                    in {own.sha256 for own in splits.files if own.format is None},
-                )
-            texts = ([cells[column] for column in file.text_columns] for cells in file.rows())
-            columns = TEXT_COLUMNS[: len(file.text_columns)]
-            chunks = in_chunks(texts, _ROWS_AT_ONCE)
-            table = pd.concat(pd.DataFrame(chunk, columns=columns, dtype="str") for chunk in chunks)
+            table = read_texts(raw, trained, is_a_table)
     except UserError as error:
         raise UserError(f"data.unlabelled: {_as_settings(str(error))}") from None
     for warning in dict.fromkeys(map(str, found)):
         log.warning("data.unlabelled: %s", _as_settings(warning))
+    table.attrs = {}
     return table
-
-
-def _refuse_table_as_lines(file: Unlabelled, is_labelled: bool) -> None:
-    """With its label in the line, a held-out text would not be recognised."""
-    lines = [line for (line,) in islice(file.rows(), _SAMPLED_LINES)]
-    if is_labelled or sum("\t" in line for line in lines) > len(lines) / 2:
-        raise UserError(
-            "It looks like a table, and would be read as whole lines. Set data.text_column."
-        )
 
 
 def _as_settings(message: str) -> str:

@@ -15,7 +15,7 @@ from winning_tickets.export.writing import export_as
 from winning_tickets.files import Json, atomic, check_may_write
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.plan.formats import EXPORT_FORMATS, TORCH
-from winning_tickets.training.outcome import predictions_table
+from winning_tickets.training.outcome import predictions_table, scores_of
 from winning_tickets.training.starting_point import load_split
 
 log = logging.getLogger(__name__)
@@ -48,7 +48,7 @@ def make(launch: Launch, shipped: Exports, folder: Path) -> Json:
         for split, examples in splits.items():
             logits = stored.from_export(runtime.predict(examples, _BATCH_SIZE))
             table = predictions_table(task, split, examples, logits)
-            found = task.all_scores(examples.labels, logits) | {"rows": len(examples)}
+            found = scores_of(task, examples, logits)
             for size in shipped.batch_sizes:
                 tables.append(table.assign(format=name, batch_size=size))
                 scores.setdefault(str(size), {})[split] = found

@@ -13,6 +13,8 @@ from winning_tickets.data.warnings import collected_warnings, shared_test_texts
 from winning_tickets.files import Json
 from winning_tickets.jobs.launch import Launch
 from winning_tickets.tasks import MultiLabel, Regression, task_named
+from winning_tickets.tasks.labels import sorted_classes
+from winning_tickets.tasks.regression import SCORE
 
 log = logging.getLogger(__name__)
 
@@ -26,15 +28,17 @@ def make(_launch: Launch, splits: Splits, folder: Path) -> Json:
     counts = read | dropped | {"kept": sum(map(len, tables.values()))}
     log.info("Rows: %s", ", ".join(f"{rows} {why}" for why, rows in counts.items()))
     noticed = sum((Counter(warning.rows) for warning in data_warnings), Counter[str]())
+    labelled = [tables[name]["label"] for name in splits.with_labels]
     if isinstance(task, MultiLabel):
-        noticed["without_label"] = sum(not len(row) for t in tables.values() for row in t["label"])
+        noticed["without_label"] = sum(not len(row) for own in labelled for row in own)
+    classes = sorted_classes(name for own in labelled for name in classes_in(own))
     gross_errors = {}
-    if isinstance(task, Regression):
-        labels = task.encode(tables["train"]["label"])
+    if isinstance(task, Regression) and labelled:
+        labels = task.encode(labelled[0])
         gross_errors = {"gross_error": {m: Regression(m).gross_error(labels) for m in task.metrics}}
     return {
         **gross_errors,
-        "classes": classes_in(tables["train"]["label"]),
+        "classes": classes if task.has_classes else [SCORE],
         "layout": layout,
         "counts": counts,
         **write_splits(folder, tables, task),

@@ -30,7 +30,7 @@ def make(launch: Launch, run: Run, folder: Path) -> Json:
     with claim_device(config.device, launch.on_cluster) as device:
         tune_for_changing_shapes(device)
         compute = Compute.on(device, precision, config.cuda_graphs, bool(cost and cost.compiles))
-        if run.is_reshaped:
+        if run.is_reshaped or run.is_student:
             compute = compute.keeping_kernels()
         try:
             return train(study, run, compute, config.checkpoint_minutes)

@@ -89,10 +89,15 @@ class MultiLabel(Classification):
             "macro_f1": float(metrics.f1_score(*pair, average="macro", zero_division=0)),
             "micro_f1": float(metrics.f1_score(*pair, average="micro", zero_division=0)),
             "loss": self.mean_loss(labels, logits),
-            "confusion_by_class": metrics.multilabel_confusion_matrix(*pair).tolist(),
+            **self._signs_of_skill(*pair),
         }
 
-    def has_collapsed(self, scores: Json) -> bool:
+    def _signs_of_skill(self, labels: Array, predictions: Array) -> Json:
+        cells = (2 * labels + predictions).T
+        by_class = [np.bincount(own, minlength=4).reshape(2, 2).tolist() for own in cells]
+        return {"confusion_by_class": by_class}
+
+    def _guesses(self, scores: Json) -> bool:
         return collapse.has_collapsed(*scores["confusion_by_class"])
 
     @property

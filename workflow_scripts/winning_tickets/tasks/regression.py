@@ -75,7 +75,10 @@ class Regression(Task):
             "loss": float(np.mean((predictions - labels) ** 2)),
         }
 
-    def has_collapsed(self, scores: Json) -> bool:
+    def _signs_of_skill(self, labels: Array, predictions: Array) -> Json:
+        return {"spearman": _correlation(labels, predictions, by_rank=True)[0], "rows": len(labels)}
+
+    def _guesses(self, scores: Json) -> bool:
         """Shuffled predictions have a rank correlation with a variance of 1 / (rows - 1)."""
         return bool(scores["spearman"] * math.sqrt(scores["rows"] - 1) <= CRITICAL_Z)
 

@@ -93,7 +93,7 @@ class SingleLabel(Classification):
     def all_scores(self, labels: Array, logits: Array) -> Json:
         from sklearn import metrics
 
-        pair, indices = (labels, self.predictions(logits)), range(len(self.classes))
+        pair = labels, self.predictions(logits)
         # scikit-learn warns if only one class occurs, which reports show as a collapse.
         with warnings.catch_warnings(action="ignore", category=UserWarning):
             scores: Json = {
@@ -103,7 +103,7 @@ class SingleLabel(Classification):
                 "micro_f1": float(metrics.f1_score(*pair, average="micro")),
                 "mcc": float(metrics.matthews_corrcoef(*pair)),
                 "loss": self.mean_loss(labels, logits),
-                "confusion": metrics.confusion_matrix(*pair, labels=indices).tolist(),
+                **self._signs_of_skill(*pair),
             }
         if name := self.positive_class:
             positive = self.classes.index(name)
@@ -114,7 +114,12 @@ class SingleLabel(Classification):
             scores |= {"f1": f1, "tpr": tpr, "tnr": tnr, "positive_class": name}
         return scores
 
-    def has_collapsed(self, scores: Json) -> bool:
+    def _signs_of_skill(self, labels: Array, predictions: Array) -> Json:
+        size = len(self.classes)
+        cells = np.bincount(labels * size + predictions, minlength=size**2)
+        return {"confusion": cells.reshape(size, size).tolist()}
+
+    def _guesses(self, scores: Json) -> bool:
         return collapse.has_collapsed(scores["confusion"])
 
     @property

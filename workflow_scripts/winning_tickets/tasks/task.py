@@ -119,9 +119,20 @@ class Task(ABC):
     def all_scores(self, labels: Array, logits: Array) -> Json:
         """What metrics.json records of one split."""
 
-    @abstractmethod
     def has_collapsed(self, scores: Json) -> bool:
         """Whether, by `all_scores`, a model is not clearly better than guessing."""
+        return "without_labels" not in scores and self._guesses(scores)
+
+    def guesses(self, labels: Array, predictions: Array) -> bool:
+        """The same, from the predictions themselves."""
+        return self._guesses(self._signs_of_skill(labels, predictions))
+
+    @abstractmethod
+    def _signs_of_skill(self, labels: Array, predictions: Array) -> Json:
+        """Those of `all_scores` that `_guesses` reads."""
+
+    @abstractmethod
+    def _guesses(self, scores: Json) -> bool: ...
 
     def rows_factor(self, shares: Mapping[str, float]) -> float:
         """How many times more rows than accuracy the metric needs, for bounds of equal width.

@@ -91,7 +91,7 @@ class Remembered:
 class Distillation:
     # The student is to copy the teacher's states, and dropout would only add noise to them.
     uses_dropout = False
-    weight_of_states = 5
+    weight_of_states: float = 5
     remembers_in = torch.bfloat16
 
     def __init__(self, teacher: nn.Module, task: Task, compute: Compute) -> None:

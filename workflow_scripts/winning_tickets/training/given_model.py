@@ -64,9 +64,10 @@ def vet_given_model(
             expected.append(with_a_logit_for_each(task.classes, logits)[0, head.outputs_for(task)])
         found = ours.predict(examples.take(rows), len(rows), lambda: None).numpy()
         _check_logits(found, np.array(expected), split)
-    if head.has_one_logit_for(task):
-        _check_positive_class(ours, splits["train"], task, head)
-    return list(_doubts(folder, task, splits["train"]))
+    labelled = [examples for examples in splits.values() if examples.has_labels]
+    if labelled and head.has_one_logit_for(task):
+        _check_positive_class(ours, labelled[0], task, head)
+    return list(_doubts(folder, task, labelled))
 
 
 class _Plain:
@@ -144,14 +145,16 @@ def _check_positive_class(classifier: Classifier, train: Examples, task: Task, h
         )
 
 
-def _doubts(folder: Path, task: Task, train: Examples) -> Iterator[str]:
+def _doubts(folder: Path, task: Task, labelled: list[Examples]) -> Iterator[str]:
     unused = loading.load_classifier(folder, None, None).unused
     if spare := sorted(name for name in unused if not _PRETRAINING.search(name)):
         yield (
             f"transformers does not use the given model's weight {spare[0]}. If a class of your "
             "own does, the model that is judged here is another."
         )
-    if task.kind == "single_label" and (absent := task.classes[train.labels.max() + 1 :]):
+    if task.kind != "single_label" or not labelled:
+        return
+    if absent := task.classes[max(own.labels.max() for own in labelled) + 1 :]:
         yield (
             f"the data has no rows of the model's class(es) {', '.join(absent)}, so the verdicts "
             "say nothing of them, and a pruned model may forget them."

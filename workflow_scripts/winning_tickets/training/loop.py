@@ -13,6 +13,7 @@ from winning_tickets.config.training import Training
 from winning_tickets.errors import UserError
 from winning_tickets.models.classifier import Classifier
 from winning_tickets.models.examples import Examples, Rows, in_batches
+from winning_tickets.tasks import Array, Task
 from winning_tickets.training.averaging import Averaging
 from winning_tickets.training.loss_curve import POINTS, Mark
 from winning_tickets.training.state import Epoch, TrainingState
@@ -70,14 +71,9 @@ def fit(
         texts_per_second = sum(map(len, left)) / (time.perf_counter() - start)
         logits = stepper.classifier.predict(validation, training.batch_size, tick)
         _end_epoch(stepper, epoch + 1, loss, logits, validation)
-        log.info(
-            "Epoch %d: loss %.4f, validation %s %.4f, %.1f texts/s",
-            epoch + 1,
-            loss,
-            stepper.task.metric,
-            state.history[-1].validation_score,
-            texts_per_second,
-        )
+        score = f" validation {stepper.task.metric} {state.history[-1].validation_score:.4f},"
+        score *= validation.has_labels
+        log.info("Epoch %d: loss %.4f,%s %.1f texts/s", epoch + 1, loss, score, texts_per_second)
 
     state.model.load_state_dict(state.best_weights)
     return stepper.classifier
@@ -103,23 +99,26 @@ def learning_rate(step: int, total: int, training: Training) -> float:
 def _end_epoch(
     stepper: Stepper, number: int, loss: float | None, logits: torch.Tensor, validation: Examples
 ) -> None:
-    state, task = stepper.state, stepper.task
-    labels, predictions = validation.labels, task.predictions(logits.numpy())
-    validation_loss = task.mean_loss(labels, logits.numpy())
-    _check_finite((loss or 0) + validation_loss, state.step)
-    accuracy = replace(task, metric="accuracy")
-    epoch = Epoch(
-        epoch=number,
-        steps=state.step,
-        train_loss=loss,
-        validation_loss=validation_loss,
-        validation_accuracy=accuracy.score(labels, predictions) if task.has_classes else None,
-        validation_score=task.score(labels, predictions),
+    state, scores = stepper.state, _validation_scores(stepper.task, validation, logits.numpy())
+    _check_finite(
+        (loss or 0) + (scores[0] if validation.has_labels else float(logits.sum())), state.step
     )
+    epoch = Epoch(number, state.step, loss, *scores)
     state.history.append(epoch)
     state.loss.zero_()
     if state.best is epoch:
         state.best_weights, state.best_logits = state.weights(), logits
+
+
+def _validation_scores(
+    task: Task, validation: Examples, logits: Array
+) -> tuple[float, float | None, float]:
+    """The loss, the accuracy and the metric."""
+    if not validation.has_labels:
+        return math.nan, None, math.nan
+    pair = validation.labels, task.predictions(logits)
+    accuracy = replace(task, metric="accuracy").score(*pair) if task.has_classes else None
+    return task.mean_loss(validation.labels, logits), accuracy, task.score(*pair)
 
 
 def _should_stop(state: TrainingState, training: Training) -> bool:

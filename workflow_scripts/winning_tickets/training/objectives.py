@@ -45,6 +45,16 @@ class LabelLoss:
         return self.task.loss(classifier.logits(inputs), target, self.class_weights)
 
 
+class OutputLoss(LabelLoss):
+    """The labels are a tutor's logits."""
+
+    # The texts are many and the targets exact, so dropout would only slow the learning.
+    uses_dropout = False
+
+    def loss(self, classifier: Classifier, inputs: Tensors, target: Tensor) -> Tensor:
+        return self.task.distillation_loss(classifier.logits(inputs), target)
+
+
 def _class_weights(training: Training, task: Task, train: Examples) -> Array | None:
     if training.class_weights is None:
         return None

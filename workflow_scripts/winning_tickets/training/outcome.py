@@ -1,5 +1,6 @@
 """What a run that has finished training stores: weights, mask, history, predictions, metrics."""
 
+from collections import Counter
 from dataclasses import asdict, dataclass
 from typing import NamedTuple, Self
 
@@ -10,6 +11,7 @@ from transformers import PreTrainedModel
 from winning_tickets.artifacts.file_names import HISTORY, LOSSES, MASK, PREDICTIONS, WEIGHTS
 from winning_tickets.artifacts.run import Run
 from winning_tickets.artifacts.store import Store
+from winning_tickets.data.classes import no_labels
 from winning_tickets.devices.environment import environment
 from winning_tickets.files import Json, atomic, write_bytes
 from winning_tickets.models.examples import Examples
@@ -87,9 +89,19 @@ class Outcome:
         }
 
     def _scores(self, split: str) -> Json:
-        labels = self.splits[split].labels
-        scores = self.task.all_scores(labels, self.logits[split].numpy())
-        return scores | {"score": scores[self.task.metric], "rows": len(labels)}
+        scores = scores_of(self.task, self.splits[split], self.logits[split].numpy())
+        return scores | {"score": scores.get(self.task.metric)}
+
+
+def scores_of(task: Task, examples: Examples, logits: Array) -> Json:
+    """Without labels, all that is known is how often each class is predicted."""
+    rows = {"rows": len(examples)}
+    if examples.has_labels:
+        return task.all_scores(examples.labels, logits) | rows
+    predicted = Counter(
+        task.decode(task.predictions(logits)) if task.kind == "single_label" else []
+    )
+    return rows | {"without_labels": True, "predicted": predicted}
 
 
 def predictions_table(task: Task, split: str, examples: Examples, logits: Array) -> pd.DataFrame:
@@ -97,7 +109,7 @@ def predictions_table(task: Task, split: str, examples: Examples, logits: Array)
     columns: Json = {
         "id": examples.ids,
         "split": split,
-        "label": task.decode(examples.labels),
+        "label": task.decode(examples.labels) if examples.has_labels else no_labels(len(examples)),
         "prediction": task.decode(task.predictions(logits)),
         "logits": list(logits),
     }

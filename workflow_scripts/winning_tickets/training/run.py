@@ -20,10 +20,11 @@ from winning_tickets.models.fetch import pretrained_files
 from winning_tickets.models.loading import vocabulary_size
 from winning_tickets.models.used_rows import UsedRows
 from winning_tickets.pruning.ramp import Ramp
+from winning_tickets.tasks import Task
 from winning_tickets.training.checkpoints import Checkpoints
 from winning_tickets.training.distillation import Distillation, ProjectedDistillation
 from winning_tickets.training.loop import decay_by, fit, total_steps
-from winning_tickets.training.objectives import LabelLoss, Objective
+from winning_tickets.training.objectives import LabelLoss, Objective, OutputLoss
 from winning_tickets.training.outcome import Outcome, Size
 from winning_tickets.training.progress import ProgressReporter
 from winning_tickets.training.score_scale import ScoreScale
@@ -31,6 +32,7 @@ from winning_tickets.training.starting_point import StartingPoint, load_split, s
 from winning_tickets.training.state import TrainingState
 from winning_tickets.training.step import Stepper
 from winning_tickets.training.student_texts import filled_up
+from winning_tickets.training.tutoring import tutored_examples
 
 log = logging.getLogger(__name__)
 
@@ -40,15 +42,18 @@ def train(store: Store, run: Run, compute: Compute, checkpoint_minutes: float) -
     folder, training, splits = store.folder(run), run.training, _examples(store, run)
     train, validation, task = splits["train"], splits["validation"], store.task_of(run)
     real_texts = _with_unlabelled(store, run, train)
-    texts = _with_made_up(store, run, real_texts)
+    if run.is_student:
+        texts = tutored_examples(store, run, train, compute)
+    else:
+        texts = _with_made_up(store, run, real_texts)
     steps, last_step = total_steps(len(texts), training), _last_step(store, run, len(texts))
     work = f"Training on {len(texts)} texts" if run.trains else "Evaluating the model as it is"
     log.info("%s (%s)", work, compute)
 
     with ProgressReporter(folder, last_step or steps, compute.device.type) as reporter:
         start = starting_point(store, run, real_texts, compute)
-        model, mask, teacher, projection = start
-        scale = None if task.has_classes else _score_scale(run, start, train)
+        model, mask, teacher, _ = start
+        scale = None if task.has_classes else _score_scale(run, start, train, texts)
         if scale:
             texts, validation = scale.standardised(texts), scale.standardised(validation)
             for stored in filter(
@@ -72,15 +77,9 @@ def train(store: Store, run: Run, compute: Compute, checkpoint_minutes: float) -
 
         with checkpoints.resumed():
             ramp = Ramp(run, steps, model) if run.ramp else None
-            objective: Objective = LabelLoss.of(training, task, train, compute.device)
-            if teacher:
-                objective = distillation = (
-                    ProjectedDistillation(teacher, task, compute, projection)
-                    if projection
-                    else Distillation(teacher, task, compute)
-                )
-                if run.is_reshaped and training.epochs > 1 and compute.device.type == "cpu":
-                    distillation.remember(texts, training, tick)
+            objective = _objective(run, task, start, train, compute)
+            if isinstance(objective, Distillation) and _remembers(run, compute):
+                objective.remember(texts, training, tick)
             stepper = Stepper(state, mask, training, objective, ramp)
             classifier = fit(stepper, texts, validation, training, run.seed, tick)
             logits = {
@@ -101,11 +100,37 @@ def train(store: Store, run: Run, compute: Compute, checkpoint_minutes: float) -
     if peak := compute.peak_gpu_bytes():
         log.info("Most GPU memory held: %.2f GB", peak / 1e9)
     metrics = outcome.metrics(model, uncut)
-    log.info("Test %s %.4f at sparsity %.4f", task.metric, metrics["score"], metrics["sparsity"])
+    if (score := metrics["score"]) is not None:
+        log.info("Test %s %.4f at sparsity %.4f", task.metric, score, metrics["sparsity"])
     return metrics
 
 
-def _score_scale(run: Run, start: StartingPoint, train: Examples) -> ScoreScale:
+def _objective(
+    run: Run, task: Task, start: StartingPoint, train: Examples, compute: Compute
+) -> Objective:
+    if start.teacher:
+        distillation = (
+            ProjectedDistillation(start.teacher, task, compute, start.projection)
+            if start.projection
+            else Distillation(start.teacher, task, compute)
+        )
+        if weight := run.learns_from.weight_of_states:
+            distillation.weight_of_states = weight
+        return distillation
+    if run.is_student:
+        return OutputLoss(task)
+    if not run.trains:
+        return LabelLoss(task)
+    return LabelLoss.of(run.training, task, train, compute.device)
+
+
+def _remembers(run: Run, compute: Compute) -> bool:
+    return run.is_reshaped and run.training.epochs > 1 and compute.device.type == "cpu"
+
+
+def _score_scale(run: Run, start: StartingPoint, train: Examples, texts: Examples) -> ScoreScale:
+    if run.is_student:
+        return ScoreScale.of(start.model, texts.labels)
     if run.was_fine_tuned_elsewhere:
         return ScoreScale.of_own_outputs(start.teacher or start.model, train)
     return ScoreScale.of(start.model, train.labels)
@@ -149,8 +174,9 @@ def _with_made_up(store: Store, run: Run, real: Examples) -> Examples:
 
 def _last_step(store: Store, run: Run, rows: int) -> int | None:
     """The step whose weights are kept, or None to stop early and keep the best epoch's."""
-    if run.ramp or run.is_reshaped:
+    if run.ramp or run.is_reshaped or run.is_student:
         # An earlier epoch may not have reached the target sparsity, or is further from the teacher.
+        # And a model that held-out labels have chosen could not be judged on them.
         return total_steps(rows, run.training)
     if run.stop and run.full_run:
         # Counted up to the epoch that the full run kept, so that a rewind near 1 comes near it.

@@ -51,7 +51,9 @@ def starting_point(store: Store, run: Run, train: Examples, compute: Compute) ->
     model = initial_model(pretrained, len(task.classes), run.seed, pad_id)
     # The mask comes first, since it may score the pretrained weights that are replaced below.
     mask = _mask(store, run, model, train, compute)
-    teacher = _trained(store, run.teacher, deepcopy(model)) if run.teacher else None
+    teacher = None
+    if run.teacher and not run.is_student:
+        teacher = _trained(store, run.teacher, deepcopy(model))
     match run.start:
         case FreshWeights():
             reinitialise(model, run.seed)

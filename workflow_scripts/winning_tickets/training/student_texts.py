@@ -4,14 +4,20 @@ A teacher can be asked about any text, so a made-up one need not make sense or k
 Random words show the student how its teacher reads those that the real texts lack.
 """
 
+import re
 from itertools import pairwise
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
+from winning_tickets.data.texts import Text, from_parts, parts_of
 from winning_tickets.models.examples import Examples, Rows
 
 _SHARE_OF_RANDOM_WORDS = 0.1
+# With the space after it. In Chinese and Japanese, which have none, each character is a word.
+_WORD = re.compile(r"[\u3040-\u9fff]\s*|[^\s\u3040-\u9fff]+\s*")
+_Words = TypeVar("_Words", Rows, list[str])
 
 
 def filled_up(real: Examples, tokens: int, vocabulary: int, seed: int) -> Examples:
@@ -41,6 +47,29 @@ def filled_up(real: Examples, tokens: int, vocabulary: int, seed: int) -> Exampl
     return real.followed_by(made_up)
 
 
+def made_up_of_words(real: list[Text], count: int, seed: int) -> list[Text]:
+    """The same for two models that share no tokens. The random words are those of other texts."""
+    random = np.random.RandomState(seed)
+
+    def drawn() -> list[list[str]]:
+        return [_WORD.findall(f"{part} ") for part in parts_of(real[random.randint(len(real))])]
+
+    def spans() -> list[list[str]]:
+        share, offset = _share_and_offset(random)
+        return [_span(words, share, offset) for words in drawn()]
+
+    def text() -> Text:
+        parts = []
+        for first, second, others in zip(spans(), spans(), drawn(), strict=True):
+            words = [*first, *second]
+            for place in np.flatnonzero(random.rand(len(words)) < _SHARE_OF_RANDOM_WORDS):
+                words[place] = others[random.randint(len(others))] if others else ""
+            parts.append("".join(words).strip())
+        return from_parts(*parts)
+
+    return [text() for _ in range(count)]
+
+
 def _markers(examples: Examples) -> NDArray[np.int32]:
     """The ids that every text starts or ends with, such as [CLS] and [SEP]."""
     ends = examples.tokens[examples.starts], examples.tokens[examples.starts + examples.lengths - 1]
@@ -57,9 +86,16 @@ def _parts(examples: Examples, row: int, markers: NDArray[np.int32]) -> list[Row
 
 def _spans(parts: list[Rows], random: np.random.RandomState) -> list[Rows]:
     """Both texts of a pair keep the same share of their words, so that they still match as much."""
-    share, spans = 1 - random.rand(), list(parts)
-    offset = random.rand() * (1 - share)
-    for n in range(1, len(parts), 2):
-        start = int(offset * len(parts[n]))
-        spans[n] = parts[n][start : start + 1 + int(share * len(parts[n]))]
+    spans, (share, offset) = list(parts), _share_and_offset(random)
+    spans[1::2] = [_span(words, share, offset) for words in parts[1::2]]
     return spans
+
+
+def _share_and_offset(random: np.random.RandomState) -> tuple[float, float]:
+    share = 1 - random.rand()
+    return share, random.rand() * (1 - share)
+
+
+def _span(words: _Words, share: float, offset: float) -> _Words:
+    start = int(offset * len(words))
+    return words[start : start + 1 + int(share * len(words))]

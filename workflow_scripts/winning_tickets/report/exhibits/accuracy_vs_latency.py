@@ -1,11 +1,12 @@
-"""The test score of each export by its latency."""
+"""The held-out score of each export by its latency."""
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import FormatStrFormatter, NullLocator
 
-from winning_tickets.analysis.deployment import are_references, judge_exports
+from winning_tickets.analysis.chain import are_references
+from winning_tickets.analysis.deployment import judge_exports
 from winning_tickets.analysis.grouping import by_series
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.formats import EXPORT_FORMATS
@@ -14,6 +15,7 @@ from winning_tickets.report.sheet import Sheet
 from winning_tickets.report.style import INK, Plot, explain_verdicts, line_look, mark_verdicts
 
 _MOST_TICKS = 7
+_DRAWN = ["score", "lower", "upper", "verdict"]
 
 
 def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
@@ -25,15 +27,16 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     models = names.by_model(table)
     layout, panels = sheet.panel_for_each(models, 14)
     for rows, axes in zip(models.values(), panels, strict=True):
-        _draw(axes, rows)
-        axes.set_ylabel(f"Test {names.metric_name(table)}")
+        _draw(axes, rows.assign(**{name: rows[f"held_out_{name}"] for name in _DRAWN}))
+        axes.set_ylabel(f"Held-out {names.metric_name(table)}")
         _latency_axis(axes, table["milliseconds"])
     caption = (
-        f"Test {names.metric_name(table, with_class=True)} of each exported model by its latency, "
-        f"at batch size {table['batch_size'].iloc[0]} on {names.machine_phrase(table)}. A line "
-        "joins one method's ratios. Bars are the paired 90% interval over rows of the difference "
-        "from the dense model in transformers. A model matches if its "
-        f"bar stays above the dotted line, which is {names.points(table['margin'].iloc[0])} lower."
+        f"{names.capitalised(names.metric_name(table, with_class=True))} of each exported model "
+        f"on all held-out rows by its latency, at batch size {table['batch_size'].iloc[0]} on "
+        f"{names.machine_phrase(table)}. A line joins one method's ratios. Bars are the paired 90% "
+        "interval over rows of the difference from the dense model in transformers. The models in "
+        "int8 are tested in turn, from the largest, and match for as long as their bars stay above "
+        f"the dotted line, which is {names.points(table['margin'].iloc[0])} lower."
     )
     return Plot(layout.finish(), table, caption)
 
