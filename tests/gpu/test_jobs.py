@@ -103,6 +103,24 @@ def test_each_task_trains_and_is_explained(name, family, settings, tiny_model):
     make(study, *study.only_dataset.analyses.inferences("explanations"))
 
 
+@pytest.mark.parametrize("task", ["pairs", "scores"])
+def test_a_student_is_taught_and_cut(task, settings, tiny_model):
+    pruning = {"methods": ["structured"], "student": str(tiny_model("bert"))}
+    edits = {
+        "data": {"path": str(write_tasks(Path("tasks.csv")))},
+        "models": [str(tiny_model("gpt2"))],
+        "pruning": pruning | {"tutoring": {"epochs": 1, "least_tokens": 5000}},
+        "cuda_graphs": True,
+    }
+    assert_trained_on_a_gpu(make(brief(settings, edited(TASK_SETTINGS[task], edits))))
+
+
+def test_a_given_model_is_cut_without_labels(settings, fine_tuned):
+    Path("texts.txt").write_text("\n".join(dict(invented_rows())))
+    edits = {"models": [str(fine_tuned)], "data": {"path": {"texts": "texts.txt"}}}
+    assert_trained_on_a_gpu(make(brief(settings, edited(GIVEN, edits | {"cuda_graphs": True}))))
+
+
 def test_a_given_model_is_evaluated_and_cut(settings, fine_tuned):
     edits = edited(GIVEN, {"models": [str(fine_tuned)], "cuda_graphs": True})
     assert_trained_on_a_gpu(make(brief(settings, edits)))

@@ -17,7 +17,7 @@ from tests.support.studies import copied, make, plan, publish_parts, run_of
 from winning_tickets.analysis.deployment import judge_exports
 from winning_tickets.analysis.verdicts import non_inferiority, rows_to_decide
 from winning_tickets.cluster.site import Site
-from winning_tickets.commands.shrink import copy_chosen_export
+from winning_tickets.commands.shrinking_steps import finish
 from winning_tickets.errors import UserError
 from winning_tickets.export.formats import onnx
 from winning_tickets.jobs.ending import results_text
@@ -94,7 +94,7 @@ def test_one_seed_can_match_and_the_fastest_match_is_the_answer(shipped, setting
         r"40% of its layers' weights cut out \(structured\), as ONNX int8.*6\.7 times", answer
     )
     assert "It is shown to lose less than the margin of 20 points" in answer
-    assert "nearest miss is the model with 99% of" in answer
+    assert "testing ends at the model with 99% of" in answer
     assert "This assumes that the model was not fine-tuned on" in answer
     assert answer.endswith(f"{run_of(study, 'structured', 0.4).folder} DIR --format onnx_int8")
     write_report.main(Launch(study, Site()))
@@ -102,49 +102,94 @@ def test_one_seed_can_match_and_the_fastest_match_is_the_answer(shipped, setting
     assert f"ONNX Runtime, in timing</dt><dd>{version('onnxruntime')}" in page
     assert "seed(s)" not in " ".join(study_warnings(study))
 
-    copy_chosen_export(study.results, Path("out"))
+    finish(study, Path("out"))
     table = judge_exports(study.only_dataset)
     chosen = study.results / table[table["chosen"]]["export"].iloc[0]
     assert Path("out/model.onnx").read_bytes() == (chosen / "model.onnx").read_bytes()
     assert "6.7 times as fast" in Path("out/README.md").read_text().replace("\\", "")
 
 
-def test_the_test_rows_confirm_and_do_not_choose(shipped, settings):
-    study = timed(shipped)
-    artifact = next(
-        one for _, one in study.only_dataset.analyses.shipped if one.run.sparsity == 0.4
-    )
+def spoil(study, sparsity, rows_to_spoil):
+    (artifact,) = (o for _, o in study.only_dataset.analyses.shipped if o.run.sparsity == sparsity)
     rows = pd.read_parquet(path := study.folder(artifact) / "predictions.parquet")
-    rows.loc[rows["split"] == "test", "prediction"] = "negative"
+    rows.loc[rows.eval(rows_to_spoil), "prediction"] = "negative"
     rows.to_parquet(path)
+
+
+def test_all_held_out_rows_choose_and_the_old_columns_keep_to_their_split(shipped, settings):
+    spoil(study := timed(shipped), 0.4, "split == 'test'")
+    row = judge_exports(study.only_dataset).query("target_sparsity == 0.4").iloc[-1]
+    assert (row.validation_verdict, row.verdict, row.fastest_match) == ("matches", "worse", True)
+    assert row.held_out_rows == row.rows + row.validation_rows
+    assert row.held_out_difference == pytest.approx(
+        np.average(
+            [row.difference, row.validation_difference], weights=[row.rows, row.validation_rows]
+        )
+    )
+    assert "Use the unpruned model, as ONNX int8." in answer_of(study)
+
+
+def test_nothing_matches_after_the_first_miss(shipped, settings):
+    spoil(study := timed(shipped), 0, "format == 'onnx_int8'")
+    table = judge_exports(study.only_dataset)
+    assert (table.query("target_sparsity == 0.4")["held_out_lower"] > -0.2).all()
+    assert table.query("held_out_verdict == 'matches'")["exact"].all()
     answer = answer_of(study)
-    assert "Keep the dense model. The validation rows chose the model with 40% of" in answer
-    assert ("on the test rows it is worse" in answer, "winning-tickets" in answer) == (True, False)
-    assert "recall fell clearly for positive" in answer
-    with pytest.raises(UserError, match="test rows show the chosen export to be worse"):
-        copy_chosen_export(study.results, Path("out"))
-    assert not Path("out").exists()
+    assert "Use the unpruned model, as ONNX." in answer
+    assert "Next, " not in answer
 
 
-def test_a_faster_export_that_matches_on_the_test_rows_alone_is_explained(shipped, settings):
+def test_a_text_that_is_in_both_held_out_files_counts_once(shipped, settings):
     study = timed(shipped)
-    assert "alone choose" not in answer_of(study)
-    artifact = next(
-        one for _, one in study.only_dataset.analyses.shipped if one.run.sparsity == 0.4
+    validation, test = (
+        pd.read_parquet(study.folder(study.only_dataset.splits) / f"{name}.parquet")
+        for name in ("validation", "test")
     )
-    rows = pd.read_parquet(path := study.folder(artifact) / "predictions.parquet")
-    rows.loc[rows.eval("split == 'validation' and format == 'onnx_int8'"), "prediction"] = (
-        "negative"
+    test.loc[:9, "text"] = validation["text"][:10].str.upper()
+    test.to_parquet(study.folder(study.only_dataset.splits) / "test.parquet")
+    rows = judge_exports(study.only_dataset)["held_out_rows"]
+    assert set(rows) == {len(validation) + len(test) - 10}
+
+
+@pytest.mark.parametrize(
+    ("milliseconds", "sparsity", "words"),
+    [(7, 0, "Use the unpruned model, as ONNX."), (2, 0.4, "Use the"), (1, 0.99, "is not shown to")],
+)
+def test_a_budget_takes_the_largest_within_it(milliseconds, sparsity, words, shipped, settings):
+    study = timed(shipped, deployment={"max_milliseconds": milliseconds})
+    assert words in answer_of(study)
+    (row,) = judge_exports(study.only_dataset).query("chosen").itertuples()
+    assert row.target_sparsity == sparsity
+    finish(study, Path("out"))
+    assert (
+        Path("out/model.onnx").read_bytes()
+        == Path("results", row.export, "model.onnx").read_bytes()
     )
-    rows.to_parquet(path)
-    sparsest = next(
-        one for _, one in study.only_dataset.analyses.shipped if one.run.sparsity == 0.99
-    )
-    rows = pd.read_parquet(path := study.folder(sparsest) / "predictions.parquet")
-    rows.assign(
-        prediction=rows["label"].map({"negative": "positive", "positive": "negative"})
-    ).to_parquet(path)
-    assert re.search(r"40%[^.]* int8, at 6.7 .* which alone choose, it is worse", answer_of(study))
+
+
+def test_nothing_is_written_that_is_over_the_budget(shipped, settings):
+    study = timed(shipped, deployment={"max_megabytes": 1e-4})
+    assert "No export is within the budget" in answer_of(study)
+    with pytest.raises(UserError, match="out was not written"):
+        finish(study, Path("out"))
+
+
+def test_each_offer_s_command_gives_a_card_with_the_table(shipped, settings, capsys):
+    answer_of(study := timed(shipped))
+    finish(study, Path("out"))
+    command(*re.search("2: winning-tickets (.*)", capsys.readouterr().out)[1].split())
+    assert "This file is number 2 in the table" in (card := Path("DIR/README.md").read_text())
+    assert all("| ECE |" in text for text in (card, Path("out/README.md").read_text()))
+
+
+def test_an_output_is_replaced_only_while_it_is_as_it_was_written(shipped, settings):
+    answer_of(study := timed(shipped))
+    for _ in range(2):
+        finish(study, Path("out"))
+    Path("out/mine.txt").write_text("notes")
+    with pytest.raises(UserError, match="exists already"):
+        finish(study, Path("out"))
+    assert Path("out/mine.txt").exists()
 
 
 def test_an_export_that_is_slower_than_the_parent_is_no_answer(shipped, settings, monkeypatch):
@@ -169,6 +214,7 @@ def test_of_equally_fast_matches_the_smaller_is_chosen(
 ):
     monkeypatch.setitem(MILLISECONDS, "onnx_int8", milliseconds)
     study = timed(shipped)
+    spoil(study, 0.4, "split == 'test'")
     # A tiny model's file is mostly its graph, so its real sizes say little.
     for exports in study.only_dataset.analyses.latency.shipped:
         summary = study.summary(exports)
@@ -177,7 +223,7 @@ def test_of_equally_fast_matches_the_smaller_is_chosen(
         study.marker(exports).write_text(json.dumps(summary))
     table = judge_exports(study.only_dataset)
     assert table[table["chosen"]][["format", "target_sparsity"]].to_numpy().tolist() == [
-        [chosen, 0.4]
+        [chosen, 0]
     ]
     assert answer_of(study).endswith(f"--format {chosen}")
 
@@ -222,15 +268,13 @@ def test_another_config_s_answer_makes_this_one_s_tables_stale(shipped, settings
     assert not stamp.exists()
 
 
-def test_too_few_rows_match_nothing_and_the_answer_says_how_many_would_do(shipped, settings):
+def test_with_too_few_rows_an_exact_export_still_matches(shipped, settings):
     study = timed(shipped, margin=0.01)
     answer = answer_of(study)
-    assert "no faster export is shown to lose less than the margin of 1 point" in answer
-    assert "nearest miss is the model with 40% of" in answer
-    assert "validation rows would decide it" in answer
-    with pytest.raises(UserError, match="Nothing is shown to match"):
-        copy_chosen_export(study.results, Path("out"))
-    assert not Path("out").exists()
+    assert "Use the unpruned model, as ONNX." in answer
+    assert re.search(r"about 3\d0 held-out rows would decide it", answer)
+    finish(study, Path("out"))
+    assert Path("out/model.onnx").exists()
 
 
 @pytest.mark.parametrize(("lost", "gained"), [(10, 10), (11, 8), (18, 8)])

@@ -12,10 +12,11 @@ import torch
 
 from tests.support.gpu import GPU_ENVIRONMENT
 from tests.support.project import BIN, Project, training_jobs, wait_for
-from tests.support.samples import OWN_CRITERION
+from tests.support.samples import OWN_CRITERION, invented_rows
 from tests.support.studies import edited, make, outputs, plan, write_yaml
 from tests.support.trial import ON_SLURM, POLL_OFTEN
 from winning_tickets.commands.run import WORKFLOW
+from winning_tickets.config.schema import read_yaml
 from winning_tickets.files import partials
 
 pytestmark = [pytest.mark.slurm, pytest.mark.xdist_group("slurm")]
@@ -236,3 +237,15 @@ def test_the_controller_as_a_job_that_is_stopped_and_submitted_again(trial, undi
     state = trial.cluster("squeue", "--noheader", "--states=all", "--format=%T", f"-j{controller}")
     assert state == "COMPLETED", (trial.folder / f"slurm-{controller}.out").read_text()
     trial.assert_resumed_to(undisturbed)
+
+
+def test_shrink_submits_its_jobs(cluster, fine_tuned, tiny_model, tmp_path):
+    project = Project(tmp_path, cluster.environment, prefix=cluster.enter)
+    often = {key.removeprefix("--"): 1 for key, _ in (one.split("=") for one in POLL_OFTEN)}
+    write_yaml(tmp_path / "slurm/config.yaml", read_yaml(WORKFLOW / "slurm/config.yaml") | often)
+    (tmp_path / "texts.txt").write_text("\n".join(dict(invented_rows())))
+    arguments = ["shrink", fine_tuned, "texts.txt", "--held-out=0.5", "--ratios=0.5", "-o", "out"]
+    output = project.call(*arguments, f"--student={tiny_model('bert')}", "--profile=slurm")
+    assert "Wrote out: " in output
+    rules = [job.split("_wildcards")[0] for job in cluster.jobs(tmp_path, "", "%k")]
+    assert [rules.count(f"rule_{name}") for name in ("train", "ship")] == [3, 3]

@@ -40,6 +40,8 @@ class Effort(NamedTuple):
 
 
 _WEIGHTS_FOR_A_TOKEN, _MOST_EPOCHS = 5, 4
+# docs/findings.md has the trials that these come from.
+_STRUCTURED = {"weight_of_states": 100}
 EFFORTS = {
     "structured": Effort(1_500_000, 2),
     "narrow": Effort(Narrow().least_tokens * Narrow().epochs, Narrow().epochs),
@@ -53,6 +55,8 @@ def pruning_for(sizes: Iterable[Size], real_tokens: float, model: ModelSize) -> 
     for size in sorted(sizes, key=lambda size: size.ratio):
         ratios.setdefault(size.method, []).append(size.ratio)
     pruning: Json = {method: EFFORTS[method].settings(real_tokens, model) for method in ratios}
+    if "structured" in pruning:
+        pruning["structured"] |= _STRUCTURED
     if len(ratios) > 1:
         pruning["narrow"]["ratios"] = ratios["narrow"]
     first = ratios.get("structured") or ratios.get("narrow", [])

@@ -85,7 +85,7 @@ class Snakemake:
         self._call(["--", *targets], subprocess.DEVNULL)
 
     def dry_run(self, config: Path) -> None:
-        self._call(["--dry-run", f"--configfile={config}", "--quiet", "all"], None)
+        self._call(["--dry-run", f"--configfile={config}", *_QUIET], None)
 
     def _call(self, arguments: list[str], output: int | None) -> None:
         where = [f"--profile={self.profile}"] if self.profile else [*_QUIET, *_ALL_CORES]
