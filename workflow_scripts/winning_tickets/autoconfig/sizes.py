@@ -40,8 +40,8 @@ class Effort(NamedTuple):
 
 
 _WEIGHTS_FOR_A_TOKEN, _MOST_EPOCHS = 5, 4
-# docs/findings.md has the trials that these come from.
-_STRUCTURED = {"weight_of_states": 100}
+# Of `structured`. docs/findings.md has the trials that these come from.
+_WEIGHT_OF_STATES, _TIMES_THE_USUAL_RATE, _HIGHEST_RATE = 100, 4, 2e-4
 EFFORTS = {
     "structured": Effort(1_500_000, 2),
     "narrow": Effort(Narrow().least_tokens * Narrow().epochs, Narrow().epochs),
@@ -56,7 +56,8 @@ def pruning_for(sizes: Iterable[Size], real_tokens: float, model: ModelSize) -> 
         ratios.setdefault(size.method, []).append(size.ratio)
     pruning: Json = {method: EFFORTS[method].settings(real_tokens, model) for method in ratios}
     if "structured" in pruning:
-        pruning["structured"] |= _STRUCTURED
+        rate = min(_TIMES_THE_USUAL_RATE * model.usual_rate, _HIGHEST_RATE)
+        pruning["structured"] |= {"weight_of_states": _WEIGHT_OF_STATES, "learning_rate": rate}
     if len(ratios) > 1:
         pruning["narrow"]["ratios"] = ratios["narrow"]
     first = ratios.get("structured") or ratios.get("narrow", [])
