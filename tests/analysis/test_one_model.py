@@ -109,6 +109,17 @@ def test_a_model_without_int8_is_tested_in_fp32():
     assert set(chain.verdicts_in_turn(rows)) == {"matches"}
 
 
+@pytest.mark.parametrize(("in_training", "verdicts"), [(0.995, "wuum"), (0.97, "wmmm")])
+def test_a_parent_that_rounding_harms_does_not_bar_its_student(in_training, verdicts):
+    columns = {"method": ["dense", "student", "structured"], "margin": MARGIN}
+    rows = exports(["worse", "matches", "matches"], **columns).sort_index()
+    exact = rows[:1].assign(format="onnx", exact=True, held_out_verdict="matches")
+    rows = pd.concat([rows.assign(training_agreement=[in_training, None, None]), exact])
+    rows = rows.reset_index(drop=True)
+    assert "".join(chain.verdicts_in_turn(rows).str[0]) == verdicts
+    assert list(chain.safest_first(rows).index) == [3, 0, 1, 2]
+
+
 @pytest.mark.parametrize("chosen", range(9))
 def test_five_are_offered_with_the_ends_and_the_chosen_one(chosen):
     rows = exports(["matches"] * 9, chosen=np.arange(9) == chosen, exact=np.arange(9) == 0)

@@ -10,7 +10,7 @@ import pytest
 import winning_tickets
 from tests.support.command import command
 from tests.support.samples import FILLERS, MOODS, invented_rows
-from tests.support.studies import GIVEN, copied, edited, make, plan, publish_parts
+from tests.support.studies import GIVEN, copied, edited, make, plan, publish_parts, write_yaml
 from winning_tickets.analysis.deployment import judge_exports
 from winning_tickets.artifacts.analyses import Inference
 from winning_tickets.cluster.site import Site
@@ -128,6 +128,7 @@ SAVED = {
     "unicode": lambda t: t.to_csv("mine.csv", index=False, sep="\t", encoding="utf-16"),
     "notes": lambda t: t.assign(note="x")[["label", "note", "id", "text"]].to_csv("mine.csv"),
     "case": lambda t: t.assign(label=" " + t["label"].str.title()).to_csv("mine.csv", index=False),
+    "a longer training file": lambda t: t.assign(id=t["id"] + 40).to_csv("mine.csv", index=False),
     "workbook": lambda t: t.to_excel("mine.xlsx", index=False),
 }
 
@@ -157,7 +158,7 @@ def test_blanks_widen_the_bounds(bare, asked):
         (lambda t: t.assign(label="good"), "'good', which is none of the model's classes"),
         (lambda t: t.assign(id=sorted(t["id"])), "only some of its columns were sorted"),
         (lambda t: t.assign(text="of other files"), "another text than its id"),
-        (lambda t: t.assign(id=t["id"] + 9000), "which no held-out text has"),
+        (lambda t: t.assign(id=t["id"] * 9), "which no held-out text has"),
         (lambda t: t.drop(columns="id"), "lacks the columns id and label"),
         (lambda t: pd.concat([t, t.assign(label="negative")]), "Keep one of the two"),
     ],
@@ -193,6 +194,10 @@ def test_the_rest_of_the_study_claims_no_score(bare, settings):
     command("export", f"results/{runs['path'].iloc[-1]}", "out")
     assert "its scores are not known" in Path("out/README.md").read_text()
     assert "Agreement: " in answer()
+    write_yaml(Path("config.yaml"), study.config.model_dump(exclude_unset=True))
+    assert "finished" in command("status")
+    command("clean", "--weights")
+    command("partial")
     assert not study_warnings(study)
 
 

@@ -108,6 +108,14 @@ def test_it_learns_its_parent_and_stands_in_the_chain(with_student, fine_tuned):
     assert (found == "POSITIVE").tolist() == list(plain_logits(fine_tuned, texts).argmax(1) == 0)
 
 
+def test_an_int8_parent_of_another_family_is_tried_on_training_texts(with_student):
+    study = prepare(with_student(given_model("modernbert")))
+    (_, shipped), *_ = study.only_dataset.analyses.shipped
+    formats = make(study, shipped.run, shipped).summary(shipped)["formats"]
+    assert 0.9 < formats["onnx_int8"]["training_agreement"] <= 1
+    assert "training_agreement" not in formats["onnx"]
+
+
 def test_a_reranker_s_student_keeps_its_one_logit(with_student):
     table = pd.read_csv(write_tasks("tasks.csv"))
     table.assign(mood=1 * (table["mood"] == "positive")).to_csv("tasks.csv")

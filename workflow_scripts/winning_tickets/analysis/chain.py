@@ -29,6 +29,9 @@ def are_references(table: pd.DataFrame) -> pd.Series:
 
 def chain_of(rows: pd.DataFrame) -> pd.DataFrame:
     """The parent, its student, and the cuts by rising ratio. Each is in int8 if it has that."""
+    if has_role(rows, Role.STUDENT).any():
+        # A parent that rounding has harmed would end the testing, though its student is unharmed.
+        rows = rows[~(rows["training_agreement"] < 1 - rows["margin"])]
     is_cut = has_role(rows, Role.PRUNING) & np.array([one.reshapes for one in methods_of(rows)])
     links = _in_last_format(rows[are_dense(rows) | has_role(rows, Role.STUDENT) | is_cut])
     # Of two cuts at one ratio, `structured` keeps more than `narrow`.
@@ -44,9 +47,9 @@ def verdicts_in_turn(rows: pd.DataFrame) -> pd.Series:
 
 
 def safest_first(rows: pd.DataFrame) -> pd.DataFrame:
-    """The parent in a format that computes what it does, and then the chain."""
-    exact, chain = _in_last_format(rows[rows["exact"]]), chain_of(rows)
-    return pd.concat([exact, chain.drop(exact.index, errors="ignore")])
+    """The parent in a format that computes what it does, and in its fastest. Then the chain."""
+    parents = [_in_last_format(rows[which]) for which in (rows["exact"], are_dense(rows))]
+    return rows.loc[pd.concat([*parents, chain_of(rows)]).index.unique()]
 
 
 def fastest_match(rows: pd.DataFrame) -> int:

@@ -33,6 +33,7 @@ class _Measured(NamedTuple):
 
     timing: Json
     megabytes: float
+    training_agreement: float
     held_out: pd.DataFrame
     # By split, of those that have labels.
     scored: dict[str, Scored]
@@ -94,7 +95,8 @@ def _measured(
         # As in tickets.csv, a collapse on the validation rows counts against both verdicts.
         collapsed["test"] |= collapsed["validation"]
         megabytes = formats[format_]["bytes"] / 1e6
-        yield key, _Measured(timing, megabytes, predicted[key], scored, collapsed)
+        in_training = formats[format_].get("training_agreement", math.nan)
+        yield key, _Measured(timing, megabytes, in_training, predicted[key], scored, collapsed)
 
 
 def _on_all_rows(dataset: DatasetPlan, point: Point, own: _Measured, parent: _Measured) -> Json:
@@ -105,6 +107,7 @@ def _on_all_rows(dataset: DatasetPlan, point: Point, own: _Measured, parent: _Me
         "parameters_left": dataset.summary(point.run)["parameters_left"],
         **{name: own.timing.get(name, math.nan) for name in _MORE_TIMES},
         **held_out.compared(own.held_out, parent.held_out, task, config.margin, is_exact),
+        "training_agreement": own.training_agreement,
         "within_budget": config.deployment.allows(own.timing["milliseconds"], own.megabytes),
         "student": config.pruning.student if point.run.is_of_a_student else None,
     }

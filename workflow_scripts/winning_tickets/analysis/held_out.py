@@ -43,8 +43,12 @@ class HeldOutRows:
         """The classes of the rows in `deployment.labelled`, by id. A blank is missing."""
         dataset = self._dataset
         files = dataset.config.deployment.labelled if can_be_labelled(dataset) else []
-        classes = dataset.task_of(dataset.baselines[0].run).classes
-        return given_labels(files, self.texts, classes, dataset.config.data.labels)
+        return given_labels(files, self.texts, self.classes, dataset.config.data.labels)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        (parent, _), *_ = self._dataset.analyses.shipped
+        return self._dataset.task_of(parent.run).classes
 
     def predicted_by(self, shipped: Exports) -> dict[tuple[str, int], pd.DataFrame]:
         """By format and batch size: each row's label, prediction and logits."""
@@ -117,7 +121,7 @@ def compared(
         judged["rows_needed"] = rows_to_decide(mirrored, margin, rows, guard)
     unknown = counts.unknown if counts else 0
     return {
-        "agreement": _agreement(task, predicted, of_parent),
+        "agreement": agreement(task, predicted, of_parent),
         **{f"held_out_{name}": value for name, value in judged.items()},
         "ece": math.nan if labels is None else calibration_error(task, labels, _logits(own)),
         "exact": is_exact,
@@ -151,7 +155,7 @@ def _disagreements(own: pd.DataFrame, parent: pd.DataFrame) -> Disagreements:
     return Disagreements(lost, gained, int(labels.isna().sum()), len(own))
 
 
-def _agreement(task: Task, own: Array, parent: Array) -> float:
+def agreement(task: Task, own: Array, parent: Array) -> float:
     """The share of equal predictions or, for scores, their correlation by the metric."""
     if isinstance(task, Classification):
         return float(task.right(parent, own).mean())

@@ -117,7 +117,7 @@ def _cell(dataset: DatasetPlan, run: Run, status: Status | None, is_trial_of_a_r
     if dataset.has(run) and is_trial_of_a_rate:
         # Test scores would tempt a reader to choose the rate by them.
         text = f"validation {dataset.summary(run)['validation'][dataset.task.metric]:.3f}"
-    elif dataset.has(run):
+    elif dataset.has(run) and "test" in dataset.splits.with_labels:
         text += f" {dataset.summary(run)[dataset.task.metric]:.3f}"
     elif status.progress and status.state != "finished":
         text += f" {status.fraction_done:.0%}"

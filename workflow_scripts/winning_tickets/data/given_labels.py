@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
+from statistics import mode
 from typing import NamedTuple
 
 import pandas as pd
@@ -74,34 +75,46 @@ def entries_in(path: Path) -> Iterator[Entry]:
 
 def _ids(entries: list[Entry], held_out: pd.DataFrame) -> list[int]:
     """A label for another text than its id's would give a wrong verdict, and nothing would show."""
-    texts = held_out["text"].map(_gist)
-    known, ids, changed = set(texts) - {""}, [], []
-    for entry in entries:
-        key = label_key(entry.id)
-        if not key.isdecimal() or int(key) not in texts.index:
+    letters = held_out["text"].map(_letters)
+    id_of = {text: int(id_) for id_, text in zip(letters.index, letters, strict=True) if text}
+    keys = [label_key(entry.id) for entry in entries]
+    given = [int(key) if key.isdecimal() else None for key in keys]
+    found = [id_of.get(_letters(entry.text or "")) for entry in entries]
+    # All ids move alike when the training file gains or loses rows.
+    shifts = [b - a for a, b in zip(given, found, strict=True) if a is not None and b is not None]
+    shift = mode(shifts) if shifts and shifts.count(mode(shifts)) > len(entries) / 2 else 0
+    ids, changed = [], []
+    for entry, own, by_text in zip(entries, given, found, strict=True):
+        if own is None or own + shift not in letters.index:
             raise UserError(
                 f"Line {entry.line} has the id {entry.id!r}, which no held-out text has. Label the "
                 "to_label.csv of these very files, and leave its ids as they are."
             )
-        ids.append(int(key))
-        if entry.text is not None and _gist(entry.text) != texts[int(key)]:
-            changed.append(entry)
-    # A spreadsheet may take a few texts for dates or numbers.
-    moved = [entry for entry in changed if _gist(entry.text or "") in known]
-    if wrong := moved or changed * (len(changed) > len(entries) / 2):
-        raise UserError(
-            f"Line {wrong[0].line} has another text than its id {wrong[0].id} stands for. The file "
-            "is of other held-out files, or only some of its columns were sorted. Copy its labels "
-            "into the current to_label.csv by their texts."
-        )
+        ids.append(own + shift)
+        if entry.text is not None and _letters(entry.text) != letters[ids[-1]]:
+            if by_text is not None:
+                raise _other_text(entry)
+            # A spreadsheet may lose accents, and take a few texts for dates or numbers.
+            changed += [entry] * (_in_ascii(entry.text) != _in_ascii(held_out["text"][ids[-1]]))
+    if len(changed) > len(entries) / 2:
+        raise _other_text(changed[0])
     return ids
 
 
-def _gist(text: str) -> str:
-    """What is left of a text whichever encoding a spreadsheet has saved it in."""
-    return re.sub("[^a-z0-9]", "", text.encode("ascii", "ignore").decode().lower())[
-        :_COMPARED_CHARACTERS
-    ]
+def _other_text(entry: Entry) -> UserError:
+    return UserError(
+        f"Line {entry.line} has another text than its id {entry.id} stands for. The file is of "
+        "other held-out files, or only some of its columns were sorted. Copy its labels into the "
+        "current to_label.csv by their texts."
+    )
+
+
+def _letters(text: str) -> str:
+    return re.sub(r"\W", "", text.casefold())[:_COMPARED_CHARACTERS]
+
+
+def _in_ascii(text: str) -> str:
+    return _letters(text.encode("ascii", "ignore").decode())
 
 
 def _class_of(entry: Entry, names: dict[str, str | None], classes: Sequence[str]) -> str | None:

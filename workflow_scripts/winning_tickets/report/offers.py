@@ -38,7 +38,7 @@ def judged_caption(table: pd.DataFrame) -> str:
         + "ECE is the expected calibration error. "
         * int(table["ece"].notna().any())
         + f"A model matches if it is shown to lose less than {names.points(row['margin'])}, and so "
-        "is each safer one."
+        "is each that was tested before it."
     )
 
 

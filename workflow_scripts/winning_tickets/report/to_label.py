@@ -41,7 +41,7 @@ class ToLabel:
         self._new = texts[~texts.index.isin(later.index)].sample(frac=1, random_state=0)
         self.blank = int(later.reindex(texts.index).isna().sum()) - len(self._new)
         self.new = len(self._new)
-        self.classes = dataset.task_of(dataset.baselines[0].run).classes
+        self.classes = held_out.classes
 
     @property
     def path(self) -> Path:
