@@ -14,6 +14,7 @@ from winning_tickets.data.read import read_labelled
 from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.study import Study
 from winning_tickets.tasks import TASKS
 from winning_tickets.tasks.labels import label_key, placeholders
@@ -26,11 +27,16 @@ def planned(settings: Json) -> Study:
     return Study.of(Config.check(settings, "Error"))
 
 
+def _to_read(data: Json) -> DatasetPlan:
+    """A plan that serves only to read the files. Under 0 epochs, they need no labels."""
+    return planned({"data": data, "training": {"epochs": 0}}).only_dataset
+
+
 def settings_of_any_files(
     options: Json, model: NamedModel, metric: str | None
 ) -> tuple[Json, list[str]]:
     """As `data_settings`, where a file may lack labels. `options` name a file for each split."""
-    given = planned({"data": options | {"task": "multi_label"}}).only_dataset.config.data
+    given = _to_read(options | {"task": "multi_label"}).config.data
     files = {split: TextFile(path, given, model) for split, path in options["path"].items()}
     lacking = {split: file for split, file in files.items() if not file.has_labels()}
     more = [TextFile(file.path, given, model) for file in given.unlabelled]
@@ -75,7 +81,7 @@ def _refuse_missing_column(given: Data) -> None:
 def data_settings(options: Json, model: NamedModel, metric: str | None) -> tuple[Json, list[str]]:
     """Fills in what the options leave open, and says what it took. Where in doubt, it asks."""
     # This task allows any number of label columns.
-    dataset = planned({"data": options | {"task": "multi_label"}}).only_dataset
+    dataset = _to_read(options | {"task": "multi_label"})
     raw = next(raw for raw in dataset.splits.files if not raw.without_labels)
     given = dataset.config.data
     kinds = _possible_tasks(options, model, metric)
@@ -159,10 +165,10 @@ def _task(sample: Sample, labels: list[int], given: Data, kinds: list[str]) -> s
 
 def _placeholders(data: Json, model: NamedModel) -> list[str]:
     """The labels that mean no label, in any of the files, and that the options do not speak of."""
-    study = planned({"data": data | {"task": "single_label", "labels": {}}})
+    dataset = _to_read(data | {"task": "single_label", "labels": {}})
     # The warnings are those of a task that may not be the data's.
     with collected_warnings():
-        rows, _ = read_labelled(study.only_dataset.splits.files)
+        rows, _ = read_labelled(dataset.splits.files)
     shares = rows["label"].value_counts(normalize=True).rename(label_key)
     settled = {
         *map(label_key, [*data.get("labels", {}), *(model.head.names if model.head else [])])
