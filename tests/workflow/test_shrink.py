@@ -207,12 +207,13 @@ def test_a_budget_trains_only_the_largest_size_within_it(shrink):
     [
         ("texts.txt", None, "well, {text}", [], None),
         ("texts.txt", None, "{text}", ["--text-column=text"], None),
-        ("texts.csv", "text", "{text}", [], 0),
+        ("texts.csv", "text", "{text}", [], "text"),
+        ("texts.csv", "text", "well, {text}", [], 0),
         ("texts.csv", "text,label", "{text},", [], "text"),
         ("texts.csv", "sentence,label", "{text},-1", [], "sentence"),
         ("texts.csv", "id,country,body", "{n},{country},{text}", [], "body"),
         ("texts.tsv", "index\tsentence", "{n}\t{text}", [], "sentence"),
-        ("texts.jsonl", None, '{{"text": "{text}"}}', [], 0),
+        ("texts.jsonl", None, '{{"text": "{text}"}}', [], "text"),
     ],
 )
 def test_a_file_without_labels_is_told(name, header, row, options, column, shrink, planned_by):

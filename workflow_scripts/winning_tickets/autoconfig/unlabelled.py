@@ -1,6 +1,7 @@
 """Telling a file without labels from one with them, and where it has its texts."""
 
-from dataclasses import dataclass, replace
+import re
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from winning_tickets.data.formats import read_rows
 from winning_tickets.data.headers import USUAL_HEADERS, names_in
 from winning_tickets.data.label_sets import labels_in_cell
 from winning_tickets.data.raw_files import how_to_read
+from winning_tickets.data.rows import MAX_TITLE_ROWS, Row
 from winning_tickets.data.warnings import collected_warnings
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
@@ -39,6 +41,8 @@ class TextFile:
         if not Path(self.path).expanduser().is_file():
             return True
         try:
+            if self._has_bare_commas():
+                return False
             sample = self._sample()
         except UserError:
             return not self._may_be_lines
@@ -60,6 +64,8 @@ class TextFile:
             return settings
         if self._may_be_lines and not (self.given.has_pairs or self._has_columns()):
             return {key: settings[key] for key in settings.keys() & {"encoding"}}
+        if self._has_bare_commas():
+            return settings | {"text_column": 0, "separator": "\t"}
         sample = self._sample()
         with collected_warnings(self.path):
             texts = self._text_columns(sample)
@@ -68,12 +74,31 @@ class TextFile:
         columns, _ = sample.settings_for(texts, [])
         if len(sample.first.cells) == 1:
             # A short first text is no header, unless it has one of the usual names.
-            columns = columns if columns[0] in listed(self.given.text_column) else [0]
+            top = (names_in(row)[0] for row in (sample.first, *sample.rows[:MAX_TITLE_ROWS]))
+            columns = [next((name for name in top if name in self._text_headers), 0)]
         return settings | {"text_column": columns if len(columns) > 1 else columns[0]}
 
     @property
     def _may_be_lines(self) -> bool:
         return bool(how_to_read(self.path, self.given, default_to_lines=True)["format"] == "lines")
+
+    @property
+    def _text_headers(self) -> set[int | str]:
+        return {*USUAL_HEADERS["text"], *listed(self.given.text_column)}
+
+    def _has_bare_commas(self) -> bool:
+        """A single column under its header is often saved with no quotes round its commas."""
+        raw = self._as_table()
+        if raw.format is not None or raw.separator:
+            return False
+        with collected_warnings(self.path):
+            rows = read_rows(on_disk(Path(self.path).expanduser()), raw)
+            names = names_in(next(rows, Row(1, [""])))
+            is_header = len(names) == 1 and names[0] in self._text_headers
+            return is_header and any(len(row.cells) > 1 for row in rows)
+
+    def _as_table(self) -> RawFile:
+        return RawFile("", self.path, **how_to_read(self.path, self.given, default_to_lines=False))
 
     def _has_columns(self) -> bool:
         """In a plain text file, a comma is part of the text."""
@@ -86,14 +111,15 @@ class TextFile:
         return has_header or separated > len(lines) / 2
 
     def _sample(self) -> Sample:
-        raw = RawFile("", self.path, **how_to_read(self.path, self.given, default_to_lines=False))
         columns = [*listed(self.given.text_column), *listed(self.given.label_column)]
         with collected_warnings(self.path):
-            return Sample.of(replace(raw, task=None), [c for c in columns if isinstance(c, str)])
+            return Sample.of(self._as_table(), [c for c in columns if isinstance(c, str)])
 
     def _text_columns(self, sample: Sample) -> list[int]:
         named, width = listed(self.given.text_column), len(sample.first.cells)
         if width == 1 and not self.given.has_pairs:
+            if not any(re.search(r"[^\W\d]", cell) for cell in sample.cells(0)):
+                raise UserError("Its one column holds no texts. Name a file that has them.")
             return [0]
         if self.given.has_pairs and width == 2 and all(isinstance(c, int) for c in named):
             # Without the column of labels, the others have moved up.
