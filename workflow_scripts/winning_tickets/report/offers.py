@@ -11,13 +11,20 @@ def printed(offers: pd.DataFrame) -> PrintedTable:
     formats = offers["format"].map(names.format_name)
     columns: Columns = {
         "No.": [f"{number}{mark}" for number, mark in enumerate(marks, start=1)],
-        "Model": map(", ".join, zip(names.point_names(offers), formats, strict=True)),
+        "Model": map(", ".join, zip(model_names(offers), formats, strict=True)),
         "ms": map(names.two_digits, offers["milliseconds"]),
         "MB": map(names.three_digits, offers["megabytes"]),
         **judged_columns(offers),
     }
     caption = f"From the safest to the smallest. * is the answer. {judged_caption(offers)}"
     return PrintedTable.of(columns, caption)
+
+
+def model_names(table: pd.DataFrame) -> list[str]:
+    """A cut says if it is of the student."""
+    is_cut_student = table["student"].notna() & (table["target_sparsity"] > 0)
+    pairs = zip(names.point_names(table), is_cut_student, strict=True)
+    return [f"Student, {names.uncapitalised(name)}" if is_so else name for name, is_so in pairs]
 
 
 def judged_columns(table: pd.DataFrame) -> Columns:

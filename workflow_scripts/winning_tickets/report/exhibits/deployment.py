@@ -13,7 +13,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
     headings = names.headings(table) + ", batch size " + table["batch_size"].astype(str)
     table = table.iloc[pd.factorize(headings)[0].argsort(kind="stable")]
     columns: Columns = {
-        "Model": names.point_names(table),
+        "Model": offers.model_names(table),
         "Format": table["format"].map(names.format_name),
         "ms": map(names.two_digits, table["milliseconds"]),
         "Speed-up": map(names.two_digits, table["speedup"]),
