@@ -15,7 +15,7 @@ from tests.support.command import command
 from tests.support.hub import serve_hub
 from tests.support.studies import edited, make, plan
 from winning_tickets.artifacts.inputs import Pretrained
-from winning_tickets.autoconfig.shrinking import shrinking_study
+from winning_tickets.autoconfig.shrinking import Shrinking
 from winning_tickets.errors import UserError
 from winning_tickets.files import write_bytes, write_json
 from winning_tickets.jobs.overwrites import claim_results
@@ -164,9 +164,9 @@ def test_shrink_says_that_the_model_has_changed(hub, commits, fine_tuned, settin
     fetched(NAME)
     commits[NEW] = fine_tuned
     data = {"path": {"train": settings["data"]["path"]}, "new_to_model": True}
-    study, notes = shrinking_study(NAME, data, ["0.5"], {"results": str(RESULTS)})
-    assert [model.revision for model in study.models.values()] == [NEW]
-    assert f"{NAME} has changed on the hub" in notes[0]
+    shrinking = Shrinking.of(NAME, None, data, {"results": str(RESULTS)})
+    assert shrinking.settings["models"] == [f"{NAME}@{NEW}"]
+    assert f"{NAME} has changed on the hub" in shrinking.notes[0]
 
 
 def test_a_push_to_an_adapter_s_base_is_noticed(hub, commits, tiny_model):

@@ -24,8 +24,6 @@ _NAMES = {
     "cut.sparsity": "the ratio before it (pruning.ratios)",
     "narrow.sparsity": "the ratio before it (pruning.ratios)",
     "narrow.width": "pruning.narrow.width",
-    "least_tokens": "its method's least_tokens",
-    "weight_of_states": "its method's weight_of_states",
     "without_labels": "whether a file has labels",
     "unlabelled": "data.unlabelled",
     "training.averaging": "training.averaging or stability.averaging",
@@ -84,6 +82,8 @@ def _changes(old: Json, run: Run) -> list[str]:
             continue
         setting = _PATH_TO_A_STAGE.sub("", key)
         name = _NAMES.get(setting) or _ONE_FILE.sub(r"the content of \1", setting)
+        if setting in ("least_tokens", "weight_of_states"):
+            name = f"{run.section if key == setting else 'pruning.tutoring'}.{setting}"
         if run.section != "training" and key.startswith("training."):
             if key == "training.patience":
                 continue

@@ -82,9 +82,12 @@ def _distinct_values(values: pd.Series) -> str:
 
 
 def environment_warnings(runs: pd.DataFrame) -> Iterator[str]:
+    # A given model is always evaluated in fp32.
+    runs = runs[runs["steps"] > 0]
+    # Models differ in their commits by nature. A student's runs lie under its own name.
+    by_model = [own for _, own in runs.groupby(runs["path"].str.split("/").str[1])]
     for column in ENVIRONMENT:
-        # Models differ in their commits by nature; all else should be the same throughout.
-        groups = [g for _, g in runs.groupby("model")] if column == "model_commit" else [runs]
+        groups = by_model if column == "model_commit" else [runs]
         for group in groups:
             if len(values := sorted(group[column].dropna().unique())) > 1:
                 yield f"Warning: these runs differ in {column} ({', '.join(values)}). See runs.csv."

@@ -4,7 +4,7 @@ import pandas as pd
 
 from winning_tickets.analysis.deployment import judge_exports
 from winning_tickets.report import names, offers
-from winning_tickets.report.printed import Columns, PrintedTable, numbers
+from winning_tickets.report.printed import Columns, PrintedTable
 
 tabulate = judge_exports
 
@@ -18,7 +18,6 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "ms": map(names.two_digits, table["milliseconds"]),
         "Speed-up": map(names.two_digits, table["speedup"]),
         "MB": map(names.three_digits, table["megabytes"]),
-        names.metric_heading(table): numbers(table["held_out_score"]),
         **offers.judged_columns(table),
         "Verdict": table["held_out_verdict"] + table["chosen"].map({True: "*", False: ""}),
     }
@@ -28,5 +27,5 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         "test, and a masked model or a control is not. A verdict is of one file, and leaves out "
         "the luck of its seed. * marks the answer."
     )
-    minor = ["ms", names.metric_heading(table), "ECE"]
+    minor = ["ms", "ECE"]
     return PrintedTable.of(columns, caption, headings[table.index], minor)
