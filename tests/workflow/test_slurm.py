@@ -239,13 +239,13 @@ def test_the_controller_as_a_job_that_is_stopped_and_submitted_again(trial, undi
     trial.assert_resumed_to(undisturbed)
 
 
-def test_shrink_submits_its_jobs(cluster, fine_tuned, tiny_model, tmp_path):
+def test_shrink_submits_its_jobs(cluster, fine_tuned, tmp_path):
     project = Project(tmp_path, cluster.environment, prefix=cluster.enter)
     often = {key.removeprefix("--"): 1 for key, _ in (one.split("=") for one in POLL_OFTEN)}
     write_yaml(tmp_path / "slurm/config.yaml", read_yaml(WORKFLOW / "slurm/config.yaml") | often)
     (tmp_path / "texts.txt").write_text("\n".join(dict(invented_rows())))
     arguments = ["shrink", fine_tuned, "texts.txt", "--held-out=0.5", "--ratios=0.5", "-o", "out"]
-    output = project.call(*arguments, f"--student={tiny_model('bert')}", "--profile=slurm")
+    output = project.call(*arguments, "--device=cpu", "--profile=slurm")
     assert "Wrote out: " in output
     rules = [job.split("_wildcards")[0] for job in cluster.jobs(tmp_path, "", "%k")]
-    assert [rules.count(f"rule_{name}") for name in ("train", "ship")] == [3, 3]
+    assert [rules.count(f"rule_{name}") for name in ("train", "ship")] == [2, 2]

@@ -1,7 +1,7 @@
 """`winning-tickets shrink`"""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from typer import Argument, Option
 
@@ -58,6 +58,9 @@ def shrink(
     profile: Annotated[
         str | None, Option(metavar="NAME", help="slurm submits the jobs to a cluster.")
     ] = None,
+    device: Annotated[
+        Literal["auto", "cpu", "cuda"] | None, Option(help="On a cluster, auto asks for GPUs.")
+    ] = None,
     encoding: options.Encoding = None,
     separator: options.Separator = None,
     quoting: options.Quoting = None,
@@ -75,7 +78,7 @@ def shrink(
         )
         data |= options.given(task=task, encoding=encoding, separator=separator, sheet=sheet)
         data, others = held_out_settings(data | options.given(unlabelled=unlabelled), held_out)
-        others |= options.given(metric=metric, margin=margin, results=results)
+        others |= options.given(metric=metric, margin=margin, results=results, device=device)
         others["deployment"] = options.given(
             max_milliseconds=max_ms, max_megabytes=max_mb, labelled=labelled
         )

@@ -26,6 +26,7 @@ _OF_SHRINK = {
     r"deployment\.labelled": "--labelled",
     r"deployment\.max_milliseconds": "--max-ms",
     r"deployment\.max_megabytes": "--max-mb",
+    r"set `device: cpu`, or ": "",
     r"`metric`|\bmetric:": "--metric",
     r"\bmargin:": "--margin:",
     r"(?:, or f1 with positive_class: .*?)(?=\. )": "",

@@ -105,5 +105,5 @@ def _unusable(cause: str) -> UserError:
     return UserError(
         f"This job needs a GPU and cannot use one on {socket.gethostname()}: {cause}.\n"
         f"{hint}\n"
-        "To work without a GPU, set `device: cpu`, or pass `--device cpu` to predict and explain."
+        "To work without a GPU, set `device: cpu`, or give the command `--device cpu`."
     )
