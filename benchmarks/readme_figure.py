@@ -1,6 +1,6 @@
 """Draw the README's figure: `python benchmarks/readme_figure.py SHRUNK DEMO`.
 
-SHRUNK has all results of studies/shrink-sst2.yaml, and DEMO those of the demo.
+SHRUNK has the results of the README's `shrink` with labels, and DEMO those of the demo.
 """
 
 import sys
