@@ -93,7 +93,8 @@ def _unseen_text(dataset: DatasetPlan) -> Iterator[str]:
         if tokens.max_length and (cut := summary["cut_rows"] or 0) >= _MANY_CUT * rows:
             limit = summary["limit"]
             section = "training" if model in dataset.models else "pruning.tutoring"
-            can_rise = limit == tokens.max_length != LONGEST_FOR_A_STUDENT
+            is_at_most = model not in dataset.models and limit == LONGEST_FOR_A_STUDENT
+            can_rise = limit == tokens.max_length and not is_at_most
             fix = f"Raise {section}.max_length" if can_rise else "Shorten the texts"
             some = "every text is" if cut == rows else f"{cut:,} of {rows:,} texts are"
             yield f"{some} cut at {limit} tokens for {reader}. {fix} if their ends matter."
