@@ -17,7 +17,6 @@ from winning_tickets.data.given_labels import given_labels
 from winning_tickets.data.split_files import read_split, read_table
 from winning_tickets.files import Json, require
 from winning_tickets.plan.dataset import DatasetPlan
-from winning_tickets.plan.formats import LOGIT_TOLERANCE
 from winning_tickets.tasks import Array, Classification, SingleLabel, Task
 
 _BINS_OF_CONFIDENCE = 15
@@ -78,10 +77,7 @@ def differing(tables: Iterable[pd.DataFrame], parent: pd.DataFrame) -> pd.Index:
 
 
 def has_same_logits(own: pd.DataFrame, parent: pd.DataFrame, task: Task) -> bool:
-    expected = _logits(parent)
-    # A score's rounding errors grow with its unit.
-    unit = 1 if task.has_classes else np.abs(expected).max()
-    return np.allclose(_logits(own), expected, LOGIT_TOLERANCE, LOGIT_TOLERANCE * unit)
+    return task.are_same_logits(_logits(own), _logits(parent))
 
 
 def has_collapsed(rows: pd.DataFrame, task: Task) -> bool:

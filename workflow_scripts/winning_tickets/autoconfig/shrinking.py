@@ -171,7 +171,7 @@ class Shrinking:
         with collected_warnings():
             return read_labelled(self._study.only_dataset.splits.files)[0]
 
-    @property
+    @cached_property
     def _sampled_texts(self) -> list[str]:
         return [" ".join(parts_of(text)) for text in _drawn(self._rows, _SAMPLED_TEXTS)]
 

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
@@ -41,9 +42,9 @@ class TextFile:
         if not Path(self.path).expanduser().is_file():
             return True
         try:
-            if self._has_bare_commas():
+            if self._has_bare_commas:
                 return False
-            sample = self._sample()
+            sample = self._sample
         except UserError:
             return not self._may_be_lines
         return any(self._holds_labels(sample, column) for column in self._label_columns(sample))
@@ -52,7 +53,7 @@ class TextFile:
         """Whether a file with labels has them for only a few of its texts."""
         if not Path(self.path).expanduser().is_file():
             return False
-        sample = self._sample()
+        sample = self._sample
         filled = (len(sample.cells(column)) for column in self._label_columns(sample))
         return max(filled, default=len(sample.rows)) < len(sample.rows) / 2
 
@@ -64,9 +65,9 @@ class TextFile:
             return settings
         if self._may_be_lines and not (self.given.has_pairs or self._has_columns()):
             return {key: settings[key] for key in settings.keys() & {"encoding"}}
-        if self._has_bare_commas():
+        if self._has_bare_commas:
             return settings | {"text_column": 0, "separator": "\t"}
-        sample = self._sample()
+        sample = self._sample
         with collected_warnings(self.path):
             texts = self._text_columns(sample)
             if self.given.text_column is None and len(texts) == 1:
@@ -86,6 +87,7 @@ class TextFile:
     def _text_headers(self) -> set[int | str]:
         return {*USUAL_HEADERS["text"], *listed(self.given.text_column)}
 
+    @cached_property
     def _has_bare_commas(self) -> bool:
         """A single column under its header is often saved with no quotes round its commas."""
         raw = self._as_table()
@@ -110,6 +112,7 @@ class TextFile:
         separated = sum((self.given.separator or "\t") in line for line in lines)
         return has_header or separated > len(lines) / 2
 
+    @cached_property
     def _sample(self) -> Sample:
         columns = [*listed(self.given.text_column), *listed(self.given.label_column)]
         with collected_warnings(self.path):

@@ -15,7 +15,6 @@ from winning_tickets.export.predictor import open_predictor
 from winning_tickets.export.runtime import Agreement, Runtime
 from winning_tickets.export.stored_run import StoredRun
 from winning_tickets.export.trained_model import TrainedModel
-from winning_tickets.plan.formats import LOGIT_TOLERANCE
 from winning_tickets.tasks import Array, Classification
 
 _MOST_ROWS = 1000
@@ -55,9 +54,7 @@ def verify_logits(
     logits = run.from_export(logits)
     if run.exported_head.has_one_logit_for(run.task):
         logits, expected = np.diff(logits), np.diff(expected)
-    # A score's rounding errors grow with its unit.
-    unit = 1 if trained.task.has_classes else np.abs(expected).max()
-    if not np.allclose(logits, expected, rtol=LOGIT_TOLERANCE, atol=LOGIT_TOLERANCE * unit):
+    if not trained.task.are_same_logits(logits, expected):
         raise UserError(
             f"In {place}, the model's logits differ from the run's by up to "
             f"{np.abs(logits - expected).max():.2g}, so nothing was exported. {remedy}"

@@ -4,9 +4,6 @@ from dataclasses import dataclass
 
 from winning_tickets.artifacts.file_names import ONNX_MODEL, WEIGHTS
 
-# A run and its export both compute in fp32, and differ only in the order of their sums.
-LOGIT_TOLERANCE = 1e-3
-
 
 @dataclass(frozen=True)
 class Format:

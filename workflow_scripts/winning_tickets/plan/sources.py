@@ -69,9 +69,11 @@ def find_sources(config: Config) -> dict[str, Source]:
     sources = {}
     for name in config.data_paths:
         sources[name] = _raw_source(name) or remembered.get(name) or _missing("data.path", name)
-    for name in config.unlabelled_paths:
+    others = dict.fromkeys(config.unlabelled_paths, "data.unlabelled")
+    others |= dict.fromkeys(config.deployment.labelled, "deployment.labelled")
+    for name, key in others.items():
         found = _raw_source(name) if Path(name).expanduser().is_file() else remembered.get(name)
-        sources[name] = found or _missing("data.unlabelled", name)
+        sources[name] = found or _missing(key, name)
     for name in set(config.word_list_paths.values()):
         source = word_list_source(Path(name).expanduser()) or remembered.get(name)
         if source is None:
@@ -87,9 +89,6 @@ def find_sources(config: Config) -> dict[str, Source]:
         else:
             example = f", as in mine.py:{function}"
             sources[name] = remembered.get(name) or _missing("pruning.criteria", name, example)
-    for name in config.deployment.labelled:
-        found = _raw_source(name) if Path(name).expanduser().is_file() else remembered.get(name)
-        sources[name] = found or _missing("deployment.labelled", name)
     for name in config.all_models:
         if is_folder(name):
             folder = Path(name).expanduser()

@@ -81,7 +81,7 @@ def write_answer(study: Study, answers: list[Answer], root: Path) -> None:
         text += f"{answers[0].command}\n" if answers[0].command else ""
     write_bytes(root / ANSWER, text.encode())
     choices: list[Json] = [
-        {"outcome": answer.choice.outcome, "export": answer.choice.row.get("export")}
+        {"export": answer.choice.row.get("export")}
         | ({"path": file.path, "format": file.format} if (file := answer.choice.file) else {})
         | {"evidence": "\n\n".join(map(as_markdown_text, answer.prose))}
         # A card says nothing of tickets or of what to try next.

@@ -4,6 +4,7 @@ import pandas as pd
 
 from winning_tickets.report import names
 from winning_tickets.report.printed import Columns, PrintedTable, numbers
+from winning_tickets.tasks import Regression
 
 
 def printed(offers: pd.DataFrame) -> PrintedTable:
@@ -28,7 +29,7 @@ def model_names(table: pd.DataFrame) -> list[str]:
 
 
 def judged_columns(table: pd.DataFrame) -> Columns:
-    is_score = table["metric"].iloc[0] in ("pearson", "spearman")
+    is_score = table["metric"].iloc[0] in Regression.metrics
     return {
         "Points lost": [_loss(row) for _, row in table.iterrows()],
         "Agreement": numbers(table["agreement"], ".3f" if is_score else ".1%"),

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
+import numpy as np
 from numpy.typing import NDArray
 
 from winning_tickets.files import Json
@@ -29,6 +30,8 @@ METRIC_NAMES = {
     "pearson": "Pearson's r",
     "spearman": "Spearman's rho",
 }
+# A run and its export both compute in fp32, and differ only in the order of their sums.
+_LOGIT_TOLERANCE = 1e-3
 
 
 class Estimate(NamedTuple):
@@ -133,6 +136,11 @@ class Task(ABC):
 
     @abstractmethod
     def _guesses(self, scores: Json) -> bool: ...
+
+    def are_same_logits(self, found: Array, expected: Array) -> bool:
+        # A score's rounding errors grow with its unit.
+        unit = 1 if self.has_classes else np.abs(expected).max()
+        return np.allclose(found, expected, rtol=_LOGIT_TOLERANCE, atol=_LOGIT_TOLERANCE * unit)
 
     def rows_factor(self, shares: Mapping[str, float]) -> float:
         """How many times more rows than accuracy the metric needs, for bounds of equal width.
