@@ -1,4 +1,5 @@
-# Finished runs -> explanations, word scores and mask counts for the tables and figures.
+# Finished runs -> explanations, word scores, paths to twins and mask counts.
+# Cleaned text -> the bag of words.
 
 
 rule explain:
@@ -22,6 +23,11 @@ use rule explain as score_words with:
         folder="analyses/words-[^/]+",
 
 
+use rule explain as interpolate with:
+    wildcard_constraints:
+        folder="analyses/interpolated-[^/]+",
+
+
 rule count_masks:
     input:
         inputs_of_job,
@@ -34,3 +40,11 @@ rule count_masks:
     localrule: True
     shell:
         "{STEP} count_masks {log:q} {wildcards.folder}"
+
+
+use rule split as fit_bag_of_words with:
+    input:
+        inputs_of_job,
+    wildcard_constraints:
+        folder="analyses/bag_of_words-[^/]+",
+    priority: 0

@@ -13,7 +13,7 @@ report: "report.rst"
 def inputs_for(*parts):
     def inputs():
         shown = exhibits.exhibits_of(study, *parts)
-        return markers({s.folder: s for e in shown for s in e.artifacts_in(study)}.values())
+        return markers({s.folder: s for e in shown for s in e.inputs_in(study)}.values())
 
     return at_chosen_rates(inputs)
 

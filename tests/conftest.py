@@ -29,6 +29,7 @@ from tests.support.studies import (
     prepare,
     publish_parts,
     unshipped,
+    wanted,
 )
 from tests.support.tasks import TASK_SETTINGS, write_tasks
 from winning_tickets.artifacts.analyses import Inference
@@ -99,6 +100,7 @@ def full_settings(base_settings, tmp_path_factory):
         "pruning": {"methods": methods, "controls": controls, "gradual": {"epochs": 2}},
         "explanations": {"enabled": True, "rows": 3},
         "stability": {"enabled": True, "rows": 3},
+        "connectivity": {"enabled": True},
     }
     return edited(base_settings, edits)
 
@@ -133,7 +135,7 @@ def shipped(base_settings, fine_tuned, tmp_path_factory):
         "pruning": {"ratios": [0.4, 0.99]},
     }
     study = plan(edited(edited(base_settings, GIVEN), edits))
-    return make(study, *(s for s in study.artifacts.values() if not isinstance(s, Inference)))
+    return make(study, *(s for s in wanted(study) if not isinstance(s, Inference)))
 
 
 @pytest.fixture(scope="session")

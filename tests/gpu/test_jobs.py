@@ -43,6 +43,9 @@ KINDS = {
     "cut": {"pruning": {"methods": ["structured"], "controls": ["fewer_layers"]}},
     "narrow": {"pruning": {"methods": ["narrow"], "ratios": [0.6, 0.8]}, "precision": "fp16"},
     "by layer": {"pruning": {"methods": ["one_shot", "gradual"], "ranking": "layer"}},
+    "2:4": {
+        "pruning": {"methods": ["one_shot", "gradual"], "ranking": "2:4", "controls": CONTROLS}
+    },
     "fp16": {"pruning": {"methods": ["one_shot", "gradual"]}, "precision": "fp16"},
     "aswa": {"pruning": {"methods": ["one_shot"]}, "training": {"averaging": "aswa"}},
     "naswa": {"pruning": {"methods": ["one_shot"]}, "training": {"averaging": "naswa"}},
@@ -183,6 +186,19 @@ def test_explanations_and_word_scores_are_those_of_a_cpu(full, settings):
         return np.concatenate([*table["attribution"], *table["attention"], *weights])
 
     assert made_on("cuda") == pytest.approx(made_on("cpu"), abs=1e-3)
+
+
+def test_twins_train_and_their_paths_are_those_of_a_cpu(settings):
+    edits = {"connectivity": {"enabled": True}, "precision": "fp32", "cuda_graphs": True}
+    study = make(brief(settings, edits))
+    assert_trained_on_a_gpu(study)
+    _, path = study.only_dataset.analyses.interpolations[-1]
+    on_gpu = pd.DataFrame(study.summary(path)["points"])
+    shutil.rmtree(study.folder(path))
+    make(brief(settings, edits | {"device": "cpu"}), path)
+    assert on_gpu["loss"].tolist() == pytest.approx(
+        [point["loss"] for point in study.summary(path)["points"]], abs=1e-4
+    )
 
 
 @pytest.mark.parametrize(("precision", "tolerance"), [("fp32", 1e-4), ("auto", 0.02)])

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import confusion_matrix
 
-from tests.support.studies import answer_of, edited, plan, table_of
+from tests.support.studies import answer_of, edited, plan, publish_parts, table_of
 from winning_tickets.analysis.judging import judge
 from winning_tickets.config.data import SPLITS
 from winning_tickets.files import write_json
@@ -23,8 +23,8 @@ STUDY = {
 def judged(finished, settings):
     template = finished.summary(finished.only_dataset.baselines[0].run)
 
-    def judged(accuracy, predict=None, noticed=(), **edits):
-        """`accuracy` and `predict` are functions of a run and a split."""
+    def judged(accuracy, predict=None, noticed=(), rise=0, bag=None, **edits):
+        """`accuracy` and `predict` are functions of a run and a split. `bag` is an accuracy."""
         predict = predict or (lambda run, split: predictions(split, accuracy(run, split)))
         study = plan(edited(STUDY, edits))
         for place, run in enumerate(study.runs.values()):
@@ -37,12 +37,18 @@ def judged(finished, settings):
                 for s in ("test", "validation")
             )
             metrics |= {"confusion": confusion, "steps": run.training.epochs}
-            validated = {"confusion": on_validation, "accuracy": accuracy(run, "validation")}
+            last = accuracy(run, "validation")
+            validated = {"confusion": on_validation, "accuracy": last, "rows": ROWS}
             metrics |= {"validation": template["validation"] | validated}
             write_json(study.marker(run), template | metrics)
             rows = pd.concat(tables.values())
             shuffled = rows.sample(frac=1, random_state=place)
             shuffled.to_parquet(study.folder(run) / "predictions.parquet")
+            history = pd.DataFrame({"validation_accuracy": [last - rise, 0.5, last]})
+            history.to_csv(study.folder(run) / "history.csv")
+        for made in study.only_dataset.analyses.bags_of_words.values() if bag else []:
+            write_json(study.marker(made), {"score": bag, "megabytes": 4, "classes": ["0", "1"]})
+            predictions("test", bag).to_parquet(study.folder(made) / "predictions.parquet")
         sizes = {split: {"0": ROWS // 2, "1": ROWS // 2} for split in SPLITS}
         write_json(
             study.marker(study.only_dataset.splits),
@@ -274,3 +280,37 @@ def test_many_classes_whose_recall_fell_are_counted(judged):
 
     _, text = judged(lambda *_: 0.9, predict, margin=0.2)
     assert "(from 1.00 to 0.50), and for 11 more." in text
+
+
+@pytest.mark.parametrize(
+    ("bag", "said"), [(0.88, None), (0.899, "does not clearly beat"), (0.92, "loses to")]
+)
+def test_the_answer_says_where_a_bag_of_words_is_not_clearly_beaten(bag, said, judged):
+    _, text = judged(holding_up_to(0.7), bag=bag)
+    assert (f"{said} a bag of words ({bag:.3f}," in text) if said else "bag of" not in text
+
+
+@pytest.mark.parametrize(
+    ("rise", "edits", "key"),
+    [
+        (0.006, {}, None),
+        (0.02, {}, "training.epochs from 10"),
+        (0.02, {"seeds": [1], "pruning": {"training": {"epochs": 3}}}, "pruning.training.epochs"),
+        (0.02, {"model_training": {"bert": {"epochs": 3}}}, "model_training.bert.epochs from 3"),
+    ],
+)
+def test_the_answer_says_where_the_parent_was_still_learning(rise, edits, key, judged):
+    _, text = judged(holding_up_to(0.7), rise=rise, **edits)
+    assert (f"gained 2.0 points. Raise {key}" in text) if key else "still learning" not in text
+
+
+def test_captions_explain_a_large_loss_that_is_undecided(judged):
+    def accuracy(run, _):
+        return {0: 0.9, 0.9: 0.6 + 0.2 * (run.seed == 1)}.get(run.sparsity, 0.8)
+
+    tickets, _ = judged(accuracy, seeds=[1, 2])
+    assert tickets.loc["one_shot", "verdict"].tolist() == ["worse", "worse", "undecided"]
+    study = plan(edited(STUDY, {"seeds": [1, 2]}))
+    publish_parts(study, "tickets")
+    for file in ("tables/main.md", "tables/tickets.md", "figures/accuracy_vs_sparsity.txt"):
+        assert "stays undecided. One-shot, 90% loses 20.0 (" in (study.results / file).read_text()

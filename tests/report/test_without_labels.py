@@ -10,7 +10,16 @@ import pytest
 import winning_tickets
 from tests.support.command import command
 from tests.support.samples import FILLERS, MOODS, invented_rows
-from tests.support.studies import GIVEN, copied, edited, make, plan, publish_parts, write_yaml
+from tests.support.studies import (
+    GIVEN,
+    copied,
+    edited,
+    make,
+    plan,
+    publish_parts,
+    wanted,
+    write_yaml,
+)
 from winning_tickets.analysis.deployment import judge_exports
 from winning_tickets.artifacts.analyses import Inference
 from winning_tickets.cluster.site import Site
@@ -44,7 +53,7 @@ def finished_on(folder, settings, fine_tuned, with_labels):
     edits = {"results": str(folder / "results"), "models": [str(fine_tuned)], "margin": 0.05}
     edits |= {"data": {"path": paths}, "pruning": {"ratios": [0.4, 0.7]}, "split": None}
     study = plan(edited(edited(settings, GIVEN), edits | {"deployment": {"batch_sizes": 1}}))
-    make(study, *(s for s in study.artifacts.values() if not isinstance(s, Inference)))
+    make(study, *(s for s in wanted(study) if not isinstance(s, Inference)))
     # The task is so easy that the cuts would never differ from their parent.
     for every, (_, shipped) in zip([41, 7], study.only_dataset.analyses.shipped[1:], strict=True):
         rows = pd.read_parquet(path := study.folder(shipped) / "predictions.parquet")

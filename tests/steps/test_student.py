@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 from tests.support.command import assert_card_gives_what_predict_gives, command
 from tests.support.given import plain_logits, save_classifier
 from tests.support.samples import invented_rows
-from tests.support.studies import GIVEN, edited, make, plan, prepare, publish_parts, run_of
+from tests.support.studies import GIVEN, edited, make, plan, prepare, publish_parts, run_of, wanted
 from tests.support.tasks import TASK_SETTINGS, write_tasks
 from winning_tickets.analysis.deployment import judge_exports
 from winning_tickets.artifacts.analyses import Inference
@@ -91,7 +91,7 @@ def test_it_learns_its_parent_and_stands_in_the_chain(with_student, fine_tuned):
     Path("more.txt").write_text("\n".join(dict(invented_rows(200, seed=5))))
     edits = {"models": [str(fine_tuned)], "margin": 0.2, "data": {"unlabelled": "more.txt"}}
     study = with_student(GIVEN, edits, {"pruning": {"tutoring": {"epochs": 6}}})
-    make(study, *(s for s in study.artifacts.values() if not isinstance(s, Inference)))
+    make(study, *(s for s in wanted(study) if not isinstance(s, Inference)))
     table = judge_exports(study.only_dataset).query("format == 'onnx_int8'")
     assert table["method"].tolist() == ["dense", "student", "structured"]
     assert table["student"].notna().tolist() == [False, True, True]

@@ -8,9 +8,11 @@ from functools import partial
 from ruamel.yaml import YAML
 
 from winning_tickets.artifacts.analyses import (
+    BagOfWords,
     Explained,
     Exports,
     Inference,
+    Interpolation,
     Latency,
     MaskCounts,
     WordScores,
@@ -39,6 +41,8 @@ from winning_tickets.steps import (
     download_model,
     download_word_list,
     explain,
+    fit_bag_of_words,
+    interpolate,
     measure_latency,
     publish,
     read_unlabelled,
@@ -59,7 +63,11 @@ STEPS = {
     Run: train,
 }
 STEPS |= {WordList: download_word_list, MaskCounts: count_masks, CriterionTrial: try_criterion}
-STEPS |= {UnlabelledTokens: read_unlabelled}
+STEPS |= {
+    UnlabelledTokens: read_unlabelled,
+    BagOfWords: fit_bag_of_words,
+    Interpolation: interpolate,
+}
 STEPS |= {Explained: explain, WordScores: score_words, Exports: ship, Latency: measure_latency}
 QUICK = {
     "split": {"validation": 0.15, "test": 0.15},
@@ -97,12 +105,15 @@ def plan(settings):
     return Study.of(Config.check(settings, "Config error"))
 
 
+def wanted(study):
+    """Its artifacts, without the twins and their paths unless the config asks for them."""
+    paths = [path for one in study.datasets for _, path in one.analyses.interpolations]
+    spare = [made for path in paths if path.twin not in study.twins for made in (path, path.twin)]
+    return [artifact for artifact in study.artifacts.values() if artifact not in spare]
+
+
 def unshipped(study):
-    return [
-        artifact
-        for artifact in study.artifacts.values()
-        if not isinstance(artifact, Exports | Latency)
-    ]
+    return [artifact for artifact in wanted(study) if not isinstance(artifact, Exports | Latency)]
 
 
 def make(study, *artifacts):
@@ -137,7 +148,11 @@ def publish_parts(study, *parts):
 def prepare(study):
     return make(
         study,
-        *(s for s in unshipped(study) if not isinstance(s, Run | MaskCounts | Inference)),
+        *(
+            s
+            for s in unshipped(study)
+            if not isinstance(s, Run | MaskCounts | Inference | Interpolation)
+        ),
     )
 
 

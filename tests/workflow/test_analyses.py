@@ -47,3 +47,7 @@ def test_what_a_study_is_too_small_for_says_why_when_it_is_asked_for(project):
     assert "Failed: An ensemble needs two members" in output
     assert "Failed: Stability compares seeds" in output
     assert training_jobs(output) == 0
+
+
+def test_a_dry_run_counts_the_twins_of_a_target_that_is_named(project):
+    assert "Runs to train: 4 of the study's 8." in project.run("connectivity", "--dry-run")

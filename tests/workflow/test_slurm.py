@@ -39,6 +39,7 @@ def test_the_bare_command_runs_a_study_in_a_checkout(cluster, settings, finished
     output = checkout.call("--profile", "slurm")
     assert "Report:  results/report.html" in output
     rules = [job.split("_wildcards")[0] for job in cluster.jobs(tmp_path, "", "%k")]
+    rules.remove("rule_fit_bag_of_words")
     assert rules == ["rule_split", "rule_clean_text", "rule_tokenize", *["rule_train"] * 3]
     for path in checkout.runs_table()["path"]:
         assert outputs(tmp_path / "results" / path) == outputs(finished.results / path)
@@ -106,6 +107,21 @@ def test_exports_are_timed_in_a_job_that_has_its_node_to_itself(trial):
     assert trial.cluster.jobs(trial.folder, "ship", "%h %b") == ["OK N/A"]
     assert trial.cluster.jobs(trial.folder, "measure_latency", "%h %b") == ["NO N/A"]
     assert (trial.folder / "results/figures/accuracy_vs_latency.svg").exists()
+
+
+def test_a_twin_with_two_of_four_and_its_path_get_a_gpu(trial):
+    trial.environment = trial.environment | GPU_ENVIRONMENT
+    pruning = {"methods": ["one_shot"], "ranking": "2:4", "ratios": [0.5], "controls": []}
+    edits = {"training": {"epochs": 1}, "pruning": pruning}
+    trial.configure(edits | {"device": "auto"})
+    study = make(plan(edited(trial.settings, edits)))
+    _, of_parent = study.only_dataset.analyses.interpolations[0]
+    make(study, of_parent.twin, of_parent)
+    trial.run("connectivity", *ON_SLURM[1:])
+    for rule in ("train", "interpolate"):
+        (job,) = trial.cluster.jobs(trial.folder, rule, "%i")
+        assert re.search(r"TresPerJob=gres.gpu.1\b", trial.cluster("scontrol", "show", "job", job))
+    assert (trial.folder / "results/figures/connectivity.svg").exists()
 
 
 def test_the_time_limit(trial, undisturbed):

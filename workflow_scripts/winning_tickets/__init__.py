@@ -6,7 +6,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.10.0"
+__version__ = "0.11.0"
 __all__ = ["Context", "Results", "cleaner", "compare", "load"]
 
 if TYPE_CHECKING:

@@ -19,6 +19,7 @@ _LATEX = {
     "\N{PLUS-MINUS SIGN}": r"$\pm$",
     "\N{MULTIPLICATION SIGN}": r"$\times$",
     "\N{DOWNWARDS ARROW}": r"$\downarrow$",
+    "\N{DAGGER}": r"$^\dagger$",
     "\N{SUPERSCRIPT TWO}": "$^2$",
     "\N{HORIZONTAL ELLIPSIS}": r"\ldots{}",
     "\N{RIGHT SINGLE QUOTATION MARK}": "'",

@@ -26,7 +26,7 @@ _COLUMNS = [
     *("sparsest_match", "winning_ticket", "path", "margin"),
     *("collapsed", "validation_collapsed", "validation_parent_collapsed", "recall_fell"),
     *("metric", "score", "parent_score", "positive_class"),
-    *("validation_seeds_needed", "validation_rows_needed"),
+    *("validation_seeds_needed", "validation_rows_needed", "flops", "total_steps"),
 ]
 _COLUMN_PREFIXES = {"validation": "validation_", "test": ""}
 # From a run's folder and a split to its answers and its score.
@@ -94,6 +94,7 @@ def _row(dataset: DatasetPlan, seeds: list[Point], by_folder: pd.DataFrame, read
     is_ticket = series.method.is_ticket_at(series.rewind)
     return row | {
         **{name: runs[name].mean() for name in ("sparsity", "accuracy", "score", "steps")},
+        **{name: runs[name].astype(float).mean() for name in ("flops", "total_steps")},
         "parameters_left": round(runs["parameters_left"].mean()),
         "seeds": len(seeds),
         "parent_parameters": round(parents["parameters_left"].mean()),

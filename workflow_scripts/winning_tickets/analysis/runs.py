@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
+from winning_tickets.analysis.cost import flops, total_steps
 from winning_tickets.files import Json
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.series import Point
@@ -17,7 +18,11 @@ ENVIRONMENT = ("device", "precision", "torch", "transformers", "model_commit")
 
 
 def runs_table(dataset: DatasetPlan, points: Iterable[Point]) -> pd.DataFrame:
-    rows = pd.DataFrame([_row(point, dataset.summary(point.run), dataset.task) for point in points])
+    rows = pd.DataFrame(
+        _row(point, dataset.summary(point.run), dataset.task)
+        | {"flops": flops(dataset, point.run), "total_steps": total_steps(dataset, point.run)}
+        for point in points
+    ).astype({"flops": "Int64", "total_steps": "Int64"})
     # A score that the task does not have is missing.
     return rows.astype(dict.fromkeys([*_SCORES, "validation_accuracy", "rewind"], float))
 

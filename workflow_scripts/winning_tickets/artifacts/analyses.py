@@ -1,12 +1,35 @@
-"""What is made of finished runs: mask counts, explanations, exports and their latency."""
+"""What stands beside the runs: the bag of words, analyses, exports and their latency."""
 
 from dataclasses import dataclass
 
 from winning_tickets.artifacts.artifact import Artifact
+from winning_tickets.artifacts.inputs import Cleaned
 from winning_tickets.artifacts.run import Run
+from winning_tickets.tasks import Task, task_named
 
 # Word subsets for one text's Shapley values: enough to rank a tweet's words, yet cheap.
 SUBSETS_FOR_WORD_SCORES = 256
+
+
+@dataclass(frozen=True)
+class BagOfWords(Artifact):
+    """A linear model's predictions, size and time. The model itself is not kept."""
+
+    cleaned: Cleaned
+    metric: str
+    positive_class: str | None
+
+    @property
+    def task(self) -> Task:
+        return task_named(self.cleaned.splits.files[0].task, self.metric, self.positive_class)
+
+    @property
+    def inputs(self) -> list[Artifact]:
+        return [self.cleaned]
+
+    @property
+    def stem(self) -> str:
+        return "analyses/bag_of_words"
 
 
 @dataclass(frozen=True)
@@ -69,6 +92,23 @@ class Explained(Inference):
     @property
     def texts(self) -> int:
         return (self.rows + 4 * self.examples) * 2 * self.perturbations
+
+
+@dataclass(frozen=True)
+class Interpolation(Artifact):
+    """The test scores of (1 - alpha) times a run's weights plus alpha times its twin's."""
+
+    run: Run
+    twin: Run
+    alphas: tuple[float, ...] = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9)
+
+    @property
+    def inputs(self) -> list[Artifact]:
+        return [self.run, self.twin, self.run.tokens, self.run.tokens.model]
+
+    @property
+    def stem(self) -> str:
+        return f"analyses/interpolated-{_flat_name(self.run)}"
 
 
 @dataclass(frozen=True)

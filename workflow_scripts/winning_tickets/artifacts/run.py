@@ -34,7 +34,7 @@ class MaskRecipe:
     # None scores the pretrained weights.
     source: "Run | None"
     sparsity: float
-    # A key of `pruning.selection.SELECTIONS`, or SHUFFLED or COPIED.
+    # A key of `pruning.selection.RANKINGS`, or SHUFFLED or COPIED.
     ranking: str
     embeddings: Literal[True] | None
     # A function of `pruning.criteria`, whose name enters the fingerprint, or a user's own.
@@ -89,6 +89,8 @@ class Run(Artifact):
     metric: str | None = None
     # The class of the metric `f1`, if the config says which.
     positive_class: str | None = None
+    # Draws the order of batches and the dropout, in place of `seed`.
+    order_seed: int | None = None
     # The readable start of the folder's name.
     name: str = field(default="dense", compare=False)
     # The section of the config that sets its epochs and learning rate, for messages.

@@ -87,7 +87,9 @@ def _grids(dataset: DatasetPlan, status: dict[str, Status], seeds: list[int]) ->
         grid = Table(*columns, title=title, title_justify="left", box=box.SIMPLE_HEAD)
         first_names: dict[str, str] = {}
         for (name, sparsity, is_trial), runs in rows.items():
-            cells = (_cell(dataset, run, status.get(run.folder), is_trial) for run in runs)
+            cells = [_cell(dataset, run, status.get(run.folder), is_trial) for run in runs]
+            # Only the first seed has twins.
+            cells += [Text()] * (len(seeds) - len(cells))
             first = first_names.setdefault(runs[0].folder, name)
             grid.add_row(printable(name), f"{sparsity:.1%}", *cells, "" if first == name else first)
         if len(first_names) == len(rows):
@@ -97,17 +99,23 @@ def _grids(dataset: DatasetPlan, status: dict[str, Status], seeds: list[int]) ->
 
 def _rows_of_runs(dataset: DatasetPlan) -> Iterator[tuple[Series, _Row, Run]]:
     for point in dataset.points:
-        series = point.series
-        parts = [series.method.name, series.criterion]
-        parts += [f"rewind {series.rewind:g}" if series.rewind else None]
-        parts += [series.mask_from and f"mask from {series.mask_from}"]
-        yield series, _Row(", ".join(filter(None, parts)), point.run.sparsity), point.run
+        yield point.series, _Row(_name(point.series), point.run.sparsity), point.run
+    for point, path in dataset.analyses.interpolations:
+        if path.twin.folder in dataset.runs:
+            yield point.series, _Row(f"twin of {_name(point.series)}", path.run.sparsity), path.twin
     listed = set()
     for series, search in dataset.dense_runs.items():
         for run in (run for run in search.trials if run not in listed):
             listed.add(run)
             name = f"{series.method.name} at rate {run.training.learning_rate:g}"
             yield series, _Row(name, run.sparsity, is_trial_of_a_rate=True), run
+
+
+def _name(series: Series) -> str:
+    parts = [series.method.name, series.criterion]
+    parts += [f"rewind {series.rewind:g}" if series.rewind else None]
+    parts += [series.mask_from and f"mask from {series.mask_from}"]
+    return ", ".join(filter(None, parts))
 
 
 def _cell(dataset: DatasetPlan, run: Run, status: Status | None, is_trial_of_a_rate: bool) -> Text:

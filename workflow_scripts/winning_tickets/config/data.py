@@ -48,6 +48,8 @@ class TextsAlone(Reading):
 
 class Data(Reading):
     path: str | dict[str, TextsAlone | Files]
+    # For titles and captions.
+    name: Text | None = None
     task: Literal["single_label", "multi_label", "regression"] = "single_label"
     label_column: Columns | None = None
     labels: dict[str, str | None] = Field(default={})

@@ -15,6 +15,7 @@ _HIGHEST_DEFAULT_LEARNING_RATE = 3e-4
 _RATE_AFTER_A_CUT, _RATE_OF_A_STUDENT = 2e-4, 1e-4
 _SMALL_BATCH = 32
 LONGEST_FOR_A_STUDENT = 512
+TWO_OF_FOUR = "2:4"
 
 
 class Iterative(Section):
@@ -116,8 +117,8 @@ class Pruning(Section):
     # A pretrained model that the parent teaches, and that is then cut in the parent's place.
     student: str | None = None
     tutoring: Tutoring = Tutoring()
-    # Whether weights compete across all matrices or within each: see `selection.py`.
-    ranking: Literal["global", "layer"] = "global"
+    # Whether weights compete across all matrices or within each, or in fours: see `selection.py`.
+    ranking: Literal["global", "layer", "2:4"] = "global"
     embeddings: bool = False
     # The fractions of the parent's training that tickets are rewound to. 1 is no rewinding.
     rewind: Annotated[list[values.Fraction], values.NotEmpty, values.OneOrMany] = Field(

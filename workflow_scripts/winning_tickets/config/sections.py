@@ -45,6 +45,10 @@ class Stability(Section):
     averaging: Annotated[list[Averaging], OneOrMany] = Field(default=[])
 
 
+class Connectivity(Section):
+    enabled: bool = False
+
+
 class Deployment(Section):
     # By default, only with the method `structured` or `narrow`.
     enabled: bool | None = None

@@ -16,7 +16,7 @@ from winning_tickets.config.values import NotEmpty, OneOrMany, Seed, StrictFract
 from winning_tickets.errors import UserError
 from winning_tickets.tasks import METRIC_NAMES, TASKS, Task, task_named
 
-ANALYSES = ("explanations", "ensemble", "stability", "deployment")
+ANALYSES = ("explanations", "ensemble", "stability", "connectivity", "deployment")
 
 
 class Dataset(Section):
@@ -58,6 +58,7 @@ class Settings(Section):
     explanations: sections.Explanations = sections.Explanations()
     ensemble: sections.Ensemble = sections.Ensemble()
     stability: sections.Stability = sections.Stability()
+    connectivity: sections.Connectivity = sections.Connectivity()
     deployment: sections.Deployment = sections.Deployment()
     figures: sections.Figures = sections.Figures()
     # Train nothing, and do what `winning-tickets partial` does.

@@ -16,6 +16,7 @@ from winning_tickets.export.formats import exporter
 from winning_tickets.export.stored_run import StoredRun
 from winning_tickets.export.trained_model import TrainedModel
 from winning_tickets.models.classifier import Classifier
+from winning_tickets.models.examples import Examples
 from winning_tickets.models.heads import with_a_logit_for_each
 from winning_tickets.plan.formats import TORCH
 
@@ -35,7 +36,10 @@ class Predictor:
 
     def logits(self, texts: Sequence[Text]) -> NDArray[np.float64]:
         """With a column for each class."""
-        examples, size = self.tokenizer.unlabelled(texts), self._batch_size
+        return self.logits_of(self.tokenizer.unlabelled(texts))
+
+    def logits_of(self, examples: Examples) -> NDArray[np.float64]:
+        size = self._batch_size
         if self._runtime:
             logits = self._runtime.predict(examples, size)
         else:
@@ -82,7 +86,7 @@ def open_predictor(
 def predictor_of_run(
     folder: Path, config: Settings, on_cluster: bool
 ) -> AbstractContextManager[Predictor]:
-    """For the jobs that explain a run, on the study's device."""
+    """For the jobs that analyse a run, on the study's device."""
     run = StoredRun.open(folder)
     trained, batch_size = TrainedModel.of_run(run), run.settings["training"]["batch_size"]
     return open_predictor(trained, config.device, config.precision, batch_size, on_cluster)

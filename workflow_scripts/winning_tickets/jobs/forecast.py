@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection
 from typing import NamedTuple
 
-from winning_tickets.artifacts.analyses import Inference
+from winning_tickets.artifacts.analyses import Inference, Interpolation
 from winning_tickets.artifacts.run import Run
 from winning_tickets.devices.workstation import count_gpus
 from winning_tickets.jobs.launch import Launch
@@ -32,13 +32,15 @@ class DryRun(NamedTuple):
 def dry_run_text(study: Study, planned: DryRun) -> str:
     if not planned.jobs:
         return _NO_RUN
-    unfinished = {name: run for name, run in study.runs.items() if not study.has(run)}
+    named = {name: run for name, run in study.possible_runs.items() if name in planned.folders}
+    all_runs = study.runs | named
+    unfinished = {name: run for name, run in all_runs.items() if not study.has(run)}
     runs = [run for name, run in unfinished.items() if name in planned.folders]
     trials = [run for run in runs if run in study.awaited_rates]
     later = [run for run in unfinished.values() if run not in trials] if trials else []
     outlook = _outlook(study, planned)
     lines = [
-        f"Runs to train: {len(runs):,} of the study's {len(study.runs):,}. If none stops early, "
+        f"Runs to train: {len(runs):,} of the study's {len(all_runs):,}. If none stops early, "
         f"together they need {outlook.remaining(runs)}."
         if runs
         else _NO_RUN
@@ -93,7 +95,7 @@ class Forecast:
             # Snakemake plans the other runs only once the learning rate is chosen.
             later = (run for name, run in study.runs.items() if name not in self._planned)
             artifacts += [run for run in later if not study.has(run)]
-        costly = [artifact for artifact in artifacts if isinstance(artifact, Run | Inference)]
+        costly = [one for one in artifacts if isinstance(one, Run | Inference | Interpolation)]
         finished = [artifact for artifact in costly if study.has(artifact)]
         if runs := [artifact for artifact in costly if isinstance(artifact, Run)]:
             line += f", {sum(isinstance(s, Run) for s in finished)} of {len(runs)} runs trained"

@@ -147,6 +147,9 @@ def _spare_weights(study: Study, answers: Callable[[DatasetPlan], set[str]]) -> 
     for analyses in (one.analyses for one in study.datasets):
         inferences = (one for target in analyses.wanted for one in analyses.inferences(target))
         to_read += [one.run for one in inferences if not study.has(one)]
+        for _, path in analyses.interpolations:
+            if not study.has(path) and ("connectivity" in analyses.wanted or study.has(path.twin)):
+                to_read += [path.run, path.twin]
         if "deployment" in analyses.wanted or study.has(analyses.latency):
             # The answer's command exports one of these.
             to_read += [shipped.run for shipped in analyses.latency.shipped]
@@ -154,7 +157,7 @@ def _spare_weights(study: Study, answers: Callable[[DatasetPlan], set[str]]) -> 
     if (tickets := study.results / "tables/tickets.csv").exists():
         rows = csv.DictReader(tickets.read_text("utf-8").splitlines())
         needed |= {row["path"] for row in rows if row.get("sparsest_match") == "True"}
-    for folder, run in study.runs.items():
+    for folder, run in study.possible_runs.items():
         weights = study.folder(run) / file_names.WEIGHTS
         if folder not in needed and study.has(run) and weights.exists():
             yield Leftover(weights, [weights])

@@ -3,7 +3,13 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from winning_tickets.artifacts.analyses import Exports, Inference, Latency
+from winning_tickets.artifacts.analyses import (
+    BagOfWords,
+    Exports,
+    Inference,
+    Interpolation,
+    Latency,
+)
 from winning_tickets.artifacts.artifact import Artifact
 from winning_tickets.artifacts.inputs import Cleaned, Splits, Tokens, UnlabelledTokens
 from winning_tickets.artifacts.run import Run
@@ -20,10 +26,18 @@ from winning_tickets.jobs.speeds import CAUTIOUS, Speeds
 from winning_tickets.plan.criteria import CriterionTrial
 from winning_tickets.plan.formats import EXPORT_FORMATS
 from winning_tickets.plan.study import Study
-from winning_tickets.training.budgets import CHECKED_CPU_TOKENS, TIMED_ROUNDS, TIMED_TEXTS
+from winning_tickets.training.budgets import (
+    CHARACTERS_KEPT_AS_VECTORS,
+    CHECKED_CPU_TOKENS,
+    MOST_LINEAR_WEIGHTS,
+    TIMED_ROUNDS,
+    TIMED_TEXTS,
+    linear_passes,
+)
 
 _OVERHEAD_SECONDS_PER_TEXT = 3e-4
 _WORKER_MB, _MB_PER_RAW_MB = 600, 20
+_LIKELY_PASSES, _OUTPUTS_WORTH_COUNTING_NGRAMS, _MB_OF_VECTORS_PER_MB = 10, 15, 30
 # Snakemake lowers a job's threads to the cores that it may use.
 _EVERY_CORE = 10**6
 
@@ -54,6 +68,11 @@ def need_of(
             seconds += cost.forward_seconds(tokens, gpu)
             # Explaining a run needs no more threads or memory than training it.
             return Need(seconds, cost.memory_mb(gpu), cost.threads(gpu), gpu)
+        case Interpolation(run, _, alphas) if cost := cost_of(run):
+            seconds = cost.forward_seconds(len(alphas) * cost.tokens["tokens"]["test"], gpu)
+            return Need(speeds.start_seconds + seconds, cost.memory_mb(gpu), cost.threads(gpu), gpu)
+        case BagOfWords(cleaned):
+            return _fitting_a_bag_of_words(study, cleaned, speeds)
         case Exports(run, sizes) if cost := cost_of(run):
             held_out = cost.tokens["tokens"]["validation"] + cost.tokens["tokens"]["test"]
             seconds = speeds.start_seconds + speeds.export_seconds
@@ -98,6 +117,20 @@ def _preparing(study: Study, artifact: Artifact, speeds: Speeds) -> Need:
     return Need(
         seconds, memory_mb, 1 + workers if isinstance(artifact, Cleaned | UnlabelledTokens) else 1
     )
+
+
+def _fitting_a_bag_of_words(study: Study, cleaned: Cleaned, speeds: Speeds) -> Need:
+    size = raw_mb(study, cleaned.splits)
+    summary = read_optional_json(study.marker(cleaned.splits))
+    rows = sum(summary.get("rows", {}).get("train", {}).values()) or 1
+    outputs, passes = len(summary.get("classes", "01")), min(_LIKELY_PASSES, linear_passes(rows))
+    kept = min(size, CHARACTERS_KEPT_AS_VECTORS / 1e6)
+    counted = 2 * kept + passes * (size - kept)
+    times_the_data = counted + passes * size * outputs / _OUTPUTS_WORTH_COUNTING_NGRAMS
+    # Its weights are held four times: as they are, averaged, gathered, and of the best pass.
+    weights = min(MOST_LINEAR_WEIGHTS, 2e6 * size * outputs)
+    memory_mb = BASE_MB + _MB_PER_RAW_MB * size + _MB_OF_VECTORS_PER_MB * kept + 16 * weights / 1e6
+    return Need(speeds.start_seconds + speeds.seconds_per_raw_mb * times_the_data, memory_mb)
 
 
 def _serving_mb(cost: RunCost, batch_sizes: tuple[int, ...], copies: int) -> float:

@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from winning_tickets.artifacts.analyses import (
+    BagOfWords,
     Explained,
     Exports,
     Inference,
+    Interpolation,
     Latency,
     MaskCounts,
     WordScores,
@@ -17,6 +19,7 @@ from winning_tickets.artifacts.inputs import Splits
 from winning_tickets.artifacts.run import Run
 from winning_tickets.config.study import ANALYSES, DatasetConfig
 from winning_tickets.plan.series import AVERAGED, Point
+from winning_tickets.plan.twins import has_twin, twin_of
 from winning_tickets.pruning.search import Role
 
 
@@ -44,7 +47,28 @@ class Analyses:
             return "Stability compares seeds, and this study has one. Add another to `seeds`."
         if target == "stability" and not any(point.run.trains for point in self.baselines):
             return "Stability compares seeds, which change nothing under training.epochs: 0."
+        if target == "connectivity" and not self.interpolations:
+            return (
+                "Connectivity trains parents and tickets a second time, and this study trains "
+                "none. Add one_shot to pruning.methods, with training.epochs above 0."
+            )
         return None
+
+    @cached_property
+    def bags_of_words(self) -> dict[str, BagOfWords]:
+        """By cleaning. It learns from labels, and is judged by them."""
+        task = self.config.task
+        return {
+            point.cleaning: BagOfWords(point.run.tokens.cleaned, task.metric, task.chosen_positive)
+            for point in self.baselines
+            if "train" in self.splits.with_labels and self.splits.has_held_out_labels
+        }
+
+    @cached_property
+    def interpolations(self) -> list[tuple[Point, Interpolation]]:
+        """From each of the first seed's parents, tickets and random masks to its twin."""
+        first = (p for p in self.ticket_search if p.run.seed == min(self.config.seeds))
+        return [(p, Interpolation(p.run, twin_of(p.run))) for p in first if has_twin(p)]
 
     @cached_property
     def mask_counts(self) -> dict[tuple[str, str], MaskCounts]:
@@ -141,7 +165,9 @@ class Analyses:
         inferences = self.inferences("explanations") + self.inferences("stability")
         averaged = (point.run for point in self.averaged)
         deployment = [*self.latency.shipped, self.latency]
-        return [*averaged, *self.mask_counts.values(), *inferences, *deployment]
+        paths = (made for _, path in self.interpolations for made in (path.twin, path))
+        counted = [*self.bags_of_words.values(), *self.mask_counts.values()]
+        return [*averaged, *counted, *inferences, *paths, *deployment]
 
 
 def by_model(points: Iterable[Point]) -> dict[tuple[str, str], list[Run]]:

@@ -28,6 +28,11 @@ class Plan(Store, ABC):
     def rate_searches(self) -> list[RateSearch]:
         """Those that have a list of learning rates to choose from."""
 
+    @cached_property
+    @abstractmethod
+    def twins(self) -> list[Run]:
+        """Those that `all` trains for the target `connectivity`. They are no points."""
+
     @property
     def seeds(self) -> list[int]:
         return sorted(set(self.config.seeds))
@@ -58,7 +63,8 @@ class Plan(Store, ABC):
     def runs(self) -> dict[str, Run]:
         """By folder. A run that serves several points is here once."""
         trials = (run for search in self.rate_searches for run in search.stable_trials)
-        return {run.folder: run for run in [*trials, *(point.run for point in self.points)]}
+        runs = [*trials, *(point.run for point in self.points), *self.twins]
+        return {run.folder: run for run in runs}
 
     @cached_property
     def awaited_rates(self) -> list[Run]:

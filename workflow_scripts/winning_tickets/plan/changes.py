@@ -45,7 +45,7 @@ def why_unused(study: Study, folder: str, settings: Json) -> str:
     if study.has_several_datasets and all(one.splits.settings != splits for one in study.datasets):
         return "datasets no longer has its data and split, or a file's content has changed"
     # The study's runs of the same model, seed, method and sparsity.
-    successors = [run for run in study.runs.values() if _stem(run.folder) == stem]
+    successors = [run for run in study.possible_runs.values() if _stem(run.folder) == stem]
     if successors:
         fewest = min((_changes(stored, run) for run in successors), key=len)
         return "; ".join(fewest)

@@ -126,6 +126,11 @@ class DatasetPlan(Plan):
         return self.baselines + averaged + self.ticket_search
 
     @cached_property
+    def twins(self) -> list[Run]:
+        is_wanted = "connectivity" in self.analyses.wanted
+        return [path.twin for _, path in self.analyses.interpolations] if is_wanted else []
+
+    @cached_property
     def tokens(self) -> dict[tuple[str, str, int | None], Tokens]:
         """By model, cleaning and max_length."""
         names = {model: name for name, model in self.used_models.items()}

@@ -22,6 +22,7 @@ PARTS = {
     "explanations": "Explanations",
     "ensemble": "Ensemble",
     "stability": "Stability",
+    "connectivity": "Connectivity",
 }
 PAGE = "report.html"
 SUMMARY, ANSWER = "tables/summary.txt", "tables/answer.txt"
@@ -52,6 +53,8 @@ class Exhibit:
     joins_datasets: bool = False
     # Whether it is made from the rows of tickets.csv, which are then computed only once.
     from_verdicts: bool = False
+    # What a start makes for it too. Without these it is drawn all the same.
+    also_shows: Callable[[DatasetPlan], Sequence[Artifact]] = lambda _: []
 
     def obstacle(self, dataset: DatasetPlan) -> str | None:
         if not (dataset.splits.has_held_out_labels or self.name in _WITHOUT_LABELS):
@@ -68,6 +71,10 @@ class Exhibit:
 
     def artifacts_in(self, study: Study) -> list[Artifact]:
         return [made for dataset in self.datasets_in(study) for made in self.reads(dataset)]
+
+    def inputs_in(self, study: Study) -> list[Artifact]:
+        shown = (made for one in self.datasets_in(study) for made in self.also_shows(one))
+        return [*self.artifacts_in(study), *shown]
 
     def is_ready_in(self, study: Study) -> bool:
         return study.has(*self.artifacts_in(study))
@@ -141,6 +148,10 @@ def _baselines(dataset: DatasetPlan) -> Sequence[Artifact]:
     return [point.run for point in dataset.baselines]
 
 
+def _bags(dataset: DatasetPlan) -> Sequence[Artifact]:
+    return list(dataset.analyses.bags_of_words.values())
+
+
 def _members(dataset: DatasetPlan) -> Sequence[Artifact]:
     members = dataset.analyses.members
     return [run for runs in members.values() for run in runs] if len(members) > 1 else []
@@ -180,6 +191,11 @@ def _seeds(dataset: DatasetPlan) -> Sequence[Artifact]:
     return [artifact for s in dataset.analyses.inferences("stability") for artifact in (s.run, s)]
 
 
+def _twins(dataset: DatasetPlan) -> Sequence[Artifact]:
+    paths = (path for _, path in dataset.analyses.interpolations)
+    return [artifact for path in paths for artifact in (path.run, path.twin, path)]
+
+
 # By exhibit and `data.task`, why it has no meaning there.
 _LEFT_OUT = {
     ("confusion", "regression"): "It counts classes, and regression has none.",
@@ -190,18 +206,27 @@ _LEFT_OUT = {
 }
 _WITHOUT_LABELS = ("runs", "deployment", "shapes")
 _JOINED: Json = {"joins_datasets": True, "from_verdicts": True}
+_MAIN: Json = _JOINED | {"also_shows": _bags}
 EXHIBITS = [
     Exhibit("baselines", "Dense models", "baselines", _baselines, figure=False),
+    Exhibit("bag_of_words", "Without a transformer", "baselines", _bags, figure=False),
     Exhibit("cleanings", "Cleanings", "baselines", _cleanings),
     Exhibit("learning_rates", "Learning rates", "baselines", _rates, figure=False),
-    Exhibit("accuracy_vs_sparsity", "Score by sparsity", "tickets", _runs, table=False, **_JOINED),
-    Exhibit("main", "Main table", "tickets", _judged, figure=False, **_JOINED),
+    Exhibit("accuracy_vs_sparsity", "Score by sparsity", "tickets", _runs, table=False, **_MAIN),
+    Exhibit("main", "Main table", "tickets", _judged, figure=False, **_MAIN),
     Exhibit("tickets", "Verdicts", "tickets", _runs, figure=False, from_verdicts=True),
     Exhibit("controls", "Beside the controls", "tickets", _controls, figure=False),
     Exhibit("criteria", "Criteria, pair by pair", "tickets", _criteria, figure=False),
     Exhibit("transfer", "Transfer of masks", "tickets", _transfers, **_JOINED),
     Exhibit("runs", "Every run", "tickets", _runs, figure=False),
-    Exhibit("accuracy_vs_latency", "Score by latency", "deployment", _exports, table=False),
+    Exhibit(
+        "accuracy_vs_latency",
+        "Score by latency",
+        "deployment",
+        _exports,
+        table=False,
+        also_shows=_bags,
+    ),
     Exhibit("deployment", "Latency, size and verdicts", "deployment", _exports, figure=False),
     Exhibit("shapes", "What is left of each layer", "masks", _cut),
     Exhibit("layers", "Where masks prune", "masks", _masks),
@@ -215,6 +240,7 @@ EXHIBITS = [
     Exhibit("ensemble", "Ensembles and their members", "ensemble", _members),
     Exhibit("diversity", "Shared errors", "ensemble", _members),
     Exhibit("stability", "Differences between seeds", "stability", _seeds),
+    Exhibit("connectivity", "Paths between twins", "connectivity", _twins),
 ]
 
 

@@ -54,6 +54,8 @@ def _without_effect(dataset: DatasetPlan) -> Iterator[tuple[str, str]]:
         yield "training.max_length", "a given model reads as many tokens as its tokenizer says"
     if not (config.given_models and dataset.splits.drawn_from_training):
         yield "data.new_to_model", "no given model is judged on rows of the training file"
+    if dataset.name:
+        yield "data.name", "its key in datasets names it"
     if config.split.order_column is None:
         yield "split.date_order", "split.order_column is not set"
     elif len(dataset.splits.ready_made) == 2:

@@ -14,6 +14,8 @@ class ModelSize(NamedTuple):
     width: int
     layers: int
     vocabulary: int
+    # ALBERT's layers share their weights.
+    uses_of_a_weight: int = 1
 
     @classmethod
     def of_config(cls, config: Json) -> Self | None:
@@ -21,7 +23,8 @@ class ModelSize(NamedTuple):
             next((config[key] for key in keys if isinstance(config.get(key), int)), 0)
             for keys in _KEYS
         )
-        return cls(width, layers, vocabulary) if width and layers else None
+        uses = layers // config.get("num_hidden_groups", layers or 1)
+        return cls(width, layers, vocabulary, uses) if width and layers else None
 
     @property
     def prunable_parameters(self) -> int:

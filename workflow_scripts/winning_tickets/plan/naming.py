@@ -1,5 +1,6 @@
 """What messages and titles call a study's data, models and jobs: as the user does."""
 
+import re
 from pathlib import Path
 
 from winning_tickets.artifacts.artifact import Artifact
@@ -7,18 +8,41 @@ from winning_tickets.data.digests import DEMO
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.study import Study
 
+# Words in the names of files and folders that fit any data.
+_SAY_NOTHING = re.compile(
+    r"train(ing)?|val(id|idation)?|dev|test|eval|pos(itive)?|neg(ative)?|texts?|(un)?label(l?ed|s)?"
+    r"|data(sets?)?|raw|full|all|final|input|files?|downloads|tmp|v?\d*",
+    re.IGNORECASE,
+)
+
 
 def data_name(dataset: DatasetPlan) -> str:
-    """Its name in `datasets`, or else that of its file."""
-    if dataset.name:
-        return dataset.name
-    first, *others = map(Path, dataset.config.data.paths)
-    if first == Path(DEMO):
+    """The name that the config gives it, or else what its files or their folder are called.
+
+    It is empty where these say nothing, as with data/train.csv.
+    """
+    if given := dataset.name or dataset.config.data.name:
+        return given
+    paths = list(map(Path, dataset.config.data.paths))
+    if paths == [Path(DEMO)]:
         return "the demo's tweets"
-    # A file that is called train.tsv says less than its folder does.
-    if first.name.casefold().startswith("train.") and first.parent.name.strip("."):
-        return first.parent.name
-    return first.name + (" and other files" if others else "")
+    stems = [re.sub(r"(\.[a-zA-Z]\w{1,6})?(\.gz)?$", "", path.name, count=1) for path in paths]
+    return _shared_words(stems) or _shared_words([path.parent.name for path in paths])
+
+
+def _shared_words(names: list[str]) -> str:
+    """Of the first name, those that all have and that say something."""
+    first, *others = (re.findall(r"-?[^\s_.~-]+", name) for name in names)
+    shared = {word.lstrip("-") for word in first}.intersection(
+        *({word.lstrip("-") for word in other} for other in others)
+    )
+    name = ""
+    for word in first:
+        bare = word.lstrip("-")
+        # A number belongs to the word before it, as in SST-2.
+        if bare in shared and ((name and bare.isdigit()) or not _SAY_NOTHING.fullmatch(bare)):
+            name += word if word != bare else f" {word}"
+    return name.lstrip(" -")
 
 
 def heading(dataset: DatasetPlan, model: str, cleaning: str) -> str:

@@ -45,7 +45,8 @@ class _PartialDataset(DatasetPlan):
         self.dense_runs, self.points = whole.dense_runs, ready(whole.points)
         self.baselines, self.ticket_search = ready(whole.baselines), ready(whole.ticket_search)
         trials = (run for search in self.rate_searches for run in search.validations)
-        self.runs = {run.folder: run for run in [*trials, *(point.run for point in self.points)]}
+        runs = [*trials, *(point.run for point in self.points), *filter(study.has, whole.twins)]
+        self.runs = {run.folder: run for run in runs}
         # Analyses pair baselines by seed, so they take only the seeds that all models have.
         members = by_model(self.baselines).values()
         seeds = set(self.seeds).intersection(*({run.seed for run in runs} for runs in members))

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import permutations
 
 from winning_tickets.artifacts.run import Run
-from winning_tickets.config.pruning import Pruning
+from winning_tickets.config.pruning import TWO_OF_FOUR, Pruning
 from winning_tickets.config.schema import suggest
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json
@@ -59,6 +59,23 @@ def check_methods(pruning: Pruning) -> None:
             f"Config error: pruning: the control {min(need_tickets)} stands beside a ticket, and "
             f"{pruning.methods[0]} makes none. Add {' or '.join(with_tickets)} to methods, "
             "or take it out of controls."
+        )
+    if pruning.ranking == TWO_OF_FOUR:
+        _check_two_of_four(pruning)
+
+
+def _check_two_of_four(pruning: Pruning) -> None:
+    has_masks = any(not method_named(name).reshapes for name in pruning.methods)
+    asks_for_more = {
+        "ratios": "ratios" in pruning.model_fields_set and set(pruning.ratios) != {0.5},
+        "iterative": pruning.iterative and "iterative" in pruning.methods,
+        "embeddings": pruning.embeddings,
+    }
+    for key in (key for key, does in asks_for_more.items() if does and has_masks):
+        raise UserError(
+            f"Config error: pruning.{key}: the ranking 2:4 removes two of every four weights of "
+            f"the layers, so its only ratio is 0.5. Leave pruning.{key} out"
+            f"{', or set it to [0.5]' if key == 'ratios' else ''}."
         )
 
 

@@ -84,6 +84,10 @@ class Study(Plan):
         return [search for dataset in self.datasets for search in dataset.rate_searches]
 
     @cached_property
+    def twins(self) -> list[Run]:
+        return [twin for dataset in self.datasets for twin in dataset.twins]
+
+    @cached_property
     def word_lists(self) -> list[WordList]:
         cleanings = self.datasets[0].cleanings.values()
         return list(dict.fromkeys(w for cleaned in cleanings for w in cleaned.word_lists or ()))
@@ -109,6 +113,11 @@ class Study(Plan):
             *(artifact for dataset in datasets for artifact in dataset.analyses.artifacts),
         ]
         return {artifact.folder: artifact for artifact in artifacts}
+
+    @cached_property
+    def possible_runs(self) -> dict[str, Run]:
+        """`runs`, and those of the analyses that train only if their target is named."""
+        return {name: made for name, made in self.artifacts.items() if isinstance(made, Run)}
 
     @cached_property
     def longest_chains(self) -> dict[str, int]:

@@ -14,7 +14,7 @@ from winning_tickets.pruning.criteria import Context, Criterion, Scores
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.own_criteria import loaded
 from winning_tickets.pruning.scoring import checked_scores
-from winning_tickets.pruning.selection import select, shuffled
+from winning_tickets.pruning.selection import RANKINGS, select
 
 log = logging.getLogger(__name__)
 
@@ -25,10 +25,12 @@ def make_mask(recipe: MaskRecipe, results: Path, seed: int, context: Callable[[]
     previous = Mask.load(require(results / source.folder, MASK)) if source and source.mask else None
     if recipe.criterion is None:
         assert source
+        assert source.mask
         assert previous
+        if recipe.ranking != SHUFFLED:
+            return previous
         # The ticket gives the seed, so that the controls of two tickets are independent.
-        is_shuffled = recipe.ranking == SHUFFLED
-        return shuffled(previous, seed=int(source.fingerprint, 16)) if is_shuffled else previous
+        return RANKINGS[source.mask.ranking].shuffle(previous, int(source.fingerprint, 16))
     scores = scores_by(recipe.criterion, context(), previous, results, seed)
     if all(score.min() == score.max() for score in scores.values()):
         log.warning("Warning: all scores within each matrix are equal, so the first weights go")

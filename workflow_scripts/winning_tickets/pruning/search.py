@@ -7,7 +7,7 @@ from enum import Enum, auto
 from winning_tickets.artifacts.inputs import Pretrained, RawFile, Tokens, UnlabelledTokens
 from winning_tickets.artifacts.run import MaskRecipe, OwnCriterion, Run, Teacher, Tutor
 from winning_tickets.artifacts.starts import PretrainedWeights, Reshaped, TrainedWeights
-from winning_tickets.config.pruning import Pruning
+from winning_tickets.config.pruning import TWO_OF_FOUR, Pruning
 from winning_tickets.pruning.criteria import Criterion, magnitude
 from winning_tickets.pruning.schedules import at_ratios
 
@@ -135,6 +135,8 @@ class Search:
 
     @property
     def sparsities(self) -> list[float]:
+        if self.pruning.ranking == TWO_OF_FOUR and not self.method.reshapes:
+            return [0.5]
         return self.method.sparsities(self.pruning)
 
     @property

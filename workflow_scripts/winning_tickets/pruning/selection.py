@@ -1,13 +1,17 @@
 """Selection: from scores to a mask of exactly the asked sparsity."""
 
 import math
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from winning_tickets.config.pruning import TWO_OF_FOUR
 from winning_tickets.pruning.criteria import Scores
 from winning_tickets.pruning.mask import Mask
+from winning_tickets.pruning.two_of_four import shuffled_in_fours, with_two_of_four_spared
 
 
 def select(scores: Scores, sparsity: float, ranking: str, previous: Mask | None = None) -> Mask:
@@ -15,7 +19,7 @@ def select(scores: Scores, sparsity: float, ranking: str, previous: Mask | None 
     scores = {name: score.detach() for name, score in scores.items()}
     for name, pruned in previous.pruned.items() if previous else ():
         scores[name] = scores[name].masked_fill(pruned, -math.inf)
-    return SELECTIONS[ranking](scores, sparsity)
+    return RANKINGS[ranking].select(scores, sparsity)
 
 
 def across_matrices(scores: Scores, sparsity: float) -> Mask:
@@ -30,6 +34,11 @@ def across_matrices(scores: Scores, sparsity: float) -> Mask:
 def within_each_matrix(scores: Scores, sparsity: float) -> Mask:
     """Layer-wise pruning: every matrix gets the same sparsity."""
     return Mask({name: _lowest(score, sparsity) for name, score in scores.items()})
+
+
+def within_each_four(scores: Scores, sparsity: float) -> Mask:
+    """At a sparsity of 0.5 this is 2:4. On the way there, no four lose more than two."""
+    return within_each_matrix(with_two_of_four_spared(scores), sparsity)
 
 
 def shuffled(mask: Mask, seed: int) -> Mask:
@@ -60,5 +69,15 @@ def _kth_smallest(values: Tensor, k: int) -> float:
     return float(np.partition(values.numpy(), k - 1)[k - 1])
 
 
+class Ranking(NamedTuple):
+    select: Callable[[Scores, float], Mask]
+    # From a mask and a seed to its random control.
+    shuffle: Callable[[Mask, int], Mask]
+
+
 # By the setting `pruning.ranking`.
-SELECTIONS = {"global": across_matrices, "layer": within_each_matrix}
+RANKINGS = {
+    "global": Ranking(across_matrices, shuffled),
+    "layer": Ranking(within_each_matrix, shuffled),
+    TWO_OF_FOUR: Ranking(within_each_four, shuffled_in_fours),
+}

@@ -12,13 +12,15 @@ import pandas as pd
 
 from winning_tickets.analysis.decision import Choice, Evidence, Finding, decide
 from winning_tickets.analysis.held_out import can_be_labelled
+from winning_tickets.analysis.parents import lead_over_bag_of_words, rise_in_last_epoch
+from winning_tickets.config.model_names import canonical_name
 from winning_tickets.escaping import as_markdown_text, printable
 from winning_tickets.files import Json, write_bytes, write_json
 from winning_tickets.files.templates import template
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.exhibits import ANSWER, CHOICES, Exhibit
 from winning_tickets.plan.naming import data_name
-from winning_tickets.plan.series import method_named
+from winning_tickets.plan.series import PARENT, method_named
 from winning_tickets.plan.study import Study
 from winning_tickets.plan.warnings import held_out_assumption, score_doubts
 from winning_tickets.report import names, offers
@@ -51,7 +53,7 @@ class Answer(NamedTuple):
     headline: str
     # The score, the size and the speed of the file to use.
     facts: list[Fact]
-    # On that file, on what to try next, and on the tickets. Each may be empty.
+    # On that file, on what to try next, on the tickets and on the parent. Each may be empty.
     paragraphs: list[str]
     command: str | None
 
@@ -120,7 +122,7 @@ def _worded(tables: Tables, choice: Choice, finding: Finding | None) -> Answer:
     dataset = next(one for one in study.datasets if data_name(one) == row["dataset"])
     values: Json = {"choice": choice, "finding": finding, "names": names, "config": study.config}
     values |= {"seeds": len(study.seeds), "is_partial": bool(study.notice)}
-    values["to_label"] = None
+    values |= {"to_label": None} | _doubts_about_parent(dataset, row)
     if choice.is_timed and can_be_labelled(dataset):
         values["to_label"] = ToLabel(dataset, tables.of("deployment", dataset))
     # Beside all the study's models, so that two of one name are told apart.
@@ -142,7 +144,8 @@ def _worded(tables: Tables, choice: Choice, finding: Finding | None) -> Answer:
         facts.append(Fact("Speed", text("speed"), text("speed_note"), []))
         command = export_command(study, file.path, file.format)
     optional = [["format_alone"], ["nearest", "next_step"], ["criteria"]]
-    parts = [("seed", "format_alone"), ("nearest", "next_step", "labels"), ("tickets", "criteria")]
+    parts = [("seed", "format_alone"), ("nearest", "next_step", "labels")]
+    parts += [("tickets", "criteria"), ("unfinished", "bag_of_words")]
     while True:
         paragraphs = [text(*own) for own in parts]
         answer = Answer(choice, text("title"), text("headline"), facts, paragraphs, command)
@@ -150,6 +153,29 @@ def _worded(tables: Tables, choice: Choice, finding: Finding | None) -> Answer:
         if not optional or len(titled(answer, answer.prose, True).split()) <= MOST_WORDS:
             return answer
         words |= dict.fromkeys(optional.pop(0), "")
+
+
+def _doubts_about_parent(dataset: DatasetPlan, row: pd.Series) -> Json:
+    dense = [p for p in dataset.ticket_search if p.method is PARENT] + dataset.baselines
+    dense = [p for p in dense if (p.model, p.cleaning) == (row["model"], row["cleaning"])]
+    runs = [p.run for p in dense if p.method is dense[0].method and dataset.has(p.run)]
+    bag = dataset.analyses.bags_of_words.get(row["cleaning"])
+    doubts: Json = {"rise": rise_in_last_epoch(dataset, runs), "bag": None}
+    doubts |= {"epochs": runs[0].training.epochs, "epochs_key": _epochs_key(dataset, row["model"])}
+    if bag and dataset.has(bag) and (lead := lead_over_bag_of_words(dataset, runs, bag)).lower <= 0:
+        doubts["bag"] = dataset.summary(bag) | lead._asdict()
+    return doubts
+
+
+def _epochs_key(dataset: DatasetPlan, model: str) -> str:
+    """The setting that decides how long that model's parents train."""
+    config, own = dataset.config, canonical_name(model)
+    sections = {"pruning.training": config.pruning.training}
+    for name, settings in reversed(config.model_training.items()):
+        sections |= {f"model_training.{name}": settings} if canonical_name(name) == own else {}
+    setting = (key for key, settings in sections.items() if "epochs" in settings.model_fields_set)
+    shared = f"datasets.{dataset.name}.training" if dataset.name else "training"
+    return f"{next(setting, shared)}.epochs"
 
 
 def export_command(study: Study, path: str, format_: str) -> str:

@@ -23,6 +23,10 @@ EXPLAINERS = {
     "random": "Random ranking",
 }
 COLLAPSE_MEANS = "A run has collapsed if it is not clearly better than guessing"
+BAG_OF_WORDS = "Bag of words"
+BAG_OF_WORDS_MEANS = (
+    "The bag of words is a linear model on TF-IDF of words and characters, from all training rows."
+)
 R_SQUARED = "R\N{SUPERSCRIPT TWO}"
 
 
@@ -77,16 +81,17 @@ def cleaning_name(cleaning: str) -> str:
 def headings(table: pd.DataFrame) -> pd.Series:
     """Each row's model and data, and its cleaning unless all have the default one."""
     named = table["model"].map(model_names(table["model"])).astype("str")
-    if "dataset" in table:
+    if "dataset" in table and (table["dataset"] != "").all():
         named += " on " + table["dataset"].astype("str")
     if (table["cleaning"] != "light").any():
         named += ", " + table["cleaning"].map(cleaning_name).astype("str") + " cleaning"
     return named
 
 
-def on_data(table: pd.DataFrame) -> str:
-    """The end of a title. `report/tables.py` gives each table the name of its data."""
-    return f"on {table['dataset'].iloc[0]}" if "dataset" in table else ""
+def with_data(title: str, table: pd.DataFrame) -> str:
+    """`report/tables.py` gives each table the name of its data, which may be empty."""
+    name = table["dataset"].iloc[0] if "dataset" in table else ""
+    return f"{title} on {name}" if name else title
 
 
 def member_names(table: pd.DataFrame) -> pd.Series:

@@ -23,7 +23,7 @@ from winning_tickets.errors import UserError
 from winning_tickets.files import Json
 from winning_tickets.plan.series import method_named
 from winning_tickets.pruning.criteria import CRITERIA
-from winning_tickets.report.names import metric_name, series_name
+from winning_tickets.report.names import BAG_OF_WORDS, metric_name, series_name
 from winning_tickets.report.sheet import TriedValues
 
 log = logging.getLogger(__name__)
@@ -156,6 +156,11 @@ def draw_series(axes: Axes, values: pd.DataFrame, look: dict[str, Any]) -> None:
     axes.vlines(x, low, high, color=look["color"], linewidth=0.7)
     caps: Json = {"color": look["color"], "markeredgewidth": 0.7, "markersize": 3}
     axes.plot([*x, *x], [*low, *high], "_", **caps)
+
+
+def draw_bag_of_words(axes: Axes, score: float) -> None:
+    if pd.notna(score):
+        axes.axhline(score, color="#A6761D", linestyle=(0, (5, 1.5, 1, 1.5)), label=BAG_OF_WORDS)
 
 
 def mark_verdicts(axes: Axes, x: pd.Series, rows: pd.DataFrame, look: dict[str, Any]) -> None:

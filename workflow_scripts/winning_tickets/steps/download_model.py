@@ -13,6 +13,7 @@ from winning_tickets.models.loading import initial_model, load_classifier
 from winning_tickets.models.tokenizer import tokenizer_for
 from winning_tickets.plan.model_checks import check_model
 from winning_tickets.plan.sources import unchanged_model_folder
+from winning_tickets.pruning import two_of_four
 from winning_tickets.pruning.prunable import prunable_weights
 from winning_tickets.training import vetting
 
@@ -48,6 +49,7 @@ def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
         "sizes": sizes,
         "obstacle_to_gradual": vetting.obstacle_to_distillation(model, tokenizer),
         "obstacle_to_pairs": vetting.obstacle_to_pairs(model, tokenizer),
+        "obstacle_to_two_of_four": two_of_four.obstacle(model, prunable_weights(model)),
     }
     check_model(launch.study, pretrained, summary)
     return summary

@@ -71,6 +71,10 @@ class Outcome:
         shape = {}
         if size.shape and uncut.shape:
             shape = asdict(size.shape) | {f"uncut_{k}": v for k, v in asdict(uncut.shape).items()}
+        if self.run.prunes_embeddings:
+            layers = prunable_weights(model)
+            weights = sum(weight.numel() for weight in layers.values())
+            shape["sparsity_of_layers"] = count_zeros(layers) / weights
         commit = self.store.summary(self.run.tokens.model)["commit"]
         return self._scores("test") | {
             "target_sparsity": self.run.sparsity,

@@ -66,8 +66,9 @@ def train(store: Store, run: Run, compute: Compute, checkpoint_minutes: float) -
         used_rows = None if needs_all_rows else UsedRows(model, [texts, *splits.values()])
         if used_rows and teacher:
             UsedRows(teacher, [texts, *splits.values()])
+        seed = run.seed if run.order_seed is None else run.order_seed
         state = TrainingState.start(
-            model, training, run.seed, compute, last_step, loss_breaks_ties=run.metric is not None
+            model, training, seed, compute, last_step, loss_breaks_ties=run.metric is not None
         )
         checkpoints = Checkpoints(state, folder / STATE, checkpoint_minutes)
 
@@ -81,7 +82,7 @@ def train(store: Store, run: Run, compute: Compute, checkpoint_minutes: float) -
             if isinstance(objective, Distillation) and _remembers(run, compute):
                 objective.remember(texts, training, tick)
             stepper = Stepper(state, mask, training, objective, ramp)
-            classifier = fit(stepper, texts, validation, training, run.seed, tick)
+            classifier = fit(stepper, texts, validation, training, seed, tick)
             logits = {
                 "validation": state.best_logits,
                 "test": classifier.predict(splits["test"], training.batch_size, tick),

@@ -10,9 +10,17 @@ from winning_tickets.analysis.deployment import judge_exports
 from winning_tickets.analysis.grouping import by_series
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.formats import EXPORT_FORMATS
-from winning_tickets.report import names
+from winning_tickets.report import captions, names
+from winning_tickets.report.exhibits import bag_of_words
 from winning_tickets.report.sheet import Sheet
-from winning_tickets.report.style import INK, Plot, explain_verdicts, line_look, mark_verdicts
+from winning_tickets.report.style import (
+    INK,
+    Plot,
+    draw_bag_of_words,
+    explain_verdicts,
+    line_look,
+    mark_verdicts,
+)
 
 _MOST_TICKS = 7
 _DRAWN = ["score", "lower", "upper", "verdict"]
@@ -20,7 +28,9 @@ _DRAWN = ["score", "lower", "upper", "verdict"]
 
 def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
     table = judge_exports(dataset)
-    return table[table["batch_size"] == dataset.config.deployment.batch_sizes[0]]
+    table = table[table["batch_size"] == dataset.config.deployment.batch_sizes[0]]
+    scores = bag_of_words.scores_beside(dataset, table, "validation", "test")
+    return table.assign(bag_of_words_score=scores)
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
@@ -37,6 +47,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
         "interval over rows of the difference from the dense model in transformers. The models in "
         "int8 are tested in turn, from the largest, and match for as long as their bars stay above "
         f"the dotted line, which is {names.points(table['margin'].iloc[0])} lower."
+        f"{captions.bag_of_words_note(table)}"
     )
     return Plot(layout.finish(), table, caption)
 
@@ -63,6 +74,7 @@ def _draw(axes: Axes, rows: pd.DataFrame) -> None:
     explain_verdicts(axes, rows["verdict"])
     threshold = reference["score"] - reference["margin"]
     axes.axhline(threshold, color=INK, linestyle=":", label="Dense minus margin")
+    draw_bag_of_words(axes, reference["bag_of_words_score"])
 
 
 def _latency_axis(axes: Axes, milliseconds: pd.Series) -> None:

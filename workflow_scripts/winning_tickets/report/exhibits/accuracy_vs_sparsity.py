@@ -4,14 +4,21 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from winning_tickets.analysis.grouping import POINT, by_series, has_role, looked_up
+from winning_tickets.analysis.grouping import (
+    POINT,
+    by_series,
+    has_role,
+    looked_up,
+    with_differences,
+)
 from winning_tickets.analysis.paired import answers
 from winning_tickets.analysis.runs import runs_table
 from winning_tickets.artifacts.run import Run
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.series import method_named
 from winning_tickets.pruning.search import Role
-from winning_tickets.report import names, style
+from winning_tickets.report import captions, names, style
+from winning_tickets.report.exhibits import bag_of_words
 from winning_tickets.report.printed import numbers
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.tasks import MultiLabel
@@ -43,24 +50,31 @@ def tabulate(dataset: DatasetPlan, verdicts: pd.DataFrame) -> pd.DataFrame:
         score=seeds["score"].mean(),
         positive_class=seeds["positive_class"].first(),
     ).reset_index()
-    return table.assign(
+    table = table.assign(
         verdict=looked_up(table, verdicts, "verdict"),
         trivial_score=trivial_score(dataset, dataset.points[0].run),
+    )
+    return with_differences(table, verdicts).assign(
+        bag_of_words_score=bag_of_words.scores_beside(dataset, table, "test"),
+        ranking=dataset.config.pruning.ranking,
     )
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> style.Plot:
-    models, relative_steps = names.by_model(table), _relative_steps(table)
+    # One seed has no verdict on a method, so its markers are plain.
+    shown = table if table["seeds"].max() > 1 else table.assign(verdict=None)
+    models, relative_steps = names.by_model(shown), _relative_steps(table)
     is_one_set = "dataset" not in table or table["dataset"].nunique() == 1
     height = 14 if len(models) > 1 else max(14, sheet.width / 3)
     layout, panels = sheet.panel_for_each(models, height, share_y=is_one_set)
     for rows, axes in zip(models.values(), panels, strict=True):
         _draw(axes, rows, table, relative_steps)
+        style.draw_bag_of_words(axes, rows["bag_of_words_score"].iloc[0])
         axes.set_ylabel(f"Test {names.metric_name(rows)}")
         style.sparsity_axis(axes, table["target_sparsity"], "Sparsity of the prunable weights")
     for rows, axes in zip(models.values(), panels, strict=True):
         _draw_trivial_score(axes, rows["trivial_score"].iloc[0])
-    style.explain_verdicts(panels[-1], table["verdict"])
+    style.explain_verdicts(panels[-1], shown["verdict"])
     metric = names.metric_name(table, with_class=True) if is_one_set else "score"
     return style.Plot(layout.finish(), table, _caption(table, metric))
 
@@ -73,13 +87,17 @@ def _caption(table: pd.DataFrame, metric: str) -> str:
             "bands reach from the lowest seed to the highest, and are no confidence intervals."
         )
     else:
-        caption += "Each point or level is one seed, so there are no bands."
+        caption += "Each point or level is one seed, which draws the curves but gives no verdict."
     if has_role(table, Role.PARENT).any():
         caption += (
             " Points at one sparsity are set side by side. The dotted line is the dense parent "
-            f"minus the margin of {names.margin_phrase(table)}. A marker's fill gives the verdict "
-            "of the paired test against that line."
+            f"minus the margin of {names.margin_phrase(table)}."
         )
+        if table["seeds"].max() > 1:
+            caption += " A marker's fill gives the verdict of the paired test against that line."
+            caption += captions.undecided_note(table)
+        caption += captions.pattern_note(table)
+    caption += captions.bag_of_words_note(table)
     caption += " Where it is near, the best score of a constant answer is drawn too."
     caption += names.collapse_note(table[has_role(table, Role.BASELINE, Role.PARENT)])
     if not (collapsed := table[table["collapsed"] & (table["target_sparsity"] > 0)]).empty:

@@ -65,7 +65,7 @@ def _models(table: pd.DataFrame) -> pd.Series:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    models = list(table.groupby(_models(table) + f" {names.on_data(table)}", sort=False))
+    models = list(table.groupby(_models(table) + names.with_data("", table), sort=False))
     labels = table["cleaning"].map(names.cleaning_name)
     layout = sheet.lay_out([sheet.named_rows(str(n), 2, labels[own.index]) for n, own in models])
     for (_, rows), panels in zip(models, layout.panels, strict=True):

@@ -43,7 +43,7 @@ def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
     ticks = [wrap(label, _LONGEST_NAME, lines=1) for label in classes]
     matrices = by_series(table)
     is_one_model = len(models := names.by_model(table)) == 1
-    heading = next(iter(models)) if is_one_model else f"Predictions {names.on_data(table)}"
+    heading = next(iter(models)) if is_one_model else names.with_data("Predictions", table)
     block = Block(
         heading, len(matrices), side - 2, min_width=side, y_labels=ticks, max_width=1.4 * side
     )

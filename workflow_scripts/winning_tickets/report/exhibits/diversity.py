@@ -45,7 +45,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    title = f"Errors {names.on_data(table)}"
+    title = names.with_data("Errors", table)
     layout = sheet.lay_out([sheet.named_rows(title, 1, _pairs(table, "\nand "), lines=2)])
     (axes,) = layout.panels[0]
     y = range(len(table))

@@ -92,7 +92,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    title = f"Ensembles {names.on_data(table)}"
+    title = names.with_data("Ensembles", table)
     layout = sheet.lay_out([sheet.named_rows(title, 2, _row_names(table))])
     draw_score_and_gain(layout.panels[0], table, "Points over the best member")
     return Plot(layout.finish(), table, _caption(table))

@@ -105,7 +105,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> Plot:
-    title = f"Seeds {names.on_data(table)}"
+    title = names.with_data("Seeds", table)
     layout = sheet.lay_out([sheet.named_rows(title, len(_panels(table)), _row_names(table))])
     for axes, (name, label) in zip(layout.panels[0], _panels(table).items(), strict=True):
         draw_intervals(axes, table[[f"{name}_min", name, f"{name}_max"]])

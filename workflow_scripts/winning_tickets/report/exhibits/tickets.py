@@ -5,7 +5,7 @@ from operator import add
 import pandas as pd
 
 from winning_tickets.plan.dataset import DatasetPlan
-from winning_tickets.report import names
+from winning_tickets.report import captions, names
 from winning_tickets.report.printed import PrintedTable, numbers, points_gained
 
 
@@ -40,6 +40,7 @@ def printed(table: pd.DataFrame) -> PrintedTable:
         f"shown to lose less than {names.margin_phrase(table)}, is worse if it is shown to lose "
         "more, and is otherwise undecided. The validation rows choose: * marks a method's highest "
         f"sparsity that matches on them.{names.one_seed_note(table)}"
+        f"{captions.undecided_note(table)}"
     )
     if table["metric"].iloc[0] != "accuracy":
         caption += f" A point is 0.01 of {names.metric_name(table, with_class=True)}."

@@ -1,0 +1,32 @@
+"""Sentences that keep a reader from misreading a table or a figure of verdicts."""
+
+import pandas as pd
+
+from winning_tickets.config.pruning import TWO_OF_FOUR
+from winning_tickets.report import names
+from winning_tickets.report.printed import with_bounds
+
+
+def undecided_note(table: pd.DataFrame) -> str:
+    """Explains the largest loss that is undecided, if it exceeds the margin."""
+    large = table[(table["verdict"] == "undecided") & (table["difference"] < -table["margin"])]
+    if large.empty:
+        return ""
+    largest = large.nsmallest(1, "difference")
+    (lost,) = with_bounds(-100 * largest[["difference", "upper", "lower"]], "z.1f")
+    where = f" ({names.headings(table)[largest.index[0]]})" * (len(names.by_model(table)) > 1)
+    seeds = largest["seeds"].iloc[0]
+    cause = f"over {seeds} seeds" if seeds > 1 else "over these rows"
+    return (
+        " A verdict goes by the 90% interval, so a large loss that is uncertain stays undecided. "
+        f"{names.point_name(largest.iloc[0])}{where} loses {lost} points {cause}."
+    )
+
+
+def pattern_note(table: pd.DataFrame) -> str:
+    is_patterned = (table["ranking"] == TWO_OF_FOUR).any()
+    return " Masks keep two of every four weights along a row (2:4)." * bool(is_patterned)
+
+
+def bag_of_words_note(table: pd.DataFrame) -> str:
+    return f" {names.BAG_OF_WORDS_MEANS}" * bool(table["bag_of_words_score"].notna().any())
