@@ -38,10 +38,11 @@ pruning:
 # rows and as many test rows, which the demo does not have.
 margin: 0.025
 
-# The analyses train nothing. `enabled: false` leaves one out.
+# Of the analyses, only connectivity trains. `enabled: false` leaves one out.
 deployment: {enabled: true, batch_sizes: [1]}     # exports the models, and times them
 explanations: {enabled: true, rows: 20}
 stability: {enabled: true, rows: 20}
 ensemble: {enabled: true}       # needs two models or cleanings
+connectivity: {enabled: false}  # trains the first seed's tickets again, in another order
 
 figures: {width: two_columns, font_size: 8, formats: [pdf, svg, png]}   # or width: one_column

@@ -7,6 +7,7 @@ results: results/figure1
 data:
   # Not included: 6,000 lines each of the EPFL course's training tweets.
   path: {positive: epfl/train_pos.txt, negative: epfl/train_neg.txt}
+  name: EPFL tweets
 
 split: {validation: 0.1, test: 0.25}
 cleanings: [paper]

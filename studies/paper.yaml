@@ -7,6 +7,7 @@ results: results/paper
 
 data:
   path: orig_tweets_full.csv    # not included; columns tweet;sentiment
+  name: EPFL tweets
   text_column: tweet
   label_column: sentiment
   labels: {-1: negative, 1: positive}

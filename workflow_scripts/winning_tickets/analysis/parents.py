@@ -22,7 +22,9 @@ _LUCK = 0.5
 def lead_over_bag_of_words(store: Store, parents: Sequence[Run], bag: BagOfWords) -> Difference:
     """On the test rows."""
     own = [answers(store.folder(parent), "test") for parent in parents]
-    return compare(own, [answers(store.folder(bag), "test")] * len(own), store.task_of(parents[0]))
+    # A given model may list a text's labels in another order.
+    theirs = answers(store.folder(bag), "test").assign(label=own[0]["label"])
+    return compare(own, [theirs] * len(own), store.task_of(parents[0]))
 
 
 def rise_in_last_epoch(store: Store, parents: Sequence[Run]) -> float | None:

@@ -6,10 +6,15 @@ from winning_tickets.config.pruning import TWO_OF_FOUR
 from winning_tickets.report import names
 from winning_tickets.report.printed import with_bounds
 
+_MANY_MARGINS = 3
+
 
 def undecided_note(table: pd.DataFrame) -> str:
-    """Explains the largest loss that is undecided, if it exceeds the margin."""
-    large = table[(table["verdict"] == "undecided") & (table["difference"] < -table["margin"])]
+    """Explains an undecided loss that exceeds several margins, or a loss that is called worse."""
+    loss = -table["difference"]
+    least_worse = loss[table["verdict"] == "worse"].min()
+    is_large = (loss > _MANY_MARGINS * table["margin"]) | (loss > least_worse)
+    large = table[is_large & (table["verdict"] == "undecided")]
     if large.empty:
         return ""
     largest = large.nsmallest(1, "difference")
