@@ -1,4 +1,4 @@
-"""Time and memory of splitting and cleaning millions of tweets, beside ekphrasis' own pipeline.
+"""Time and memory of splitting and cleaning millions of tweets, and of their bag of words.
 
 The rows are not real tweets: each joins halves of two real ones. Some get a typo or a new hashtag,
 so that new words keep coming, as they do in real data. Else caches would flatter the result.
@@ -22,7 +22,9 @@ from unittest.mock import patch
 import psutil
 
 from winning_tickets.cleaning.english import pair_counts, word_counts
+from winning_tickets.config.study import Config
 from winning_tickets.internals.text_apis import ekphrasis_slang
+from winning_tickets.plan.study import Study
 
 TYPO_SHARE = 0.15
 HASHTAG_SHARE = 0.03
@@ -117,6 +119,11 @@ def main() -> None:
                 csv.writer(file).writerows(recombined(tweets, rows))
             jobs = {"splits": ("splits", config)}
             jobs |= {name: ("cleaned", config | {"cleanings": [name]}) for name in args.cleanings}
+            if "light" in args.cleanings:
+                settings = config | {"data": {"path": str(folder / "tweets.csv")}}
+                study = Study.of(Config.check(settings | {"results": str(folder / "results")}))
+                (bag,) = study.only_dataset.analyses.bags_of_words.values()
+                jobs["bag"] = (f"results/{bag.folder}/{bag.MARKER}", config)
             for job, (target, settings) in jobs.items():
                 seconds[job], peak = measure(folder, target, settings)
                 print(f"{rows:>9,} rows  {job:<9} {seconds[job]:6.1f} s  {peak:.2f} GB", flush=True)

@@ -10,7 +10,9 @@ from winning_tickets.plan.naming import data_name
     ("data", "name"),
     [
         ({"path": "data/movie_reviews.csv.gz"}, "movie reviews"),
-        ({"path": "reviews_2024_final.xlsx"}, "reviews 2024"),
+        ({"path": "20_newsgroups_train.xlsx"}, "20 newsgroups"),
+        ({"path": "dev-ops_tickets.csv"}, "dev-ops tickets"),
+        ({"path": "/home/someone/train_clean.csv"}, ""),
         ({"path": "sentiment140/training.20000.csv"}, "sentiment140"),
         ({"path": {"train": "SST-2/train.tsv", "test": "SST-2/dev.tsv"}}, "SST-2"),
         ({"path": {"train": "imdb_train.csv", "test": "imdb_test.csv"}}, "imdb"),

@@ -8,10 +8,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from safetensors.torch import load_file
 from torch.ao.pruning import WeightNormSparsifier
+from transformers import BertConfig, BertModel
 
 from tests.support.references import by_magnitude
-from tests.support.studies import answer_of, edited, make, plan, publish_parts, run_of
+from tests.support.studies import answer_of, edited, make, plan, prepare, publish_parts, run_of
 from winning_tickets.errors import UserError
+from winning_tickets.files import write_json
 from winning_tickets.pruning.criteria import CRITERIA
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.two_of_four import obstacle, shuffled_in_fours
@@ -97,6 +99,15 @@ def test_a_model_whose_rows_are_not_inputs_is_refused_before_training(family, se
         make(study, *study.models.values())
 
 
+def test_a_model_that_an_earlier_release_fetched_is_refused_by_its_job(settings, tiny_model):
+    edits = {"models": [str(tiny_model("gpt2"))], "training": {"epochs": 1}}
+    (model,) = prepare(study := plan(edited(settings, edits))).models.values()
+    write_json(study.marker(model), study.summary(model) | {"obstacle_to_two_of_four": None})
+    study = plan(edited(settings, edits | PATTERN))
+    with pytest.raises(UserError, match="cannot have the pattern 2:4"):
+        make(study, *study.runs.values())
+
+
 def test_rows_must_divide_into_fours():
-    model = torch.nn.Sequential(torch.nn.Linear(6, 4))
-    assert "has 6 weights" in obstacle(model, {"0.weight": model[0].weight})
+    config = BertConfig(hidden_size=6, num_attention_heads=1, num_hidden_layers=1, vocab_size=9)
+    assert "has 6 weights" in obstacle(BertModel(config))

@@ -100,7 +100,7 @@ def test_one_seed_can_match_and_the_fastest_match_is_the_answer(shipped, setting
     write_report.main(Launch(study, Site()))
     assert "6.7 times as fast</strong>" in (page := Path("results/report.html").read_text())
     assert f"ONNX Runtime, in timing</dt><dd>{version('onnxruntime')}" in page
-    assert "seed(s)" not in " ".join(study_warnings(study))
+    assert "Give `seeds`" not in " ".join(study_warnings(study))
 
     finish(study, Path("out"))
     table = judge_exports(study.only_dataset)

@@ -294,14 +294,29 @@ def test_the_answer_says_where_a_bag_of_words_is_not_clearly_beaten(bag, said, j
     ("rise", "edits", "key"),
     [
         (0.006, {}, None),
-        (0.02, {}, "training.epochs from 10"),
+        (0.02, {}, "training.epochs"),
         (0.02, {"seeds": [1], "pruning": {"training": {"epochs": 3}}}, "pruning.training.epochs"),
-        (0.02, {"model_training": {"bert": {"epochs": 3}}}, "model_training.bert.epochs from 3"),
+        (0.02, {"model_training": {"bert": {"epochs": 3}}}, "model_training.bert.epochs"),
     ],
 )
 def test_the_answer_says_where_the_parent_was_still_learning(rise, edits, key, judged):
     _, text = judged(holding_up_to(0.7), rise=rise, **edits)
-    assert (f"gained 2.0 points. Raise {key}" in text) if key else "still learning" not in text
+    assert (
+        (f"+2.0 points in its last epoch), which flatters pruning: raise {key}." in text)
+        if key
+        else "still learning" not in text
+    )
+
+
+def test_the_bag_of_words_is_held_to_the_baseline_that_had_its_rows(judged):
+    edits = {"pruning": {"train_fraction": 0.1}}
+    _, text = judged(lambda run, _: 0.9 if run.train_fraction == 1 else 0.8, bag=0.85, **edits)
+    assert "bag of" not in text
+
+
+def test_the_other_models_have_their_doubts_in_the_table(judged):
+    _, text = judged(holding_up_to(0.7), rise=0.02, bag=0.9, models=["bert", "distilbert"])
+    assert text.count("still learning, bag of words not beaten") == 2
 
 
 def test_captions_explain_a_large_loss_that_is_undecided(judged):

@@ -47,7 +47,7 @@ def test_every_start_ends_with_the_main_table_the_paths_and_the_answer(first_run
 
 def test_a_study_too_small_for_a_verdict_is_told_so_before_it_trains(first_run):
     before_training = first_run[1].split("Training on")[0]
-    assert "with 1 seed(s), no pruned model can match" in before_training
+    assert "with one seed, no pruned model can match" in before_training
     assert "needs about 2,000 test rows" in before_training
 
 

@@ -5,7 +5,8 @@ import os
 import string
 import sys
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from functools import lru_cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -61,9 +62,23 @@ def learn(texts: Iterable[str], model: Path) -> int:
         corpus, alphabet = Path(folder, "corpus"), Path(folder, "alphabet")
         corpus.write_text(".\n".join(sentences), encoding="utf-8")
         alphabet.write_text(f"{string.ascii_lowercase}'")
-        if not _corrector().TrainLangModel(str(corpus), str(alphabet), str(model)):
+        corrector = _corrector()
+        with _without_its_chatter():
+            is_written = corrector.TrainLangModel(str(corpus), str(alphabet), str(model))
+        if not is_written:
             raise UserError(f"JamSpell could not write {model}. Check the room on the disk.")
     return len(sentences)
+
+
+@contextmanager
+def _without_its_chatter() -> Iterator[None]:
+    """Its C++ code writes to the process's standard error, past `sys.stderr`."""
+    with open(os.dup(2), "wb") as before, open(os.devnull, "wb") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(before.fileno(), 2)
 
 
 def _all_english(words: list[str]) -> bool:

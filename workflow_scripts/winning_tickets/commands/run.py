@@ -29,12 +29,13 @@ Targets:
   downloads      Fetch the models and word lists, as before going offline
   splits         Read the data, and write the splits with their data card
   cleaned        The cleaned text of each split
-  baselines      The dense models and their table
+  baselines      The dense models, a bag of words, and their tables
   tickets        All pruned runs, the verdicts, the main figure and table, and the answer
   deployment     Export the models, time them, and name the one to use
   explanations   Which words decide the predictions
   ensemble       Combine the dense models
   stability      How much the seed matters
+  connectivity   Train tickets again in another order, and score the paths between them
   figures        Every table and figure
   report         report.html
   check          Try the models on a training node, and find the fastest settings

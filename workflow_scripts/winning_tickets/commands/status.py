@@ -101,7 +101,7 @@ def _rows_of_runs(dataset: DatasetPlan) -> Iterator[tuple[Series, _Row, Run]]:
     for point in dataset.points:
         yield point.series, _Row(_name(point.series), point.run.sparsity), point.run
     for point, path in dataset.analyses.interpolations:
-        if path.twin.folder in dataset.runs:
+        if path.twin.folder in dataset.runs or dataset.folder(path.twin).exists():
             yield point.series, _Row(f"twin of {_name(point.series)}", path.run.sparsity), path.twin
     listed = set()
     for series, search in dataset.dense_runs.items():

@@ -7,6 +7,7 @@ from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt, model_va
 from winning_tickets.config import values
 from winning_tickets.config.schema import Section
 from winning_tickets.config.training import Training, TrainingSettings
+from winning_tickets.errors import UserError
 
 # Gradual pruning's default epochs and learning rate, as multiples of the parent's.
 _EPOCHS_FACTOR, _LEARNING_RATE_FACTOR = 3, 5
@@ -151,3 +152,11 @@ class Pruning(Section):
 def file_and_function(criterion: str) -> tuple[str, str]:
     file, _, function = criterion.rpartition(":")
     return file, function
+
+
+def check_two_of_four(model: str, obstacle: str | None) -> None:
+    if obstacle:
+        raise UserError(
+            f"pruning.ranking: {model} cannot have the pattern 2:4. {obstacle} "
+            "Choose another ranking, or take the model out of pruning.models."
+        )

@@ -10,7 +10,7 @@ from winning_tickets.plan.warnings import study_warnings
 
 
 def results_text(study: Study) -> str:
-    """The main table, the output paths and the answer, as far as they match the current config."""
+    """The summary, the output paths and the answer, as far as they match the current config."""
     made = [part for part in PARTS if study.stamp(part).exists()]
     shown = exhibits.exhibits_of(study, *made)
     places = {"Report": PAGE} if _has_current_report(study) else {}

@@ -9,7 +9,7 @@ from types import SimpleNamespace
 from winning_tickets.artifacts.file_names import JAMSPELL_MODEL, PIPELINE, PRETRAINED
 from winning_tickets.artifacts.inputs import Pretrained, Tokens
 from winning_tickets.cleaning.cleanings import text_steps
-from winning_tickets.config.pruning import TWO_OF_FOUR
+from winning_tickets.config.pruning import TWO_OF_FOUR, check_two_of_four
 from winning_tickets.errors import UserError
 from winning_tickets.files import Json, read_optional_json
 from winning_tickets.models.families import FAMILIES, family_of
@@ -57,12 +57,8 @@ def _check_for_one_set(dataset: DatasetPlan, model: Pretrained, summary: Json) -
             )
         if isinstance(start := point.run.start, Narrowed) and start.width and config:
             _check_width(start.width, start.sparsity, name, config)
-        has_pattern = point.run.mask and point.run.mask.ranking == TWO_OF_FOUR
-        if has_pattern and (obstacle := summary.get("obstacle_to_two_of_four")):
-            raise UserError(
-                f"pruning.ranking: {point.model} cannot have the pattern 2:4. {obstacle} "
-                "Choose another ranking, or take the model out of pruning.models."
-            )
+        if point.run.mask and point.run.mask.ranking == TWO_OF_FOUR:
+            check_two_of_four(point.model, summary.get("obstacle_to_two_of_four"))
         imitates_states = point.run.teacher and not point.run.is_student
         if imitates_states and (obstacle := summary.get("obstacle_to_gradual")):
             raise UserError(

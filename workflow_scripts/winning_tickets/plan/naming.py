@@ -11,7 +11,7 @@ from winning_tickets.plan.study import Study
 # Words in the names of files and folders that fit any data.
 _SAY_NOTHING = re.compile(
     r"train(ing)?|val(id|idation)?|dev|test|eval|pos(itive)?|neg(ative)?|texts?|(un)?label(l?ed|s)?"
-    r"|data(sets?)?|raw|full|all|final|input|files?|downloads|tmp|v?\d*",
+    r"|data(sets?)?|raw|clean(ed)?|full|all|final|input|files?|downloads|desktop|documents|tmp|v?\d*",
     re.IGNORECASE,
 )
 
@@ -27,22 +27,19 @@ def data_name(dataset: DatasetPlan) -> str:
     if paths == [Path(DEMO)]:
         return "the demo's tweets"
     stems = [re.sub(r"(\.[a-zA-Z]\w{1,6})?(\.gz)?$", "", path.name, count=1) for path in paths]
-    return _shared_words(stems) or _shared_words([path.parent.name for path in paths])
+    # A home folder has its user's name, which must not get into a paper.
+    folders = [p.parent.name * (p.parent.parent.name not in ("home", "Users")) for p in paths]
+    return _shared_words(stems) or _shared_words(folders)
 
 
 def _shared_words(names: list[str]) -> str:
-    """Of the first name, those that all have and that say something."""
-    first, *others = (re.findall(r"-?[^\s_.~-]+", name) for name in names)
-    shared = {word.lstrip("-") for word in first}.intersection(
-        *({word.lstrip("-") for word in other} for other in others)
-    )
-    name = ""
-    for word in first:
-        bare = word.lstrip("-")
-        # A number belongs to the word before it, as in SST-2.
-        if bare in shared and ((name and bare.isdigit()) or not _SAY_NOTHING.fullmatch(bare)):
-            name += word if word != bare else f" {word}"
-    return name.lstrip(" -")
+    """Those of the first name that all have, unless none of them says anything."""
+    first, *others = (re.findall(r"[^\s_.~-]+", name) for name in names)
+    shared = [word for word in first if all(word in other for other in others)]
+    if all(map(_SAY_NOTHING.fullmatch, shared)):
+        return ""
+    name = shared[0] + "".join(("-" if f"-{w}" in names[0] else " ") + w for w in shared[1:])
+    return re.sub(r"(?i)^train(ing)? |[ -]train(ing)?$", "", name)
 
 
 def heading(dataset: DatasetPlan, model: str, cleaning: str) -> str:

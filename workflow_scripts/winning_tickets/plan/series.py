@@ -61,10 +61,10 @@ def check_methods(pruning: Pruning) -> None:
             "or take it out of controls."
         )
     if pruning.ranking == TWO_OF_FOUR:
-        _check_two_of_four(pruning)
+        _check_one_ratio(pruning)
 
 
-def _check_two_of_four(pruning: Pruning) -> None:
+def _check_one_ratio(pruning: Pruning) -> None:
     has_masks = any(not method_named(name).reshapes for name in pruning.methods)
     asks_for_more = {
         "ratios": "ratios" in pruning.model_fields_set and set(pruning.ratios) != {0.5},

@@ -178,11 +178,12 @@ def judges_only_exports(dataset: DatasetPlan) -> bool:
 
 def _too_few_seeds(dataset: DatasetPlan) -> Iterator[str]:
     if _prunes(dataset) and len(dataset.seeds) < _SEEDS and not judges_only_exports(dataset):
-        effect = "can match" if len(dataset.seeds) == 1 else "is likely to be shown to match"
-        yield (
-            f"with {len(dataset.seeds)} seed(s), no pruned model {effect} its parent. "
-            f"Give `seeds` {_SEEDS} or more."
-        )
+        effect = "with one seed, no pruned model can match"
+        if len(dataset.seeds) > 1:
+            effect = (
+                f"with {len(dataset.seeds)} seeds, no pruned model is likely to be shown to match"
+            )
+        yield f"{effect} its parent. Give `seeds` {_SEEDS} or more."
 
 
 def _too_few_rows(dataset: DatasetPlan) -> Iterator[str]:

@@ -9,9 +9,11 @@ import math
 import numpy as np
 import torch
 from torch import Tensor, nn
+from transformers import PreTrainedModel
 
 from winning_tickets.pruning.criteria import Scores
 from winning_tickets.pruning.mask import Mask
+from winning_tickets.pruning.prunable import prunable_weights
 
 
 def with_two_of_four_spared(scores: Scores) -> Scores:
@@ -34,9 +36,9 @@ def shuffled_in_fours(mask: Mask, seed: int) -> Mask:
     return Mask(shuffled)
 
 
-def obstacle(model: nn.Module, weights: dict[str, nn.Parameter]) -> str | None:
-    """Why these weights of the model cannot have the pattern, if they cannot."""
-    for name, weight in weights.items():
+def obstacle(model: PreTrainedModel) -> str | None:
+    """Why the model's layers cannot have the pattern, if they cannot."""
+    for name, weight in prunable_weights(model).items():
         # The rows of other layers, such as GPT-2's, run along the outputs.
         if not isinstance(model.get_submodule(name.rpartition(".")[0]), nn.Linear):
             return f"Its matrix {name} is in no linear layer."

@@ -12,15 +12,14 @@ import pandas as pd
 
 from winning_tickets.analysis.decision import Choice, Evidence, Finding, decide
 from winning_tickets.analysis.held_out import can_be_labelled
-from winning_tickets.analysis.parents import lead_over_bag_of_words, rise_in_last_epoch
-from winning_tickets.config.model_names import canonical_name
+from winning_tickets.analysis.parents import still_learning, unbeaten_bag_of_words
 from winning_tickets.escaping import as_markdown_text, printable
 from winning_tickets.files import Json, write_bytes, write_json
 from winning_tickets.files.templates import template
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.exhibits import ANSWER, CHOICES, Exhibit
 from winning_tickets.plan.naming import data_name
-from winning_tickets.plan.series import PARENT, method_named
+from winning_tickets.plan.series import method_named
 from winning_tickets.plan.study import Study
 from winning_tickets.plan.warnings import held_out_assumption, score_doubts
 from winning_tickets.report import names, offers
@@ -56,6 +55,8 @@ class Answer(NamedTuple):
     # On that file, on what to try next, on the tickets and on the parent. Each may be empty.
     paragraphs: list[str]
     command: str | None
+    # The last paragraph in a few words, for the table of the other answers.
+    doubts: str
 
     @property
     def prose(self) -> list[str]:
@@ -113,7 +114,8 @@ def overview(answers: list[Answer]) -> PrintedTable:
             verdict = row.get("held_out_verdict", row["verdict"])
             cells |= {"Verdict": verdict, "MB": names.three_digits(file.megabytes)}
             cells |= {"ms": names.two_digits(row["milliseconds"])} if "format" in row else {}
-        rows.append(cells | {"Note": "see the warnings" * any(f.warnings for f in answer.facts)})
+        notes = ["see the warnings" * any(f.warnings for f in answer.facts), answer.doubts]
+        rows.append(cells | {"Note": ", ".join(filter(None, notes))})
     return PrintedTable.of(pd.DataFrame(rows).fillna("").to_dict("list"), "")  # type: ignore[arg-type]
 
 
@@ -122,7 +124,9 @@ def _worded(tables: Tables, choice: Choice, finding: Finding | None) -> Answer:
     dataset = next(one for one in study.datasets if data_name(one) == row["dataset"])
     values: Json = {"choice": choice, "finding": finding, "names": names, "config": study.config}
     values |= {"seeds": len(study.seeds), "is_partial": bool(study.notice)}
-    values |= {"to_label": None} | _doubts_about_parent(dataset, row)
+    values["unfinished"] = still_learning(dataset, row["model"], row["cleaning"])
+    values["bag"] = unbeaten_bag_of_words(dataset, row["model"], row["cleaning"])
+    values["to_label"] = None
     if choice.is_timed and can_be_labelled(dataset):
         values["to_label"] = ToLabel(dataset, tables.of("deployment", dataset))
     # Beside all the study's models, so that two of one name are told apart.
@@ -143,39 +147,18 @@ def _worded(tables: Tables, choice: Choice, finding: Finding | None) -> Answer:
         facts.append(Fact("Size", text("size"), text("size_note", "removed"), []))
         facts.append(Fact("Speed", text("speed"), text("speed_note"), []))
         command = export_command(study, file.path, file.format)
-    optional = [["format_alone"], ["nearest", "next_step"], ["criteria"]]
+    optional = [["format_alone"], ["nearest", "next_step"], ["criteria"], ["seed"]]
     parts = [("seed", "format_alone"), ("nearest", "next_step", "labels")]
-    parts += [("tickets", "criteria"), ("unfinished", "bag_of_words")]
+    parts += [("tickets", "criteria"), ("still_learning", "bag_of_words")]
     while True:
         paragraphs = [text(*own) for own in parts]
-        answer = Answer(choice, text("title"), text("headline"), facts, paragraphs, command)
+        answer = Answer(
+            choice, text("title"), text("headline"), facts, paragraphs, command, text("doubts")
+        )
         # What matters least is left out first, until the answer is short enough.
         if not optional or len(titled(answer, answer.prose, True).split()) <= MOST_WORDS:
             return answer
         words |= dict.fromkeys(optional.pop(0), "")
-
-
-def _doubts_about_parent(dataset: DatasetPlan, row: pd.Series) -> Json:
-    dense = [p for p in dataset.ticket_search if p.method is PARENT] + dataset.baselines
-    dense = [p for p in dense if (p.model, p.cleaning) == (row["model"], row["cleaning"])]
-    runs = [p.run for p in dense if p.method is dense[0].method and dataset.has(p.run)]
-    bag = dataset.analyses.bags_of_words.get(row["cleaning"])
-    doubts: Json = {"rise": rise_in_last_epoch(dataset, runs), "bag": None}
-    doubts |= {"epochs": runs[0].training.epochs, "epochs_key": _epochs_key(dataset, row["model"])}
-    if bag and dataset.has(bag) and (lead := lead_over_bag_of_words(dataset, runs, bag)).lower <= 0:
-        doubts["bag"] = dataset.summary(bag) | lead._asdict()
-    return doubts
-
-
-def _epochs_key(dataset: DatasetPlan, model: str) -> str:
-    """The setting that decides how long that model's parents train."""
-    config, own = dataset.config, canonical_name(model)
-    sections = {"pruning.training": config.pruning.training}
-    for name, settings in reversed(config.model_training.items()):
-        sections |= {f"model_training.{name}": settings} if canonical_name(name) == own else {}
-    setting = (key for key, settings in sections.items() if "epochs" in settings.model_fields_set)
-    shared = f"datasets.{dataset.name}.training" if dataset.name else "training"
-    return f"{next(setting, shared)}.epochs"
 
 
 def export_command(study: Study, path: str, format_: str) -> str:

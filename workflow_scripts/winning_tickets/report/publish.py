@@ -56,11 +56,12 @@ def publish(tables: Tables, exhibit: Exhibit, root: Path) -> dict[Path, str]:
 
 
 def publish_summary(tables: Tables, root: Path) -> None:
-    """Writes the main table as plain text, and the config that the tables were made from."""
+    """Writes the verdicts as plain text, and the config that the tables were made from."""
     study = tables.study
     is_pruned = any(point.method.is_judged for point in study.points)
     has_members = any(len(dataset.analyses.members) > 1 for dataset in study.datasets)
     shown = ["baselines"] * (has_members or not is_pruned) + ["tickets"] * is_pruned
+    shown += ["bag_of_words"] * exhibit_named("bag_of_words").is_ready_in(study)
     shown = [name for name in shown if exhibit_named(name).datasets_in(study)]
     warnings = environment_warnings(tables.joined(exhibit_named("runs")))
     texts = [study.notice, *(plain_table(tables, name) for name in shown), *warnings]

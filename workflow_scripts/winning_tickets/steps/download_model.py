@@ -49,7 +49,7 @@ def make(launch: Launch, pretrained: Pretrained, folder: Path) -> Json:
         "sizes": sizes,
         "obstacle_to_gradual": vetting.obstacle_to_distillation(model, tokenizer),
         "obstacle_to_pairs": vetting.obstacle_to_pairs(model, tokenizer),
-        "obstacle_to_two_of_four": two_of_four.obstacle(model, prunable_weights(model)),
+        "obstacle_to_two_of_four": two_of_four.obstacle(model),
     }
     check_model(launch.study, pretrained, summary)
     return summary

@@ -12,6 +12,7 @@ from winning_tickets.artifacts.inputs import Tokens
 from winning_tickets.artifacts.run import Run
 from winning_tickets.artifacts.starts import FreshWeights, Reshaped, Smaller, TrainedWeights
 from winning_tickets.artifacts.store import Store
+from winning_tickets.config.pruning import TWO_OF_FOUR, check_two_of_four
 from winning_tickets.devices.compute import Compute
 from winning_tickets.files import intact, require
 from winning_tickets.models.calibration import Calibration
@@ -21,6 +22,7 @@ from winning_tickets.models.loading import initial_model, reinitialise
 from winning_tickets.models.projection import Projection
 from winning_tickets.models.shapes import save_shape, with_weights
 from winning_tickets.models.tensor_files import save_tensors
+from winning_tickets.pruning import two_of_four
 from winning_tickets.pruning.criteria import Context, magnitude
 from winning_tickets.pruning.mask import Mask
 from winning_tickets.pruning.prunable import prunable_weights
@@ -114,6 +116,9 @@ def _mask(
 ) -> Mask:
     if (recipe := run.mask) is None:
         return Mask({})
+    if recipe.ranking == TWO_OF_FOUR:
+        # A model that an earlier release fetched has not been checked for this.
+        check_two_of_four(run.tokens.model.label, two_of_four.obstacle(model))
     if run.ramp:
         return Mask.keeping(prunable_weights(model, run.prunes_embeddings))
 

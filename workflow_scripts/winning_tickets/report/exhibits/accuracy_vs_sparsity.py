@@ -56,7 +56,7 @@ def tabulate(dataset: DatasetPlan, verdicts: pd.DataFrame) -> pd.DataFrame:
     )
     return with_differences(table, verdicts).assign(
         bag_of_words_score=bag_of_words.scores_beside(dataset, table, "test"),
-        ranking=dataset.config.pruning.ranking,
+        ranking=dataset.config.pruning.ranking if dataset.analyses.mask_counts else None,
     )
 
 
