@@ -61,7 +61,7 @@ def test_a_warning_names_its_set_unless_it_holds_for_all(settings):
     other = DEMO | {"positive_class": "x"}
     warnings = " ".join(study_warnings(plan(as_sets(settings, b=other))))
     assert "Warning: b: positive_class has no effect" in warnings
-    assert warnings.count("with 1 seed") == 1
+    assert warnings.count("with one seed") == 1
     overruled = as_sets(settings) | {"model_training": {settings["models"][0]: {"epochs": 1}}}
     assert "datasets.a.training.epochs is overruled" in study_warnings(plan(overruled))[0]
     alone = plan(edited(settings, {"pruning": {"transfer": True}}))

@@ -58,6 +58,11 @@ def test_analyses():
         "analyses/shipped-bert-seed1-dense-f21dbf2da6",
         "analyses/shipped-bert-seed1-one_shot-0.5-709964bfb7",
         "analyses/latency-f54539192e",
+        "analyses/bag_of_words-cc7c81cc00",
+        "runs/bert/seed1/twin-dense-9083dc77ae",
+        "analyses/interpolated-bert-seed1-dense-eb4910b335",
+        "runs/bert/seed1/twin-one_shot-0.5-bd87276c50",
+        "analyses/interpolated-bert-seed1-one_shot-0.5-d304a10df9",
     }
 
 

@@ -317,7 +317,8 @@ def test_clean_deletes_the_exports_that_the_config_no_longer_has(was_stopped, sh
         marker.unlink()
     for leftover in deletable(study):
         leftover.delete(study.results)
-    kept = {study.folder(one) for one in study.only_dataset.analyses.latency.shipped}
+    analyses = study.only_dataset.analyses
+    kept = set(map(study.folder, [*analyses.latency.shipped, *analyses.bags_of_words.values()]))
     assert set(study.results.glob("analyses/*")) == kept
 
 

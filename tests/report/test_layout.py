@@ -118,7 +118,7 @@ def test_the_trivial_score_is_drawn_only_where_it_is_near(score, is_drawn, full)
 @pytest.mark.parametrize("titles", [True, False])
 def test_the_title_names_the_data_and_can_be_turned_off(titles, full, monkeypatch):
     texts = drawn_texts(main_figure(full, titles=titles)[1], monkeypatch)
-    assert any("on <i>texts.csv" in text for text, _ in texts) == titles
+    assert any("on <i>texts" in text for text, _ in texts) == titles
 
 
 def test_several_data_sets_get_a_panel_each_with_its_own_metric(several, monkeypatch):

@@ -76,13 +76,13 @@ def test_the_page_opens_with_the_answer_and_fits_the_screen(page, full):
     )
     assert page.locator("section > h2").all_inner_texts() == [
         *("Data", "Baselines", "Tickets and controls", "What is pruned", "Training and errors"),
-        *("Explanations", "Ensemble", "Stability", "How it was made"),
+        *("Explanations", "Ensemble", "Stability", "Connectivity", "How it was made"),
     ]
     # Each figure has loaded, and is shown at about the size that it was laid out for.
     scales = page.locator("img:visible").evaluate_all(
         "all => all.map(i => i.width / i.naturalWidth)"
     )
-    assert len(scales) == page.locator("figure").count() == 12
+    assert len(scales) == page.locator("figure").count() == 13
     assert pd.Series(scales).between(0.95, 1.3).all()
 
 
@@ -90,7 +90,7 @@ def test_the_page_opens_with_the_answer_and_fits_the_screen(page, full):
 def test_an_explanation_says_what_was_predicted_and_prints_its_shading(page):
     card = page.locator("#explanations .card").first
     assert re.search(
-        r"on <i>texts.csv.*: the unpruned model of seed 1\n(Right|Wrong)\. True: .*\. Predicted: ",
+        r"on <i>texts.*: the unpruned model of seed 1\n(Right|Wrong)\. True: .*\. Predicted: ",
         card.inner_text(),
     )
     assert len(card.locator(".words dd").first.locator("sup:visible").all()) == 3
@@ -101,9 +101,10 @@ def test_an_explanation_says_what_was_predicted_and_prints_its_shading(page):
 
 @needs_chromium
 def test_runs_that_are_listed_twice_are_counted_once(page, full):
-    counts = f"These {len(full.points)} rows are {len(full.runs)} runs"
+    runs = {point.run for point in full.points}
+    counts = f"These {len(full.points)} rows are {len(runs)} runs"
     assert counts in page.locator("#tickets").inner_text()
-    assert page.get_by_text("same run as").count() == len(full.points) - len(full.runs)
+    assert page.get_by_text("same run as").count() == len(full.points) - len(runs)
 
 
 def collapse(study):

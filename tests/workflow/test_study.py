@@ -38,7 +38,7 @@ def test_every_start_ends_with_the_main_table_the_paths_and_the_answer(first_run
     again = project.run()
     assert "Nothing to be done" in again
     for output in (first_run[1], again):
-        ending = output[output.index("BERT on texts.csv (dense parent") :]
+        ending = output[output.index("BERT (dense parent") :]
         assert re.search(r"Iterative +51%.*undecided", ending)
         assert "Report:  results/report.html\nTables:  results/tables" in ending
         assert "There is no answer, since one seed cannot show a match." in ending

@@ -136,7 +136,8 @@ def uncapitalised(text: str) -> str:
 
 
 def percent(share: float) -> str:
-    return f"{100 * share:.4g}%"
+    """To three digits, since iterative rounds give more. Near 100%, a fourth tells them apart."""
+    return f"{100 * share:.{3 if share < 0.99 else 4}g}%"
 
 
 def points(share: float) -> str:
