@@ -1,6 +1,7 @@
-"""Draw the README's figure: `python benchmarks/readme_figure.py SHRUNK DEMO`.
+"""Draw the README's figure: `python benchmarks/readme_figure.py SHRUNK TICKETS`.
 
-SHRUNK has the results of the README's `shrink` with labels, and DEMO those of the demo.
+SHRUNK has the results of the README's `shrink` with labels, and TICKETS those of
+studies/figure1.yaml.
 """
 
 import sys
@@ -14,7 +15,7 @@ import winning_tickets
 FIGURE = Path(__file__).parents[1] / "docs/images/overview.png"
 PANELS = {
     "accuracy_vs_latency": "A smaller, faster model: DistilBERT on SST-2",
-    "accuracy_vs_sparsity": "A lottery-ticket study: the demo",
+    "accuracy_vs_sparsity": "A lottery-ticket study: DistilBERT on tweets",
 }
 
 

@@ -81,7 +81,9 @@ def test_no_transfer_is_an_answer_or_a_line_of_the_main_figure(several):
 
 def test_the_main_table_has_a_column_for_each_set_with_verdicts_and_the_best_in_bold(several):
     lines = (several.results / "tables/main.md").read_text().splitlines()[2:]
-    header, _, _, dense, _, _, *rows = ([c.strip() for c in line.split("|")[1:-1]] for line in lines)
+    header, _, _, dense, _, _, *rows = (
+        [c.strip() for c in line.split("|")[1:-1]] for line in lines
+    )
     assert header[:4] == ["Method", "moods (accuracy)", "prices (Pearson's r)", "tags (macro-F1)"]
     assert [dense[0], rows[1][0], rows[3][0]] == ["Dense parent", "One-shot, Taylor", "Random mask"]
     tickets = table(several, "tickets").query("dataset == mask_from")

@@ -55,6 +55,7 @@ _VERDICT_FILLS: dict[str, Json] = {
     }.items()
 }
 
+_MOST_TRIED_TICKS = 9
 _FONT = "DejaVu Sans"
 _SETTINGS: Json = {
     # Publishers refuse the default, Type 3.
@@ -160,7 +161,7 @@ def draw_series(axes: Axes, values: pd.DataFrame, look: dict[str, Any]) -> None:
 
 def draw_bag_of_words(axes: Axes, score: float) -> None:
     if pd.notna(score):
-        axes.axhline(score, color="#A6761D", linestyle=(0, (5, 1.5, 1, 1.5)), label=BAG_OF_WORDS)
+        axes.axhline(score, color="#7B5EA7", linestyle=(0, (5, 1.5, 1, 1.5)), label=BAG_OF_WORDS)
 
 
 def mark_verdicts(axes: Axes, x: pd.Series, rows: pd.DataFrame, look: dict[str, Any]) -> None:
@@ -235,12 +236,17 @@ def mark_zero(axes: Axes) -> None:
 
 
 def sparsity_axis(axes: Axes, tried: pd.Series, label: str = "Sparsity") -> None:
-    """Call it last. It spans what is drawn, with a tick at each sparsity that was tried."""
+    """Call it last. It spans what is drawn, with a tick at each sparsity that was tried.
+
+    Where iterative rounds fall between the ratios, those would be a jumble, so it takes tenths.
+    """
     axes.set_xlabel(label)
     axes.margins(x=0.08)
     if not len(ticks := np.unique(tried[tried > 0])):
         axes.set_xticks([])
         return
+    if len(ticks) > _MOST_TRIED_TICKS and np.ptp(ticks) > 0.3:
+        ticks = np.arange(np.ceil(10 * ticks[0] - 1e-9), np.floor(10 * ticks[-1] + 1e-9) + 1) / 10
     if len(ticks) == 1:
         low, high = axes.get_xlim()
         axes.set_xlim(low - 0.01, high + 0.01)

@@ -90,11 +90,14 @@ def _caption(table: pd.DataFrame, metric: str) -> str:
         caption += "Each point or level is one seed, which draws the curves but gives no verdict."
     if has_role(table, Role.PARENT).any():
         caption += (
-            " Points at one sparsity are set side by side. The dotted line is the dense parent "
-            f"minus the margin of {names.margin_phrase(table)}."
+            " The dotted line is the dense parent minus the margin of "
+            f"{names.margin_phrase(table)}."
         )
         if table["seeds"].max() > 1:
-            caption += " A marker's fill gives the verdict of the paired test against that line."
+            caption += (
+                " A marker's fill gives the verdict of the paired test against that line. Points "
+                "at one sparsity are set side by side."
+            )
             caption += captions.undecided_note(table)
         caption += captions.pattern_note(table)
     caption += captions.bag_of_words_note(table)
@@ -118,7 +121,9 @@ def _draw(axes: Axes, rows: pd.DataFrame, table: pd.DataFrame, notes: dict[str, 
             threshold = first["score"] - first["margin"]
             axes.axhline(threshold, color=style.INK, linestyle=":", label="Parent minus margin")
     pruned = by_series(rows[rows["target_sparsity"] > 0])
-    for series, x in zip(pruned, style.side_by_side(pruned), strict=True):
+    has_bars = table["seeds"].max() > 1
+    places = style.side_by_side(pruned) if has_bars else [s["target_sparsity"] for s in pruned]
+    for series, x in zip(pruned, places, strict=True):
         look = style.line_look(series.iloc[0], table)
         look["label"] += notes.get(series["method"].iloc[0], "")
         style.draw_series(

@@ -22,7 +22,7 @@ def tabulate(dataset: DatasetPlan) -> pd.DataFrame:
 
 def printed(table: pd.DataFrame) -> PrintedTable:
     columns: Columns = {
-        "Cleaning": map(names.cleaning_name, table["cleaning"]),
+        "Model": names.member_names(table.assign(model=names.BAG_OF_WORDS)),
         "Training rows": numbers(table["train_rows"], ","),
         "Validation": numbers(table["validation_score"]),
         names.metric_heading(table): numbers(table["score"]),
