@@ -79,8 +79,9 @@ def _draw_paths(axes: Axes, rows: pd.DataFrame, all_sparsities: pd.Series) -> No
     for path in by_series(rows.drop_duplicates(["path", "alpha"]), "target_sparsity"):
         look: Json = {"color": style.INK, "label": "Dense parent"}
         if sparsity := path["target_sparsity"].iloc[0]:
-            shade = 0.25 + 0.65 * pruned.index(sparsity) / max(1, len(pruned) - 1)
-            look = {"color": colormaps["viridis"](shade), "label": names.percent(sparsity)}
+            shade = 0.2 + 0.6 * pruned.index(sparsity) / max(1, len(pruned) - 1)
+            label = f"{names.percent(sparsity)} sparsity"
+            look = {"color": colormaps["plasma"](shade), "label": label}
         axes.plot(path["alpha"], path["score"], **look)
     axes.set(xlabel="From the run to its twin", ylabel=f"Test {names.metric_name(rows)}")
     axes.set_xticks([0, 0.5, 1], ["0", "0.5", "1"])
