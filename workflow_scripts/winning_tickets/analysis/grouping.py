@@ -23,12 +23,6 @@ def looked_up(table: pd.DataFrame, other: pd.DataFrame, column: str) -> pd.Serie
     return pd.Series(map(values.get, _point_keys(table)), table.index)
 
 
-def with_differences(table: pd.DataFrame, verdicts: pd.DataFrame) -> pd.DataFrame:
-    """With each point's difference from its parent, and the bounds that its verdict goes by."""
-    bounds = ("difference", "lower", "upper")
-    return table.assign(**{name: looked_up(table, verdicts, name).astype(float) for name in bounds})
-
-
 def same(table: pd.DataFrame, row: pd.Series, columns: list[str]) -> pd.DataFrame:
     """The rows that agree with `row` in these columns. Missing values agree with each other."""
     for column in columns if len(table) else []:

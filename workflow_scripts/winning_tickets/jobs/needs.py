@@ -37,7 +37,9 @@ from winning_tickets.training.budgets import (
 
 _OVERHEAD_SECONDS_PER_TEXT = 3e-4
 _WORKER_MB, _MB_PER_RAW_MB = 600, 20
-_LIKELY_PASSES, _OUTPUTS_WORTH_COUNTING_NGRAMS, _MB_OF_VECTORS_PER_MB = 10, 15, 30
+_LIKELY_PASSES, _MB_OF_VECTORS_PER_MB = 10, 30
+# A pass of the bag of words for so many classes takes as long as counting the texts' n-grams.
+_OUTPUTS_WORTH_COUNTING_NGRAMS = 15
 # Snakemake lowers a job's threads to the cores that it may use.
 _EVERY_CORE = 10**6
 
@@ -123,7 +125,8 @@ def _fitting_a_bag_of_words(study: Study, cleaned: Cleaned, speeds: Speeds) -> N
     size = raw_mb(study, cleaned.splits)
     summary = read_optional_json(study.marker(cleaned.splits))
     rows = sum(summary.get("rows", {}).get("train", {}).values()) or 1
-    outputs, passes = len(summary.get("classes", "01")), min(_LIKELY_PASSES, linear_passes(rows))
+    outputs = len(summary["classes"]) if summary else 2
+    passes = min(_LIKELY_PASSES, linear_passes(rows))
     kept = min(size, CHARACTERS_KEPT_AS_VECTORS / 1e6)
     counted = 2 * kept + passes * (size - kept)
     times_the_data = counted + passes * size * outputs / _OUTPUTS_WORTH_COUNTING_NGRAMS

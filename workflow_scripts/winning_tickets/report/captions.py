@@ -2,11 +2,26 @@
 
 import pandas as pd
 
+from winning_tickets.analysis.grouping import looked_up
+from winning_tickets.analysis.paired import Difference
 from winning_tickets.config.pruning import TWO_OF_FOUR
+from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.report import names
+from winning_tickets.report.exhibits import bag_of_words
 from winning_tickets.report.printed import with_bounds
 
 _MANY_MARGINS = 3
+
+
+def with_columns_for_notes(
+    dataset: DatasetPlan, points: pd.DataFrame, verdicts: pd.DataFrame
+) -> pd.DataFrame:
+    """A table of points, with the columns that the notes below read."""
+    return points.assign(
+        **{name: looked_up(points, verdicts, name).astype(float) for name in Difference._fields},
+        bag_of_words_score=bag_of_words.scores_beside(dataset, points, "test"),
+        ranking=dataset.config.pruning.ranking if dataset.analyses.mask_counts else None,
+    )
 
 
 def undecided_note(table: pd.DataFrame) -> str:

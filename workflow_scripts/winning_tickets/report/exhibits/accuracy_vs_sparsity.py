@@ -4,13 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from winning_tickets.analysis.grouping import (
-    POINT,
-    by_series,
-    has_role,
-    looked_up,
-    with_differences,
-)
+from winning_tickets.analysis.grouping import POINT, by_series, has_role, looked_up
 from winning_tickets.analysis.paired import answers
 from winning_tickets.analysis.runs import runs_table
 from winning_tickets.artifacts.run import Run
@@ -18,7 +12,6 @@ from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.plan.series import method_named
 from winning_tickets.pruning.search import Role
 from winning_tickets.report import captions, names, style
-from winning_tickets.report.exhibits import bag_of_words
 from winning_tickets.report.printed import numbers
 from winning_tickets.report.sheet import Sheet
 from winning_tickets.tasks import MultiLabel
@@ -54,10 +47,7 @@ def tabulate(dataset: DatasetPlan, verdicts: pd.DataFrame) -> pd.DataFrame:
         verdict=looked_up(table, verdicts, "verdict"),
         trivial_score=trivial_score(dataset, dataset.points[0].run),
     )
-    return with_differences(table, verdicts).assign(
-        bag_of_words_score=bag_of_words.scores_beside(dataset, table, "test"),
-        ranking=dataset.config.pruning.ranking if dataset.analyses.mask_counts else None,
-    )
+    return captions.with_columns_for_notes(dataset, table, verdicts)
 
 
 def plot(table: pd.DataFrame, sheet: Sheet) -> style.Plot:

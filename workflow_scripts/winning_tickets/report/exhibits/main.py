@@ -2,12 +2,11 @@
 
 import pandas as pd
 
-from winning_tickets.analysis.grouping import POINT, has_role, looked_up, with_differences
+from winning_tickets.analysis.grouping import POINT, has_role, looked_up
 from winning_tickets.analysis.runs import runs_table
 from winning_tickets.plan.dataset import DatasetPlan
 from winning_tickets.pruning.search import Role
 from winning_tickets.report import captions, names
-from winning_tickets.report.exhibits import bag_of_words
 from winning_tickets.report.printed import Bold, Columns, PrintedTable, numbers
 
 _MARKS = {"matches": "=", "undecided": "?", "worse": "\N{DOWNWARDS ARROW}"}
@@ -23,6 +22,7 @@ def tabulate(dataset: DatasetPlan, verdicts: pd.DataFrame) -> pd.DataFrame:
     seeds = runs.groupby(POINT, sort=False, dropna=False)
     table = seeds["score"].agg(seeds="size", score="mean", score_sd="std").reset_index()
     costs = seeds.agg({"flops": "mean", "total_steps": "mean", "has_teacher": "any"})
+    costs = costs.reset_index(drop=True)
     # Scores that differ only in their last bits share the first place.
     scores = table["score"].round(12)
     rivals = scores.groupby([table["model"], table["cleaning"], table["target_sparsity"]])
@@ -33,10 +33,7 @@ def tabulate(dataset: DatasetPlan, verdicts: pd.DataFrame) -> pd.DataFrame:
         margin=dataset.config.margin,
         metric=dataset.task.metric,
     )
-    return with_differences(table.join(costs.reset_index(drop=True)), verdicts).assign(
-        bag_of_words_score=bag_of_words.scores_beside(dataset, table, "test"),
-        ranking=dataset.config.pruning.ranking if dataset.analyses.mask_counts else None,
-    )
+    return captions.with_columns_for_notes(dataset, table.join(costs), verdicts)
 
 
 def printed(table: pd.DataFrame) -> PrintedTable:
